@@ -1,0 +1,48 @@
+"""3D scene graphs from RGB-D and point clouds. Each name loads its module when first used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from scene_graph_ros.config import Config as Config
+    from scene_graph_ros.errors import InputError as InputError
+    from scene_graph_ros.geometry.box import Box as Box
+    from scene_graph_ros.geometry.camera import Camera as Camera
+    from scene_graph_ros.graph.model import Edge as Edge
+    from scene_graph_ros.graph.model import Node as Node
+    from scene_graph_ros.graph.model import SceneGraph as SceneGraph
+    from scene_graph_ros.graph.relations import relate as relate
+    from scene_graph_ros.mapping.mapper import Mapper as Mapper
+    from scene_graph_ros.mapping.segmentation import segment as segment
+    from scene_graph_ros.sensors.frame import Cloud as Cloud
+    from scene_graph_ros.sensors.frame import Frame as Frame
+    from scene_graph_ros.sensors.frame import Masks as Masks
+
+__version__ = '0.1.0'
+
+_HOMES = {
+    'Box': 'geometry.box',
+    'Camera': 'geometry.camera',
+    'Cloud': 'sensors.frame',
+    'Config': 'config',
+    'Edge': 'graph.model',
+    'Frame': 'sensors.frame',
+    'InputError': 'errors',
+    'Mapper': 'mapping.mapper',
+    'Masks': 'sensors.frame',
+    'Node': 'graph.model',
+    'SceneGraph': 'graph.model',
+    'relate': 'graph.relations',
+    'segment': 'mapping.segmentation',
+}
+__all__ = list(_HOMES)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f'module {__name__!r} has no attribute {name!r}')
+        return getattr(import_module(f'{__name__}.{_HOMES[name]}'), name)
+
+    def __dir__() -> list[str]:
+        return __all__

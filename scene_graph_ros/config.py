@@ -1,0 +1,155 @@
+"""Every setting. The dotted names are also the ROS parameters and the keys of `--set`."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator
+from pydantic.fields import FieldInfo
+
+from scene_graph_ros.errors import InputError, unknown
+from scene_graph_ros.files import PathLike, read_yaml, reading
+from scene_graph_ros.validation import Record, validated
+
+_ANY_CASE = BeforeValidator(lambda value: str(value).strip().lower())
+
+
+class _Group(Record):
+    model_config = ConfigDict(extra='forbid', frozen=True, coerce_numbers_to_str=True)
+
+
+class InputConfig(_Group):
+    """Which topics to read, and how."""
+
+    camera: str = Field('', description='Start of the topic names to use, if there are several')
+    color: str = Field('', description='Colour topic, or none; found when empty')
+    depth: str = Field('', description='Depth topic; found when empty')
+    camera_info: str = Field('', description="The depth image's CameraInfo; found when empty")
+    color_info: str = Field('', description="The colour image's CameraInfo; found when empty")
+    cloud: str = Field('', description='PointCloud2 topic; used when there is no depth image')
+    masks: str = Field('', description='Label image topic from your own segmenter')
+    mask_names: str = Field('', description='YAML file that names the values of the label image')
+    mask_kind: Annotated[Literal['class', 'instance'], _ANY_CASE] = Field(
+        'class', description='What a value of the label image stands for: class or instance'
+    )
+    intrinsics: str = Field('', description='fx,fy,cx,cy in pixels, in place of CameraInfo')
+    depth_scale: float = Field(
+        0.0, ge=0, le=1e6, description="Depth units in a metre; 0 follows the image's encoding"
+    )
+    world_frame: str = Field('', description="Frame to map in; when empty, map or the tree's root")
+    tf_offset: float = Field(
+        0.0, ge=-1e10, le=1e10, description='Seconds added to sensor stamps to reach the TF clock'
+    )
+
+    @field_validator('intrinsics', mode='before')
+    @classmethod
+    def _four_numbers(cls, value: Any) -> str:
+        text = str(value).translate(str.maketrans(',;[]()', '      '))
+        try:
+            numbers = [float(part) for part in text.split()]
+        except ValueError:
+            numbers = [0.0]
+        if numbers and (len(numbers) != 4 or not all(0 < n < 1e6 for n in numbers[:2])):
+            raise ValueError(f'give four numbers, fx,fy,cx,cy, not {value!r}')
+        return ','.join(map(str, numbers))
+
+
+class MapConfig(_Group):
+    """The geometry of the map."""
+
+    voxel_size: float = Field(
+        0.0, ge=0, le=0.2, description='Voxel side in metres; 0 is 0.02, or more for sparse clouds'
+    )
+    max_depth: float = Field(4.5, ge=0.2, le=30, description='Depth images are mapped to this range')
+    max_range: float = Field(12.0, ge=0.2, le=50, description='Lidar sweeps are mapped to this range')
+
+    @field_validator('voxel_size')
+    @classmethod
+    def _not_too_fine(cls, value: float) -> float:
+        if 0 < value < 0.01:
+            raise ValueError(f'{value} is finer than the least size, 0.01')
+        return value
+
+
+class DetectorConfig(_Group):
+    """What names the objects."""
+
+    model: str = Field(
+        'facebook/detr-resnet-50', description='A transformers detection model, a folder, or none'
+    )
+    device: Annotated[str, _ANY_CASE] = Field('auto', description='auto, cpu, cuda or cuda:N')
+    threshold: float = Field(0.7, ge=0, le=1, description='Least score of a detection')
+    size: int = Field(480, ge=128, le=1333, description='Shorter image side that the model is given')
+    examples: str = Field('', description='Folder with one subfolder of pictures for each new label')
+    embedder: str = Field('facebook/dinov2-small', description='Model that compares those pictures')
+
+    @property
+    def enabled(self) -> bool:
+        return self.model.strip().lower() not in ('', 'none')
+
+
+class NodeConfig(_Group):
+    """The live node."""
+
+    publish_rate: float = Field(2.0, ge=0.01, le=30, description='Most graphs published a second')
+    data_dir: str = Field(
+        '~/.local/share/scene_graph_ros', description='The only folder that the node writes to'
+    )
+    autosave_period: float = Field(
+        60.0, ge=0, le=86400, description='Seconds between saves of the map; 0 turns saving off'
+    )
+    resume: str = Field('', description='Name of a saved map to carry on from, or latest')
+
+
+class Config(_Group):
+    """All settings: `Config.load('my.yaml', {'detector.model': 'none'})`."""
+
+    input: InputConfig = InputConfig()
+    map: MapConfig = MapConfig()
+    detector: DetectorConfig = DetectorConfig()
+    node: NodeConfig = NodeConfig()
+
+    @classmethod
+    def load(cls, path: PathLike | None = None, changes: Mapping[str, Any] = {}) -> 'Config':
+        """The defaults, then a YAML file (plain, or a ROS parameter file), then dotted names."""
+        config = cls()
+        if path is not None:
+            with reading(path):
+                config = config.changed(dict(_dotted(_parameters(read_yaml(path) or {}))))
+        return config.changed(changes)
+
+    def changed(self, changes: Mapping[str, Any]) -> 'Config':
+        """A copy with these dotted names set."""
+        data, known = self.model_dump(), self.settings()
+        for given, value in changes.items():
+            name = given.strip().lower().replace('-', '_')
+            if name not in known:
+                raise InputError(unknown('setting', given, known))
+            group, key = name.split('.')
+            data[group][key] = '' if value is None else value
+        return validated(Config, data)
+
+    def settings(self) -> dict[str, tuple[Any, FieldInfo]]:
+        """The value and the description of each dotted name."""
+        return {
+            f'{name}.{key}': (getattr(group, key), info)
+            for name, group in self
+            for key, info in type(group).model_fields.items()
+        }
+
+
+def _parameters(data: Any) -> Mapping[str, Any]:
+    """The settings inside a file, without the node name that a ROS parameter file wraps them in."""
+    if not isinstance(data, Mapping):
+        raise InputError('settings are a YAML mapping, such as "detector: {model: none}"')
+    wrapped = [(name.partition('ros__parameters.')[2], value) for name, value in _dotted(data)]
+    return {name: value for name, value in wrapped if name not in ('', 'use_sim_time')} or data
+
+
+def _dotted(data: Mapping[str, Any], prefix: str = '') -> Iterator[tuple[str, Any]]:
+    if prefix.count('.') > 6:
+        raise InputError(f'{prefix} is nested too deeply to be a setting')
+    for key, value in data.items():
+        if isinstance(value, Mapping):
+            yield from _dotted(value, f'{prefix}{key}.'.lower())
+        elif value is not None or str(key).lower() not in Config.model_fields:
+            yield f'{prefix}{key}', value

@@ -1,0 +1,1 @@
+"""Cameras, poses, boxes and point neighbourhoods."""

@@ -1,0 +1,45 @@
+"""The array type and the compiler settings that the whole package shares."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+_Function = TypeVar('_Function', bound=Callable[..., Any])
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile with Numba, once for each machine, and run without the GIL."""
+    return cast(_Function, numba.njit(cache=True, nogil=True, error_model='numpy')(function))
+
+
+def groups(labels: Array) -> dict[int, Array]:
+    """The indices that hold each non-negative label, in ascending order of both."""
+    kept = np.flatnonzero(labels >= 0)
+    order = kept[np.argsort(labels[kept], kind='stable')]
+    parts = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+    return {int(labels[part[0]]): part for part in parts if len(part)}
+
+
+def thin(rows: Array, most: int) -> Array:
+    """At most `most` evenly spaced rows."""
+    return rows[:: max(1, -(-len(rows) // most))]
+
+
+@kernel
+def find_root(parents: Array, item: int) -> int:
+    """The representative of `item` in a union-find forest."""
+    while parents[item] != item:
+        parents[item] = parents[parents[item]]
+        item = parents[item]
+    return item
+
+
+@kernel
+def unite(parents: Array, a: int, b: int) -> None:
+    """Join two sets of a union-find forest under the lower of their roots."""
+    a, b = find_root(parents, a), find_root(parents, b)
+    parents[max(a, b)] = min(a, b)

@@ -1,0 +1,205 @@
+"""Upright oriented boxes. Kernels take them as rows: x, y, z, size x, size y, size z, yaw."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array, kernel, thin
+
+MIN_SIZE = 0.01
+Vector = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Box:
+    """A box that is turned about z only. `size` is the full extent, and it faces its own +x."""
+
+    center: Vector
+    size: Vector
+    yaw: float = 0.0
+
+    @classmethod
+    def around(cls, points: Array, yaw: float, trim: float = 0.0) -> 'Box':
+        """The box at `yaw` round (N, 3) points, less the fraction `trim` of them at each face."""
+        local = np.sort(points @ _turn(yaw), axis=0)
+        cut = int(trim * len(local))
+        low, high = local[cut], local[-1 - cut]
+        center, size = _turn(yaw) @ (low + high) / 2, np.maximum(high - low, MIN_SIZE)
+        return cls(tuple(center.tolist()), tuple(size.tolist()), wrap(yaw))
+
+    @property
+    def bottom(self) -> float:
+        return self.center[2] - self.size[2] / 2
+
+    @property
+    def top(self) -> float:
+        return self.center[2] + self.size[2] / 2
+
+    @property
+    def volume(self) -> float:
+        return math.prod(self.size)
+
+    @property
+    def row(self) -> Array:
+        return np.array([*self.center, *self.size, self.yaw], np.float64)
+
+    def corners(self) -> Array:
+        """(8, 3): the bottom face anticlockwise, then the top face."""
+        footprint = _footprint(self.row)
+        return np.column_stack([np.tile(footprint, (2, 1)), np.repeat([self.bottom, self.top], 4)])
+
+    def local(self, points: Array) -> Array:
+        """(N, 3) world points in the box's own axes."""
+        return np.asarray((points - self.center) @ _turn(self.yaw))
+
+    def contains(self, points: Array, margin: float = 0.0) -> Array:
+        """Which of the (N, 3) points lie inside the box grown by `margin`."""
+        return np.asarray((abs(self.local(points)) <= np.divide(self.size, 2) + margin).all(axis=1))
+
+    def spanning(self, bottom: float, top: float) -> 'Box':
+        """The same footprint between two heights."""
+        size = (*self.size[:2], max(top - bottom, MIN_SIZE))
+        return Box((*self.center[:2], (bottom + top) / 2), size, self.yaw)
+
+    def facing(self, direction: Array) -> 'Box':
+        """The same space, with +x on the side nearest to the (x, y) `direction`."""
+        quarters = round((math.atan2(direction[1], direction[0]) - self.yaw) / (math.pi / 2))
+        size = (self.size[1], self.size[0], self.size[2]) if quarters % 2 else self.size
+        return Box(self.center, size, wrap(self.yaw + quarters * math.pi / 2))
+
+    def shared_volume(self, other: 'Box') -> float:
+        height = min(self.top, other.top) - max(self.bottom, other.bottom)
+        return shared_area(self.row, other.row) * height if height > 0 else 0.0
+
+    def iou(self, other: 'Box') -> float:
+        shared = self.shared_volume(other)
+        return shared / max(self.volume + other.volume - shared, 1e-12)
+
+
+BOX_LINES = np.array(
+    [(i, (i + 1) % 4) for i in range(4)]
+    + [(i + 4, (i + 1) % 4 + 4) for i in range(4)]
+    + [(i, i + 4) for i in range(4)]
+)
+
+
+def wrap(angle: float) -> float:
+    """The same angle in [-pi, pi)."""
+    return float((angle + math.pi) % (2 * math.pi) - math.pi)
+
+
+def box_rows(boxes: Iterable[Box]) -> Array:
+    """(N, 7) rows."""
+    return np.array([(*box.center, *box.size, box.yaw) for box in boxes], float).reshape(-1, 7)
+
+
+def fit_box(points: Array, trim: float = 0.0) -> Box:
+    """The box of least footprint round (N, 3) points, less `trim` of them at each face."""
+    sample = thin(points, 3000)
+    yaw = _tightest_yaw(sample)
+    if trim:
+        inliers = sample[Box.around(sample, yaw, 2 * trim).contains(sample, 1e-4)]
+        yaw = _tightest_yaw(inliers) if len(inliers) else yaw
+    return Box.around(sample if trim else points, yaw, trim)
+
+
+def _tightest_yaw(points: Array) -> float:
+    return math.radians(cv2.minAreaRect((points[:, :2] - points[0, :2]).astype(np.float32))[2])
+
+
+def _turn(yaw: float) -> Array:
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+
+
+def near_pairs(rows: Array, reach: float) -> tuple[Array, Array]:
+    """Indices (a, b) of the ordered pairs of boxes whose footprints may be within `reach`."""
+    import shapely
+
+    cos, sin = abs(np.cos(rows[:, 6])), abs(np.sin(rows[:, 6]))
+    x = (cos * rows[:, 3] + sin * rows[:, 4] + reach) / 2
+    y = (sin * rows[:, 3] + cos * rows[:, 4] + reach) / 2
+    bounds = shapely.box(rows[:, 0] - x, rows[:, 1] - y, rows[:, 0] + x, rows[:, 1] + y)
+    a, b = shapely.STRtree(bounds).query(bounds)
+    order = np.lexsort((b, a))
+    order = order[a[order] != b[order]]
+    return a[order], b[order]
+
+
+@kernel
+def _footprint(row: Array) -> Array:
+    corners = np.empty((4, 2))
+    cos, sin = math.cos(row[6]), math.sin(row[6])
+    for i in range(4):
+        x = row[3] / 2 * (1 if i in (0, 3) else -1)
+        y = row[4] / 2 * (1 if i < 2 else -1)
+        corners[i, 0], corners[i, 1] = row[0] + cos * x - sin * y, row[1] + sin * x + cos * y
+    return corners
+
+
+@kernel
+def _footprint_in(a: Array, b: Array) -> Array:
+    """The corners of a's footprint in b's axes."""
+    moved = a.copy()
+    cos, sin, x, y = math.cos(b[6]), math.sin(b[6]), a[0] - b[0], a[1] - b[1]
+    moved[0], moved[1], moved[6] = cos * x + sin * y, cos * y - sin * x, a[6] - b[6]
+    return _footprint(moved)
+
+
+@kernel
+def shared_area(a: Array, b: Array) -> float:
+    """The area that two footprints share (Sutherland-Hodgman clipping)."""
+    polygon, clipped, count = np.empty((16, 2)), np.empty((16, 2)), 4
+    corners = _footprint_in(a, b)
+    for i in range(4):
+        polygon[i, 0], polygon[i, 1] = corners[i, 0], corners[i, 1]
+    for side in range(4):
+        axis, sign, kept = side // 2, 1 - 2 * (side % 2), 0
+        for i in range(count):
+            j = (i + 1) % count
+            here = b[3 + axis] / 2 - sign * polygon[i, axis]
+            there = b[3 + axis] / 2 - sign * polygon[j, axis]
+            if here >= 0:
+                clipped[kept, 0], clipped[kept, 1] = polygon[i, 0], polygon[i, 1]
+                kept += 1
+            if here * there < 0:
+                for k in range(2):
+                    step = polygon[j, k] - polygon[i, k]
+                    clipped[kept, k] = polygon[i, k] + step * here / (here - there)
+                kept += 1
+        polygon, clipped, count = clipped, polygon, kept
+    area = 0.0
+    for i in range(count):
+        j = (i + 1) % count
+        area += polygon[i, 0] * polygon[j, 1] - polygon[j, 0] * polygon[i, 1]
+    return abs(area) / 2
+
+
+@kernel
+def footprint_gap(a: Array, b: Array) -> float:
+    """The distance between two footprints; 0 where they meet."""
+    gap, apart = np.inf, False
+    for one, other in ((a, b), (b, a)):
+        corners = _footprint_in(one, other)
+        for axis in range(2):
+            half = other[3 + axis] / 2
+            apart |= corners[:, axis].min() > half or corners[:, axis].max() < -half
+        for i in range(4):
+            x = max(abs(corners[i, 0]) - other[3] / 2, 0.0)
+            y = max(abs(corners[i, 1]) - other[4] / 2, 0.0)
+            gap = min(gap, math.hypot(x, y))
+    return gap if apart else 0.0
+
+
+@kernel
+def compare_footprints(a: Array, b: Array) -> tuple[Array, Array]:
+    """The gap and the shared area of each pair of rows."""
+    gaps, areas = np.empty(len(a)), np.zeros(len(a))
+    for i in range(len(a)):
+        gaps[i] = footprint_gap(a[i], b[i])
+        if gaps[i] == 0:
+            areas[i] = shared_area(a[i], b[i])
+    return gaps, areas

@@ -1,0 +1,77 @@
+"""Rigid transforms as 4x4 matrices. `a_T_b` maps points from frame b to frame a."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+from scene_graph_ros.errors import InputError
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.limits import MAX_COORDINATE
+
+# REP 103: a body has x forward and z up; an optical frame has z forward and y down.
+BODY_T_OPTICAL = np.array([[0.0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
+UP = np.array([0.0, 0.0, 1.0])
+
+
+def pose(translation: ArrayLike = (0, 0, 0), xyzw: ArrayLike = (0, 0, 0, 1)) -> Array:
+    """The transform with this translation and quaternion."""
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = Rotation.from_quat(xyzw).as_matrix(), translation
+    return matrix
+
+
+def yaw_pose(translation: ArrayLike, yaw: float) -> Array:
+    """The transform that turns about z and then translates."""
+    return pose(translation, (0, 0, np.sin(yaw / 2), np.cos(yaw / 2)))
+
+
+def quaternion_xyzw(a_T_b: Array) -> Array:
+    """The rotation of a transform."""
+    return np.asarray(Rotation.from_matrix(a_T_b[:3, :3]).as_quat())
+
+
+def invert(a_T_b: Array) -> Array:
+    """b_T_a."""
+    b_T_a = np.eye(4)
+    b_T_a[:3, :3] = a_T_b[:3, :3].T
+    b_T_a[:3, 3] = -b_T_a[:3, :3] @ a_T_b[:3, 3]
+    return b_T_a
+
+
+def transform(a_T_b: Array, points: Array) -> Array:
+    """(..., 3) points in frame b to frame a."""
+    return np.asarray(points @ a_T_b[:3, :3].T + a_T_b[:3, 3])
+
+
+def interpolate(start: Array, end: Array, fraction: float) -> Array:
+    """The pose part of the way between two others, as tf2 gives it: linear, and slerp."""
+    turn = Rotation.from_matrix(start[:3, :3].T @ end[:3, :3]).as_rotvec()
+    between = np.eye(4)
+    between[:3, :3] = start[:3, :3] @ Rotation.from_rotvec(turn * fraction).as_matrix()
+    between[:3, 3] = start[:3, 3] + fraction * (end[:3, 3] - start[:3, 3])
+    return between
+
+
+def separation(a: Array, b: Array) -> tuple[float, float]:
+    """The distance and the angle between two poses."""
+    cosine = (np.sum(a[:3, :3] * b[:3, :3]) - 1) / 2
+    return float(np.linalg.norm(a[:3, 3] - b[:3, 3])), float(np.arccos(np.clip(cosine, -1, 1)))
+
+
+def levelling(up: Array) -> Array:
+    """The smallest rotation, as a transform, that takes the direction `up` to +z."""
+    matrix = np.eye(4)
+    matrix[:3, :3] = Rotation.align_vectors([UP], [up])[0].as_matrix()
+    return matrix
+
+
+def checked_pose(matrix: ArrayLike, name: str) -> Array:
+    """A float64 copy of `matrix`, which must be a rigid transform."""
+    a_T_b = np.array(matrix, dtype=np.float64)
+    if a_T_b.shape != (4, 4) or not (np.abs(a_T_b) < MAX_COORDINATE).all():
+        raise InputError(f'{name} must be a finite 4x4 matrix within {MAX_COORDINATE:g} m')
+    rotation = a_T_b[:3, :3]
+    error = max(np.abs(rotation.T @ rotation - np.eye(3)).max(), *abs(a_T_b[3] - (0, 0, 0, 1)))
+    if error > 1e-2 or np.linalg.det(rotation) < 0:
+        raise InputError(f'{name} must be rigid: a rotation and a translation, with no scale')
+    return a_T_b

@@ -1,0 +1,1 @@
+"""The scene graph, its vocabulary, its relation rules and its file formats."""

@@ -1,0 +1,169 @@
+"""The scene graph."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from scene_graph_ros.errors import InputError, unknown
+from scene_graph_ros.files import PathLike
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.graph.predicates import SUPPORT, predicate_named
+from scene_graph_ros.graph.vocabulary import Kind, kind_of, kinds, plain
+
+if TYPE_CHECKING:
+    import networkx
+
+
+@dataclass(frozen=True)
+class Node:
+    """One object, or one floor, wall or ceiling."""
+
+    id: int
+    label: str
+    box: Box | None = None
+    confidence: float | None = None
+    attributes: Mapping[str, Any] = field(default_factory=dict)
+    first_seen: float | None = None
+    last_seen: float | None = None
+    points: Array | None = field(default=None, compare=False, repr=False)  # (N, 3), world frame
+    colors: Array | None = field(default=None, compare=False, repr=False)  # (N, 3) uint8 RGB
+    extra: Mapping[str, Any] = field(default_factory=dict)  # a file's other keys, kept for saving
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.label)
+
+    @property
+    def hierarchy(self) -> tuple[str, ...]:
+        """Its classes, narrowest first: armchair, chair, seat, furniture, object."""
+        return self.kind.hierarchy
+
+    @property
+    def affordances(self) -> tuple[str, ...]:
+        """What can be done with it in its present state."""
+        needless = {'open': 'opening', 'closed': 'closing', 'on': 'switching on'}
+        done = needless.get(str(self.attributes.get('state')))
+        return tuple(action for action in self.kind.affords if action != done)
+
+    def is_a(self, label: str) -> bool:
+        """Whether it belongs to the class `label`, under any of that class's names."""
+        return plain(self.label) == plain(label) or self.kind.is_a(kind_of(label).name)
+
+
+class Edge(NamedTuple):
+    """subject, predicate, object: the chair is standing on the floor."""
+
+    subject: int
+    predicate: str
+    object: int
+    extra: Mapping[str, Any] | None = None  # a file's other keys, such as confidence
+
+
+@dataclass(frozen=True)
+class SceneGraph:
+    """Nodes and directed edges, in metres with z up. Directions are as seen along `view_yaw`."""
+
+    nodes: Sequence[Node] = ()
+    edges: Sequence[Edge] = ()
+    frame_id: str = 'map'
+    stamp: float = 0.0
+    view_yaw: float = 0.0
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, 'nodes', tuple(self.nodes))
+        object.__setattr__(self, 'edges', tuple(self.edges))
+        if len(self._by_id) != len(self.nodes):
+            twice = Counter(node.id for node in self.nodes).most_common(1)[0][0]
+            raise InputError(f'two nodes have the id {twice}; give each its own')
+        for edge in self.edges:
+            if edge.subject not in self._by_id or edge.object not in self._by_id:
+                raise InputError(f'edge {edge[:3]} names a node that is not there; add or drop it')
+
+    @cached_property
+    def _by_id(self) -> dict[int, Node]:
+        return {node.id: node for node in self.nodes}
+
+    def node(self, node_id: int) -> Node:
+        """The node with this id."""
+        if node_id not in self._by_id:
+            raise InputError(f'there is no node {node_id}')
+        return self._by_id[node_id]
+
+    def find(self, label: str = '', predicate: str = '', object_label: str = '') -> list[Node]:
+        """The nodes of class `label` that have `predicate` to one of class `object_label`.
+
+        An empty argument matches anything: `find('', 'standing on', 'table')`.
+        """
+        subjects = self._of_class(label)
+        if predicate or object_label:
+            related = {edge.subject for edge in self.find_edges(label, predicate, object_label)}
+            subjects &= related
+        return [node for node in self.nodes if node.id in subjects]
+
+    def find_edges(self, label: str = '', predicate: str = '', object_label: str = '') -> list[Edge]:
+        """The edges that `find` matches."""
+        subjects, objects = self._of_class(label), self._of_class(object_label)
+        wanted = predicate and predicate_named(predicate)
+        return [
+            edge
+            for edge in self.edges
+            if wanted in ('', edge.predicate) and edge.subject in subjects and edge.object in objects
+        ]
+
+    def _of_class(self, label: str) -> set[int]:
+        found = {node.id for node in self.nodes if not label or node.is_a(label)}
+        if label and not found and plain(label) not in kinds():
+            raise InputError(unknown('object', label, [*kinds(), *(n.label for n in self.nodes)]))
+        return found
+
+    def supports(self) -> dict[int, Edge]:
+        """The first support edge of each node that has one."""
+        return {edge.subject: edge for edge in reversed(self.edges) if edge.predicate in SUPPORT}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> 'SceneGraph':
+        """Read the graph file's structure."""
+        from scene_graph_ros.graph import schema
+
+        return schema.decode(data)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The graph file's structure."""
+        from scene_graph_ros.graph import schema
+
+        return schema.encode(self)
+
+    @classmethod
+    def load(cls, path: PathLike) -> 'SceneGraph':
+        """Read a graph file."""
+        from scene_graph_ros.graph import schema
+
+        return schema.load(path)
+
+    def save(self, path: PathLike) -> None:
+        """Write a graph file. If that fails, the file that was there is untouched."""
+        from scene_graph_ros.graph import schema
+
+        schema.save(self, path)
+
+    def to_networkx(self) -> 'networkx.MultiDiGraph[int]':
+        """A multigraph whose edges are keyed by predicate."""
+        import networkx
+
+        graph: networkx.MultiDiGraph[int] = networkx.MultiDiGraph()
+        graph.graph.update(frame_id=self.frame_id, stamp=self.stamp, view_yaw=self.view_yaw)
+        for node in self.nodes:
+            graph.add_node(
+                node.id,
+                label=node.label,
+                box=node.box,
+                confidence=node.confidence,
+                attributes=dict(node.attributes),
+            )
+        for edge in self.edges:
+            graph.add_edge(edge.subject, edge.object, edge.predicate, predicate=edge.predicate)
+        return graph

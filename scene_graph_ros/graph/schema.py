@@ -1,0 +1,186 @@
+"""The graph file: JSON, with each node's points packed as base64."""
+
+import base64
+import json
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import AfterValidator, ConfigDict, Field
+
+from scene_graph_ros.errors import InputError
+from scene_graph_ros.files import PathLike, atomic_write, read_json, reading
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.graph.model import Edge, Node, SceneGraph
+from scene_graph_ros.graph.predicates import predicate_named
+from scene_graph_ros.graph.vocabulary import plain, spelling
+from scene_graph_ros.limits import MAX_COORDINATE, MAX_NODES
+from scene_graph_ros.validation import Record, validated
+
+FORMAT, VERSION = 'scene_graph', 1
+
+_Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+_Extent = Annotated[float, Field(ge=0, le=MAX_COORDINATE)]
+_Id = Annotated[int, Field(ge=-(2**63), lt=2**63)]
+
+
+class _Open(Record):
+    model_config = ConfigDict(extra='allow', coerce_numbers_to_str=True)
+
+
+class _Header(Record):
+    format: str = FORMAT
+    version: int = Field(VERSION, ge=1)
+
+
+class _Box(Record):
+    center: tuple[_Coordinate, _Coordinate, _Coordinate]
+    size: tuple[_Extent, _Extent, _Extent]
+    yaw: float = 0.0
+
+
+class _Points(Record):
+    origin: tuple[_Coordinate, _Coordinate, _Coordinate]
+    xyz: str
+    rgb: str | None = None
+
+
+class _Node(_Open):
+    id: _Id
+    label: Annotated[str, AfterValidator(spelling)]
+    box: _Box | None = None
+    confidence: float | None = Field(None, ge=0, le=1)
+    attributes: dict[str, Any] | None = None
+    first_seen: float | None = None
+    last_seen: float | None = None
+    points: _Points | None = None
+    hierarchy: Any = None  # written for other programs; we derive these two from the label
+    affordances: Any = None
+
+
+class _Edge(_Open):
+    subject: _Id
+    predicate: Annotated[str, AfterValidator(predicate_named)]
+    object: _Id
+
+
+class _Graph(_Header, _Open):
+    frame_id: str = 'map'
+    stamp: float = 0.0
+    view_yaw: float = 0.0
+    nodes: list[_Node] = Field(max_length=MAX_NODES)
+    edges: list[_Edge] = []
+
+
+def decode(data: Any) -> SceneGraph:
+    """A graph from the file's structure."""
+    if not isinstance(data, Mapping):
+        raise InputError('a scene graph is a JSON object with "nodes" and "edges"')
+    header = validated(_Header, data)
+    if plain(header.format) != plain(FORMAT):
+        raise InputError(f'its format is {header.format!r}; a scene graph has {FORMAT!r}')
+    if header.version > VERSION:
+        raise InputError(f'version {header.version} is newer than {VERSION}; upgrade scene_graph_ros')
+    graph = validated(_Graph, data)
+    edges = [Edge(e.subject, e.predicate, e.object, e.model_extra or None) for e in graph.edges]
+    nodes = [_decode_node(node) for node in graph.nodes]
+    extra = graph.model_extra or {}
+    return SceneGraph(nodes, edges, graph.frame_id, graph.stamp, graph.view_yaw, extra)
+
+
+def _decode_node(node: _Node) -> Node:
+    points = colors = None
+    if node.points:
+        try:
+            points = _unpack(node.points.xyz, '<f4') + np.array(node.points.origin)
+            if node.points.rgb is not None:
+                colors = _unpack(node.points.rgb, 'u1').reshape(points.shape)
+            np.asarray_chkfinite(points)
+        except ValueError as error:
+            raise InputError(f'the points of node {node.id} are damaged; remove them') from error
+    return Node(
+        node.id,
+        node.label,
+        Box(node.box.center, node.box.size, node.box.yaw) if node.box else None,
+        node.confidence,
+        node.attributes or {},
+        node.first_seen,
+        node.last_seen,
+        points,
+        colors,
+        node.model_extra or {},
+    )
+
+
+def encode(graph: SceneGraph) -> dict[str, Any]:
+    """The file's structure for a graph."""
+    return {
+        'format': FORMAT,
+        'version': VERSION,
+        'frame_id': graph.frame_id,
+        'stamp': float(graph.stamp),
+        'view_yaw': float(graph.view_yaw),
+        **graph.extra,
+        'nodes': [_encode_node(node) for node in graph.nodes],
+        'edges': [
+            {'subject': e.subject, 'predicate': e.predicate, 'object': e.object, **(e.extra or {})}
+            for e in graph.edges
+        ],
+    }
+
+
+def _encode_node(node: Node) -> dict[str, Any]:
+    box = node.box and {
+        'center': list(map(float, node.box.center)),
+        'size': list(map(float, node.box.size)),
+        'yaw': float(node.box.yaw),
+    }
+    fields = {
+        'id': node.id,
+        'label': node.label,
+        'box': box,
+        'confidence': node.confidence,
+        'hierarchy': list(node.hierarchy),
+        'attributes': dict(node.attributes) or None,
+        'affordances': list(node.affordances) or None,
+        'first_seen': node.first_seen,
+        'last_seen': node.last_seen,
+    }
+    if node.points is not None and len(node.points):
+        origin = np.round(node.points[0])  # keeps float32 exact enough at UTM coordinates
+        packed = {'origin': origin.tolist(), 'xyz': _pack(node.points - origin, '<f4')}
+        if node.colors is not None:
+            packed['rgb'] = _pack(node.colors, 'u1')
+        fields['points'] = packed
+    return {**{key: value for key, value in fields.items() if value is not None}, **node.extra}
+
+
+def _pack(rows: Array, dtype: str) -> str:
+    return base64.b64encode(rows.astype(dtype).tobytes()).decode()
+
+
+def _unpack(text: str, dtype: str) -> Array:
+    return np.frombuffer(base64.b64decode(text, validate=True), dtype).reshape(-1, 3)
+
+
+def load(path: PathLike) -> SceneGraph:
+    with reading(path):
+        return decode(read_json(path))
+
+
+def save(graph: SceneGraph, path: PathLike) -> None:
+    """Write one node or edge to a line, so that the file can be read, grepped and diffed."""
+    data = encode(graph)
+    try:
+        decode(data)
+        parts = [
+            f'"{key}": [\n  ' + ',\n  '.join(map(json.dumps, value)) + '\n ]'
+            if key in ('nodes', 'edges') and value
+            else f'{json.dumps(key)}: {json.dumps(value)}'
+            for key, value in data.items()
+        ]
+    except (InputError, TypeError) as error:
+        raise InputError(f'not saving {path}, which could not be opened again: {error}') from error
+    with atomic_write(path) as file:
+        file.write(('{\n ' + ',\n '.join(parts) + '\n}\n').encode())

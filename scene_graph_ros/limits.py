@@ -1,0 +1,17 @@
+"""Input past these limits is refused before memory is spent on it."""
+
+from scene_graph_ros.errors import InputError
+
+MAX_PIXELS = 8192 * 8192
+MAX_POINTS = 100_000_000
+MAX_NODES = 100_000
+MAX_TEXT_BYTES = 1 << 28
+MAX_DECOMPRESSED_BYTES = 1 << 30
+MAX_VOXELS = 100_000_000
+MAX_COORDINATE = 1e7  # metres; admits UTM
+
+
+def check_limit(amount: int, limit: int, what: str) -> None:
+    """Refuse an `amount` of `what` that is over its `limit`."""
+    if amount > limit:
+        raise InputError(f'{amount:,} {what} is over the limit of {limit:,}')

@@ -1,0 +1,1 @@
+"""From messages, bags and files to posed frames and clouds."""

@@ -1,0 +1,1 @@
+"""Synthetic rooms with ground truth."""

@@ -1,0 +1,37 @@
+"""Checking users' data against a pydantic model, with one clear line for the first fault."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from scene_graph_ros.errors import InputError
+
+_Model = TypeVar('_Model', bound=BaseModel)
+
+
+class Record(BaseModel):
+    """A model whose keys may be written in any letter case."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    @model_validator(mode='before')
+    @classmethod
+    def _fold_keys(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return data
+        fields = cls.model_fields
+        return {(f if (f := str(k).strip().lower()) in fields else k): v for k, v in data.items()}
+
+
+def validated(model: type[_Model], data: Any) -> _Model:
+    """`data` as a `model`, or an InputError that says where it is wrong."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = '.'.join(map(str, fault['loc']))
+        problem = fault['msg'].removeprefix('Value error, ')
+        if fault['type'] not in ('missing', 'value_error'):
+            problem += f', not {fault["input"]!r:.60}'
+        raise InputError(f'{place}: {problem}' if place else problem) from error
