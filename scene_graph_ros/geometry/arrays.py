@@ -24,6 +24,18 @@ def groups(labels: Array) -> dict[int, Array]:
     return {int(labels[part[0]]): part for part in parts if len(part)}
 
 
+def distinct(values: Array) -> Array:
+    """The different values, sorted. NumPy 2's `unique` hashes, which is slower for integers."""
+    ordered = np.sort(values)
+    return np.asarray(ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0])
+
+
+def tally(values: Array) -> dict[int, int]:
+    """How often each integer occurs."""
+    found, counts = np.unique(values, return_counts=True)
+    return dict(zip(found.tolist(), counts.tolist(), strict=True))
+
+
 def thin(rows: Array, most: int) -> Array:
     """At most `most` evenly spaced rows."""
     return rows[:: max(1, -(-len(rows) // most))]

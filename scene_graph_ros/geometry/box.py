@@ -24,9 +24,9 @@ class Box:
     @classmethod
     def around(cls, points: Array, yaw: float, trim: float = 0.0) -> 'Box':
         """The box at `yaw` round (N, 3) points, less the fraction `trim` of them at each face."""
-        local = np.sort(points @ _turn(yaw), axis=0)
-        cut = int(trim * len(local))
-        low, high = local[cut], local[-1 - cut]
+        local = np.sort(_turn(yaw).T @ points.T, axis=1)
+        cut = int(trim * len(points))
+        low, high = local[:, cut], local[:, -1 - cut]
         center, size = _turn(yaw) @ (low + high) / 2, np.maximum(high - low, MIN_SIZE)
         return cls(tuple(center.tolist()), tuple(size.tolist()), wrap(yaw))
 
@@ -57,12 +57,15 @@ class Box:
 
     def contains(self, points: Array, margin: float = 0.0) -> Array:
         """Which of the (N, 3) points lie inside the box grown by `margin`."""
-        return np.asarray((abs(self.local(points)) <= np.divide(self.size, 2) + margin).all(axis=1))
+        return _contains(self.row, np.ascontiguousarray(points, np.float64), float(margin))
 
     def spanning(self, bottom: float, top: float) -> 'Box':
         """The same footprint between two heights."""
         size = (*self.size[:2], max(top - bottom, MIN_SIZE))
         return Box((*self.center[:2], (bottom + top) / 2), size, self.yaw)
+
+    def moved(self, offset: Array) -> 'Box':
+        return Box(tuple((self.center + offset).tolist()), self.size, self.yaw)
 
     def facing(self, direction: Array) -> 'Box':
         """The same space, with +x on the side nearest to the (x, y) `direction`."""
@@ -99,9 +102,9 @@ def box_rows(boxes: Iterable[Box]) -> Array:
 def fit_box(points: Array, trim: float = 0.0) -> Box:
     """The box of least footprint round (N, 3) points, less `trim` of them at each face."""
     sample = thin(points, 3000)
-    yaw = _tightest_yaw(sample)
+    yaw = _tightest_yaw(thin(sample, 600) if trim else sample)
     if trim:
-        inliers = sample[Box.around(sample, yaw, 2 * trim).contains(sample, 1e-4)]
+        inliers = thin(sample[Box.around(sample, yaw, 2 * trim).contains(sample, 1e-4)], 1000)
         yaw = _tightest_yaw(inliers) if len(inliers) else yaw
     return Box.around(sample if trim else points, yaw, trim)
 
@@ -127,6 +130,16 @@ def near_pairs(rows: Array, reach: float) -> tuple[Array, Array]:
     order = np.lexsort((b, a))
     order = order[a[order] != b[order]]
     return a[order], b[order]
+
+
+@kernel
+def _contains(row: Array, points: Array, margin: float) -> Array:
+    cos, sin, inside = math.cos(row[6]), math.sin(row[6]), np.empty(len(points), np.bool_)
+    for i in range(len(points)):
+        x, y, z = points[i, 0] - row[0], points[i, 1] - row[1], points[i, 2] - row[2]
+        x, y = cos * x + sin * y, cos * y - sin * x
+        inside[i] = max(abs(x) - row[3] / 2, abs(y) - row[4] / 2, abs(z) - row[5] / 2) <= margin
+    return inside
 
 
 @kernel

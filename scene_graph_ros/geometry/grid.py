@@ -92,13 +92,11 @@ def spread(points: Array, labels: Array, cell: float, rounds: int) -> Array:
 @kernel
 def _spread(points: Array, labels: Array, cell: float, rounds: int) -> Array:
     keys, numbers, cells, occupied = _bin(points, cell)
-    held, wanted = np.full(len(occupied), -1), np.zeros(len(occupied), np.bool_)
+    held = np.full(len(occupied), -1)
     for i, label in enumerate(labels):
         if label >= 0:
             held[cells[i]] = label
-    for i, label in enumerate(labels):
-        wanted[cells[i]] = label < 0 and held[cells[i]] < 0
-    waiting = np.flatnonzero(wanted)
+    waiting = np.flatnonzero(held < 0)
     for _ in range(rounds):
         found = np.full(len(waiting), -1)
         for i, here in enumerate(waiting):

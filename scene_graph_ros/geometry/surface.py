@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import Array, kernel
@@ -34,6 +35,12 @@ class Surface:
         smooth = _smooth(_shrink(depth, stride))
         points = small.unproject(smooth)
         return cls(small, stride, smooth, points, _normals(points, small.fx))
+
+    def placed(self, world_T_camera: Array) -> tuple[Array, Array]:
+        """The points and the normals in another frame, one row to a pixel."""
+        matrix = world_T_camera[:3].astype(np.float32)
+        points, normals = cv2.transform(self.points, matrix), cv2.transform(self.normals, matrix[:, :3])
+        return points.reshape(-1, 3), normals.reshape(-1, 3)
 
     def sample(self, image: Array) -> Array:
         """A full-size image on this grid."""

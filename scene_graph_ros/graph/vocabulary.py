@@ -27,6 +27,7 @@ class Kind:
     backed: bool = False
     moves: bool = False
     ranked: bool = False
+    parts: tuple[str, ...] = ()
     affords: tuple[str, ...] = ()
     states: tuple[str, ...] = ()
     when: dict[str, Any] = field(default_factory=dict, compare=False)

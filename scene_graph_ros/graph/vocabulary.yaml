@@ -11,6 +11,7 @@
 #   backed    it has a raised back, and faces away from that
 #   moves     it moves by itself, so it is kept out of the map
 #   ranked    3DSSG compares its size and height with others of its class
+#   parts     things found right under or inside it that belong to it
 #   affords   what can be done with it; adds to the parent's
 #   states    the states that it can be in
 #   when      a thing named as the parent is this class instead if it `fits` these sizes, or
@@ -40,7 +41,7 @@ dispenser: {is: fixture, also: [toilet paper dispenser, hand dryer], 'on': [wall
 
 furniture: {is: object, 'on': [floor], hangs: attached to}
 seat: {is: furniture, holds: seat, affords: [sitting on]}
-chair: {is: seat, backed: true, ranked: true, length: [0.3, 1.1], height: [0.45, 1.4], affords: [moving]}
+chair: {is: seat, backed: true, ranked: true, length: [0.3, 0.95], height: [0.55, 1.4], affords: [moving]}
 armchair: {is: chair, also: [sofa chair, arm chair], length: [0.55, 1.25]}
 dining chair: {is: chair}
 office chair: {is: chair, also: [desk chair]}
@@ -69,7 +70,7 @@ rack: {is: shelf, also: [shoe rack, magazine rack], ranked: false}
 
 appliance: {is: object, also: [kitchen appliance, machine], 'on': [surface, floor, wall], affords: [switching on], states: ['on', 'off']}
 refrigerator: {is: appliance, also: [fridge], 'on': [floor], holds: top, flat: upright, length: [0.45, 1.3], height: [0.75, 2.2], affords: [cooling, opening], states: [open, closed]}
-oven: {is: appliance, rests: build in, flat: upright, length: [0.4, 1.2], height: [0.3, 1.2], affords: [baking]}
+oven: {is: appliance, rests: build in, flat: upright, length: [0.4, 1.0], height: [0.3, 1.2], affords: [baking]}
 stove: {is: appliance, also: [hob], rests: build in, holds: top, affords: [cooking]}
 microwave: {is: appliance, holds: top, flat: upright, length: [0.3, 0.8], height: [0.18, 0.5], affords: [heating]}
 toaster: {is: appliance, length: [0.15, 0.5], height: [0.1, 0.3]}
@@ -98,7 +99,7 @@ picture: {is: decoration, also: [painting, poster, frame], 'on': [wall, surface]
 mirror: {is: decoration, 'on': [wall, surface], flat: upright}
 clock: {is: decoration, also: [alarm clock], hangs: attached to, length: [0.08, 0.7], height: [0.06, 2.2]}
 vase: {is: decoration, 'on': [surface, floor], length: [0.05, 0.6], height: [0.08, 1.1], affords: [holding flowers]}
-plant: {is: decoration, also: [potted plant, pottedplant, house plant, houseplant, flower, flowers, grass], 'on': [surface, floor, wall], length: [0.1, 2.4], height: [0.12, 3.2], affords: [watering]}
+plant: {is: decoration, also: [potted plant, pottedplant, house plant, houseplant, flower, flowers, grass], 'on': [surface, floor, wall], parts: [vase, bowl, pot, plant], length: [0.1, 2.4], height: [0.12, 3.2], affords: [watering]}
 
 textile: {is: object, 'on': [surface, floor, wall], rests: lying on}
 pillow: {is: textile, also: [cushion], ranked: true, length: [0.2, 1], height: [0.03, 0.8], affords: [leaning on]}

@@ -1,0 +1,1 @@
+"""From frames and clouds to a scene graph."""

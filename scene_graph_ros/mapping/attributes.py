@@ -1,0 +1,81 @@
+"""Which way an object faces, and its attributes (thesis 4.4.2)."""
+
+import math
+
+import cv2
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.graph.vocabulary import Kind
+
+# The upper end of each colour's range of hue, in OpenCV's half degrees.
+HUES = {'red': 8, 'orange': 20, 'yellow': 34, 'green': 82, 'blue': 130, 'purple': 155, 'pink': 170}
+COLORS = (*HUES, 'red', 'brown', 'beige', 'white', 'grey', 'black')
+
+
+def oriented(box: Box, kind: Kind, points: Array, normals: Array, walls: list[Box]) -> Box:
+    """The box turned to face away from its back, else from a wall, else the way it was seen."""
+    if kind.backed:
+        high = points[points[:, 2] > box.top - 0.2 * box.size[2]]
+        lean = box.local(high)[:, :2].mean(axis=0) / box.size[:2] if len(high) else np.zeros(2)
+        if abs(lean).max() > 0.12:
+            axis = int(abs(lean).argmax())
+            angle = box.yaw + axis * math.pi / 2 + math.pi * (lean[axis] > 0)
+            return box.facing(np.array([math.cos(angle), math.sin(angle)]))
+    for wall in walls:
+        corners = wall.local(box.corners())
+        if abs(corners[:, 0].min()) < 0.2 and abs(corners[:, 1].mean()) < wall.size[1] / 2:
+            turned = box.facing(np.array([math.cos(wall.yaw), math.sin(wall.yaw)]))
+            if turned.size[0] < 1.2 * turned.size[1]:
+                return turned
+    angle = box.yaw + (box.size[0] > box.size[1]) * math.pi / 2
+    across = np.array([math.cos(angle), math.sin(angle)])
+    return box.facing(across if normals[:, :2].sum(axis=0) @ across >= 0 else -across)
+
+
+def attributes(box: Box, kind: Kind, points: Array, colors: Array | None) -> dict[str, str]:
+    """Colour, shape, size for its class, and state, as far as each can be told."""
+    found = {}
+    if colors is not None:
+        found['color'] = color_name(colors)
+    if kind.structural:
+        return found
+    found['shape'] = _shape(box, points)
+    low, high = kind.length
+    if high < 10 * max(low, 0.1):
+        rank = math.log(max(box.size[:2]) / low) / math.log(high / low)
+        found['size'] = 'small' if rank < 0.25 else 'large' if rank > 0.75 else 'medium'
+    if kind.is_a('laptop'):
+        found['state'] = 'open' if box.size[2] > 0.1 else 'closed'
+    return found
+
+
+def color_name(colors: Array) -> str:
+    """The commonest basic colour among (N, 3) RGB values."""
+    hsv = cv2.cvtColor(np.ascontiguousarray(thin(colors, 500))[None], cv2.COLOR_RGB2HSV)
+    hue, saturation, value = hsv[0].T
+    warm = (hue > 6) & (hue <= 26)
+    special = {
+        'black': value < 50,
+        'white': (saturation < 35) & (value > 190),
+        'grey': saturation < 35,
+        'beige': warm & (saturation < 110) & (value > 125),
+        'brown': warm & (value < 190),
+    }
+    by_hue = np.searchsorted(list(HUES.values()), hue)
+    codes = np.select(list(special.values()), [COLORS.index(name) for name in special], by_hue)
+    return COLORS[np.bincount(codes).argmax()]
+
+
+def _shape(box: Box, points: Array) -> str:
+    width, length = sorted(box.size[:2])
+    outline = cv2.convexHull(box.local(thin(points, 1000))[:, :2].astype(np.float32))
+    fill = cv2.contourArea(outline) / (width * length)
+    if min(box.size) < 0.12 * sorted(box.size)[1]:
+        return 'flat'
+    if width > 0.85 * length and 0.72 < fill < 0.84:  # a circle fills 0.785 of its square
+        return 'round'
+    if box.size[2] > 2 * length:
+        return 'tall'
+    return 'rectangular' if fill >= 0.84 else 'irregular'

@@ -1,0 +1,161 @@
+"""The mapper: frames and clouds in, a scene graph out."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from scene_graph_ros.config import Config
+from scene_graph_ros.errors import InputError
+from scene_graph_ros.files import PathLike
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.poses import pose, transform
+from scene_graph_ros.geometry.surface import Surface
+from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.graph.relations import relate
+from scene_graph_ros.graph.vocabulary import refinements
+from scene_graph_ros.mapping import storage
+from scene_graph_ros.mapping.drift import DriftWatch
+from scene_graph_ros.mapping.events import Event, EventLog
+from scene_graph_ros.mapping.fusion import VOXEL_SIZE, fuse_cloud, fuse_view, voxel_size_for
+from scene_graph_ros.mapping.keyframes import Detect, Gate, Keyframe, Keyframes, load_detector
+from scene_graph_ros.mapping.scene import Scene
+from scene_graph_ros.sensors.frame import Cloud, Frame
+
+UPDATE_EVERY = 12  # fused scans
+
+
+class Mapper:
+    """Fuses posed frames and clouds into one node for each real object.
+
+    The same calls give the same graph. With `realtime`, nothing ever waits for the detector, which
+    names as many keyframes as it has time for. `detect` stands in for the configured detector: a
+    function from an RGB image to a list of `Detection`. A mapper is for one thread at a time.
+    """
+
+    def __init__(
+        self, config: Config | None = None, *, realtime: bool = False, detect: Detect | None = None
+    ) -> None:
+        self.config = config or Config()
+        self.frame_id = self.config.input.world_frame or 'map'
+        self.device, self._prepare = 'none', None
+        if detect is None and self.config.detector.enabled:
+            detect, self._prepare, self.device = load_detector(self.config.detector)
+        self._keyframes = Keyframes(detect, realtime, self._prepare)
+        self._realtime = realtime
+        self._log = EventLog()
+        self.scene = Scene(VOXEL_SIZE, np.zeros(3))
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the map. Ids are not used again."""
+        next_id = self.scene.registry.next_id
+        self._start(Scene(VOXEL_SIZE, np.zeros(3)))
+        self.scene.registry.next_id = next_id
+
+    def _start(self, scene: Scene) -> None:
+        self.scene, self._pending = scene, 0
+        self._stamp = scene.stamps[-1] if scene.stamps else 0.0
+        self._keyframes.clear()
+        self._drift = DriftWatch()
+        # A 30 Hz camera says little that is new in each frame, and less that needs naming.
+        self._fusing = Gate(metres=0.05, radians=math.radians(3), seconds=0.09, frames=3)
+        self._naming = Gate(metres=0.3, radians=math.radians(15), seconds=1.5, frames=15)
+
+    def add(self, scan: Frame | Cloud) -> None:
+        """Fuse one posed frame, or one cloud, into the map."""
+        if isinstance(scan, Frame):
+            self._add_frame(scan)
+        elif len(scan.points):
+            self._add_cloud(scan)
+        self._stamp = scan.stamp
+        if self._pending >= UPDATE_EVERY:
+            self._update(finish=False)
+
+    def _add_frame(self, frame: Frame) -> None:
+        if frame.world_T_camera is None:
+            raise InputError('the mapper needs a pose: give the Frame a world_T_camera with z up')
+        if not self._fusing.opens(frame.world_T_camera, frame.stamp):
+            return
+        surface = Surface.of(frame.depth, frame.camera)
+        map_T_camera = self._begin(frame, frame.world_T_camera, surface.points.reshape(-1, 3))
+        scene = self.scene
+        seen = fuse_view(scene, surface, frame.color, map_T_camera, self.config.map.max_depth)
+        scene.colored |= frame.color is not None
+        if frame.masks or (not self._keyframes.busy and self._naming.opens(map_T_camera, frame.stamp)):
+            self._keyframes.submit(
+                Keyframe(surface, map_T_camera, seen, scene.scan, frame.color, frame.masks)
+            )
+
+    def _add_cloud(self, cloud: Cloud) -> None:
+        world_T_sensor = np.eye(4) if cloud.world_T_sensor is None else cloud.world_T_sensor
+        map_T_sensor = self._begin(cloud, world_T_sensor, cloud.points)
+        fuse_cloud(self.scene, cloud, map_T_sensor, self.config.map.max_range)
+        self.scene.colored |= cloud.colors is not None
+
+    def _begin(self, scan: Frame | Cloud, world_T_sensor: Array, points: Array) -> Array:
+        """Make the map ready for a new scan, and return the sensor's pose in it."""
+        scene = self.scene
+        if not scene.stamps:
+            fitting = voxel_size_for(points) if isinstance(scan, Cloud) else VOXEL_SIZE
+            scene.grid.size = self.config.map.voxel_size or fitting
+            scene.origin = np.round(transform(world_T_sensor, points[0]), -3)
+        map_T_world = pose(-scene.origin)
+        map_T_sensor = map_T_world @ world_T_sensor
+        map_T_odom = None if scan.world_T_odom is None else map_T_world @ scan.world_T_odom
+        if (new_T_old := self._drift.jump(map_T_odom, map_T_sensor)) is not None:
+            self._update(finish=not self._realtime)
+            self._keyframes.clear()
+            view = transform(map_T_sensor, points[points.any(axis=1)])
+            self._drift.repair(scene, new_T_old, view)
+        scene.stamps.append(scan.stamp)
+        self._pending += 1
+        return np.asarray(map_T_sensor)
+
+    def _update(self, finish: bool) -> None:
+        self._pending = 0
+        self.scene.update(self._keyframes.take(finish))
+
+    def graph(self) -> SceneGraph:
+        """The scene graph of everything added so far, stamped with the newest frame."""
+        self._update(finish=not self._realtime)
+        entries = self.scene.registry.entries
+        nodes = [entries[node_id].node for node_id in sorted(entries)]
+        graph = _named_by_context(relate(SceneGraph(nodes, (), self.frame_id, self._stamp)))
+        self._log.record(graph, self.scene.registry)
+        return graph
+
+    def events(self) -> list[Event]:
+        """How the results of `graph` have changed since this was last called, oldest first."""
+        return [self._log.events.popleft() for _ in range(len(self._log.events))]
+
+    def pictures(self) -> dict[int, bytes]:
+        """A small JPEG of each object that a colour camera has seen, by node id."""
+        return {i: entry.picture for i, entry in self.scene.registry.entries.items() if entry.picture}
+
+    def cloud(self) -> tuple[Array, Array, Array]:
+        """The whole map: (N, 3) points, (N, 3) uint8 colours, and (N,) node ids, 0 for none."""
+        return self.scene.cloud()
+
+    def save(self, path: PathLike) -> None:
+        """Write the whole map, so that `resume` can carry on from it. A failure loses nothing."""
+        self._update(finish=not self._realtime)
+        storage.write(storage.snapshot(self.scene, self.frame_id), path)
+
+    def resume(self, path: PathLike) -> None:
+        """Replace the map with one that `save` wrote."""
+        scene, self.frame_id = storage.read(path)
+        self._start(scene)
+
+
+def _named_by_context(graph: SceneGraph) -> SceneGraph:
+    """A table that carries a monitor is a desk."""
+    labels = {}
+    for edge in graph.supports().values():
+        for kind in refinements(graph.node(edge.object).label):
+            if graph.node(edge.subject).label in kind.when.get('carries', ()):
+                labels[edge.object] = kind.name
+    if not labels:
+        return graph
+    nodes = [replace(node, label=labels.get(node.id, node.label)) for node in graph.nodes]
+    return relate(replace(graph, nodes=nodes))

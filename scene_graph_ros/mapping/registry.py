@@ -1,0 +1,135 @@
+"""Stable ids for the things in the map, also across being moved."""
+
+import math
+from collections import deque
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array, tally
+from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.graph.model import Node
+from scene_graph_ros.graph.vocabulary import UNNAMED
+
+GONE = 0.45  # the share of an object that must have been seen through
+CARVED_FADE = 0.8  # noise is carved all the time, so the count fades with each update
+SIZE_RATIO = 1.6
+COLOR_DISTANCE = 60.0
+REMEMBERED = 200  # lost objects
+
+
+@dataclass(eq=False)
+class Entry:
+    """A node, the voxels behind it, and what is needed to know it again."""
+
+    node: Node
+    voxels: Array
+    born: int = 0  # the scans by which half of it had been seen, and after which half was not
+    seen: int = 0
+    intact: Node | None = None  # as it was before it began to be seen through
+    picture: bytes = b''
+    picture_score: float = 0.0
+
+    @property
+    def box(self) -> Box:
+        assert self.node.box
+        return self.node.box
+
+
+@dataclass
+class Registry:
+    """The nodes of the map by id, and the ones that were seen to be gone."""
+
+    entries: dict[int, Entry] = field(default_factory=dict)
+    lost: deque[Entry] = field(default_factory=lambda: deque(maxlen=REMEMBERED))
+    next_id: int = 1
+    found_again: dict[int, float] = field(default_factory=dict)  # and how far away
+    _carved: dict[int, float] = field(default_factory=dict)
+    _fresh: set[int] = field(default_factory=set)
+
+    def note_carved(self, owners: Array) -> None:
+        for owner, count in tally(owners[owners > 0]).items():
+            self._carved[owner] = self._carved.get(owner, 0) + count
+
+    def objects_among(self, ids: list[int]) -> list[int]:
+        """Those that are objects, with any others that have been losing voxels."""
+        entries = [self.entries.get(i) for i in sorted({*ids, *self._carved})]
+        return [entry.node.id for entry in entries if entry and not entry.node.kind.structural]
+
+    def structure_near(self, region: Box, reach: float) -> list[int]:
+        """The floors, walls and ceilings that may come within `reach` of an unturned box."""
+        shell = [entry for entry in self.entries.values() if entry.node.kind.structural]
+        rows = np.array([entry.box.row for entry in shell]).reshape(-1, 7)
+        half = np.column_stack([np.hypot(rows[:, 3], rows[:, 4])] * 2 + [rows[:, 5]]) / 2
+        near = abs(rows[:, :3] - region.center) < half + np.divide(region.size, 2) + reach
+        return [shell[i].node.id for i in np.flatnonzero(near.all(axis=1))]
+
+    def take_gone(self, ids: list[int]) -> list[int]:
+        """Remove those of these objects that have mostly been seen through."""
+        gone, carved, self._carved = [], self._carved, {}
+        for node_id in ids:
+            entry = self.entries[node_id]
+            share = carved.get(node_id, 0) / max(len(entry.voxels), 1)
+            entry.intact = (entry.intact or entry.node) if share > GONE / 4 else None
+            if entry.intact and share > GONE:
+                self.lost.append(Entry(entry.intact, entry.voxels[:0], entry.born, entry.seen))
+                gone.append(self.entries.pop(node_id).node.id)
+            elif entry.intact:
+                self._carved[node_id] = carved[node_id] * CARVED_FADE
+        self._fresh |= set(gone)
+        return gone
+
+    def match(self, owners: list[Array], ids: set[int], labels: list[str] | None = None) -> list[int]:
+        """For each thing, from its voxels' owners, which of `ids` it carries on; else a new one."""
+        offers = [
+            (-count, old, i)
+            for i, voxels in enumerate(owners)
+            for old, count in tally(voxels).items()
+            if old in ids and (labels is None or labels[i] == self.entries[old].node.label)
+        ]
+        matched, taken = [0] * len(owners), set()
+        for _, old, i in sorted(offers):
+            if old not in taken and not matched[i]:
+                matched[i] = old
+                taken.add(old)
+        for i in range(len(owners)):
+            if not matched[i]:
+                matched[i], self.next_id = self.next_id, self.next_id + 1
+        return matched
+
+    def put(self, node: Node, voxels: Array, born: int, seen: int) -> None:
+        entry = self.entries.setdefault(node.id, Entry(node, voxels))
+        first_seen = min(node.first_seen or 0.0, entry.node.first_seen or 0.0)
+        entry.node, entry.voxels = replace(node, first_seen=first_seen), voxels
+        entry.born, entry.seen = born, max(seen, entry.seen) if not entry.intact else entry.seen
+        self._fresh.add(node.id)
+
+    def reidentify(self, pool: Array) -> None:
+        """Give each lost object's id to a like thing that appeared after it was last seen."""
+        changed = [self.entries[i] for i in sorted(self._fresh) if i in self.entries]
+        offers = [
+            (_unlikeness(old.node, new.node), old.node.id, new.node.id, old)
+            for old in self.lost
+            for new in (self.entries.values() if old.node.id in self._fresh else changed)
+            if new.born > old.seen and new.node.id > old.node.id
+        ]
+        self._fresh = set()
+        for cost, old_id, new_id, old in sorted(offers, key=lambda offer: offer[:3]):
+            if cost < 1 and new_id in self.entries and old in self.lost:
+                entry = self.entries[old_id] = self.entries.pop(new_id)
+                pool['owner'][entry.voxels[pool['owner'][entry.voxels] == new_id]] = old_id
+                entry.node = replace(entry.node, id=old_id, first_seen=old.node.first_seen)
+                self.lost.remove(old)
+                self.found_again[old_id] = math.dist(old.box.center, entry.box.center)
+
+
+def _unlikeness(old: Node, new: Node) -> float:
+    """Below 1 if class, size and colour all allow the two to be one object."""
+    if not (old.box and new.box and old.kind.akin(new.kind)):
+        return np.inf
+    one, other = (np.add([max(box.size[:2]), box.size[2]], 0.05) for box in (old.box, new.box))
+    cost = float(abs(np.log(one / other)).max() / np.log(SIZE_RATIO))
+    if old.colors is not None and new.colors is not None:
+        difference = np.median(old.colors, axis=0) - np.median(new.colors, axis=0)
+        cost = max(cost, float(np.linalg.norm(difference)) / COLOR_DISTANCE)
+    return cost * (2 if old.label == UNNAMED else 1)

@@ -1,0 +1,222 @@
+"""Bringing the nodes up to date with the voxels, in the part of the map that has changed."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array, distinct, groups, thin
+from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.geometry.grid import estimate_normals, one_per_cell, spread
+from scene_graph_ros.graph.model import Node
+from scene_graph_ros.mapping.attributes import attributes, oriented
+from scene_graph_ros.mapping.grounding import grounded
+from scene_graph_ros.mapping.keyframes import Keyframe
+from scene_graph_ros.mapping.masks import from_boxes, from_masks
+from scene_graph_ros.mapping.objects import Partition, Thing
+from scene_graph_ros.mapping.pictures import take_pictures
+from scene_graph_ros.mapping.registry import Registry
+from scene_graph_ros.mapping.structure import Plane, find_structure, structure_box, structure_mask
+from scene_graph_ros.mapping.tracks import Tracks
+from scene_graph_ros.mapping.voxels import SIDE, VoxelMap
+
+COARSE = 4  # structure is found on one voxel from each cube of this many a side
+CONTEXT = 1.0  # metres round the changed part in which structure is looked for again
+SHELL_CONTEXT = 2.5  # and in which known structure lends its points
+NORMAL_CELL = 1.6  # voxel sides
+NODE_POINTS = 4000
+PRUNE_EVERY = 500  # tracks
+
+
+class Scene:
+    """The voxels, the evidence for names, and the nodes that follow from both."""
+
+    def __init__(self, voxel_size: float, origin: Array) -> None:
+        self.grid = VoxelMap(voxel_size)
+        self.origin = origin  # voxels are float32, so they are kept relative to this
+        self.tracks = Tracks()
+        self.registry = Registry()
+        self.stamps: list[float] = []  # of each fused scan
+        self.colored = False
+        self.unshaped = False  # clouds have added voxels that have no normals yet
+        self._pruned_at = 0
+
+    @property
+    def scan(self) -> int:
+        """The number of the newest scan."""
+        return len(self.stamps) - 1
+
+    @property
+    def min_hits(self) -> int:
+        """Once there are scans to compare, what only one of them saw is not believed."""
+        return 2 if self.scan > 3 else 1
+
+    def update(self, keyframes: list[Keyframe]) -> None:
+        """Find the structure, count the keyframes' names, and divide the rest into objects."""
+        for keyframe in keyframes:
+            self.grid.revisit(keyframe.seen, keyframe.scan)
+        blocks = self.grid.take_dirty()
+        if len(blocks) == 0:
+            return
+        if self.unshaped:
+            self._shape(self.grid.within(blocks, 1))
+        planes = self._update_structure(blocks)
+        for keyframe in keyframes:
+            self._count_names(keyframe, planes)
+        self._update_objects(blocks, planes)
+        for keyframe in keyframes:
+            if keyframe.color is not None:
+                owners = self.grid.voxels['owner'][keyframe.seen] * (keyframe.seen >= 0)
+                owners = owners.reshape(keyframe.surface.depth.shape)
+                take_pictures(self.registry.entries, owners, keyframe.color, keyframe.surface.stride)
+        self.registry.reidentify(self.grid.voxels)
+        if len(self.tracks) > 2 * self._pruned_at + PRUNE_EVERY:
+            self.tracks.prune(self.grid.voxels)
+            self._pruned_at = len(self.tracks)
+
+    def carve(self, indices: Array) -> None:
+        """Erase voxels that were seen through."""
+        self.registry.note_carved(self.grid.voxels['owner'][indices])
+        self.grid.erase(indices)
+
+    def refill(self, voxels: Array) -> None:
+        """Replace every voxel. Each node keeps those that name it as their owner."""
+        self.grid.refill(voxels)
+        owned = groups(self.grid.voxels['owner'] - 1)
+        for node_id, entry in list(self.registry.entries.items()):
+            if node_id - 1 in owned:
+                entry.voxels = owned[node_id - 1].astype(np.int32)
+            else:
+                del self.registry.entries[node_id]
+
+    def cloud(self) -> tuple[Array, Array, Array]:
+        """Points, colours and node ids. Structure owns only a sample, so it takes in the rest."""
+        voxels = self.grid.read(self.grid.alive())
+        voxels = voxels[voxels['hits'] >= self.min_hits]
+        ids = voxels['owner'].copy()
+        shell = [i for i, entry in self.registry.entries.items() if entry.node.kind.structural]
+        rest = np.flatnonzero(np.isin(ids, [0, *shell]))
+        labels = np.where(ids[rest] > 0, ids[rest], -1)
+        ids[rest] = spread(voxels['point'][rest], labels, COARSE * self.grid.size, 1).clip(0)
+        return voxels['point'] + self.origin, voxels['color'].copy(), ids
+
+    def _shape(self, indices: Array) -> None:
+        voxels = self.grid.read(indices)
+        normals = estimate_normals(voxels['point'], NORMAL_CELL * self.grid.size)
+        agreement = np.einsum('ij,ij->i', normals, voxels['normal'])
+        # With no viewpoint to go by, alternate the sign so that neither seems meant.
+        normals[(agreement < 0) | ((agreement == 0) & (indices % 2 == 1))] *= -1
+        known = normals.any(axis=1)
+        self.grid.voxels['normal'][indices[known]] = normals[known]
+        self.unshaped = False
+
+    def _owned(self, node_id: int) -> Array:
+        voxels = self.registry.entries[node_id].voxels
+        return np.asarray(voxels[self.grid.voxels['owner'][voxels] == node_id])
+
+    def _update_structure(self, blocks: Array) -> list[Plane]:
+        grid, entries, spacing = self.grid, self.registry.entries, COARSE * self.grid.size
+        sample = grid.within(grid.blocks_around(blocks, CONTEXT), self.min_hits, COARSE)
+        region = Box.around(np.vstack([grid.corners[blocks], grid.corners[blocks] + 1]) * SIDE * grid.size, 0.0)
+        beyond: dict[int, Array] = {}
+        for node_id in self.registry.structure_near(region.moved(self.origin), SHELL_CONTEXT):
+            owned = self._owned(node_id)
+            near = region.contains(grid.voxels['point'][owned], SHELL_CONTEXT)
+            sample, beyond[node_id] = np.append(sample, owned[near]), owned[~near]
+        sample = sample[one_per_cell(grid.voxels['point'][sample], spacing)]
+        voxels = grid.read(sample)
+        planes = find_structure(*_geometry(voxels), spacing)
+        nodes = [plane for plane in planes if len(plane.members)]
+        owners = [voxels['owner'][plane.members] for plane in nodes]
+        ids = self.registry.match(owners, set(beyond), [plane.label for plane in nodes])
+        for node_id, rest in beyond.items():
+            grid.voxels['owner'][self._owned(node_id)] = 0
+            if len(rest) * spacing**2 > 0.5:
+                grid.voxels['owner'][rest] = node_id
+            elif node_id not in ids:
+                del entries[node_id]
+        walls = [plane for plane in nodes if plane.label == 'wall']
+        yaw = max(walls, key=lambda wall: len(wall.members)).bounds.yaw if walls else None
+        for node_id, plane in zip(ids, nodes, strict=True):
+            indices = np.append(sample[plane.members], beyond.get(node_id, sample[:0]))
+            box = structure_box(plane.label, grid.voxels['point'][indices], plane.normal, yaw)
+            self._put(Node(node_id, plane.label), box, indices)
+        return planes
+
+    def _count_names(self, keyframe: Keyframe, planes: list[Plane]) -> None:
+        surface = keyframe.surface
+        if keyframe.masks:
+            sightings = from_masks(keyframe.masks, surface)
+        elif keyframe.detections:
+            shell = structure_mask(planes, *surface.placed(keyframe.map_T_camera))
+            shell, up = shell.reshape(surface.depth.shape), keyframe.map_T_camera[2, :3]
+            sightings = from_boxes(keyframe.detections.result(), surface, shell, up)
+        else:
+            return
+        exact = keyframe.masks is not None
+        self.tracks.observe(self.grid, keyframe.seen, surface.depth.ravel(), sightings, exact)
+
+    def _update_objects(self, blocks: Array, planes: list[Plane]) -> None:
+        grid, registry = self.grid, self.registry
+        indices = grid.within(blocks, self.min_hits)
+        stale = registry.objects_among(distinct(grid.voxels['owner'][indices]).tolist())
+        owned = {node_id: self._owned(node_id) for node_id in stale}
+        for node_id in registry.take_gone(stale):
+            grid.erase(owned.pop(node_id))  # whatever is really there comes back
+        indices = distinct(np.concatenate([indices, *owned.values()]))
+        voxels = grid.read(indices)
+        points, normals = _geometry(voxels)
+        shell = structure_mask(planes, points, normals)
+        masked = any(track.exact for track in self.tracks.values())
+        kept = np.flatnonzero((voxels['hits'] > 0) & (~shell | (masked and _voted(voxels))))
+        indices, normals, shell = indices[kept], normals[kept], shell[kept]
+        voxels = grid.read(indices)
+
+        ground = next((float(p.center[2]) for p in planes if p.label == 'floor'), -np.inf)
+        things = Partition(voxels, normals, shell, self.tracks, ground, grid.size).things()
+        things = [thing for thing in things if self._lasting(thing, voxels)]
+        things = grounded(things, [p.bounds for p in planes if p.label != 'floor'], ground)
+        ids = registry.match([voxels['owner'][thing.rows] for thing in things], set(owned))
+        for node_id, rows in owned.items():
+            grid.voxels['owner'][rows] = 0
+            if node_id not in ids:
+                del registry.entries[node_id]
+        walls = [plane.bounds.facing(plane.normal) for plane in planes if plane.label == 'wall']
+        for node_id, thing in zip(ids, things, strict=True):
+            rows = thin(thing.rows, NODE_POINTS)
+            box = oriented(thing.box, thing.kind, voxels['point'][rows], normals[rows], walls)
+            node = Node(node_id, thing.label, confidence=thing.confidence)
+            self._put(node, box, indices[thing.rows])
+
+    def _lasting(self, thing: Thing, voxels: Array) -> bool:
+        """Not a person, nor a wisp that something left as it passed."""
+        if thing.confidence:
+            return not thing.kind.moves
+        return bool((voxels['hits'][thing.rows] >= 2 * self.min_hits - 1).mean() > 0.25)
+
+    def _put(self, node: Node, box: Box, indices: Array) -> None:
+        self.grid.voxels['owner'][indices] = node.id
+        voxels = self.grid.read(thin(indices, NODE_POINTS))
+        points, box = voxels['point'] + self.origin, box.moved(self.origin)
+        colors = voxels['color'].copy() if self.colored else None
+        node = replace(
+            node,
+            box=box,
+            attributes=attributes(box, node.kind, points, colors),
+            first_seen=self.stamps[voxels['born'].min()],
+            last_seen=self.stamps[voxels['seen'].max()],
+            points=points,
+            colors=colors,
+        )
+        born, seen = (int(np.median(voxels[field])) for field in ('born', 'seen'))
+        self.registry.put(node, indices.astype(np.int32), born, seen)
+
+
+def _voted(voxels: Array) -> Array:
+    return np.asarray(voxels['votes'] @ np.ones(voxels['votes'].shape[1], np.float32) > 0)
+
+
+def _geometry(voxels: Array) -> tuple[Array, Array]:
+    """Their points and unit normals."""
+    normals = np.ascontiguousarray(voxels['normal'])
+    lengths = np.sqrt(np.einsum('ij,ij->i', normals, normals))
+    return np.ascontiguousarray(voxels['point']), normals / np.maximum(lengths, 0.1)[:, None]

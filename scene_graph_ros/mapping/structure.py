@@ -1,0 +1,218 @@
+"""The floor, walls and ceiling, from an even sample of surface points. Normals have either sign."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array, groups, kernel, thin
+from scene_graph_ros.geometry.box import Box, fit_box
+from scene_graph_ros.geometry.grid import clusters
+from scene_graph_ros.geometry.poses import UP
+
+ON_PLANE = 0.035
+NEAR_PLANE = 0.08  # also part of the plane, if its normal agrees: noise, or a pose error
+ALIGNED = 0.85
+BEHIND = 0.1
+MIN_FLOOR_AREA = 0.5
+BELOW_FLOOR = 0.04  # the share of points that reflections may put under a real floor
+HEADROOM = 2.0  # nothing lower is a ceiling; an upright plane that is taller is not furniture
+MIN_WALL_AREA = 0.9
+DOORWAY = 1.1  # a wall goes on across a gap this wide
+WALL_SEEDS = 250
+THICKNESS = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """One piece of the room's shell. `normal` points into the room; `members` index the sample."""
+
+    label: str
+    center: Array
+    normal: Array
+    members: Array
+    bounds: Box
+
+
+def find_structure(points: Array, normals: Array, spacing: float) -> list[Plane]:
+    """The planes in a sample that has about one point to each square of side `spacing`."""
+    level = abs(normals[:, 2]) > 0.9
+    floor = _floor(points, level, spacing)
+    ground = floor.center[2] if floor else float(points[:, 2].min(initial=np.inf))
+    overhead = np.flatnonzero(level & (points[:, 2] > ground + HEADROOM))
+    ceiling = _level_plane('ceiling', points, overhead, spacing)
+    free = ~structure_mask([p for p in (floor, ceiling) if p], points, normals)
+    walls = _walls(points, normals, free, ground, spacing)
+    return [plane for plane in (floor, ceiling, *walls) if plane]
+
+
+def structure_mask(planes: list[Plane], points: Array, normals: Array) -> Array:
+    """Which points lie on one of the planes, or just behind it."""
+    mask = np.zeros(len(points), np.bool_)
+    for plane in planes:
+        margin = 0.12 if plane.label == 'wall' else 1.0
+        _mark(points, normals, plane.center, plane.normal, plane.bounds.row, margin, mask)
+    return mask
+
+
+def structure_box(label: str, points: Array, inward: Array, yaw: float | None) -> Box:
+    """A thin box just behind the surface that the points lie on. A wall faces the room.
+
+    A floor or a ceiling lines up with `yaw`, that of the main wall, if there is one.
+    """
+    if label != 'wall':
+        height = float(np.median(points[:, 2]))
+        low = height - THICKNESS if label == 'floor' else height
+        plan = fit_box(points) if yaw is None else Box.around(points, yaw)
+        return plan.spanning(low, low + THICKNESS)
+    normal = _upright_normal(points, inward)
+    box = Box.around(points, math.atan2(normal[1], normal[0]))
+    shift = np.median((points - box.center) @ normal) - THICKNESS / 2
+    return Box(tuple((box.center + shift * normal).tolist()), (THICKNESS, *box.size[1:]), box.yaw)
+
+
+def _floor(points: Array, level: Array, spacing: float) -> Plane | None:
+    if len(points) == 0:
+        return None
+    lowest = np.quantile(points[:, 2], BELOW_FLOOR) + 0.15
+    return _level_plane('floor', points, np.flatnonzero(level & (points[:, 2] < lowest)), spacing)
+
+
+def _level_plane(label: str, points: Array, candidates: Array, spacing: float) -> Plane | None:
+    if len(candidates) * spacing**2 < MIN_FLOOR_AREA:
+        return None
+    near = points[candidates].astype(np.float64)
+    center, normal = np.array([*near[0, :2], densest(near[:, 2], NEAR_PLANE)]), UP
+    for _ in range(3):  # poses are rarely quite level, so let the plane tilt
+        inliers = abs((near - center) @ normal) < 0.7 * NEAR_PLANE
+        if inliers.sum() * spacing**2 < MIN_FLOOR_AREA:
+            return None
+        center = near[inliers].mean(axis=0)
+        offsets = near[inliers] - center
+        scatter = offsets.T @ offsets
+        slope = np.linalg.solve(scatter[:2, :2] + np.eye(2), scatter[:2, 2])
+        normal = np.append(-slope, 1) / math.hypot(*slope, 1)
+    inward = normal if label == 'floor' else -normal
+    return Plane(label, center, inward, candidates[inliers], fit_box(near[inliers]))
+
+
+def densest(values: Array, width: float) -> float:
+    """The middle of the values in the fullest interval of this width."""
+    ordered = np.sort(values)
+    ends = np.searchsorted(ordered, ordered + width, side='right')
+    start = int(np.argmax(ends - np.arange(len(ordered))))
+    return float(ordered[(start + ends[start] - 1) // 2])
+
+
+def _walls(points: Array, normals: Array, free: Array, ground: float, spacing: float) -> list[Plane]:
+    upright = np.flatnonzero(free & (abs(normals[:, 2]) < 0.35) & normals[:, :2].any(axis=1))
+    xy, facing = points[upright, :2].astype(np.float64), normals[upright, :2].astype(np.float64)
+    facing /= np.linalg.norm(facing, axis=1, keepdims=True)
+    seeds = thin(np.arange(len(xy)), max(WALL_SEEDS, len(xy) // 100))
+    line = _lines(xy, facing, seeds, int(MIN_WALL_AREA / spacing**2))
+    others, walls = points[free], []
+    for on_line in groups(line).values():
+        for run in groups(clusters(points[upright[on_line]], DOORWAY / 2)).values():
+            members = upright[on_line[run]]
+            if len(members) * spacing**2 >= MIN_WALL_AREA:
+                inward = normals[members].sum(axis=0)
+                walls.append(_wall(points[members], members, inward, others, ground, spacing))
+    return _without_doubles([wall for wall in walls if wall])
+
+
+def _wall(own: Array, members: Array, inward: Array, others: Array, ground: float, spacing: float) -> Plane | None:
+    """An upright plane is a wall if it is too tall for furniture, or has nothing behind it."""
+    center, normal = own.mean(axis=0, dtype=np.float64), _upright_normal(own, inward)
+    box = Box.around(own, math.atan2(normal[1], normal[0]), trim=0.002)
+    ahead, behind, near = _neighbours(others, box.row)
+    patch = np.bincount(clusters(own, 1.2 * spacing)).max() * spacing**2
+    if len(own) < 0.35 * near or patch < MIN_WALL_AREA / 2:  # a slice through leaves or clutter
+        return None
+    if np.linalg.norm(inward) < 0.5 * len(own) and behind > ahead:  # the normals have no sign
+        normal, behind = -normal, ahead
+    tall = box.top > ground + HEADROOM + 0.15 and box.size[2] > 0.8 and box.size[1] > 0.3
+    bare = behind < 0.1 * len(own) and box.size[2] > 0.8 and box.size[1] > 0.9
+    return Plane('wall', center, normal, members, box) if tall or bare else None
+
+
+def _without_doubles(walls: list[Plane]) -> list[Plane]:
+    """Fold a layer that noise or a recessed door left beside a larger wall into that wall."""
+    kept: list[Plane] = []
+    for wall in sorted(walls, key=lambda plane: -len(plane.members)):
+        host = next((other for other in kept if _lines_wall(wall, other)), None)
+        kept.append(wall if host is None else Plane('wall', wall.center, wall.normal, wall.members[:0], wall.bounds))
+    return kept
+
+
+def _lines_wall(wall: Plane, host: Plane) -> bool:
+    x, y, _ = abs(host.bounds.local(wall.center[None])[0])
+    beside = y < (host.bounds.size[1] + wall.bounds.size[1]) / 2 + 0.1
+    return bool(wall.normal @ host.normal > 0.97 and x < 0.15 and beside)
+
+
+def _upright_normal(points: Array, inward: Array) -> Array:
+    x, y = (points[:, :2] - points[:, :2].mean(axis=0, dtype=np.float64)).T
+    angle = math.atan2(2 * (x @ y), x @ x - y @ y) / 2
+    normal = np.array([-math.sin(angle), math.cos(angle), 0])
+    return normal if normal @ inward >= 0 else -normal
+
+
+@kernel
+def _on_line(xy: Array, facing: Array, taken: Array, at: Array, normal: Array) -> Array:
+    on = np.empty(len(xy), np.bool_)
+    for i in range(len(xy)):
+        off = (xy[i, 0] - at[0]) * normal[0] + (xy[i, 1] - at[1]) * normal[1]
+        turn = facing[i, 0] * normal[0] + facing[i, 1] * normal[1]
+        on[i] = (abs(off) < 1.3 * ON_PLANE) & (abs(turn) > ALIGNED) & (taken[i] < 0)
+    return np.flatnonzero(on)
+
+
+@kernel
+def _lines(xy: Array, facing: Array, seeds: Array, least: int) -> Array:
+    """For each point, the line that it is on in plan view, or -1. The fullest lines go first."""
+    line = np.full(len(xy), -1)
+    support = np.array([len(_on_line(xy, facing, line, xy[s], facing[s])) for s in seeds])
+    for seed in seeds[np.argsort(-support, kind='mergesort')][: (support > least // 2).sum()]:
+        if line[seed] >= 0:
+            continue
+        on = _on_line(xy, facing, line, xy[seed], facing[seed])
+        for _ in range(3):
+            if len(on) > least // 2:
+                at = np.array([xy[on, 0].mean(), xy[on, 1].mean()])
+                x, y = xy[on, 0] - at[0], xy[on, 1] - at[1]
+                angle = math.atan2(2 * (x * y).sum(), (x * x - y * y).sum()) / 2
+                on = _on_line(xy, facing, line, at, np.array([-math.sin(angle), math.cos(angle)]))
+        if len(on) >= least:
+            line[on] = seed
+    return line
+
+
+@kernel
+def _neighbours(points: Array, row: Array) -> tuple[int, int, int]:
+    """How many points stand within a cupboard's depth ahead of a plane, behind it, and at it."""
+    cos, sin, ahead, behind, near = math.cos(row[6]), math.sin(row[6]), 0, 0, 0
+    for i in range(len(points)):
+        x, y = points[i, 0] - row[0], points[i, 1] - row[1]
+        off, along = cos * x + sin * y, cos * y - sin * x
+        if abs(along) < row[4] / 2 + 0.1 and abs(points[i, 2] - row[2]) < row[5] / 2 + 0.5:
+            ahead += 0.15 < off < 0.9
+            behind += 0.15 < -off < 0.9
+            near += abs(off) < 0.15 and abs(points[i, 2] - row[2]) < row[5] / 2
+    return ahead, behind, near
+
+
+@kernel
+def _mark(
+    points: Array, normals: Array, center: Array, normal: Array, row: Array, margin: float, mask: Array
+) -> None:
+    cos, sin = math.cos(row[6]), math.sin(row[6])
+    behind = BEHIND if abs(normal[2]) < 0.5 else 0.5
+    for i in range(len(points)):
+        x, y, z = points[i, 0] - center[0], points[i, 1] - center[1], points[i, 2] - center[2]
+        off = x * normal[0] + y * normal[1] + z * normal[2]
+        if not -behind < off < NEAR_PLANE:
+            continue
+        x, y = points[i, 0] - row[0], points[i, 1] - row[1]
+        if max(abs(cos * x + sin * y) - row[3] / 2, abs(cos * y - sin * x) - row[4] / 2) < margin:
+            turn = normals[i, 0] * normal[0] + normals[i, 1] * normal[1] + normals[i, 2] * normal[2]
+            mask[i] |= off < ON_PLANE or abs(turn) > ALIGNED

@@ -1,0 +1,291 @@
+"""The map's geometry: a pool of surface voxels, found through hashed blocks of 8x8x8 cells."""
+
+import math
+
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.grid import EMPTY, cell_key, slot_of
+from scene_graph_ros.limits import MAX_VOXELS, check_limit
+
+SIDE = 8
+SLOTS = 3
+VOXEL = np.dtype([
+    ('point', 'f4', 3),  # the weighted mean of what fell into the cell
+    ('normal', 'f4', 3),
+    ('weight', 'f4'),
+    ('nearest', 'f4'),  # the shortest range that it was seen from
+    ('born', 'i4'),  # numbers of the first and the last scan that saw it
+    ('seen', 'i4'),
+    ('owner', 'i4'),  # node id, or 0
+    ('block', 'i4'),
+    ('tracks', 'i4', SLOTS),  # the tracks that detections put it in, or 0
+    ('votes', 'f4', SLOTS),
+    ('looks', 'f4'),  # the votes that it could have had
+    ('cell', 'i2'),
+    ('hits', 'u1'),  # scans that saw it; 0 marks a free record
+    ('misses', 'u1'),  # scans since then that saw through it
+    ('color', 'u1', 3),
+], align=True)  # fmt: skip
+MAX_WEIGHT = 30.0  # beyond this, old readings fade
+_USED, _FREE, _BLOCKS = range(3)
+_BATCH = 1 << 17
+
+
+class VoxelMap:
+    """Indices into `voxels` stay valid until that voxel is erased."""
+
+    def __init__(self, size: float) -> None:
+        self.size = size
+        self.voxels = np.zeros(0, VOXEL)
+        self.free = np.zeros(0, np.int32)
+        self.counts = np.zeros(3, np.int64)
+        self._clear_index()
+
+    def _clear_index(self) -> None:
+        self.counts[_BLOCKS] = 0
+        self.cells = np.zeros((0, SIDE**3), np.int32)  # voxel index + 1, or 0
+        self.corners = np.zeros((0, 3), np.int32)
+        self.dirty = np.zeros(0, np.bool_)
+        self.keys, self.blocks = np.full(1, EMPTY, np.int64), np.zeros(1, np.int32)
+
+    def __len__(self) -> int:
+        return int(self.counts[_USED] - self.counts[_FREE])
+
+    def alive(self) -> Array:
+        """The indices of all voxels."""
+        return np.flatnonzero(self.voxels['hits'][: self.counts[_USED]])
+
+    def read(self, indices: Array) -> Array:
+        """A copy of these voxels. Copying bytes is several times faster than copying records."""
+        rows = self.voxels.view(np.uint8).reshape(-1, VOXEL.itemsize)
+        return rows.take(indices, axis=0).reshape(-1).view(VOXEL)
+
+    def fuse(self, points: Array, normals: Array, colors: Array, ranges: Array, scan: int) -> Array:
+        """Average (N, 3) readings into their voxels, and return those. A range of 0 skips one."""
+        found = self.voxels_for(points, ranges > 0)
+        _fuse(found, self.voxels, points, normals, colors, ranges, scan)
+        return found
+
+    def confirm(self, indices: Array, scan: int) -> None:
+        """Note that these voxels were seen again. -1 stands for none."""
+        _confirm(indices, self.voxels, scan)
+
+    def revisit(self, indices: Array, scan: int) -> None:
+        """Mark what an earlier scan saw as changed, and set what has been erased since to -1."""
+        _revisit(indices, self.voxels, self.dirty, scan)
+
+    def voxels_for(self, points: Array, wanted: Array) -> Array:
+        """The voxel at each wanted point, made if it is not there yet, and marked as changed."""
+        found, done = np.full(len(points), EMPTY, np.int32), 0
+        while done < len(points):
+            self._reserve()
+            index = (self.keys, self.blocks, self.cells, self.corners, self.dirty)
+            pool = (self.voxels, self.free, self.counts)
+            done = _allocate(*index, *pool, points, wanted, self.size, found, done)
+        return found
+
+    def find(self, points: Array) -> Array:
+        """The voxel at each of the (N, 3) float32 points, or -1."""
+        return _find(self.keys, self.blocks, self.cells, points, self.size)
+
+    def erase(self, indices: Array) -> None:
+        """Remove voxels. `indices` must not repeat."""
+        gone = self.read(indices)
+        self.cells[gone['block'], gone['cell']] = 0
+        self.dirty[gone['block']] = True
+        self.voxels[indices] = np.zeros((), VOXEL)
+        self.free[self.counts[_FREE] : self.counts[_FREE] + len(indices)] = indices
+        self.counts[_FREE] += len(indices)
+
+    def refill(self, records: Array) -> None:
+        """Start again from these voxels, wherever they now lie. The heaviest wins a shared cell."""
+        records = records[np.argsort(records['weight'], kind='stable')]
+        self.voxels, self.free, self.counts[:] = np.zeros(0, VOXEL), np.zeros(0, np.int32), 0
+        self._clear_index()
+        found = self.voxels_for(np.ascontiguousarray(records['point']), np.ones(len(records), bool))
+        for place in ('block', 'cell'):
+            records[place] = self.voxels[place][found]
+        self.voxels[found] = records
+
+    def take_dirty(self) -> Array:
+        """The blocks that changed since the last call."""
+        changed = np.flatnonzero(self.dirty[: self.counts[_BLOCKS]])
+        self.dirty[changed] = False
+        return changed
+
+    def blocks_around(self, blocks: Array, margin: float) -> Array:
+        """All blocks in the bounding box of these, grown by `margin`."""
+        reach, corners = math.ceil(margin / self.size / SIDE), self.corners[blocks]
+        low, high = corners.min(axis=0) - reach, corners.max(axis=0) + reach
+        return _between(self.corners[: self.counts[_BLOCKS]], low, high)
+
+    def within(self, blocks: Array, min_hits: int, coarse: int = 1) -> Array:
+        """The voxels of these blocks; only the heaviest of each cube of `coarse` cells a side."""
+        return _within(self.cells, self.voxels, blocks, min_hits, coarse)
+
+    def _reserve(self) -> None:
+        if self.counts[_USED] - self.counts[_FREE] + _BATCH // 2 > len(self.voxels):
+            check_limit(len(self), MAX_VOXELS, 'voxels (raise map.voxel_size)')
+            size = len(self.voxels) * 3 // 2 + _BATCH
+            self.voxels, self.free = _grown(self.voxels, size), _grown(self.free, size)
+        if self.counts[_BLOCKS] == len(self.cells):
+            size = max(2 * len(self.cells), 1024)
+            self.cells, self.corners = _grown(self.cells, size), _grown(self.corners, size)
+            self.dirty = _grown(self.dirty, size)
+            self.keys, self.blocks = _table(self.corners[: self.counts[_BLOCKS]], 2 * size)
+
+
+def _grown(rows: Array, size: int) -> Array:
+    larger = np.zeros((size, *rows.shape[1:]), rows.dtype)
+    larger[: len(rows)].view(np.uint8)[:] = rows.view(np.uint8)
+    return larger
+
+
+@kernel
+def _table(corners: Array, size: int) -> tuple[Array, Array]:
+    keys, blocks = np.full(size, EMPTY, np.int64), np.zeros(size, np.int32)
+    for block in range(len(corners)):
+        key = cell_key(int(corners[block, 0]), int(corners[block, 1]), int(corners[block, 2]))
+        slot = slot_of(keys, key)
+        keys[slot], blocks[slot] = key, block
+    return keys, blocks
+
+
+@kernel
+def _address(x: float, y: float, z: float, size: float) -> tuple[int, int, int, int]:
+    """The block, and the cell within it."""
+    i, j, k = math.floor(x / size), math.floor(y / size), math.floor(z / size)
+    return i >> 3, j >> 3, k >> 3, (i & 7) << 6 | (j & 7) << 3 | k & 7
+
+
+@kernel
+def _allocate(
+    keys: Array, blocks: Array, cells: Array, corners: Array, dirty: Array,
+    voxels: Array, free: Array, counts: Array,
+    points: Array, wanted: Array, size: float, found: Array, start: int,
+) -> int:  # fmt: skip
+    """Fill `found` from `start` on, and return how far it got before running out of room."""
+    last_key, block = EMPTY, 0
+    for i in range(start, len(points)):
+        if not wanted[i]:
+            continue
+        x, y, z, cell = _address(points[i, 0], points[i, 1], points[i, 2], size)
+        key = cell_key(x, y, z)
+        if key != last_key:
+            slot = slot_of(keys, key)
+            if keys[slot] == EMPTY:
+                block = counts[_BLOCKS]
+                if block == len(cells):
+                    return i
+                keys[slot], blocks[slot] = key, block
+                corners[block, 0], corners[block, 1], corners[block, 2] = x, y, z
+                counts[_BLOCKS] += 1
+            last_key, block = key, blocks[slot]
+            dirty[block] = True
+        if cells[block, cell] == 0:
+            if counts[_FREE]:
+                counts[_FREE] -= 1
+                index = free[counts[_FREE]]
+            elif counts[_USED] < len(voxels):
+                index = counts[_USED]
+                counts[_USED] += 1
+            else:
+                return i
+            cells[block, cell] = index + 1
+            voxels[index]['block'], voxels[index]['cell'] = block, cell
+        found[i] = cells[block, cell] - 1
+    return len(points)
+
+
+@kernel
+def _hit(voxel: Array, scan: int) -> None:
+    if voxel['seen'] != scan:
+        voxel['seen'], voxel['hits'], voxel['misses'] = scan, min(voxel['hits'] + 1, 255), 0
+
+
+@kernel
+def _confirm(indices: Array, voxels: Array, scan: int) -> None:
+    for index in indices:
+        if index != EMPTY:
+            _hit(voxels[index], scan)
+
+
+@kernel
+def _revisit(indices: Array, voxels: Array, dirty: Array, scan: int) -> None:
+    for i, index in enumerate(indices):
+        if index != EMPTY and voxels[index]['hits'] and voxels[index]['born'] <= scan:
+            dirty[voxels[index]['block']] = True
+        else:
+            indices[i] = EMPTY
+
+
+@kernel
+def _fuse(
+    found: Array, voxels: Array, points: Array, normals: Array, colors: Array, ranges: Array, scan: int
+) -> None:
+    for i, index in enumerate(found):
+        if index == EMPTY:
+            continue
+        voxel = voxels[index]
+        if voxel['hits'] == 0:
+            voxel['born'], voxel['seen'], voxel['nearest'] = scan, -1, ranges[i]
+        _hit(voxel, scan)
+        voxel['nearest'] = min(voxel['nearest'], ranges[i])
+        weight = 1 / (1 + ranges[i] * ranges[i])
+        voxel['weight'] = min(voxel['weight'] + weight, MAX_WEIGHT)
+        share = weight / voxel['weight']
+        point, normal, color = voxel['point'], voxel['normal'], voxel['color']
+        for k in range(3):
+            point[k] += share * (points[i, k] - point[k])
+            normal[k] += share * (normals[i, k] - normal[k])
+            color[k] = color[k] + max(share, 0.1) * (float(colors[i, k]) - color[k]) + 0.5
+
+
+@kernel
+def _find(keys: Array, blocks: Array, cells: Array, points: Array, size: float) -> Array:
+    found = np.full(len(points), EMPTY, np.int32)
+    for i in range(len(points)):
+        x, y, z, cell = _address(points[i, 0], points[i, 1], points[i, 2], size)
+        slot = slot_of(keys, cell_key(x, y, z))
+        if keys[slot] != EMPTY:
+            found[i] = cells[blocks[slot], cell] - 1
+    return found
+
+
+@kernel
+def _between(corners: Array, low: Array, high: Array) -> Array:
+    inside = np.ones(len(corners), np.bool_)
+    for block in range(len(corners)):
+        for k in range(3):
+            inside[block] &= low[k] <= corners[block, k] <= high[k]
+    return np.flatnonzero(inside)
+
+
+@kernel
+def occupied_cells(cells: Array, block: int, out: Array) -> int:
+    """Write a block's occupied cells to the start of `out`, without branching; return how many."""
+    count = 0
+    for cell in range(SIDE**3):
+        out[count] = cell
+        count += cells[block, cell] != 0
+    return count
+
+
+@kernel
+def _within(cells: Array, voxels: Array, blocks: Array, min_hits: int, coarse: int) -> Array:
+    found, best, occupied = [0][:0], np.empty(SIDE**3, np.int64), np.empty(SIDE**3, np.int64)
+    cube = (SIDE - coarse) * 0o111  # masks the low bits of each of a cell's three octal digits
+    for block in blocks:
+        best[:] = EMPTY
+        for cell in occupied[: occupied_cells(cells, block, occupied)]:
+            index = cells[block, cell] - 1
+            if voxels[index]['hits'] < min_hits:
+                continue
+            rival = best[cell & cube]
+            if rival == EMPTY:
+                best[cell & cube] = len(found)
+                found.append(index)
+            elif voxels[index]['weight'] > voxels[found[rival]]['weight']:
+                found[rival] = index
+    return np.array(found)

@@ -1,0 +1,1 @@
+"""Pretrained networks and the device that runs them."""

@@ -1,0 +1,35 @@
+"""Where a network runs, and in what precision."""
+
+import os
+
+import torch
+
+from scene_graph_ros.errors import InputError, first_line
+
+
+def choose_device(name: str) -> torch.device:
+    """The device called `name`; `auto` is a GPU if there is one. A missing GPU is an error."""
+    if name == 'auto':
+        name = 'cuda' if torch.cuda.is_available() else 'cpu'
+    try:
+        device = torch.device(name)
+        torch.empty(1, device=device)
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(
+            f'cannot use device {name!r} ({first_line(error)}); set detector.device to auto or cpu'
+        ) from error
+    return device
+
+
+def fastest_precision(device: torch.device) -> torch.dtype:
+    """Half precision where the hardware has it. Emulated, it is slower than float32."""
+    if device.type == 'cuda':
+        return torch.float16
+    native = device.type == 'cpu' and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+def leave_a_core() -> None:
+    """Keep torch, in this thread, off the core that the camera needs."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, 'sched_getaffinity') else os.cpu_count()
+    torch.set_num_threads(max(1, min((cores or 1) - 1, 8)))

@@ -1,0 +1,82 @@
+"""Loading a `transformers` model safely, and preparing it for fast inference."""
+
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+import transformers
+
+from scene_graph_ros.errors import InputError, first_line
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.nets.device import choose_device, fastest_precision
+
+
+class Pretrained:
+    """A vision model with its image processor, on its device."""
+
+    def __init__(self, auto_class: Any, name: str, device: str, setting: str) -> None:
+        self.device = choose_device(device)
+        self.dtype = fastest_precision(self.device)
+        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        source = str(Path(name).expanduser()) if name.startswith('~') else name
+        try:
+            model, self.processor = _load(auto_class, source)
+        except Exception as error:  # the hub, the readers and each model have errors of their own
+            raise InputError(
+                f'cannot load the model {name!r} ({first_line(error)}); set {setting} to a model on '
+                'huggingface.co or a local folder with safetensors weights'
+            ) from error
+        _fold_batch_norms(model.eval().requires_grad_(False))
+        self.model = model.to(self.device, self.dtype, memory_format=torch.channels_last)
+
+    def pixels(self, images: list[Array], width: int, height: int) -> torch.Tensor:
+        """RGB images as the batch that the model takes."""
+        batch = torch.from_numpy(np.stack([_resized(image, width, height) for image in images]))
+        scaled = batch.to(self.device).float()
+        if self.processor.do_rescale:
+            scaled *= self.processor.rescale_factor
+        if self.processor.do_normalize:
+            scaled -= scaled.new_tensor(self.processor.image_mean)
+            scaled /= scaled.new_tensor(self.processor.image_std)
+        return scaled.to(self.dtype).permute(0, 3, 1, 2)
+
+
+def _load(auto_class: Any, source: str) -> tuple[Any, Any]:
+    """Prefer the copy on disk, so that a robot with no network starts at once."""
+
+    def load(**options: bool) -> tuple[Any, Any]:
+        options['trust_remote_code'] = False
+        processor = transformers.AutoImageProcessor.from_pretrained(source, **options)  # type: ignore[no-untyped-call]
+        model, report = auto_class.from_pretrained(
+            source, use_safetensors=True, output_loading_info=True, **options
+        )
+        if report['missing_keys']:
+            raise ValueError(f'its weights lack {sorted(report["missing_keys"])[0]}')
+        return model, processor
+
+    try:
+        return load(local_files_only=True)
+    except OSError:
+        return load()
+
+
+def _resized(image: Array, width: int, height: int) -> Array:
+    method = cv2.INTER_AREA if width < image.shape[1] else cv2.INTER_LINEAR
+    return cv2.resize(image, (width, height), interpolation=method)
+
+
+def _fold_batch_norms(model: torch.nn.Module) -> None:
+    """Fold each frozen batch norm of a ResNet into the convolution that feeds it."""
+    for block in list(model.modules()):
+        children = list(block.named_children())
+        for (_, conv), (name, norm) in zip(children, children[1:], strict=False):
+            if isinstance(conv, torch.nn.Conv2d) and 'FrozenBatchNorm' in type(norm).__name__:
+                zero, one = norm(torch.arange(2.0).view(2, 1, 1, 1)).flatten(1)
+                scale = one - zero
+                conv.weight *= scale.view(-1, 1, 1, 1)
+                bias = zero if conv.bias is None else zero + conv.bias * scale
+                conv.bias = torch.nn.Parameter(bias, requires_grad=False)
+                setattr(block, name, torch.nn.Identity())
