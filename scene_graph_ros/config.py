@@ -20,7 +20,7 @@ class _Group(Record):
 class InputConfig(_Group):
     """Which topics to read, and how."""
 
-    camera: str = Field('', description='Start of the topic names to use, if there are several')
+    camera: str = Field('', description='Part of the topic names of the sensor to use, if there are several')
     color: str = Field('', description='Colour topic, or none; found when empty')
     depth: str = Field('', description='Depth topic; found when empty')
     camera_info: str = Field('', description="The depth image's CameraInfo; found when empty")
@@ -33,9 +33,10 @@ class InputConfig(_Group):
     )
     intrinsics: str = Field('', description='fx,fy,cx,cy in pixels, in place of CameraInfo')
     depth_scale: float = Field(
-        0.0, ge=0, le=1e6, description="Depth units in a metre; 0 follows the image's encoding"
+        0.0, ge=0, le=1e6, description="Units in a metre, of depth or a cloud file; 0 follows the encoding"
     )
     world_frame: str = Field('', description="Frame to map in; when empty, map or the tree's root")
+    trust_up: bool = Field(False, description="Take the world's z as up, whatever the floor says")
     tf_offset: float = Field(
         0.0, ge=-1e10, le=1e10, description='Seconds added to sensor stamps to reach the TF clock'
     )

@@ -27,7 +27,7 @@ LARGER_THAN_HOLDER = 1.0
 SAME_LEVEL = 2.0  # both reach down to the same height, as a chair tucked under its table does
 RAISED = 0.15
 SUNK = 0.25
-LYING_ASPECT = 0.35  # lower than this, for its length, and it lies rather than stands
+LYING_ASPECT = 0.35  # lower than this, for its width, and it lies rather than stands
 
 
 def supports(kinds: Sequence[Kind], a: Array, b: Array, pairs: Pairs) -> list[tuple[int, str]]:
@@ -91,6 +91,6 @@ def _costs(kinds: Sequence[Kind], place: Array, a: Array, b: Array, p: Pairs) ->
 def _resting(child: Kind, parent: Kind, row: Array, inside: bool) -> str:
     if child.rests not in ('standing on', 'lying on'):
         return child.rests if parent.name != 'floor' else 'standing on'
-    flat = row[5] < LYING_ASPECT * max(row[3], row[4]) and child.name == UNNAMED
+    flat = row[5] < LYING_ASPECT * min(row[3], row[4], 0.5) and child.name == UNNAMED
     posture = 'lying' if flat or child.rests == 'lying on' else 'standing'
     return f'{posture} {"in" if inside else "on"}'

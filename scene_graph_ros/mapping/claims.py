@@ -13,7 +13,7 @@ from scene_graph_ros.mapping.tracks import Tracks
 
 MIN_STRENGTH = 0.2  # the share of its looks in which a voxel must have been named
 RIVALRY = 0.3  # tracks seen as two things in this share of their views stay apart
-TOO_LARGE = 1.25
+TOO_LARGE = 1.2
 TOO_SMALL = 1.5  # looser, since part of a thing may not have been seen yet
 
 
@@ -26,6 +26,7 @@ class Claim:
     rivals: Counter[int]
     views: int
     exact: bool
+    extent: int
 
     @property
     def kind(self) -> Kind:
@@ -41,14 +42,18 @@ class Claim:
         self.rivals.update(other.rivals)
         self.views += other.views
         self.exact |= other.exact
+        self.extent = max(self.extent, other.extent)
 
-    def name(self, box: Box) -> tuple[str, float] | None:
-        """The best label that suits this box, with its share of the votes. None if none does."""
+    def name(self, box: Box, topped: bool) -> tuple[str, float] | None:
+        """The best label that suits this box, with its share of the votes. None if none does.
+
+        `topped` says that its top was seen, so that it is no taller than it seems.
+        """
         extent = max(box.size[:2]), box.size[2]
         scores = {
             label: score
             for label, score in self.labels.items()
-            if self.exact or _suits(kind_of(label), *extent)
+            if self.exact or _suits(kind_of(label), *extent, topped)
         }
         if not scores:
             return None
@@ -64,9 +69,9 @@ class Claim:
         return label, share
 
 
-def _suits(kind: Kind, length: float, height: float) -> bool:
+def _suits(kind: Kind, length: float, height: float, topped: bool) -> bool:
     small, large = kind.misfit(length, height)
-    return small < TOO_SMALL and large < TOO_LARGE
+    return small < TOO_SMALL and large < TOO_LARGE and not (topped and height < kind.height[0] / TOO_LARGE)
 
 
 def settle(voxels: Array, tracks: Tracks) -> tuple[list[Claim], Array, Array]:
@@ -96,7 +101,7 @@ def _claims(slots: Array, tracks: Tracks) -> list[Claim]:
     """Join the tracks that vote in the same voxels and were not seen side by side."""
     sizes = np.bincount(slots.ravel())
     claim_of = {
-        i: Claim([i], Counter(t.labels), Counter(t.rivals), t.views, t.exact)
+        i: Claim([i], Counter(t.labels), Counter(t.rivals), t.views, t.exact, t.extent)
         for i in np.flatnonzero(sizes).tolist()
         if (t := tracks.get(i))
     }

@@ -10,8 +10,8 @@ from scene_graph_ros.config import DetectorConfig
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.poses import separation
 from scene_graph_ros.geometry.surface import Surface
+from scene_graph_ros.mapping.masks import Sighting
 from scene_graph_ros.nets.detection import Detection
-from scene_graph_ros.sensors.frame import Masks
 
 Detect = Callable[[Array], list[Detection]]
 
@@ -48,7 +48,7 @@ class Keyframe:
     seen: Array  # the voxel at each pixel, or -1
     scan: int
     color: Array | None
-    masks: Masks | None
+    sightings: list[Sighting] | None  # from the user's own masks
     detections: Future[list[Detection]] | None = None
 
 
@@ -74,8 +74,8 @@ class Keyframes:
         return len(self._waiting)
 
     def submit(self, keyframe: Keyframe) -> None:
-        keyframe.color, keyframe.masks = copy.deepcopy((keyframe.color, keyframe.masks))  # reused
-        if self._detect and keyframe.color is not None and keyframe.masks is None:
+        keyframe.color = copy.copy(keyframe.color)  # callers reuse their buffers
+        if self._detect and keyframe.color is not None and keyframe.sightings is None:
             keyframe.detections = self._pool.submit(self._detect, keyframe.color)
         self._waiting.append(keyframe)
 

@@ -1,7 +1,6 @@
 """The mapper: frames and clouds in, a scene graph out."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,13 +11,13 @@ from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.graph.model import SceneGraph
-from scene_graph_ros.graph.relations import relate
-from scene_graph_ros.graph.vocabulary import refinements
 from scene_graph_ros.mapping import storage
+from scene_graph_ros.mapping.context import in_context
 from scene_graph_ros.mapping.drift import DriftWatch
 from scene_graph_ros.mapping.events import Event, EventLog
 from scene_graph_ros.mapping.fusion import VOXEL_SIZE, fuse_cloud, fuse_view, voxel_size_for
 from scene_graph_ros.mapping.keyframes import Detect, Gate, Keyframe, Keyframes, load_detector
+from scene_graph_ros.mapping.masks import from_masks
 from scene_graph_ros.mapping.scene import Scene
 from scene_graph_ros.sensors.frame import Cloud, Frame
 
@@ -39,7 +38,7 @@ class Mapper:
         self.config = config or Config()
         self.frame_id = self.config.input.world_frame or 'map'
         self.device, self._prepare = 'none', None
-        if detect is None and self.config.detector.enabled:
+        if detect is None and self.config.detector.enabled and not self.config.input.masks:
             detect, self._prepare, self.device = load_detector(self.config.detector)
         self._keyframes = Keyframes(detect, realtime, self._prepare)
         self._realtime = realtime
@@ -54,7 +53,7 @@ class Mapper:
         self.scene.registry.next_id = next_id
 
     def _start(self, scene: Scene) -> None:
-        self.scene, self._pending = scene, 0
+        self.scene, self._pending, self._had_masks = scene, 0, False
         self._stamp = scene.stamps[-1] if scene.stamps else 0.0
         self._keyframes.clear()
         self._drift = DriftWatch()
@@ -75,17 +74,21 @@ class Mapper:
     def _add_frame(self, frame: Frame) -> None:
         if frame.world_T_camera is None:
             raise InputError('the mapper needs a pose: give the Frame a world_T_camera with z up')
-        if not self._fusing.opens(frame.world_T_camera, frame.stamp):
+        # A segmenter that is slower than the camera labels few frames, and those must all count.
+        labelled = frame.masks is not None and not self._had_masks
+        self._had_masks = frame.masks is not None
+        if not self._fusing.opens(frame.world_T_camera, frame.stamp) and not labelled:
             return
         surface = Surface.of(frame.depth, frame.camera)
         map_T_camera = self._begin(frame, frame.world_T_camera, surface.points.reshape(-1, 3))
         scene = self.scene
         seen = fuse_view(scene, surface, frame.color, map_T_camera, self.config.map.max_depth)
         scene.colored |= frame.color is not None
-        if frame.masks or (not self._keyframes.busy and self._naming.opens(map_T_camera, frame.stamp)):
-            self._keyframes.submit(
-                Keyframe(surface, map_T_camera, seen, scene.scan, frame.color, frame.masks)
-            )
+        nameable = frame.masks or (frame.color is not None and not self.config.input.masks)
+        if nameable and not self._keyframes.busy and self._naming.opens(map_T_camera, frame.stamp):
+            sightings = from_masks(frame.masks, frame.depth, surface) if frame.masks else None
+            keyframe = Keyframe(surface, map_T_camera, seen, scene.scan, frame.color, sightings)
+            self._keyframes.submit(keyframe)
 
     def _add_cloud(self, cloud: Cloud) -> None:
         world_T_sensor = np.eye(4) if cloud.world_T_sensor is None else cloud.world_T_sensor
@@ -121,7 +124,7 @@ class Mapper:
         self._update(finish=not self._realtime)
         entries = self.scene.registry.entries
         nodes = [entries[node_id].node for node_id in sorted(entries)]
-        graph = _named_by_context(relate(SceneGraph(nodes, (), self.frame_id, self._stamp)))
+        graph = in_context(SceneGraph(nodes, (), self.frame_id, self._stamp))
         self._log.record(graph, self.scene.registry)
         return graph
 
@@ -146,16 +149,3 @@ class Mapper:
         """Replace the map with one that `save` wrote."""
         scene, self.frame_id = storage.read(path)
         self._start(scene)
-
-
-def _named_by_context(graph: SceneGraph) -> SceneGraph:
-    """A table that carries a monitor is a desk."""
-    labels = {}
-    for edge in graph.supports().values():
-        for kind in refinements(graph.node(edge.object).label):
-            if graph.node(edge.subject).label in kind.when.get('carries', ()):
-                labels[edge.object] = kind.name
-    if not labels:
-        return graph
-    nodes = [replace(node, label=labels.get(node.id, node.label)) for node in graph.nodes]
-    return relate(replace(graph, nodes=nodes))

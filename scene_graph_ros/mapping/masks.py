@@ -28,21 +28,24 @@ class Sighting:
     label: str
     score: float
     pixels: Array
-    exact: bool = False
+    exact: bool = False  # from the user's segmenter, whose outlines and names are trusted
+    apart: bool = True  # known to be another object than the others of its class in the frame
 
 
-def from_masks(masks: Masks, surface: Surface) -> list[Sighting]:
+def from_masks(masks: Masks, depth: Array, surface: Surface) -> list[Sighting]:
     """The user's own segments. Things of one class that do not touch are separate objects."""
-    ids = surface.sample(masks.ids).ravel().astype(np.int64)
+    # At an edge, the grid may have taken its depth from the other side.
+    agrees = abs(surface.sample(depth) - surface.depth) < 0.02 * surface.depth
+    ids = np.where(agrees, surface.sample(masks.ids).astype(np.int64), -1)
     points, sightings = surface.points.reshape(-1, 3), []
-    for value, pixels in groups(np.where(points[:, 2] > 0, ids, -1)).items():
+    for value, pixels in groups(ids.ravel()).items():
         if value not in masks.names or kind_of(masks.names[value]).structural:
             continue
         pieces = [pixels]
         if not masks.instances:
             pieces = [pixels[piece] for piece in groups(clusters(points[pixels], 0.05)).values()]
-        label = spelling(masks.names[value])
-        sightings += [Sighting(label, 1.0, p, exact=True) for p in pieces if len(p) >= MIN_PIXELS]
+        label, apart = spelling(masks.names[value]), masks.instances
+        sightings += [Sighting(label, 1.0, p, True, apart) for p in pieces if len(p) >= MIN_PIXELS]
     return sightings
 
 

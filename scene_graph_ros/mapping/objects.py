@@ -21,8 +21,13 @@ MIN_CONFIDENCE = 0.45
 SINGLE_VIEW = 0.685  # needs a sure detection that no other look contradicts
 SEAT_HEIGHT = 0.62
 UNSEEN_FEET = 0.2  # a thing that ends this near the floor stands on it
-UNSEEN_LEGS = 0.8  # and so does furniture that ends this near; thin, dark legs give no depth
+UNSEEN_LEGS = 0.9  # and so does furniture that ends this near; thin, dark legs give no depth
 CRUMB = 0.12  # a piece this small beside another of its class is part of that one
+REMNANT = 0.15  # of what was once named: the rest went to another thing, or away
+OFF_STRUCTURE = 0.6  # the strength with which a mask can take a voxel from a wall or the floor
+TABLE_HEIGHTS = (0.65, 0.83)
+TABLE_BY_SHAPE = 0.6  # the confidence of a table that no detector has named
+FRAME_REACH = 0.3  # how far a seat's back and arms stand out from it
 TOUCH = 1.25  # voxel sides
 
 
@@ -53,8 +58,9 @@ class Partition:
         self._points = np.ascontiguousarray(voxels['point'])
         self._claims, self._winner, self._strength = settle(voxels, tracks)
         exact = np.array([claim.exact for claim in self._claims] + [False])[self._winner]
+        exact &= ~shell | (self._strength > OFF_STRUCTURE)
         self._winner[shell & ~exact] = -1
-        self._free = ~shell | exact
+        self._free = ~shell
         self._inexact = ~shell & ~exact
 
     def things(self) -> list[Thing]:
@@ -65,7 +71,7 @@ class Partition:
             self._free[thing.rows] = False
         pieces = self._complete(named, tops)
         things = self._merged([self._judged(top) for top in tops], self._whole) + [self._judged(t) for t in named]
-        things += [self._judged(Thing(rows)) for rows in pieces]
+        things += [self._judged(Thing(rows)) for rows in pieces if len(rows) > MIN_NAMED_VOXELS]
         things = self._merged(things, self._with_part)
         return [thing for thing in things if thing.confidence or self._substantial(thing)]
 
@@ -111,7 +117,7 @@ class Partition:
         near = main.contains(points, 0.25 * max(main.size))
         share = np.bincount(lump, near) / np.bincount(lump)
         kept = (share > 0.5) & (weight > 0.02 * weight.max())
-        return np.asarray(rows[(kept | (claim.exact & (weight > 0.1 * weight.max())))[lump]])
+        return np.asarray(rows[(kept | (claim.exact & (weight > 0.25 * weight.max())))[lump]])
 
     def _judged(self, thing: Thing) -> Thing:
         """Fit its box, and give it the best of its labels that suits that box."""
@@ -122,19 +128,36 @@ class Partition:
         grounded = -UNSEEN_FEET < box.bottom - self._ground < legs
         thing.box = box.spanning(self._ground, box.top) if grounded else box
         thing.label, thing.confidence = UNNAMED, None
-        if thing.claim and self._enough(thing.rows, thing.claim) and (name := thing.claim.name(thing.box)):
+        if thing.claim and self._enough(thing.rows, thing.claim) and (name := thing.claim.name(thing.box, self._topped(thing))):
             strength = np.append(self._strength[thing.rows], 1e-3)
             strength = strength[strength > 0]
             support, views = min(float(np.sort(strength)[len(strength) * 3 // 4]), 1), thing.claim.views
             confidence = (name[1] * support * views / (views + 1)) ** 0.5
             if thing.claim.exact or confidence > (MIN_CONFIDENCE if views > 1 else SINGLE_VIEW):
                 thing.label, thing.confidence = name[0], round(max(confidence, 0.001), 3)
+        if thing.confidence is None and thing.slab and self._on_legs(thing, thing.slab):
+            thing.label, thing.confidence = 'table', TABLE_BY_SHAPE
+            thing.box = box.spanning(self._ground, box.top)
         return thing
 
+    def _topped(self, thing: Thing) -> bool:
+        """Whether its highest part is a level face that covers most of it."""
+        rows = thin(thing.rows, 1000)
+        lid = (self._points[rows, 2] > thing.box.top - 0.04) & (self._normals[rows, 2] > 0.9)
+        return bool(lid.mean() * len(thing.rows) * self._size**2 > 0.6 * thing.box.size[0] * thing.box.size[1])
+
+    def _on_legs(self, thing: Thing, slab: Slab) -> bool:
+        """Whether a top is as high and as large as a table's, with open space under it."""
+        points = self._points[thin(thing.rows, 2000)]
+        lower = points[points[:, 2] < slab.height - 0.2] + np.float32([0, 0, 0.3])
+        high = TABLE_HEIGHTS[0] < slab.height - self._ground < TABLE_HEIGHTS[1]
+        return high and slab.area > 0.4 and thing.box.top < slab.height + 0.1 and slab.bordered(lower) < 0.3
+
     def _enough(self, rows: Array, claim: Claim) -> bool:
-        """Whether enough surface was seen for a detector's word to be about it."""
+        """Whether enough surface was seen for the name to be about it."""
         typical = min(claim.kind.length[1], 1.0) * min(claim.kind.height[1], 1.0)
-        return claim.exact or len(rows) >= max(MIN_NAMED_VOXELS, 0.025 * typical / self._size**2)
+        least = 0 if claim.exact else 0.025 * typical / self._size**2
+        return len(rows) >= max(MIN_NAMED_VOXELS, least, REMNANT * claim.extent)
 
     @staticmethod
     def _merged(things: list[Thing], join: Callable[[Thing, Thing], Thing | None]) -> list[Thing]:
@@ -171,7 +194,8 @@ class Partition:
         if large.confidence is None and small.confidence and not small.kind.parts:
             return None
         whole, part = (small, large) if small.kind.parts and not large.kind.parts else (large, small)
-        if part.confidence and part.label not in whole.kind.parts:
+        doubtful = whole.kind.parts and (part.confidence or 0) < 0.75 * (whole.confidence or 0)
+        if part.confidence and part.label not in whole.kind.parts and not doubtful:
             return None
         if part.claim and part.claim.exact:
             return None
@@ -201,19 +225,26 @@ class Partition:
             host[thing.rows] = i
         rest = np.flatnonzero(self._free | (host >= 0))
         host[rest] = spread(self._points[rest], host[rest], 1.5 * self._size, 1)
-        free, pieces = np.flatnonzero(self._free), []
-        scraps = np.zeros(len(host), bool)
-        for piece in groups(clusters(self._points[free], TOUCH * self._size)).values():
-            rows = free[piece]
-            if len(rows) * self._size**2 < MIN_UNNAMED_AREA / 2:
+        pieces, scraps = [], np.zeros(len(host), bool)
+        for rows in self._pieces(np.flatnonzero(self._free)):
+            if len(rows) * self._size**2 < MIN_UNNAMED_AREA / 3:
                 scraps[rows] = True
-            elif whole := self._host(rows, host[rows], named) or self._under(rows, tops):
-                whole.rows = np.concatenate([whole.rows, rows])
+            elif whole := self._host(rows, host[rows], named):
+                whole.rows = np.append(whole.rows, rows)
+            elif (whole := self._under(rows, tops)) and whole.slab:
+                own = whole.slab.outside(self._points[rows]) < FRAME_REACH
+                own &= self._points[rows, 2] < whole.slab.height + 2 * FRAME_REACH
+                whole.rows = np.append(whole.rows, rows[own])
+                pieces += self._pieces(rows[~own])
             else:
                 pieces.append(rows)
         for i, rows in groups(np.where(scraps, host, -1)).items():
             named[i].rows = np.concatenate([named[i].rows, rows])
         return pieces
+
+    def _pieces(self, rows: Array) -> list[Array]:
+        touching = groups(clusters(self._points[rows], TOUCH * self._size))
+        return [rows[piece] for piece in touching.values()]
 
     def _host(self, rows: Array, touching: Array, named: list[Thing]) -> Thing | None:
         counts = np.bincount(touching + 1)[1:]
@@ -224,7 +255,8 @@ class Partition:
         grown_on = counts.max() > 0.15 * len(rows) and len(rows) < 2 * len(thing.rows)
         if thing.kind.moves or inside > 0.8:
             return thing
-        fits = (inside > 0.5 or grown_on) and self._fits(np.append(thing.rows, rows), thing.kind)
+        bulky = thing.kind.on == ('floor',) or thing.kind.parts  # small things touch their neighbours
+        fits = bulky and (inside > 0.5 or grown_on) and self._fits(np.append(thing.rows, rows), thing.kind)
         return thing if fits else None
 
     def _under(self, rows: Array, tops: list[Thing]) -> Thing | None:
@@ -246,6 +278,6 @@ class Partition:
     def _substantial(self, thing: Thing) -> bool:
         cell = 2 * self._size
         area = len(one_per_cell(self._points[thing.rows], cell)) * cell**2
-        blur = max(1.0, float(np.median(self._nearest[thing.rows])) / SHARP_RANGE) ** 3
+        blur = max(0.6, float(np.median(self._nearest[thing.rows])) / SHARP_RANGE) ** 3
         thickness, width, _ = sorted(thing.box.size)
-        return bool(area > 2 * MIN_UNNAMED_AREA * blur and width > 0.07 * blur and thickness > 0.035)
+        return bool(area > 2 * MIN_UNNAMED_AREA * blur and width > 0.07 * max(blur, 1) and thickness > 0.035)

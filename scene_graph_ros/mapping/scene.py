@@ -11,7 +11,7 @@ from scene_graph_ros.graph.model import Node
 from scene_graph_ros.mapping.attributes import attributes, oriented
 from scene_graph_ros.mapping.grounding import grounded
 from scene_graph_ros.mapping.keyframes import Keyframe
-from scene_graph_ros.mapping.masks import from_boxes, from_masks
+from scene_graph_ros.mapping.masks import from_boxes
 from scene_graph_ros.mapping.objects import Partition, Thing
 from scene_graph_ros.mapping.pictures import take_pictures
 from scene_graph_ros.mapping.registry import Registry
@@ -123,6 +123,8 @@ class Scene:
             near = region.contains(grid.voxels['point'][owned], SHELL_CONTEXT)
             sample, beyond[node_id] = np.append(sample, owned[near]), owned[~near]
         sample = sample[one_per_cell(grid.voxels['point'][sample], spacing)]
+        named = grid.voxels['votes'][sample].sum(axis=1) > 0.6 * grid.voxels['looks'][sample]
+        sample = sample[~named]
         voxels = grid.read(sample)
         planes = find_structure(*_geometry(voxels), spacing)
         nodes = [plane for plane in planes if len(plane.members)]
@@ -144,15 +146,15 @@ class Scene:
 
     def _count_names(self, keyframe: Keyframe, planes: list[Plane]) -> None:
         surface = keyframe.surface
-        if keyframe.masks:
-            sightings = from_masks(keyframe.masks, surface)
+        if keyframe.sightings is not None:
+            sightings = keyframe.sightings
         elif keyframe.detections:
             shell = structure_mask(planes, *surface.placed(keyframe.map_T_camera))
             shell, up = shell.reshape(surface.depth.shape), keyframe.map_T_camera[2, :3]
             sightings = from_boxes(keyframe.detections.result(), surface, shell, up)
         else:
             return
-        exact = keyframe.masks is not None
+        exact = keyframe.sightings is not None
         self.tracks.observe(self.grid, keyframe.seen, surface.depth.ravel(), sightings, exact)
 
     def _update_objects(self, blocks: Array, planes: list[Plane]) -> None:

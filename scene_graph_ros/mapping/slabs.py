@@ -27,6 +27,10 @@ class Slab:
     origin: Array
     distances: Array
 
+    @property
+    def area(self) -> float:
+        return float((self.distances < 0).sum() * PIXEL**2)
+
     def outside(self, points: Array) -> Array:
         """How far each point is outside the outline, in plan view; negative within it."""
         column, row = ((points[:, :2] - self.origin) / PIXEL).astype(np.int64).T

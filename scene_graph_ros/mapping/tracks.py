@@ -11,6 +11,7 @@ from scene_graph_ros.mapping.voxels import VoxelMap
 
 SAME_NAME_OVERLAP = 0.25
 ANY_NAME_OVERLAP = 0.5
+UNSEEN = 0.05  # the weight of voxels with no votes yet, so that a few strays match nothing
 MEMORY = 4.0  # looks from 1 m, or 16 from 3 m; beyond that old votes fade
 FADE_WHEN_CONTRADICTED = 0.6  # a label image, unlike a detector, rarely just misses a thing
 
@@ -22,6 +23,7 @@ class Track:
     labels: dict[str, float] = field(default_factory=dict)
     views: int = 0
     exact: bool = False
+    extent: int = 0  # the most voxels that one sighting covered
     rivals: dict[int, int] = field(default_factory=dict)
 
     @property
@@ -47,8 +49,10 @@ class Tracks(dict[int, Track]):
             evidence = sighting.score * float(weights[rows].mean()) if len(rows) else 0.0
             track.labels[sighting.label] = track.labels.get(sighting.label, 0) + evidence
             track.views, track.exact = track.views + 1, sighting.exact
-            for other in set(ids) - {track_id}:
-                track.rivals[other] = track.rivals.get(other, 0) + 1
+            track.extent = max(track.extent, len(rows))
+            for other, beside in zip(ids, sightings, strict=True):
+                if other != track_id and (sighting.apart or beside.label != sighting.label):
+                    track.rivals[other] = track.rivals.get(other, 0) + 1
             _vote(voxels, visible[rows], weights[rows] * sighting.score, track_id)
 
     def _associate(self, visible: Array, sightings: list[Sighting], covered: list[Array]) -> list[int]:
@@ -63,7 +67,7 @@ class Tracks(dict[int, Track]):
                 if track_id in self:
                     akin = kind_of(sighting.label).akin(kind_of(self[track_id].label))
                     known = int((visible['looks'][rows] > 0).sum())
-                    overlap = count / (in_view[track_id] + known - count)
+                    overlap = count / (in_view[track_id] + known - count + UNSEEN * len(rows))
                     if overlap > (SAME_NAME_OVERLAP if akin else ANY_NAME_OVERLAP):
                         offers.append((-overlap, i, track_id))
         ids = [0] * len(sightings)

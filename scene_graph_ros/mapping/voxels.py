@@ -28,6 +28,7 @@ VOXEL = np.dtype([
     ('color', 'u1', 3),
 ], align=True)  # fmt: skip
 MAX_WEIGHT = 30.0  # beyond this, old readings fade
+GREY = 160
 _USED, _FREE, _BLOCKS = range(3)
 _BATCH = 1 << 17
 
@@ -62,7 +63,10 @@ class VoxelMap:
         return rows.take(indices, axis=0).reshape(-1).view(VOXEL)
 
     def fuse(self, points: Array, normals: Array, colors: Array, ranges: Array, scan: int) -> Array:
-        """Average (N, 3) readings into their voxels, and return those. A range of 0 skips one."""
+        """Average (N, 3) readings into their voxels, and return those. 
+
+        A range of 0 skips a reading. `colors` may be empty.
+        """
         found = self.voxels_for(points, ranges > 0)
         _fuse(found, self.voxels, points, normals, colors, ranges, scan)
         return found
@@ -230,6 +234,7 @@ def _fuse(
         voxel = voxels[index]
         if voxel['hits'] == 0:
             voxel['born'], voxel['seen'], voxel['nearest'] = scan, -1, ranges[i]
+            voxel['color'][:] = GREY
         _hit(voxel, scan)
         voxel['nearest'] = min(voxel['nearest'], ranges[i])
         weight = 1 / (1 + ranges[i] * ranges[i])
@@ -239,7 +244,8 @@ def _fuse(
         for k in range(3):
             point[k] += share * (points[i, k] - point[k])
             normal[k] += share * (normals[i, k] - normal[k])
-            color[k] = color[k] + max(share, 0.1) * (float(colors[i, k]) - color[k]) + 0.5
+            if len(colors):
+                color[k] = color[k] + max(share, 0.1) * (float(colors[i, k]) - color[k]) + 0.5
 
 
 @kernel

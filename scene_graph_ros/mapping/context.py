@@ -1,0 +1,36 @@
+"""From the map's nodes to a graph, with what only their neighbours can tell."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.box import Box, box_rows
+from scene_graph_ros.graph.model import Node, SceneGraph
+from scene_graph_ros.graph.relations import relate
+from scene_graph_ros.graph.vocabulary import refinements
+
+ON_THE_FLOOR = 0.1
+FLOOR_REACH = 2.0
+
+
+def in_context(graph: SceneGraph) -> SceneGraph:
+    """Floors reach under what stands on them, edges are added, and a table may become a desk."""
+    rows = box_rows(node.box for node in graph.nodes if node.box)
+    nodes = [_widened(n, n.box, rows) if n.label == 'floor' and n.box else n for n in graph.nodes]
+    graph, labels = relate(replace(graph, nodes=nodes)), {}
+    for edge in graph.supports().values():
+        for kind in refinements(graph.node(edge.object).label):
+            if graph.node(edge.subject).label in kind.when.get('carries', ()):
+                labels[edge.object] = kind.name
+    # A narrower class has the same edges, so they stand.
+    return replace(graph, nodes=[replace(n, label=labels[n.id]) if n.id in labels else n for n in nodes])
+
+
+def _widened(floor: Node, box: Box, rows: Array) -> Node:
+    """Furniture hides the floor that it stands on, so the part that was seen is too small."""
+    feet = np.column_stack([rows[:, :2], rows[:, 2] - rows[:, 5] / 2])
+    standing = (abs(feet[:, 2] - box.top) < ON_THE_FLOOR) & box.contains(feet, FLOOR_REACH)
+    hidden = rows[standing & ~box.contains(feet, ON_THE_FLOOR)]
+    corners = [box.corners(), *(Box(tuple(r[:3]), tuple(r[3:6]), r[6]).corners() for r in hidden)]
+    return replace(floor, box=Box.around(np.vstack(corners), box.yaw).spanning(box.bottom, box.top))

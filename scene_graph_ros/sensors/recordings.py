@@ -1,0 +1,121 @@
+"""Any recording as a series of posed scans: a bag, a TUM folder or a cloud file."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from scene_graph_ros.config import InputConfig
+from scene_graph_ros.errors import InputError
+from scene_graph_ros.files import PathLike, reading
+from scene_graph_ros.geometry.arrays import thin
+from scene_graph_ros.geometry.poses import UP, levelling, transform
+from scene_graph_ros.sensors import cloud_files, tum
+from scene_graph_ros.sensors.assembler import UNUSABLE, Assembler
+from scene_graph_ros.sensors.bags import Bag, bag_files
+from scene_graph_ros.sensors.clouds import as_scan
+from scene_graph_ros.sensors.frame import Cloud, Frame
+from scene_graph_ros.sensors.health import Health
+from scene_graph_ros.sensors.images import encoding_of
+from scene_graph_ros.sensors.levelling import Leveller, Scan, posed
+from scene_graph_ros.sensors.messages import COMPRESSED, IMAGE
+from scene_graph_ros.sensors.topics import select
+from scene_graph_ros.sensors.upright import room_up
+
+GIVE_UP_AFTER = 10  # unusable frames with none usable
+LARGEST_BUILDING = 1000  # metres; a cloud that is wider is probably in millimetres
+
+
+def open_messages(path: Path, stack: ExitStack, health: Health) -> Bag | tum.TumFolder:
+    """A bag or a TUM folder."""
+    with reading(path):
+        path.stat()
+        is_tum = (path / 'depth.txt').exists()
+        if not is_tum and not bag_files(path):
+            raise InputError('not a bag (.mcap, .db3, .bag), a TUM folder (depth.txt) or a cloud (.ply, .pcd)')
+    return tum.TumFolder(path, health) if is_tum else Bag(path, stack, health)
+
+
+def settings_for(source: Bag | tum.TumFolder, config: InputConfig) -> InputConfig:
+    """The settings, with what the layout itself implies."""
+    if not isinstance(source, tum.TumFolder):
+        return config
+    if not config.intrinsics:
+        raise InputError('a TUM folder has no calibration; give --intrinsics fx,fy,cx,cy')
+    return config.model_copy(update={'depth_scale': config.depth_scale or tum.DEPTH_SCALE})
+
+
+def first_encodings(source: Bag | tum.TumFolder) -> dict[str, str]:
+    images = [topic for topic, kind in source.types.items() if kind in (IMAGE, COMPRESSED)]
+    return {t: encoding_of(first[2]) for t in images if (first := next(source.messages([t]), None))}
+
+
+class Recording(ExitStack):
+    """Iterate over it, inside `with`, for its scans. If there are none, that is an error."""
+
+    def __init__(self, path: PathLike, config: InputConfig | None = None) -> None:
+        super().__init__()
+        self.path, self.health, self._config = Path(path), Health(), config or InputConfig()
+        self.assembler: Assembler | None = None
+        self._scans: list[Scan] = []
+        with ExitStack() as stack:
+            if self.path.suffix.lower() in cloud_files.SUFFIXES:
+                self._scans = self._from_file()
+                self.count, self.description = 1, 'one point cloud'
+                self.has_color = isinstance(self._scans[0], Frame) and self._scans[0].color is not None
+                return
+            self._source = source = open_messages(self.path, stack, self.health)
+            self._config = settings_for(source, self._config)
+            selection = select(source.types, self._config, first_encodings(source))
+            self.assembler = Assembler(selection, self._config, self.health)
+            self.count, self.description = source.counts[selection.main], str(selection)
+            self.has_color = bool(selection.color or selection.cloud)
+            self.enter_context(stack.pop_all())
+
+    @property
+    def frame_id(self) -> str:
+        return self.assembler.world.frame_id if self.assembler else 'map'
+
+    def __iter__(self) -> Iterator[Scan]:
+        if self.assembler is None:
+            self.health.scans = len(self._scans)
+            yield from self._scans
+            return
+        assembler, health = self.assembler, self.health
+        # What was sent once counts from the start, wherever in the bag it is.
+        selection = assembler.selection
+        for topic in (*selection.infos, *(t for t in selection.tfs if t.endswith('tf_static'))):
+            for _, _, message in self._source.messages([topic]):
+                assembler.feed(topic, message)
+                if topic in selection.infos:
+                    break
+        health.received.clear()
+        for topic, _, message in self._source.messages(set(selection)):
+            assembler.feed(topic, message)
+            yield from assembler.take()
+            if not health.scans and health.dropped[UNUSABLE] >= GIVE_UP_AFTER:
+                break
+        yield from assembler.take(flush=True)
+        if not health.scans:
+            raise InputError(f'no usable frame in {self.path}: {health.main_problem()}')
+
+    def _from_file(self) -> list[Scan]:
+        scan, _ = as_scan(*cloud_files.read_cloud_file(self.path))
+        if isinstance(scan, Frame):
+            self.health.note('world', 'this is one view, so gravity comes from its floor or table')
+            leveller = Leveller('optical', claimed=False, trusted=False, health=self.health)
+            return leveller.push(posed(scan, np.eye(4), None, 0.0)) or leveller.flush()
+        if len(scan.points) == 0:
+            raise InputError(f'{self.path} has no valid point')
+        points = scan.points / (self._config.depth_scale or 1)
+        extent = np.ptp(np.quantile(thin(points, 9999), (0.01, 0.99), axis=0), axis=0)
+        if extent.max() > LARGEST_BUILDING or extent.min() > LARGEST_BUILDING / 10:
+            raise InputError(
+                f'{self.path} would be {extent.max():.0f} m across; set input.depth_scale to its '
+                'units in a metre, such as 1000 for millimetres'
+            )
+        if not self._config.trust_up and (up := room_up(points)) is not UP:
+            self.health.note('up', f'the floor says that up is {np.round(up, 2) + 0}, so the cloud is turned to have z up')
+            points = transform(levelling(up), points)
+        return [Cloud(points=points, colors=scan.colors)]

@@ -1,0 +1,119 @@
+"""Which way is up, from the floor. TF's word is checked, since everything else rests on it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.grid import estimate_normals, one_per_cell
+from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, UP, invert, separation, transform
+from scene_graph_ros.geometry.surface import Surface
+from scene_graph_ros.sensors.frame import Cloud, Frame
+
+SAMPLE = 3000
+PARALLEL = np.cos(np.radians(10))
+SQUARE = np.sin(np.radians(7))
+MIN_PLANE = 0.04  # the share of the normals that makes a direction a candidate
+LEVEL_ENOUGH = np.cos(np.radians(4))
+
+
+def scan_normals(scan: Frame | Cloud) -> Array:
+    """A sample of unit normals that face the sensor, in its own frame."""
+    if isinstance(scan, Frame):
+        surface = Surface.of(scan.depth, scan.camera)
+        points = surface.points[surface.depth > 0]
+    else:
+        points = scan.points
+    if len(points) == 0:
+        return np.empty((0, 3))
+    cell = float(np.clip(0.03 * np.median(np.linalg.norm(thin(points, 999), axis=1)), 0.02, 0.15))
+    points = points[one_per_cell(points, cell / 2)]
+    normals = estimate_normals(points, cell)
+    normals[np.einsum('ij,ij->i', normals, points) > 0] *= -1
+    return thin(normals[normals.any(axis=1)], SAMPLE)
+
+
+def plane_directions(normals: Array) -> list[tuple[float, Array]]:
+    """The commonest directions, each with its share of the normals, commonest first."""
+    found, rest = [], normals
+    while len(rest) > max(MIN_PLANE * len(normals), 10):
+        seeds = thin(rest, 150)
+        direction = seeds[(rest @ seeds.T > PARALLEL).sum(axis=0).argmax()].astype(np.float64)
+        for _ in range(3):
+            direction = rest[rest @ direction > PARALLEL].sum(axis=0, dtype=np.float64)
+            direction /= np.linalg.norm(direction)
+        share = (rest @ direction > PARALLEL).sum() / len(normals)
+        if share < MIN_PLANE:
+            break
+        found.append((float(share), direction))
+        rest = rest[rest @ direction < 0.94]
+    return found
+
+
+def _squareness(normals: Array, up: Array) -> float:
+    """The share of surfaces that are level or upright, as most in a room are."""
+    along = abs(normals @ up)
+    return float(((along > PARALLEL) | (along < SQUARE)).mean()) if len(normals) else 0.0
+
+
+def held_upright(up: Array, world_T_optical: Sequence[Array]) -> bool:
+    """Whether, with this up, the sensor is mostly held as sensors are: unrolled, not staring up."""
+    x, y, z = np.array([up @ pose[:3, :3] for pose in world_T_optical]).T
+    return bool(((abs(x) < 0.6) & (y < -0.25) & (z < 0.7)).mean() > 0.6)
+
+
+def find_up(normals: Array, world_T_optical: Sequence[Array], claimed: bool) -> Array | None:
+    """The world's up: exactly +z if that is `claimed` and stands the test; None if nothing tells."""
+    planes = plane_directions(normals)
+    floors = [(share, up) for share, up in planes if held_upright(up, world_T_optical)]
+    if not floors:
+        return UP if claimed and held_upright(UP, world_T_optical) else None
+    share, up = max(floors, key=lambda floor: floor[0] + _squareness(normals, floor[1]))
+    if not claimed:
+        return up
+    if held_upright(UP, world_T_optical):
+        tilted = up @ UP < LEVEL_ENOUGH and _squareness(normals, UP) < 0.9 * _squareness(normals, up)
+        return up if tilted else UP
+    # A camera on its side, or looking straight down: sensors travel level, and turn about up.
+    travel = np.ptp([[pose[:3, 3] @ UP, pose[:3, 3] @ up] for pose in world_T_optical], axis=0)
+    sway = [np.ptp([axis @ pose[:3, :3] for pose in world_T_optical], axis=0).max() for axis in (UP, up)]
+    vertical, other = travel + sway
+    if max(vertical, other) > 0.2:
+        return UP if vertical < other else up
+    return UP if (normals @ UP > PARALLEL).mean() > 2 * share else up
+
+
+def body_frame_fits(first: Frame, last: Frame) -> bool | None:
+    """Whether two views agree better if their poses are a body's. None if they barely moved."""
+    assert first.world_T_camera is not None and last.world_T_camera is not None
+    if sum(separation(first.world_T_camera, last.world_T_camera)) < 0.08:
+        return None
+    points = thin(first.camera.unproject(first.depth)[first.depth > 0], SAMPLE)
+    agreement = []
+    for mount in (np.eye(4), BODY_T_OPTICAL):
+        moved = transform(invert(last.world_T_camera @ mount) @ first.world_T_camera @ mount, points)
+        moved = moved[moved[:, 2] > 0.1]
+        u, v = np.rint(last.camera.project(moved)).astype(int).T
+        inside = (u >= 0) & (u < last.camera.width) & (v >= 0) & (v < last.camera.height)
+        agreement.append((abs(last.depth[v[inside], u[inside]] / moved[inside, 2] - 1) < 0.02).sum())
+    return bool(agreement[1] > 1.2 * agreement[0])
+
+
+def room_up(points: Array) -> Array:
+    """Up in a finished scan: away from the large outer plane that most of the contents are near."""
+    points = points[one_per_cell(points - points[0], 0.04)] - points[0]
+    normals = estimate_normals(points, 0.08)
+    points, normals = thin(points, 20 * SAMPLE), thin(normals, 20 * SAMPLE)
+    both = thin(np.vstack([normals, -normals]), 4 * SAMPLE)
+    best, best_score = UP, 0.0
+    for _, up in plane_directions(both[both.any(axis=1)]):
+        height = points @ up - np.quantile(points @ up, 0.02)
+        level = abs(normals @ up) > PARALLEL
+        base, top = (level & (height < 0.12)).mean(), np.quantile(height, 0.99)
+        # Table tops and seats are in the lower half of a room, and rooms are not very tall.
+        tops = level & (height > 0.25) & (height < min(1.2, top / 2))
+        score = (base + 2 * tops.mean()) * (base > 0.03) * min(1, 3.2 / max(top, 0.1)) ** 2
+        score *= 1.6 if up @ UP > 0.7 else 1
+        if score > best_score:
+            best, best_score = up, score
+    return UP if best @ UP > LEVEL_ENOUGH else best

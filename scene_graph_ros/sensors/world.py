@@ -1,0 +1,126 @@
+"""Which frame the map is in, and where the sensor is in it."""
+
+import numpy as np
+
+from scene_graph_ros.config import InputConfig
+from scene_graph_ros.errors import SetupError, unknown
+from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.grid import one_per_cell
+from scene_graph_ros.geometry.poses import invert
+from scene_graph_ros.sensors.frame import Frame
+from scene_graph_ros.sensors.health import Health
+from scene_graph_ros.sensors.levelling import Leveller, Scan
+from scene_graph_ros.sensors.tf import TfError, TfTree, is_odometry
+
+OTHER_CLOCK = 2.0  # seconds
+STILL = 0.6  # the share of its first view that a fixed sensor must still see
+_PUBLISH_TF = 'publish its pose on /tf, from odometry or SLAM'
+
+
+class World:
+    """Poses scans from TF. With no moving link in TF, the sensor is taken to be fixed."""
+
+    def __init__(self, config: InputConfig, health: Health) -> None:
+        self.tree = TfTree()
+        self.frame = ''  # in the TF tree
+        self.restarts = 0  # counts the times that earlier scans came to be in another world
+        self._config, self._health = config, health
+        self._fixed = False
+        self._leveller: Leveller | None = None
+        self._first_view: Array | None = None
+
+    @property
+    def level_T_world(self) -> Array | None:
+        """From `frame` to the frame of the scans, if they differ."""
+        return self._leveller.level_T_world if self._leveller else None
+
+    @property
+    def frame_id(self) -> str:
+        """The name of the scans' frame."""
+        return (self.frame or 'map') if self.level_T_world is None else f'{self.frame}_level'
+
+    def _choose(self, sensor: str) -> str:
+        chain = self.tree.chain(sensor)
+        if self._config.world_frame:
+            return self._config.world_frame.lstrip('/')
+        return next((f for f in chain if f.rpartition('/')[2] == 'map'), chain[-1]) or 'map'
+
+    def can_place(self, sensor: str, stamp: float) -> bool:
+        """Whether there is nothing to gain by waiting for more of TF."""
+        try:
+            newest = self.tree.newest(self._choose(sensor), sensor) if sensor else None
+        except TfError:
+            return False
+        if newest is None:  # its moving links may not have arrived yet
+            return self._fixed or bool(self._config.world_frame)
+        return newest >= stamp + self._config.tf_offset - 1e-6
+
+    def place(self, sensor: str, stamp: float, now: float) -> tuple[Array, Array | None]:
+        """world_T_sensor, and world_T_odom if the world has odometry under it, or is that."""
+        world, stamp = self._choose(sensor), stamp + self._config.tf_offset
+        sensor = sensor or world
+        if world != sensor and world not in self.tree.frames():
+            raise SetupError(unknown('input.world_frame', world, self.tree.frames() | {sensor}))
+        newest = self.tree.newest(world, sensor)
+        try:
+            world_T_sensor = self.tree.lookup(world, sensor, stamp)
+        except TfError as error:
+            offset = (newest or 0) - now
+            if abs(offset - self._config.tf_offset) > OTHER_CLOCK:
+                raise TfError(
+                    f'TF is stamped {offset:+.2f} s from the images; if it is still being published, '
+                    f'put both on one clock (use_sim_time), or set input.tf_offset to {offset:.2f}'
+                ) from error
+            raise
+        self._enter(world, sensor, fixed=newest is None)
+        chain = self.tree.chain(sensor)
+        odom = next((f for f in chain if is_odometry(f) and world in chain[chain.index(f) :]), None)
+        return world_T_sensor, self.tree.lookup(world, odom, stamp) if odom else None
+
+    def between(self, target: str, target_stamp: float, source: str, source_stamp: float) -> Array:
+        """target_T_source, each at its own time."""
+        times = [stamp + self._config.tf_offset for stamp in (target_stamp, source_stamp)]
+        if target_stamp == source_stamp or self._fixed:
+            return self.tree.lookup(target, source, times[1])
+        steady = next((f for f in self.tree.chain(source) if is_odometry(f)), self.frame)
+        world_T_target = self.tree.lookup(steady, target, times[0])
+        return np.asarray(invert(world_T_target) @ self.tree.lookup(steady, source, times[1]))
+
+    def _enter(self, world: str, sensor: str, fixed: bool) -> None:
+        if (world, fixed) == (self.frame, self._fixed):
+            return
+        for subject in ('world', 'moving'):
+            self._health.notes.pop(subject, None)
+        if not (is_odometry(self.frame) and self.frame in self.tree.chain(sensor)):
+            self.restarts += bool(self.frame)
+            claimed = not fixed or world.rpartition('/')[2] in ('map', 'odom', 'world') and world != sensor
+            self._leveller = Leveller(sensor, claimed, self._config.trust_up, self._health)
+        self.frame, self._fixed, self._first_view = world, fixed, None
+        if fixed:
+            text = f'TF has no moving link for {sensor!r}, so it is taken as fixed, with gravity from the floor'
+            self._health.note('world', f'{text}; if it moves, {_PUBLISH_TF}')
+        elif world.rpartition('/')[2] != 'map' and not self._config.world_frame:
+            self._health.note('world', f'TF has no map frame, so the map is in its root, {world!r}')
+
+    def admit(self, scan: Scan, sensor: str) -> list[Scan]:
+        """The scans that are ready to map, in `frame_id`."""
+        if self._fixed and not self._still(scan):
+            text = f'{sensor!r} has moved, but TF does not say where; views that differ from its first are skipped'
+            self._health.note('moving', f'{text}; {_PUBLISH_TF}')
+            raise TfError(self._health.notes['moving'])
+        assert self._leveller
+        return self._leveller.push(scan)
+
+    def flush(self) -> list[Scan]:
+        return self._leveller.flush() if self._leveller else []
+
+    def _still(self, scan: Scan) -> bool:
+        """Whether most of the scan falls in cells that the first one filled."""
+        points = scan.camera.unproject(scan.depth)[scan.depth > 0] if isinstance(scan, Frame) else scan.points
+        cell = 0.06
+        if self._first_view is None:
+            self._first_view = points[one_per_cell(points, cell)]
+        sample = thin(points, 3000)
+        sample = sample[one_per_cell(sample, cell)]
+        new = len(one_per_cell(np.vstack([self._first_view, sample]), cell)) - len(self._first_view)
+        return new <= (1 - STILL) * len(sample)

@@ -1,0 +1,142 @@
+"""Ray-cast colour, depth and true instance ids of a room."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.camera import Camera
+from scene_graph_ros.geometry.poses import transform, yaw_pose
+from scene_graph_ros.graph.model import Node
+from scene_graph_ros.sim.catalogue import TEXTURE_SIDE, Mesh, load_mesh
+from scene_graph_ros.sim.rooms import HEIGHT, Item, Room
+
+LIGHT_CELL = 0.08  # metres; soft shadows are worked out once, on a grid
+LAMPS = 6
+
+
+class View(NamedTuple):
+    """A noiseless image. `slant` is the cosine between the ray and the surface's normal."""
+
+    color: Array
+    depth: Array
+    ids: Array
+    slant: Array
+
+
+class Renderer:
+    """Holds one room's triangles, textures and light."""
+
+    def __init__(self, room: Room) -> None:
+        import open3d
+
+        rng = np.random.default_rng([room.seed, 1])
+        finishes = {'floor': _boards(rng), 'wall': _plaster(rng), 'ceiling': np.full((1, 1, 3), 235)}
+        meshes = {node.id: _panel(node, finishes[node.label]) for node in room.shell()}
+        meshes.update({item.id: _placed(item) for item in room.items})
+        parts = list(meshes.values())
+        starts = np.cumsum([0] + [len(mesh.vertices) for mesh in parts])
+        first = np.cumsum([0] + [len(mesh.textures) for mesh in parts])
+        faces = np.vstack([mesh.faces + starts[i] for i, mesh in enumerate(parts)])
+        self._uv = np.vstack([mesh.uv for mesh in parts]).astype(np.float32)[faces]
+        self._materials = np.concatenate([mesh.materials + first[i] for i, mesh in enumerate(parts)])
+        self._ids = np.repeat([*meshes, 0], [*(len(mesh.faces) for mesh in parts), 1])
+        self._textures = np.stack([
+            cv2.resize(texture.astype(np.uint8), (TEXTURE_SIDE, TEXTURE_SIDE))
+            for mesh in parts
+            for texture in mesh.textures
+        ])  # fmt: skip
+        self._tensor, self._scene = open3d.core.Tensor, open3d.t.geometry.RaycastingScene()
+        vertices = np.vstack([mesh.vertices for mesh in parts]).astype(np.float32)
+        self._scene.add_triangles(self._tensor(vertices), self._tensor(faces.astype(np.uint32)))
+        self._light = self._shadows(room, rng)
+        self._sun = np.append(rng.normal(0, 0.45, 2), 0.75)
+
+    def _shadows(self, room: Room, rng: np.random.Generator) -> Array:
+        """For each cell of the room, the share of the ceiling lamps that reach it."""
+        axes = [np.arange(0, side + LIGHT_CELL, LIGHT_CELL) for side in (*room.size, HEIGHT)]
+        cells = np.stack(np.meshgrid(*axes, indexing='ij'), axis=-1)
+        cells = cells.clip(0.02, np.array([*room.size, HEIGHT]) - 0.02)
+        light = np.zeros(cells.shape[:3], np.float32)
+        for x, y in rng.uniform(0.15, 0.85, (LAMPS, 2)) * room.size:
+            rays = np.concatenate([cells, (x, y, HEIGHT - 0.1) - cells], axis=-1).astype(np.float32)
+            light += ~self._scene.test_occlusions(self._tensor(rays), 0.0, 1.0).numpy()
+        return light / LAMPS
+
+    def cast(self, origin: Array, directions: Array) -> View:
+        """What (H, W, 3) rays from one point hit. Depth is in units of each ray's length."""
+        rays = np.concatenate([np.broadcast_to(origin, directions.shape), directions], axis=-1)
+        rays = rays.astype(np.float32)
+        hits = {key: value.numpy() for key, value in self._scene.cast_rays(self._tensor(rays)).items()}
+        depth = np.nan_to_num(hits['t_hit'], posinf=0)
+        faces = hits['primitive_ids'].astype(np.int32)  # a miss becomes -1, whose id is 0
+        surfaces = (self._uv, self._materials, self._textures, self._light, self._sun)
+        color, slant = _shade(rays, depth, faces, hits['primitive_uvs'], hits['primitive_normals'], *surfaces)
+        return View(color, depth, self._ids[faces].astype(np.uint16), slant)
+
+    def view(self, camera: Camera, world_T_camera: Array) -> View:
+        rays = camera.unproject(np.ones((camera.height, camera.width), np.float32))
+        return self.cast(world_T_camera[:3, 3], rays @ world_T_camera[:3, :3].T.astype(np.float32))
+
+
+def _placed(item: Item) -> Mesh:
+    mesh, box = load_mesh(item.model), item.box
+    scaled = mesh.vertices * np.divide(box.size, np.ptp(mesh.vertices, axis=0))
+    vertices = transform(yaw_pose((*box.center[:2], box.bottom), box.yaw), scaled)
+    return Mesh(vertices, mesh.faces, mesh.uv, mesh.materials, mesh.textures)
+
+
+def _panel(node: Node, texture: Array) -> Mesh:
+    """The face of a floor, wall or ceiling that looks into the room."""
+    assert node.box
+    face = {'floor': [4, 5, 6, 7], 'ceiling': [0, 1, 2, 3], 'wall': [0, 3, 7, 4]}[node.label]
+    corners = node.box.corners()[face]
+    uv = np.delete(node.box.local(corners), 0 if node.label == 'wall' else 2, axis=1) / 1.6
+    return Mesh(corners, np.array([[0, 1, 2], [0, 2, 3]]), uv, np.zeros(2, int), [texture])
+
+
+def _boards(rng: np.random.Generator) -> Array:
+    wood = np.array([175, 130, 88]) * rng.uniform(0.65, 1.2) + rng.normal(0, 5, 3)
+    boards = np.repeat(np.repeat(rng.uniform(0.85, 1.1, (16, 2)), 16, axis=0), 128, axis=1)
+    boards = np.array([np.roll(row, i // 16 * 53) for i, row in enumerate(boards)])
+    boards[::16] *= 0.75
+    grain = cv2.resize(rng.normal(1, 0.04, (TEXTURE_SIDE, 12)), (TEXTURE_SIDE, TEXTURE_SIDE))
+    return np.asarray(((boards * grain)[..., None] * wood).clip(0, 255))
+
+
+def _plaster(rng: np.random.Generator) -> Array:
+    return np.asarray(rng.uniform(205, 230) + rng.normal(0, 7, 3) + rng.normal(0, 1.2, (64, 64, 1))).clip(0, 255)
+
+
+@kernel
+def _shade(
+    rays: Array, depth: Array, faces: Array, within: Array, normals: Array,
+    uv: Array, materials: Array, textures: Array, light: Array, sun: Array,
+) -> tuple[Array, Array]:  # fmt: skip
+    color, slant = np.zeros((*depth.shape, 3), np.uint8), np.zeros(depth.shape, np.float32)
+    at = np.empty(3)
+    for v in range(depth.shape[0]):
+        for u in range(depth.shape[1]):
+            face, ray, normal = faces[v, u], rays[v, u], normals[v, u]
+            if face < 0:
+                continue
+            facing = ray[3] * normal[0] + ray[4] * normal[1] + ray[5] * normal[2]
+            sign = -1.0 if facing > 0 else 1.0
+            slant[v, u] = abs(facing) / np.sqrt(ray[3] ** 2 + ray[4] ** 2 + ray[5] ** 2)
+            for k in range(3):
+                place = ray[k] + depth[v, u] * ray[3 + k] + sign * normal[k] * LIGHT_CELL
+                at[k] = min(max(place / LIGHT_CELL, 0), light.shape[k] - 1.001)
+            lit = 0.0
+            for corner in range(8):
+                x, y, z = int(at[0]) + (corner & 1), int(at[1]) + (corner >> 1 & 1), int(at[2]) + (corner >> 2)
+                lit += light[x, y, z] * (1 - abs(at[0] - x)) * (1 - abs(at[1] - y)) * (1 - abs(at[2] - z))
+            sunny = max(sign * (normal[0] * sun[0] + normal[1] * sun[1] + normal[2] * sun[2]), 0)
+            shade = 0.35 + 0.2 * slant[v, u] + lit * (0.3 + 0.35 * sunny)
+            a, b = within[v, u, 0], within[v, u, 1]
+            s = (1 - a - b) * uv[face, 0, 0] + a * uv[face, 1, 0] + b * uv[face, 2, 0]
+            t = (1 - a - b) * uv[face, 0, 1] + a * uv[face, 1, 1] + b * uv[face, 2, 1]
+            row, column = int(-t % 1 * (TEXTURE_SIDE - 1)), int(s % 1 * (TEXTURE_SIDE - 1))
+            for k in range(3):
+                color[v, u, k] = min(shade * textures[materials[face], row, column, k] + 8, 255)
+    return color, slant
