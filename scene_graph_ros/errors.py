@@ -1,7 +1,10 @@
 """The errors that users see, and the wording that they share."""
 
+import logging
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+log = logging.getLogger('scene_graph_ros')
 
 
 class InputError(ValueError):

@@ -75,7 +75,10 @@ def atomic_folder(path: Path) -> Iterator[Path]:
         yield draft
         target.mkdir(parents=True, exist_ok=True)
         for file in sorted(draft.iterdir()):
-            file.replace(target / file.name)
+            if file.is_dir():
+                (target / file.name).mkdir(exist_ok=True)
+            for part in sorted(file.iterdir()) if file.is_dir() else [file]:
+                part.replace(target / part.relative_to(draft))
     except OSError as error:
         raise InputError(f'cannot write to {path}: {error.strerror}; use another folder') from error
     finally:

@@ -20,8 +20,8 @@ class Record(BaseModel):
     def _fold_keys(cls, data: Any) -> Any:
         if not isinstance(data, Mapping):
             return data
-        fields = cls.model_fields
-        return {(f if (f := str(k).strip().lower()) in fields else k): v for k, v in data.items()}
+        fields = {name.lower(): name for name in cls.model_fields}
+        return {fields.get(str(key).strip().lower(), key): value for key, value in data.items()}
 
 
 def validated(model: type[_Model], data: Any) -> _Model:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from scene_graph_ros.geometry.arrays import Array, kernel, thin
 
@@ -64,6 +65,11 @@ class Box:
         size = (*self.size[:2], max(top - bottom, MIN_SIZE))
         return Box((*self.center[:2], (bottom + top) / 2), size, self.yaw)
 
+    def nearest(self, point: Array) -> Array:
+        """The point of the box that is nearest to another."""
+        half = np.divide(self.size, 2)
+        return self.center + _turn(self.yaw) @ self.local(point).clip(-half, half)
+
     def moved(self, offset: Array) -> 'Box':
         return Box(tuple((self.center + offset).tolist()), self.size, self.yaw)
 
@@ -107,6 +113,14 @@ def fit_box(points: Array, trim: float = 0.0) -> Box:
         inliers = thin(sample[Box.around(sample, yaw, 2 * trim).contains(sample, 1e-4)], 1000)
         yaw = _tightest_yaw(inliers) if len(inliers) else yaw
     return Box.around(sample if trim else points, yaw, trim)
+
+
+def upright_box(center: ArrayLike, size: ArrayLike, axes: Array) -> Box:
+    """The upright box round one that is turned any way; the columns of `axes` are its x, y and z."""
+    level = [axis for axis in range(3) if axis != abs(axes[2]).argmax()]
+    yaw = math.atan2(axes[1, level[0]], axes[0, level[0]])
+    extent = abs(_turn(yaw).T @ axes) @ np.asarray(size, float)
+    return Box(tuple(np.asarray(center, float).tolist()), tuple(extent.tolist()), yaw)
 
 
 def _tightest_yaw(points: Array) -> float:

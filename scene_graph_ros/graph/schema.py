@@ -22,7 +22,9 @@ FORMAT, VERSION = 'scene_graph', 1
 
 _Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 _Extent = Annotated[float, Field(ge=0, le=MAX_COORDINATE)]
-_Id = Annotated[int, Field(ge=-(2**63), lt=2**63)]
+Coordinates = tuple[_Coordinate, _Coordinate, _Coordinate]
+Extents = tuple[_Extent, _Extent, _Extent]
+Id = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 
 
 class _Open(Record):
@@ -35,19 +37,19 @@ class _Header(Record):
 
 
 class _Box(Record):
-    center: tuple[_Coordinate, _Coordinate, _Coordinate]
-    size: tuple[_Extent, _Extent, _Extent]
+    center: Coordinates
+    size: Extents
     yaw: float = 0.0
 
 
 class _Points(Record):
-    origin: tuple[_Coordinate, _Coordinate, _Coordinate]
+    origin: Coordinates
     xyz: str
     rgb: str | None = None
 
 
 class _Node(_Open):
-    id: _Id
+    id: Id
     label: Annotated[str, AfterValidator(spelling)]
     box: _Box | None = None
     confidence: float | None = Field(None, ge=0, le=1)
@@ -60,9 +62,9 @@ class _Node(_Open):
 
 
 class _Edge(_Open):
-    subject: _Id
+    subject: Id
     predicate: Annotated[str, AfterValidator(predicate_named)]
-    object: _Id
+    object: Id
 
 
 class _Graph(_Header, _Open):

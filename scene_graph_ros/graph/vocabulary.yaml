@@ -15,7 +15,7 @@
 #   affords   what can be done with it; adds to the parent's
 #   states    the states that it can be in
 #   when      a thing named as the parent is this class instead if it `fits` these sizes, or
-#             `carries` one of these classes
+#             `carries` or `stands on` one of these classes
 object: {also: [objects, thing, unknown], length: [0.02, 20], height: [0, 10], 'on': [surface, floor, wall], rests: standing on, hangs: hanging on}
 
 structure: {is: object, 'on': [], hangs: attached to}
@@ -85,7 +85,7 @@ light: {is: lamp, also: [ceiling light], 'on': [ceiling, wall]}
 
 device: {is: object, also: [player], 'on': [surface, floor], affords: [switching on], states: ['on', 'off']}
 tv: {is: device, also: [television, tvmonitor, screen], 'on': [surface, wall], flat: upright, length: [0.25, 2.2], height: [0.18, 1.4], affords: [watching]}
-monitor: {is: tv, length: [0.25, 0.7], height: [0.18, 0.65], when: {fits: true}}
+monitor: {is: tv, length: [0.25, 0.7], height: [0.18, 0.65], when: {fits: true, stands on: [desk]}}
 laptop: {is: device, backed: true, length: [0.2, 0.55], height: [0, 0.35], affords: [typing on, carrying]}
 pc: {is: device, also: [computer]}
 printer: {is: device, holds: top, affords: [printing]}

@@ -14,17 +14,19 @@ ON_THE_FLOOR = 0.1
 FLOOR_REACH = 2.0
 
 
-def in_context(graph: SceneGraph) -> SceneGraph:
-    """Floors reach under what stands on them, edges are added, and a table may become a desk."""
+def in_context(graph: SceneGraph, rename: bool) -> SceneGraph:
+    """Floors reach under what stands on them, edges are added, and a table may be renamed a desk."""
     rows = box_rows(node.box for node in graph.nodes if node.box)
     nodes = [_widened(n, n.box, rows) if n.label == 'floor' and n.box else n for n in graph.nodes]
-    graph, labels = relate(replace(graph, nodes=nodes)), {}
-    for edge in graph.supports().values():
-        for kind in refinements(graph.node(edge.object).label):
-            if graph.node(edge.subject).label in kind.when.get('carries', ()):
-                labels[edge.object] = kind.name
+    graph, labels = relate(replace(graph, nodes=nodes)), {node.id: node.label for node in nodes}
+    pairs = [(edge.object, edge.subject) for edge in graph.supports().values() if rename]
+    for rule, ordered in (('carries', pairs), ('stands on', [pair[::-1] for pair in pairs])):
+        for own, other in ordered:
+            for kind in refinements(labels[own]):
+                if labels[other] in kind.when.get(rule, ()):
+                    labels[own] = kind.name
     # A narrower class has the same edges, so they stand.
-    return replace(graph, nodes=[replace(n, label=labels[n.id]) if n.id in labels else n for n in nodes])
+    return replace(graph, nodes=[n if n.label == labels[n.id] else replace(n, label=labels[n.id]) for n in nodes])
 
 
 def _widened(floor: Node, box: Box, rows: Array) -> Node:

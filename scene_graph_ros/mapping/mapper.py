@@ -124,9 +124,14 @@ class Mapper:
         self._update(finish=not self._realtime)
         entries = self.scene.registry.entries
         nodes = [entries[node_id].node for node_id in sorted(entries)]
-        graph = in_context(SceneGraph(nodes, (), self.frame_id, self._stamp))
+        graph = in_context(SceneGraph(nodes, (), self.frame_id, self._stamp), rename=not self.scene.tracks.exact)
         self._log.record(graph, self.scene.registry)
         return graph
+
+    @property
+    def naming(self) -> bool:
+        """Whether keyframes are still with the detector, so that the graph may yet change."""
+        return len(self._keyframes) > 0
 
     def events(self) -> list[Event]:
         """How the results of `graph` have changed since this was last called, oldest first."""

@@ -168,8 +168,7 @@ class Scene:
         voxels = grid.read(indices)
         points, normals = _geometry(voxels)
         shell = structure_mask(planes, points, normals)
-        masked = any(track.exact for track in self.tracks.values())
-        kept = np.flatnonzero((voxels['hits'] > 0) & (~shell | (masked and _voted(voxels))))
+        kept = np.flatnonzero((voxels['hits'] > 0) & (~shell | (self.tracks.exact and _voted(voxels))))
         indices, normals, shell = indices[kept], normals[kept], shell[kept]
         voxels = grid.read(indices)
 

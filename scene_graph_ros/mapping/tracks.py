@@ -34,6 +34,11 @@ class Track:
 class Tracks(dict[int, Track]):
     """Tracks by id, from 1."""
 
+    @property
+    def exact(self) -> bool:
+        """Whether the names are the user's own, going by the newest track."""
+        return bool(self) and self[next(reversed(self))].exact
+
     def observe(
         self, grid: VoxelMap, seen: Array, depth: Array, sightings: list[Sighting], exact: bool
     ) -> None:
@@ -74,7 +79,7 @@ class Tracks(dict[int, Track]):
         for _, i, track_id in sorted(offers):
             if not ids[i] and track_id not in ids:
                 ids[i] = track_id
-        fresh = max(self, default=0)
+        fresh = next(reversed(self), 0)
         for i in range(len(ids)):
             if not ids[i]:
                 ids[i] = fresh = fresh + 1

@@ -53,11 +53,18 @@ class Assembler:
     """Pairs, poses, decodes and levels. A bad message is counted and skipped, never raised."""
 
     def __init__(self, selection: Selection, config: InputConfig, health: Health | None = None) -> None:
-        self.selection, self.health = selection, health or Health()
+        self.health = health or Health()
         self.world = World(config, self.health)
         self._builder = FrameBuilder(selection, config)
         self._waiting: deque[Message] = deque()
-        self._streams = {topic: _Stream() for topic in (selection.color, selection.masks) if topic}
+        self._streams: dict[str, _Stream] = {}
+        self.follow(selection)
+
+    def follow(self, selection: Selection) -> None:
+        """Take in topics that have appeared since the start."""
+        self.selection = self._builder.selection = selection
+        for topic in filter(None, (selection.color, selection.masks)):
+            self._streams.setdefault(topic, _Stream())
 
     def feed(self, topic: str, message: Message) -> None:
         """Take in a message. This is cheap: nothing is decoded yet."""
@@ -86,10 +93,6 @@ class Assembler:
         scans += self.world.flush() if flush else []
         self.health.scans += len(scans)
         return scans
-
-    @property
-    def waiting(self) -> int:
-        return len(self._waiting)
 
     def _overdue(self) -> bool:
         age = stamp_of(self._waiting[-1]) - stamp_of(self._waiting[0])

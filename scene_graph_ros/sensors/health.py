@@ -1,10 +1,11 @@
 """What came in, what was dropped and why, and what the user should know."""
 
-import logging
+import math
+import time
 from collections import Counter
 from dataclasses import dataclass, field
 
-log = logging.getLogger('scene_graph_ros')
+from scene_graph_ros.errors import log
 
 
 @dataclass
@@ -31,3 +32,38 @@ class Health:
     def main_problem(self) -> str:
         """The advice for the commonest reason for a drop; empty if there is none."""
         return next((self.advice[r] for r, _ in self.dropped.most_common() if r in self.advice), '')
+
+
+def silence(topic: str, qos: str) -> str:
+    """What to do about a topic that has a publisher but no messages."""
+    advice = f'no messages on {topic}; check that the sensor is running'
+    if qos == 'best effort':
+        advice += (
+            '. Large best-effort images can be lost in transport: start the camera with '
+            'FASTRTPS_DEFAULT_PROFILES_FILE set to config/fastdds.xml, or use its compressed topics'
+        )
+    return advice
+
+
+class Watch:
+    """Says why a live stream has given no scan lately."""
+
+    QUIET = 3.0  # seconds
+
+    def __init__(self) -> None:
+        self._scans, self._dropped, self._since = 0, Counter[str](), time.monotonic()
+        self._received, self._heard = 0, -math.inf
+
+    def problem(self, health: Health, topic: str, qos: str) -> str:
+        """Empty while all is well. Call it about once a second."""
+        now, dropped = time.monotonic(), health.dropped.copy()
+        if health.received[topic] != self._received:
+            self._received, self._heard = health.received[topic], now
+        if health.scans != self._scans:
+            self._scans, self._dropped, self._since = health.scans, dropped, now
+        if now - self._since < self.QUIET:
+            return ''
+        recent = Health(dropped=dropped - self._dropped, advice=health.advice).main_problem()
+        if now - self._heard > self.QUIET - 0.5:
+            return silence(topic, qos) + (f'; before that, {recent}' if recent else '')
+        return recent or f'the messages on {topic} are waiting for TF, colour or CameraInfo'

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +20,8 @@ from scene_graph_ros.sensors.frame import Cloud, Frame
 from scene_graph_ros.sensors.health import Health
 from scene_graph_ros.sensors.images import encoding_of
 from scene_graph_ros.sensors.levelling import Leveller, Scan, posed
-from scene_graph_ros.sensors.messages import COMPRESSED, IMAGE
-from scene_graph_ros.sensors.topics import select
+from scene_graph_ros.sensors.messages import COMPRESSED, IMAGE, Message
+from scene_graph_ros.sensors.topics import Selection, select
 from scene_graph_ros.sensors.upright import room_up
 
 GIVE_UP_AFTER = 10  # unusable frames with none usable
@@ -42,13 +43,20 @@ def settings_for(source: Bag | tum.TumFolder, config: InputConfig) -> InputConfi
     if not isinstance(source, tum.TumFolder):
         return config
     if not config.intrinsics:
-        raise InputError('a TUM folder has no calibration; give --intrinsics fx,fy,cx,cy')
+        raise InputError('a TUM folder has no calibration; set input.intrinsics (--intrinsics) to fx,fy,cx,cy')
     return config.model_copy(update={'depth_scale': config.depth_scale or tum.DEPTH_SCALE})
 
 
 def first_encodings(source: Bag | tum.TumFolder) -> dict[str, str]:
     images = [topic for topic, kind in source.types.items() if kind in (IMAGE, COMPRESSED)]
     return {t: encoding_of(first[2]) for t in images if (first := next(source.messages([t]), None))}
+
+
+def sent_once(source: Bag | tum.TumFolder, selection: Selection) -> Iterator[tuple[str, Message]]:
+    """Static TF and each first CameraInfo, which count from the start wherever they are."""
+    for topic in (*selection.infos, *(t for t in selection.tfs if t.endswith('tf_static'))):
+        for _, _, message in islice(source.messages([topic]), 1 if topic in selection.infos else None):
+            yield topic, message
 
 
 class Recording(ExitStack):
@@ -63,7 +71,7 @@ class Recording(ExitStack):
             if self.path.suffix.lower() in cloud_files.SUFFIXES:
                 self._scans = self._from_file()
                 self.count, self.description = 1, 'one point cloud'
-                self.has_color = isinstance(self._scans[0], Frame) and self._scans[0].color is not None
+                self.has_color = True
                 return
             self._source = source = open_messages(self.path, stack, self.health)
             self._config = settings_for(source, self._config)
@@ -83,13 +91,9 @@ class Recording(ExitStack):
             yield from self._scans
             return
         assembler, health = self.assembler, self.health
-        # What was sent once counts from the start, wherever in the bag it is.
         selection = assembler.selection
-        for topic in (*selection.infos, *(t for t in selection.tfs if t.endswith('tf_static'))):
-            for _, _, message in self._source.messages([topic]):
-                assembler.feed(topic, message)
-                if topic in selection.infos:
-                    break
+        for topic, message in sent_once(self._source, selection):
+            assembler.feed(topic, message)
         health.received.clear()
         for topic, _, message in self._source.messages(set(selection)):
             assembler.feed(topic, message)

@@ -24,7 +24,7 @@ class FrameBuilder:
     """Keeps the latest CameraInfo of each topic, whatever its stamp, and builds frames with them."""
 
     def __init__(self, selection: Selection, config: InputConfig) -> None:
-        self._selection, self._config = selection, config
+        self.selection, self._config = selection, config
         self.infos: dict[str, Message] = {}
         self._scale_checked = bool(config.depth_scale)
         self._names = read_names(config.mask_names) if config.mask_names else {}
@@ -39,7 +39,7 @@ class FrameBuilder:
     def build(self, depth: Message, color: Message | None, color_T_depth: Array) -> tuple[Frame, Lens]:
         """The frame, in the colour camera's view if there is colour, and the lens of that view."""
         metres = self._metres(depth)
-        lens = self._lens(self._depth_info(depth), self._selection.depth, metres.shape)
+        lens = self._lens(self._depth_info(depth), self.selection.depth, metres.shape)
         metres = lens.rectify(metres, blend=False)
         if color is None:
             return Frame(depth=metres, camera=lens.camera), lens
@@ -51,7 +51,7 @@ class FrameBuilder:
         if self._config.intrinsics or (not info and frame_of(color) == frame_of(depth)):
             view = Lens(lens.camera.resized(*rgb.shape[1::-1]), lens.distortion, lens.fisheye)
         else:
-            view = self._lens(info, self._selection.color, rgb.shape)
+            view = self._lens(info, self.selection.color, rgb.shape)
         if view.camera != lens.camera or not np.allclose(color_T_depth, np.eye(4), atol=1e-5):
             metres = register(metres, lens.camera, view.camera, color_T_depth)
         return Frame(color=view.rectify(rgb, blend=True), depth=metres, camera=view.camera), view
@@ -67,26 +67,26 @@ class FrameBuilder:
         try:
             depth = decode_depth(message, self._config.depth_scale)
         except SetupError as error:
-            base = self._selection.depth.removesuffix('/compressed')
-            instead = f' ({base}/compressedDepth)' if base != self._selection.depth else ''
-            raise SetupError(f'{self._selection.depth}: {error}{instead}') from error
+            base = self.selection.depth.removesuffix('/compressed')
+            instead = f' ({base}/compressedDepth)' if base != self.selection.depth else ''
+            raise SetupError(f'{self.selection.depth}: {error}{instead}') from error
         if not depth.any():
-            raise EmptyScan(f'the depth images on {self._selection.depth} have no valid pixel')
+            raise EmptyScan(f'the depth images on {self.selection.depth} have no valid pixel')
         if not self._scale_checked:
             check_scale(depth, 1 if encoding_of(message).lower()[:3] in ('32f', '64f') else 1000)
             self._scale_checked = True
         return depth
 
     def _depth_info(self, image: Message) -> str:
-        return self._info_topic(self._config.camera_info, self._selection.depth, frame_of(image))
+        return self._info_topic(self._config.camera_info, self.selection.depth, frame_of(image))
 
     def _color_info(self, image: Message) -> str:
-        return self._info_topic(self._config.color_info, self._selection.color, frame_of(image))
+        return self._info_topic(self._config.color_info, self.selection.color, frame_of(image))
 
     def _info_topic(self, named: str, image_topic: str, frame: str) -> str:
         """The one that was named, or else the image's own, or else the nearest in its frame."""
         own = (named or info_topic_of(image_topic)).lstrip('/')
-        exact = [topic for topic in self._selection.infos if topic.lstrip('/') == own]
+        exact = [topic for topic in self.selection.infos if topic.lstrip('/') == own]
         others = [topic for topic, info in self.infos.items() if frame_of(info) == frame and not named]
         arrived = [topic for topic in exact if topic in self.infos] or others
         return max(arrived, key=lambda topic: kinship(topic, image_topic), default='')

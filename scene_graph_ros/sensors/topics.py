@@ -18,10 +18,6 @@ _GENERIC = re.compile(
 )
 
 
-class NothingToMap(SetupError):
-    """There is no depth image and no cloud."""
-
-
 @dataclass(frozen=True)
 class Selection:
     """The topics to read. A name is empty where there is none."""
@@ -41,9 +37,13 @@ class Selection:
     def __iter__(self) -> Iterator[str]:
         return filter(None, (self.depth, self.color, self.cloud, self.masks, *self.infos, *self.tfs))
 
-    def __str__(self) -> str:
+    @property
+    def roles(self) -> dict[str, str]:
         roles = {'depth': self.depth, 'colour': self.color, 'cloud': self.cloud, 'masks': self.masks}
-        return ', '.join(f'{role} {topic}' for role, topic in roles.items() if topic)
+        return {role: topic for role, topic in roles.items() if topic}
+
+    def __str__(self) -> str:
+        return ', '.join(f'{role} {topic}' for role, topic in self.roles.items())
 
 
 def select(types: Mapping[str, str], config: InputConfig, encodings: Mapping[str, str] = {}) -> Selection:
@@ -61,7 +61,7 @@ def select(types: Mapping[str, str], config: InputConfig, encodings: Mapping[str
     if not depth and not cloud:
         found = ', '.join(sorted(images + clouds)) or 'no images'
         matching = f' that matches {config.camera!r}' if config.camera else ''
-        raise NothingToMap(
+        raise SetupError(
             f'no depth image or point cloud{matching} (found {found}); record or start the '
             "camera's depth topic, or name it with input.depth or input.cloud"
         )

@@ -23,7 +23,7 @@ class World:
     def __init__(self, config: InputConfig, health: Health) -> None:
         self.tree = TfTree()
         self.frame = ''  # in the TF tree
-        self.restarts = 0  # counts the times that earlier scans came to be in another world
+        self._earlier = ''  # the odom frame that `frame` grew out of
         self._config, self._health = config, health
         self._fixed = False
         self._leveller: Leveller | None = None
@@ -38,6 +38,10 @@ class World:
     def frame_id(self) -> str:
         """The name of the scans' frame."""
         return (self.frame or 'map') if self.level_T_world is None else f'{self.frame}_level'
+
+    def continues(self, frame_id: str) -> bool:
+        """Whether scans can be added to a map that was made in this frame."""
+        return frame_id in (self.frame_id, self._earlier)
 
     def _choose(self, sensor: str) -> str:
         chain = self.tree.chain(sensor)
@@ -91,8 +95,9 @@ class World:
             return
         for subject in ('world', 'moving'):
             self._health.notes.pop(subject, None)
-        if not (is_odometry(self.frame) and self.frame in self.tree.chain(sensor)):
-            self.restarts += bool(self.frame)
+        grown = is_odometry(self.frame) and self.frame in self.tree.chain(sensor)
+        self._earlier = self.frame_id if grown else ''
+        if not grown:
             claimed = not fixed or world.rpartition('/')[2] in ('map', 'odom', 'world') and world != sensor
             self._leveller = Leveller(sensor, claimed, self._config.trust_up, self._health)
         self.frame, self._fixed, self._first_view = world, fixed, None

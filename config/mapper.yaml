@@ -1,0 +1,62 @@
+# Every setting, at its default. Copy this file, change what you need, and pass it as params:=FILE
+# to a launch file or as --config FILE to scene-graph.
+/**:
+  ros__parameters:
+    input:
+      # Part of the topic names of the sensor to use, if there are several
+      camera: ''
+      # Colour topic, or none; found when empty
+      color: ''
+      # Depth topic; found when empty
+      depth: ''
+      # The depth image's CameraInfo; found when empty
+      camera_info: ''
+      # The colour image's CameraInfo; found when empty
+      color_info: ''
+      # PointCloud2 topic; used when there is no depth image
+      cloud: ''
+      # Label image topic from your own segmenter
+      masks: ''
+      # YAML file that names the values of the label image
+      mask_names: ''
+      # What a value of the label image stands for: class or instance
+      mask_kind: 'class'
+      # fx,fy,cx,cy in pixels, in place of CameraInfo
+      intrinsics: ''
+      # Units in a metre, of depth or a cloud file; 0 follows the encoding
+      depth_scale: 0.0
+      # Frame to map in; when empty, map or the tree's root
+      world_frame: ''
+      # Take the world's z as up, whatever the floor says
+      trust_up: false
+      # Seconds added to sensor stamps to reach the TF clock
+      tf_offset: 0.0
+    map:
+      # Voxel side in metres; 0 is 0.02, or more for sparse clouds
+      voxel_size: 0.0
+      # Depth images are mapped to this range
+      max_depth: 4.5
+      # Lidar sweeps are mapped to this range
+      max_range: 12.0
+    detector:
+      # A transformers detection model, a folder, or none
+      model: 'facebook/detr-resnet-50'
+      # auto, cpu, cuda or cuda:N
+      device: 'auto'
+      # Least score of a detection
+      threshold: 0.7
+      # Shorter image side that the model is given
+      size: 480
+      # Folder with one subfolder of pictures for each new label
+      examples: ''
+      # Model that compares those pictures
+      embedder: 'facebook/dinov2-small'
+    node:
+      # Most graphs published a second
+      publish_rate: 2.0
+      # The only folder that the node writes to
+      data_dir: '~/.local/share/scene_graph_ros'
+      # Seconds between saves of the map; 0 turns saving off
+      autosave_period: 60.0
+      # Name of a saved map to carry on from, or latest
+      resume: ''

@@ -1,0 +1,3 @@
+from scene_graph_ros.cli.main import main
+
+main()

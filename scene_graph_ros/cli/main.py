@@ -1,0 +1,165 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` is quick."""
+
+import logging
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Context, Option
+
+from scene_graph_ros.errors import InputError, first_line
+
+if TYPE_CHECKING:
+    from scene_graph_ros.config import Config
+
+app = typer.Typer(
+    help='3D scene graphs from RGB-D and point clouds.',
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+ConfigFile = Annotated[Path | None, Option('--config', help='YAML settings; see config/mapper.yaml.')]
+Changes = Annotated[list[str] | None, Option('--set', metavar='NAME=VALUE', help='Change one setting.')]
+Sensor = Annotated[str | None, Option(help='Part of the topic names of the sensor to use.')]
+Intrinsics = Annotated[str | None, Option(metavar='FX,FY,CX,CY', help='In place of CameraInfo.')]
+Model = Annotated[str | None, Option(help='A transformers detection model, a folder, or none.')]
+Out = Annotated[Path, Option(help='Folder for the results.')]
+
+
+def _settings(file: Path | None, changes: list[str] | None, camera: str | None = None, intrinsics: str | None = None, detector: str | None = None) -> 'Config':
+    from scene_graph_ros.config import Config
+
+    named = {'input.camera': camera, 'input.intrinsics': intrinsics, 'detector.model': detector}
+    for change in changes or ():
+        name, equals, value = change.partition('=')
+        if not equals:
+            raise InputError(f'--set takes NAME=VALUE, such as detector.model=none, not {change!r}')
+        named[name.removesuffix(':')] = value.strip()
+    return Config.load(file, {name: value for name, value in named.items() if value is not None})
+
+
+@contextmanager
+def _needing_ros() -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(
+            f'this command needs ROS 2 and the built messages ({first_line(error)}); source your '
+            'ROS install, run colcon build, and source its install/setup.bash'
+        ) from error
+
+
+@app.command()
+def replay(
+    recording: Annotated[Path, Argument(metavar='INPUT', help='A bag, a TUM folder, or a PLY or PCD file.')],
+    out: Out = Path('out'),
+    config: ConfigFile = None,
+    changes: Changes = None,
+    camera: Sensor = None,
+    intrinsics: Intrinsics = None,
+    detector: Model = None,
+) -> None:
+    """Map a recording to graph.json, cloud.ply, settings.yaml and report.html."""
+    from scene_graph_ros.cli.replay import replay_to
+
+    replay_to(recording, out, _settings(config, changes, camera, intrinsics, detector))
+
+
+@app.command()
+def demo(
+    out: Out = Path('out/demo'),
+    seed: Annotated[int, Option(min=0, help='Picks the room, the walk and the noise.')] = 0,
+    config: ConfigFile = None,
+    changes: Changes = None,
+    detector: Model = None,
+) -> None:
+    """Simulate a room, record a bag of it, map that, and score the result."""
+    from scene_graph_ros.cli.replay import demo_to
+
+    demo_to(out, seed, _settings(config, changes, detector=detector))
+
+
+@app.command()
+def run(context: Context, config: ConfigFile = None, changes: Changes = None, camera: Sensor = None, intrinsics: Intrinsics = None, detector: Model = None) -> None:
+    """Start the ROS nodes in this process. Everything from --ros-args on goes to ROS."""
+    settings = _settings(config, changes, camera, intrinsics, detector)
+    with _needing_ros():
+        from scene_graph_ros.nodes import mapper
+    mapper.run(settings, context.obj)
+
+
+@app.command()
+def doctor(
+    context: Context,
+    recording: Annotated[Path | None, Argument(metavar='[INPUT]', help='The live topics if left out.')] = None,
+    seconds: Annotated[float, Option(min=1, max=30, help='How long to listen.')] = 4,
+    config: ConfigFile = None,
+    changes: Changes = None,
+    camera: Sensor = None,
+    intrinsics: Intrinsics = None,
+) -> None:
+    """Say what a recording or the live topics offer, what is wrong, and how to fix it."""
+    from scene_graph_ros.cli.doctor import show
+    from scene_graph_ros.sensors.doctor import examine_recording
+
+    settings = _settings(config, changes, camera, intrinsics)
+    logging.disable(logging.WARNING)  # the findings repeat them
+    if recording:
+        findings = examine_recording(recording, settings.input)
+    else:
+        with _needing_ros():
+            from scene_graph_ros.nodes.doctor import examine_network
+        findings = examine_network(settings, seconds, context.obj)
+    show(findings, recording, settings)
+    raise typer.Exit(bool(findings.problems))
+
+
+@app.command()
+def export(
+    graph: Annotated[Path, Argument(help="A graph file: ours, 3DSSG's or Spark-DSG's.")],
+    out: Annotated[Path, Option(help='The file to write.')],
+    name: Annotated[str, Option('--format', help='json, graphml, dot, glb, gltf, 3dssg or spark-dsg; by default, from the suffix.')] = '',
+    relate: Annotated[bool | None, Option(help='Compute the edges from the boxes; by default, if there are none.')] = None,
+    scan: Annotated[str, Option(help='Which scan of a 3DSSG file.')] = '',
+    boxes: Annotated[Path | None, Option(help="That scan's semseg.v2.json.")] = None,
+) -> None:
+    """Convert a graph to another format."""
+    from scene_graph_ros.graph import formats, relations
+
+    if out.exists() and graph.exists() and out.samefile(graph):
+        raise InputError(f'--out would replace {graph} itself; give another file')
+    loaded = formats.read_graph(graph, scan, boxes)
+    if relate or (relate is None and not loaded.edges):
+        loaded = relations.relate(loaded)
+    formats.write_graph(loaded, out, name)
+    print(f'wrote {out}: {len(loaded.nodes)} nodes, {len(loaded.edges)} edges')
+
+
+@app.command()
+def bench(
+    parts: Annotated[list[str] | None, Argument(help='stream, detector, replay, accuracy, changes, loop or building; all if left out.')] = None,
+    recording: Annotated[Path | None, Option('--input', help='A bag to use in place of a simulated one.')] = None,
+    config: ConfigFile = None,
+    changes: Changes = None,
+) -> None:
+    """Measure speed and accuracy, beside Open3D and the stock transformers pipeline."""
+    from scene_graph_ros.evaluation.bench import measure
+
+    for line in measure(parts or [], recording, _settings(config, changes)):
+        print(line, flush=True)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    ours = arguments.index('--ros-args') if '--ros-args' in arguments else len(arguments)
+    logging.basicConfig(format='note: %(message)s')
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleaned up
+    try:
+        app(arguments[:ours], 'scene-graph', obj=arguments[ours:])
+    except InputError as error:
+        sys.exit(f'error: {" ".join(str(error).splitlines())}')

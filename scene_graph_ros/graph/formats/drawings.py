@@ -1,0 +1,82 @@
+"""Formats for looking at a graph: GraphML, DOT and glTF."""
+
+import io
+import re
+from typing import Any
+
+import numpy as np
+
+from scene_graph_ros.errors import InputError
+from scene_graph_ros.geometry.box import BOX_LINES
+from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.graph.palette import color_of
+from scene_graph_ros.graph.predicates import SUPPORT
+
+_NOT_XML = re.compile('[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]')
+_Y_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1.0]])  # as glTF demands
+_BOX_KEYS = ('x', 'y', 'z', 'size_x', 'size_y', 'size_z', 'yaw')
+
+
+def _printable(text: object) -> str:
+    return _NOT_XML.sub('\ufffd', str(text))
+
+
+def graphml(graph: SceneGraph) -> bytes:
+    """GraphML holds only scalars, so boxes and attributes are spread over keys."""
+    import networkx
+
+    out = networkx.MultiDiGraph(frame_id=_printable(graph.frame_id), stamp=graph.stamp, view_yaw=graph.view_yaw)
+    for node in graph.nodes:
+        fields: dict[str, Any] = {_printable(k): _printable(v) for k, v in node.attributes.items()}
+        fields |= dict(zip(_BOX_KEYS, node.box.row.tolist(), strict=True)) if node.box else {}
+        fields |= {} if node.confidence is None else {'confidence': node.confidence}
+        out.add_nodes_from([(node.id, {**fields, 'label': _printable(node.label)})])
+    for key, edge in enumerate(graph.edges):
+        out.add_edge(edge.subject, edge.object, key, predicate=edge.predicate)
+    file = io.BytesIO()
+    networkx.write_graphml(out, file, named_key_ids=False)
+    return file.getvalue()
+
+
+def dot(graph: SceneGraph) -> bytes:
+    """Support edges shape the drawing; the others are dashed and do not."""
+    lines = ['digraph scene {', '  rankdir=TB; node [shape=box, style="rounded,filled"];']
+    for node in graph.nodes:
+        text = _printable(f'{node.label} {node.id}').replace('\\', '\\\\').replace('"', '\\"')
+        fill = '#{:02x}{:02x}{:02x}'.format(*color_of(node))
+        lines.append(f'  "{node.id}" [label="{text.replace("&", "&amp;")}", fillcolor="{fill}"];')
+    for edge in graph.edges:
+        style = '' if edge.predicate in SUPPORT else ', style=dashed, color=gray, constraint=false'
+        lines.append(f'  "{edge.subject}" -> "{edge.object}" [label="{edge.predicate}"{style}];')
+    return '\n'.join([*lines, '}\n']).encode()
+
+
+def _scene(graph: SceneGraph) -> Any:
+    """A glTF node for each box, with its points beside it. The edges are in the scene's extras."""
+    import trimesh
+    from trimesh.path.entities import Line
+
+    scene = trimesh.Scene(metadata={'frame_id': graph.frame_id, 'edges': [list(e[:3]) for e in graph.edges]})
+    for node in graph.nodes:
+        if node.box is None:
+            continue
+        name, place = f'{node.label} {node.id}', _Y_UP @ trimesh.transformations.translation_matrix(node.box.center)
+        lines = [Line(pair, color=(*color_of(node), 255)) for pair in BOX_LINES]
+        box = trimesh.path.Path3D(lines, node.box.corners() - node.box.center, process=False)
+        scene.add_geometry(box, name, name, transform=place, metadata={'id': node.id, 'label': node.label})
+        if node.points is not None and len(node.points):
+            colors = np.tile(color_of(node), (len(node.points), 1)) if node.colors is None else node.colors
+            linear = np.rint(255 * (colors / 255) ** 2.2).astype(np.uint8)  # glTF's vertex colours
+            points = trimesh.PointCloud(node.points - node.box.center, linear)
+            scene.add_geometry(points, f'{name} points', f'{name} points', transform=place)
+    if scene.is_empty:
+        raise InputError('no node has a box, so there is nothing to draw in glTF; use GraphML or DOT')
+    return scene
+
+
+def glb(graph: SceneGraph) -> bytes:
+    return bytes(_scene(graph).export(file_type='glb'))
+
+
+def gltf(graph: SceneGraph) -> bytes:
+    return bytes(_scene(graph).export(file_type='gltf', embed_buffers=True)['model.gltf'])

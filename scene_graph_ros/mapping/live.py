@@ -1,0 +1,100 @@
+"""Mapping a live stream: always the newest frame, with the map saved as it goes."""
+
+import threading
+import time
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from scene_graph_ros.config import Config
+from scene_graph_ros.errors import InputError, first_line, log
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.mapping import storage
+from scene_graph_ros.mapping.archive import Archive
+from scene_graph_ros.mapping.events import Event
+from scene_graph_ros.mapping.mapper import Mapper
+from scene_graph_ros.sensors.assembler import PATIENCE, Assembler
+from scene_graph_ros.sensors.health import Health
+from scene_graph_ros.sensors.messages import Message
+from scene_graph_ros.sensors.topics import Selection
+
+
+class LiveMap:
+    """One thread calls `feed` and `update`. `save` and `reset` may be called from another."""
+
+    def __init__(self, config: Config, health: Health) -> None:
+        self._config, self._health = config, health
+        self._archive = Archive(config.node.data_dir)
+        resume = self._archive.find(config.node.resume) if config.node.resume else None
+        self.mapper = Mapper(config, realtime=True)
+        self.assembler: Assembler | None = None
+        self._last_message = self._saved_at = time.monotonic()
+        self.save_error = ''
+        self._lock, self._saver = threading.RLock(), ThreadPoolExecutor(1, 'saver')
+        self._saving: Future[None] | None = None
+        self._autosave_name = Archive.fresh_name()
+        self._stale, self._unsaved = resume is not None, False
+        if resume:
+            self.mapper.resume(resume)
+            log.info(f'resumed from {resume}')
+
+    def feed(self, selection: Selection, messages: Iterable[tuple[str, float, Message]]) -> None:
+        """Take in what has arrived, and map the newest frame that is complete."""
+        self.assembler = assembler = self.assembler or Assembler(selection, self._config.input, self._health)
+        assembler.follow(selection)
+        for topic, _, message in messages:
+            assembler.feed(topic, message)
+            if topic == selection.main:
+                self._last_message = time.monotonic()
+        stalled = time.monotonic() - self._last_message > PATIENCE
+        for scan in assembler.take(newest_only=True, flush=stalled):
+            with self._lock:
+                if not assembler.world.continues(self.mapper.frame_id) and self.mapper.scene.stamps:
+                    log.warning(f'the world is now {assembler.world.frame_id!r}, not {self.mapper.frame_id!r}; starting a new map')
+                    self.reset()
+                self.mapper.frame_id = assembler.world.frame_id
+                self.mapper.add(scan)
+                self._stale = self._unsaved = True
+
+    def update(self) -> tuple[SceneGraph, list[Event]] | None:
+        """The graph and its events, if anything may have changed."""
+        with self._lock:
+            if not self._stale:
+                return None
+            graph = self.mapper.graph()
+            self._stale = self.mapper.naming
+            return graph, self.mapper.events()
+
+    def save(self, name: str, overwrite: bool) -> str:
+        """Save under a name, and say where."""
+        return f'saved {self._archive.save(name, overwrite, *self._snapshot())}'
+
+    def reset(self) -> None:
+        """Start an empty map. What there was stays in its last automatic save."""
+        with self._lock:
+            self.autosave(final=True)
+            self.mapper.reset()
+            self._autosave_name, self._stale, self._unsaved = Archive.fresh_name(), True, False
+
+    def autosave(self, final: bool = False) -> None:
+        """Save in the background if it is time; if `final`, save now and wait."""
+        period = self._config.node.autosave_period
+        due = time.monotonic() - self._saved_at > period and (self._saving is None or self._saving.done())
+        if period and (self._unsaved or self.save_error) and (final or due):
+            with self._lock:
+                self._saved_at, self._unsaved = time.monotonic(), False
+                self._saving = self._saver.submit(self._write, self._autosave_name, *self._snapshot())
+        if final and self._saving:
+            self._saving.result()
+
+    def _snapshot(self) -> tuple[SceneGraph, dict[str, Array]]:
+        with self._lock:
+            return self.mapper.graph(), storage.snapshot(self.mapper.scene, self.mapper.frame_id)
+
+    def _write(self, name: str, graph: SceneGraph, arrays: dict[str, Array]) -> None:
+        try:
+            self._archive.save(name, True, graph, arrays)
+            self.save_error = ''
+        except InputError as error:
+            self.save_error = f'the map is not being saved: {first_line(error)}'
+            log.error(self.save_error)

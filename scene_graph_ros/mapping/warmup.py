@@ -1,0 +1,36 @@
+"""Compiling the kernels ahead of the first real frame. After the first run they load from disk."""
+
+import numpy as np
+
+from scene_graph_ros.config import Config
+from scene_graph_ros.geometry.camera import Camera
+from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, pose
+from scene_graph_ros.mapping.mapper import Mapper
+from scene_graph_ros.mapping.segmentation import segment
+from scene_graph_ros.nets.detection import Detection
+from scene_graph_ros.sensors.calibration import register
+from scene_graph_ros.sensors.frame import Cloud, Frame
+from scene_graph_ros.sensors.upright import scan_normals
+
+
+def warm_up() -> None:
+    """Map a floor, a wall and two panels, as a frame and as a cloud."""
+    camera = Camera(width=160, height=120, fx=100, fy=100, cx=79.5, cy=59.5)
+    drop = (np.arange(120) - camera.cy).clip(1e-3) / camera.fy
+    depth = np.tile(np.minimum(1 / drop, 2.5)[:, None], (1, 160))
+    depth[80:108, 30:70] = depth[80:108, 100:140] = 2.0
+    color, eye = np.zeros((120, 160, 3), np.uint8), pose((0, 0, 1)) @ BODY_T_OPTICAL
+    frame = Frame(color=color, depth=depth, camera=camera, world_T_camera=eye)
+    segment(frame)
+    scan_normals(frame)
+    register(frame.depth, camera, camera, np.eye(4))
+    found = [Detection('chair', 1.0, (0.18, 0.65, 0.45, 0.91))]
+    mapper = Mapper(Config.load(None, {'map.voxel_size': 0.03}), detect=lambda _: found)
+    mapper.add(frame)
+    mapper.graph()
+    mapper.add(Cloud(points=camera.unproject(frame.depth).reshape(-1, 3), world_T_sensor=eye))
+    mapper.graph()
+
+
+if __name__ == '__main__':
+    warm_up()

@@ -1,0 +1,32 @@
+"""Listening to the live topics for `scene-graph doctor`."""
+
+import time
+from collections.abc import Sequence
+
+import rclpy
+
+from scene_graph_ros.config import Config
+from scene_graph_ros.nodes.listener import Listener
+from scene_graph_ros.nodes.runtime import configured, ros_node
+from scene_graph_ros.sensors.doctor import Findings, examine
+from scene_graph_ros.sensors.messages import Message
+
+DISCOVERY = 3.0  # seconds
+
+
+def examine_network(config: Config, seconds: float, ros_args: Sequence[str]) -> Findings:
+    """Find the sensor as the mapper would, and record it for a while."""
+    messages: list[tuple[str, float, Message]] = []
+    with ros_node('doctor', ros_args) as node:
+        settings = configured(node, config).input
+        listener = Listener(node, settings, lambda: None)
+        end, look = time.monotonic() + DISCOVERY, 0.0
+        while (now := time.monotonic()) < end:
+            if now > look:
+                known, look = listener.selection, now + 0.3
+                listener.look()
+                listener.subscribe()
+                end = now + seconds if listener.selection and not known else end
+            rclpy.spin_once(node, timeout_sec=0.02)
+            messages += listener.drain()
+    return examine(listener.types, listener.qos, listener.selection or listener.problem, messages, settings)

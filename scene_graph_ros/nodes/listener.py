@@ -1,0 +1,100 @@
+"""Finding the sensor on the network, and subscribing with QoS that matches its publishers."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
+from tf2_msgs.msg import TFMessage
+
+from scene_graph_ros.config import InputConfig
+from scene_graph_ros.errors import InputError, log
+from scene_graph_ros.sensors.messages import CLOUD, COMPRESSED, IMAGE, INFO, TF, Message
+from scene_graph_ros.sensors.topics import Selection, select
+
+# The class of each type, and how many of its messages are kept for a reader that is busy.
+TYPES = {
+    IMAGE: (Image, 15),
+    COMPRESSED: (CompressedImage, 15),
+    CLOUD: (PointCloud2, 5),
+    INFO: (CameraInfo, 2),
+    TF: (TFMessage, 1000),
+}
+
+
+class Listener:
+    """Call `look` and `subscribe` from the executor; `drain` may be called from another thread."""
+
+    def __init__(self, node: Node, config: InputConfig, on_message: Callable[[], None]) -> None:
+        self._node, self._config, self._on_message = node, config, on_message
+        self.types = {node.resolve_topic_name(topic): TF for topic in ('/tf', '/tf_static')}
+        self.qos: dict[str, str] = {}
+        self.selection: Selection | None = None
+        self.problem = ''
+        self._offered: Selection | None = None
+        self._subscriptions: dict[str, tuple[object, object]] = {}
+        self._inboxes: dict[str, deque[tuple[float, Message]]] = {}
+
+    def look(self) -> None:
+        """Choose topics once the network has looked the same twice. A sensor, once chosen, is kept."""
+        published = {
+            topic: kinds[0]
+            for topic, kinds in self._node.get_topic_names_and_types()
+            if kinds[0] in TYPES and kinds[0] != TF and self._node.count_publishers(topic)
+        }
+        kept = {t: kind for t, kind in self.types.items() if kind == TF or t in self._subscriptions}
+        self.types = kept | published
+        try:
+            offered = select(self.types, self._config)
+        except InputError as error:
+            self.problem, self._offered = str(error), None
+            return
+        offered = replace(offered, tfs=tuple(t for t, kind in self.types.items() if kind == TF))
+        if offered == self._offered != self.selection:
+            if str(offered) != str(self.selection):
+                log.info(f'using {offered}')
+            self.selection, self.problem = offered, ''
+            chosen = {'depth': offered.depth, 'cloud': offered.cloud, 'color': offered.color or self._config.color}
+            self._config = self._config.model_copy(update=chosen)
+        self._offered = offered
+
+    def subscribe(self) -> None:
+        """Subscribe to what is chosen, and again if its publishers have changed their QoS."""
+        for topic in sorted(self.selection or (), key=lambda t: self.types[t] not in (TF, INFO)):
+            offers = [info.qos_profile for info in self._node.get_publishers_info_by_topic(topic)]
+            static = topic.endswith('tf_static')
+            reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in offers)
+            latched = all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in offers)
+            wanted = reliable, static or (latched and self.types[topic] == INFO)
+            subscription, current = self._subscriptions.get(topic, (None, None))
+            if subscription is not None and (current == wanted or not offers):
+                continue
+            if subscription is not None:
+                self._node.destroy_subscription(subscription)
+            self._subscriptions[topic] = self._subscription(topic, *wanted), wanted
+            self.qos[topic] = 'reliable' if reliable else 'best effort'
+
+    def _subscription(self, topic: str, reliable: bool, latched: bool) -> object:
+        kind, depth = TYPES[self.types[topic]]
+        inbox = self._inboxes.setdefault(topic, deque(maxlen=depth))
+        qos = QoSProfile(
+            depth=depth,
+            reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+            durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+        )
+
+        def receive(message: Message) -> None:
+            inbox.append((time.time(), message))
+            if self.selection and topic == self.selection.main or self.types[topic] != TF:
+                self._on_message()
+
+        return self._node.create_subscription(kind, topic, receive, qos)
+
+    def drain(self) -> Iterator[tuple[str, float, Message]]:
+        """The topic, the time of arrival and each message that has come in."""
+        for topic, inbox in list(self._inboxes.items()):
+            for _ in range(len(inbox)):
+                yield topic, *inbox.popleft()

@@ -1,0 +1,87 @@
+"""What every node needs: a ROS context, parameters from the one config model, and logging."""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from difflib import get_close_matches
+from pathlib import Path
+
+import rclpy
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from scene_graph_ros.config import Config
+from scene_graph_ros.errors import InputError, first_line, log
+
+NAMESPACE = 'scene_graph'
+# The names to remap, and the settings that they stand for.
+INPUTS = {
+    'color/image': 'input.color',
+    'depth/image': 'input.depth',
+    'depth/camera_info': 'input.camera_info',
+    'color/camera_info': 'input.color_info',
+    'points': 'input.cloud',
+    'masks': 'input.masks',
+}
+_PROFILE_VARIABLES = ('FASTRTPS_DEFAULT_PROFILES_FILE', 'FASTDDS_DEFAULT_PROFILES_FILE')
+
+
+@contextmanager
+def ros_node(name: str, ros_args: Sequence[str]) -> Iterator[Node]:
+    """A node in a context of its own. The caller handles signals, so it can finish its work."""
+    if not any(variable in os.environ for variable in _PROFILE_VARIABLES):
+        os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, str(Path(__file__).with_name('fastdds.xml'))))
+    try:
+        rclpy.init(args=['scene-graph', *ros_args], signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise InputError(f'cannot use the ROS arguments: {first_line(error)}') from error
+    node = Node(name, namespace=NAMESPACE, automatically_declare_parameters_from_overrides=True)
+    try:
+        yield node
+    finally:
+        node.destroy_node()
+        rclpy.try_shutdown()
+
+
+def configured(node: Node, config: Config) -> Config:
+    """`config` with the node's parameters and remappings applied, declared for `ros2 param`."""
+    known = config.settings()
+    given = {name: parameter.value for name, parameter in node.get_parameters_by_prefix('').items()}
+    # A /** file may hold other nodes' parameters, so only a near miss of ours is refused.
+    ours = [*known, *(name.partition('.')[2] for name in known)]
+    changes = {name: value for name, value in given.items() if get_close_matches(name.lower(), ours, cutoff=0.8) or name.partition('.')[0] in Config.model_fields}
+    for topic, setting in INPUTS.items():
+        if (remapped := node.resolve_topic_name(topic)) != node.resolve_topic_name(topic, only_expand=True):
+            changes[setting] = remapped
+    config = config.changed(changes)
+    for name, (value, field) in config.settings().items():
+        if node.has_parameter(name):
+            node.undeclare_parameter(name)
+        descriptor = ParameterDescriptor(description=field.description, read_only=True)
+        if type(value) in (int, float):
+            low, high = (type(value)(getattr(m, key)) for key in ('ge', 'le') for m in field.metadata if hasattr(m, key))
+            if isinstance(value, float):
+                descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
+            else:
+                descriptor.integer_range = [IntegerRange(from_value=low, to_value=high)]
+        node.declare_parameter(name, value, descriptor, ignore_override=True)
+    return config
+
+
+def log_through(node: Node) -> None:
+    """Send the core's messages to the node's logger, and so to /rosout."""
+
+    class Forward(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            # rclpy ties a severity to each line of code, so each needs its own.
+            if record.levelno >= logging.ERROR:
+                node.get_logger().error(self.format(record))
+            elif record.levelno >= logging.WARNING:
+                node.get_logger().warning(self.format(record))
+            else:
+                node.get_logger().info(self.format(record))
+
+    log.handlers, log.propagate = [Forward()], False
+    log.setLevel(logging.INFO)
