@@ -5,6 +5,7 @@ import platform
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 from setuptools import Extension, setup
@@ -50,8 +51,9 @@ class BuildMessages(build_ext):
                 subprocess.run(['cmake', *command], env=environment, check=True)
 
         built, out = next(prefix.glob('**/*-packages')), Path(self.build_lib)
-        out = ROOT if self.inplace or self.editable_mode else out
-        for folder in ('scene_graph_ros/msg', 'scene_graph_ros/srv', 'tf2_msgs'):
+        out, site = (ROOT, sysconfig.get_path('platlib')) if self.editable_mode else (out, out)
+        shutil.copytree(built / 'tf2_msgs', Path(site, 'tf2_msgs'), dirs_exist_ok=True)
+        for folder in ('scene_graph_ros/msg', 'scene_graph_ros/srv'):
             shutil.copytree(built / folder, out / folder, dirs_exist_ok=True)
         for module in built.glob('scene_graph_ros/*.so'):
             shutil.copy(module, out / 'scene_graph_ros')

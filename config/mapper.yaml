@@ -49,6 +49,8 @@
       size: 480
       # Folder with one subfolder of pictures for each new label
       examples: ''
+      # Least likeness to one of those pictures
+      similarity: 0.6
       # Model that compares those pictures
       embedder: 'facebook/dinov2-small'
     node:

@@ -81,6 +81,7 @@ class DetectorConfig(_Group):
     threshold: float = Field(0.7, ge=0, le=1, description='Least score of a detection')
     size: int = Field(480, ge=128, le=1333, description='Shorter image side that the model is given')
     examples: str = Field('', description='Folder with one subfolder of pictures for each new label')
+    similarity: float = Field(0.65, ge=0, le=1, description='Least likeness to one of those pictures')
     embedder: str = Field('facebook/dinov2-small', description='Model that compares those pictures')
 
     @property

@@ -142,7 +142,7 @@ def export(
 
 @app.command()
 def bench(
-    parts: Annotated[list[str] | None, Argument(help='stream, detector, replay, accuracy, changes, loop or building; all if left out.')] = None,
+    parts: Annotated[list[str] | None, Argument(help='replay, stream, detector, masks, objects, loop or building; by default the first four.')] = None,
     recording: Annotated[Path | None, Option('--input', help='A bag to use in place of a simulated one.')] = None,
     config: ConfigFile = None,
     changes: Changes = None,

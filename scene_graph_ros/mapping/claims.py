@@ -53,7 +53,7 @@ class Claim:
         scores = {
             label: score
             for label, score in self.labels.items()
-            if self.exact or _suits(kind_of(label), *extent, topped)
+            if self.exact or suits(kind_of(label), *extent, topped)
         }
         if not scores:
             return None
@@ -69,7 +69,7 @@ class Claim:
         return label, share
 
 
-def _suits(kind: Kind, length: float, height: float, topped: bool) -> bool:
+def suits(kind: Kind, length: float, height: float, topped: bool) -> bool:
     small, large = kind.misfit(length, height)
     return small < TOO_SMALL and large < TOO_LARGE and not (topped and height < kind.height[0] / TOO_LARGE)
 

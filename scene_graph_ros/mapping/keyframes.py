@@ -1,12 +1,13 @@
 """Choosing the frames worth naming, and running the detector on them in the background."""
 
 import copy
+import os
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
-from scene_graph_ros.config import DetectorConfig
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.poses import separation
 from scene_graph_ros.geometry.surface import Surface
@@ -61,9 +62,12 @@ class Keyframes:
 
     LAG = 4
 
-    def __init__(self, detect: Detect | None, realtime: bool, prepare: Callable[[], None] | None):
+    def __init__(self, detect: Detect | None, realtime: bool, builtin: bool) -> None:
         self._detect, self._realtime = detect, realtime
-        self._pool = ThreadPoolExecutor(1, 'detector', prepare)
+        # Offline, one single-threaded detection on each core beats sharing each among them all.
+        workers = min(_cores(), self.LAG) if builtin and not realtime else 1
+        threads = max(1, min((_cores() - realtime) // workers, 8))  # live, the camera keeps a core
+        self._pool = ThreadPoolExecutor(workers, 'detector', partial(_limit_torch, threads) if builtin else None)
         self._waiting: deque[Keyframe] = deque()
 
     @property
@@ -95,10 +99,11 @@ def _done(keyframe: Keyframe) -> bool:
     return keyframe.detections is None or keyframe.detections.done()
 
 
-def load_detector(config: DetectorConfig) -> tuple[Detect, Callable[[], None], str]:
-    """The configured detector, what its thread must call first, and its device."""
-    from scene_graph_ros.nets.detector import Detector
-    from scene_graph_ros.nets.device import leave_a_core
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, 'sched_getaffinity') else os.cpu_count() or 1
 
-    detector = Detector(config)
-    return detector, leave_a_core, detector.device
+
+def _limit_torch(threads: int) -> None:
+    import torch
+
+    torch.set_num_threads(threads)

@@ -16,9 +16,10 @@ from scene_graph_ros.mapping.context import in_context
 from scene_graph_ros.mapping.drift import DriftWatch
 from scene_graph_ros.mapping.events import Event, EventLog
 from scene_graph_ros.mapping.fusion import VOXEL_SIZE, fuse_cloud, fuse_view, voxel_size_for
-from scene_graph_ros.mapping.keyframes import Detect, Gate, Keyframe, Keyframes, load_detector
+from scene_graph_ros.mapping.keyframes import Detect, Gate, Keyframe, Keyframes
 from scene_graph_ros.mapping.masks import from_masks
 from scene_graph_ros.mapping.scene import Scene
+from scene_graph_ros.mapping.teaching import Teacher
 from scene_graph_ros.sensors.frame import Cloud, Frame
 
 UPDATE_EVERY = 12  # fused scans
@@ -37,10 +38,18 @@ class Mapper:
     ) -> None:
         self.config = config or Config()
         self.frame_id = self.config.input.world_frame or 'map'
-        self.device, self._prepare = 'none', None
-        if detect is None and self.config.detector.enabled and not self.config.input.masks:
-            detect, self._prepare, self.device = load_detector(self.config.detector)
-        self._keyframes = Keyframes(detect, realtime, self._prepare)
+        self.device, self._teacher = 'none', None
+        if self.config.detector.examples:
+            from scene_graph_ros.nets.examples import Examples
+
+            self._teacher = Teacher(Examples(self.config.detector), 2 if realtime else None)
+        builtin = detect is None and self.config.detector.enabled and not self.config.input.masks
+        if builtin:
+            from scene_graph_ros.nets.detector import Detector
+
+            detect = detector = Detector(self.config.detector)
+            self.device = detector.device
+        self._keyframes = Keyframes(detect, realtime, builtin)
         self._realtime = realtime
         self._log = EventLog()
         self.scene = Scene(VOXEL_SIZE, np.zeros(3))
@@ -122,8 +131,8 @@ class Mapper:
     def graph(self) -> SceneGraph:
         """The scene graph of everything added so far, stamped with the newest frame."""
         self._update(finish=not self._realtime)
-        entries = self.scene.registry.entries
-        nodes = [entries[node_id].node for node_id in sorted(entries)]
+        entries = [entry for _, entry in sorted(self.scene.registry.entries.items())]
+        nodes = self._teacher.nodes(entries) if self._teacher else [entry.node for entry in entries]
         graph = in_context(SceneGraph(nodes, (), self.frame_id, self._stamp), rename=not self.scene.tracks.exact)
         self._log.record(graph, self.scene.registry)
         return graph
@@ -131,7 +140,7 @@ class Mapper:
     @property
     def naming(self) -> bool:
         """Whether keyframes are still with the detector, so that the graph may yet change."""
-        return len(self._keyframes) > 0
+        return len(self._keyframes) > 0 or bool(self._teacher and self._teacher.behind)
 
     def events(self) -> list[Event]:
         """How the results of `graph` have changed since this was last called, oldest first."""

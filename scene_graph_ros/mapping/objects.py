@@ -90,7 +90,8 @@ class Partition:
                 return None
         lying = [c.kind.flat == 'level' or c.kind.is_a('laptop') for c in self._claims]
         rim = abs(self._normals[slab.members, 2]) < 0.7  # or the back of a chair pushed against it
-        others = np.append(~tables, False)[winners]
+        elsewhere = np.bincount(self._winner + 1, minlength=len(counts) + 1)[1:] > 2 * counts
+        others = np.append(~tables & elsewhere, False)[winners]
         rows = slab.members[~(np.array([*lying, False])[winners] | (rim & others))]
         if len(rows) == 0:
             return None

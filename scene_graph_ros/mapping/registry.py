@@ -81,12 +81,16 @@ class Registry:
 
     def match(self, owners: list[Array], ids: set[int], labels: list[str] | None = None) -> list[int]:
         """For each thing, from its voxels' owners, which of `ids` it carries on; else a new one."""
-        offers = [
-            (-count, old, i)
-            for i, voxels in enumerate(owners)
-            for old, count in tally(voxels).items()
-            if old in ids and (labels is None or labels[i] == self.entries[old].node.label)
-        ]
+        offers = []
+        for i, voxels in enumerate(owners):
+            counts = {
+                old: count
+                for old, count in tally(voxels).items()
+                if old in ids and (labels is None or labels[i] == self.entries[old].node.label)
+            }
+            # Where pieces that are of a size become one, the oldest keeps its id.
+            most = max(counts.values(), default=0)
+            offers += [(-most if 4 * n > most and 2 * n > len(self.entries[old].voxels) else -n, old, i) for old, n in counts.items()]
         matched, taken = [0] * len(owners), set()
         for _, old, i in sorted(offers):
             if old not in taken and not matched[i]:

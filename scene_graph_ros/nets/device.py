@@ -1,7 +1,5 @@
 """Where a network runs, and in what precision."""
 
-import os
-
 import torch
 
 from scene_graph_ros.errors import InputError, first_line
@@ -27,9 +25,3 @@ def fastest_precision(device: torch.device) -> torch.dtype:
         return torch.float16
     native = device.type == 'cpu' and torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if native else torch.float32
-
-
-def leave_a_core() -> None:
-    """Keep torch, in this thread, off the core that the camera needs."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, 'sched_getaffinity') else os.cpu_count()
-    torch.set_num_threads(max(1, min((cores or 1) - 1, 8)))

@@ -40,10 +40,11 @@ class Listener:
 
     def look(self) -> None:
         """Choose topics once the network has looked the same twice. A sensor, once chosen, is kept."""
+        own = self._node.resolve_topic_name('cloud')
         published = {
             topic: kinds[0]
             for topic, kinds in self._node.get_topic_names_and_types()
-            if kinds[0] in TYPES and kinds[0] != TF and self._node.count_publishers(topic)
+            if kinds[0] in TYPES and kinds[0] != TF and topic != own and self._node.count_publishers(topic)
         }
         kept = {t: kind for t, kind in self.types.items() if kind == TF or t in self._subscriptions}
         self.types = kept | published

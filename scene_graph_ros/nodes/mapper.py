@@ -32,6 +32,7 @@ from scene_graph_ros.sensors.health import Health, Watch
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 TICK = 0.25  # seconds
+DISCOVERY = 2.5  # seconds that DDS may take to find the camera
 STARTING = 'the detector is still loading'
 
 
@@ -41,6 +42,7 @@ class MapperNode:
     def __init__(self, node: Node, config: Config) -> None:
         self._node, self._config = node, configured(node, config)
         self.stopping, self._wake = threading.Event(), threading.Event()
+        self._started = time.monotonic()
         self.failure: Exception | None = None
         self.live: LiveMap | None = None
         self._graph, self._health, self._watch = SceneGraph(), Health(), Watch()
@@ -110,7 +112,7 @@ class MapperNode:
 
     def _diagnose(self) -> None:
         listener, health, live = self._listener, self._health, self.live
-        problem = listener.problem
+        problem = listener.problem if time.monotonic() - self._started > DISCOVERY else ''
         if live and listener.selection:
             problem = self._watch.problem(health, listener.selection.main, listener.qos.get(listener.selection.main, ''))
         problem = problem or (live.save_error if live else '')

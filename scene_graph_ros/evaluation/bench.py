@@ -1,0 +1,57 @@
+"""`scene-graph bench`: the parts, and the frames that they run on."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+from scene_graph_ros.config import Config
+from scene_graph_ros.errors import InputError, unknown
+from scene_graph_ros.evaluation import accuracy, speed
+from scene_graph_ros.sensors.frame import Frame
+from scene_graph_ros.sensors.recordings import Recording
+from scene_graph_ros.sim.bag import messages, write_bag
+from scene_graph_ros.sim.rooms import make_room
+from scene_graph_ros.sim.walk import walk
+
+MAX_FRAMES = 720
+
+
+def measure(parts: list[str], recording: Path | None, config: Config) -> Iterator[str]:
+    """Lines of results. Without a `recording`, everything runs on simulated rooms."""
+    blind = config.changed({'detector.model': 'none'})
+
+    def frames(count: int, rate: float) -> list[Frame]:
+        if recording is None:
+            return [replace(frame, masks=None) for frame in walk(make_room(0), frames=count, rate=rate)]
+        with Recording(recording, config.input) as scans:
+            found = [s for s in islice(scans, MAX_FRAMES) if isinstance(s, Frame) and s.color is not None]
+        if len(found) < 2:
+            raise InputError(f'{recording} has too few RGB-D frames to time')
+        return found[:: max(1, len(found) // count)]
+
+    with tempfile.TemporaryDirectory() as folder:
+
+        @cache
+        def bag() -> Path:
+            if recording is None:
+                write_bag(Path(folder, 'simulated'), messages(walk(make_room(0))))
+            return recording or Path(folder, 'simulated')
+
+        known: dict[str, Callable[[], Iterator[str]]] = {
+            'replay': lambda: speed.whole_replay(bag(), config),
+            'stream': lambda: speed.stream(frames(MAX_FRAMES, 30), blind),
+            'detector': lambda: speed.detector([f.color for f in frames(20, 1) if f.color is not None], config),
+            'masks': lambda: accuracy.with_masks(blind),
+            'objects': lambda: accuracy.with_detector(config),
+            'loop': lambda: accuracy.looped(bag(), config),
+            'building': lambda: speed.building(blind),
+        }
+        for part in parts:
+            if part not in known:
+                raise InputError(unknown('part', part, known))
+        yield f'Input: {recording or "simulated"}'
+        for part in parts or list(known)[:4]:
+            yield from known[part]()

@@ -1,0 +1,142 @@
+"""Timings, each beside its peer on the same frames."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from scene_graph_ros.config import Config
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.poses import invert, pose
+from scene_graph_ros.mapping.fusion import VOXEL_SIZE
+from scene_graph_ros.mapping.mapper import Mapper
+from scene_graph_ros.mapping.warmup import warm_up
+from scene_graph_ros.sensors.frame import Frame
+from scene_graph_ros.sim.rooms import make_room
+from scene_graph_ros.sim.walk import walk
+
+
+def time_mapping(mapper: Mapper, frames: Iterable[Frame]) -> float:
+    """Mean ms a frame, with a graph taken at the node's rate."""
+    seconds = due = count = 0.0
+    for frame in frames:
+        start = time.perf_counter()
+        mapper.add(frame)
+        if frame.stamp >= due:
+            mapper.graph()
+            due = frame.stamp + 1 / mapper.config.node.publish_rate
+        seconds, count = seconds + time.perf_counter() - start, count + 1
+    return 1000 * seconds / count
+
+
+def stream(frames: list[Frame], config: Config) -> Iterator[str]:
+    warm_up()
+    mapper = Mapper(config)
+    start = time.perf_counter()
+    for frame in frames:
+        mapper.add(frame)
+    mapper.graph()
+    alone = 1000 * (time.perf_counter() - start) / len(frames)
+    camera, rate = frames[0].camera, (len(frames) - 1) / (frames[-1].stamp - frames[0].stamp)
+    yield f'{len(frames)} frames of {camera.width}x{camera.height} at {rate:.0f} Hz, with no detector; ms a frame:'
+    yield f'  ours, to a graph at the end: {alone:.1f} ({len(mapper.scene.stamps)} frames were new enough to fuse)'
+    yield f'  ours, with {config.node.publish_rate:g} graphs a second: {time_mapping(Mapper(config), frames):.1f}'
+    for name, milliseconds in _open3d(frames, config.map.max_depth).items():
+        yield f'  Open3D {name}, geometry only: {milliseconds:.1f}'
+
+
+def _open3d(frames: list[Frame], max_depth: float) -> dict[str, float]:
+    """Both of its TSDF volumes, at our voxel size."""
+    import open3d as o3d
+
+    camera, tsdf = frames[0].camera, o3d.pipelines.integration
+    volume = tsdf.ScalableTSDFVolume(VOXEL_SIZE, 4 * VOXEL_SIZE, tsdf.TSDFVolumeColorType.RGB8)
+    lens = o3d.camera.PinholeCameraIntrinsic(camera.width, camera.height, *camera.lens)
+    kinds = (o3d.core.float32, o3d.core.uint16, o3d.core.uint16)
+    grid = o3d.t.geometry.VoxelBlockGrid(('tsdf', 'weight', 'color'), kinds, (1, 1, 3), VOXEL_SIZE, 8, 50_000)
+    seconds = {'ScalableTSDFVolume': 0.0, 'VoxelBlockGrid': 0.0}
+    for frame in frames:
+        assert frame.world_T_camera is not None
+        images = frame.color, (1000 * frame.depth).astype(np.uint16)
+        color, depth = map(o3d.t.geometry.Image, images)
+        view = o3d.core.Tensor(camera.matrix), o3d.core.Tensor(invert(frame.world_T_camera))
+        start = time.perf_counter()
+        rgbd = o3d.geometry.RGBDImage.create_from_color_and_depth(*map(o3d.geometry.Image, images), 1000, max_depth, False)
+        volume.integrate(rgbd, lens, view[1].numpy())
+        middle = time.perf_counter()
+        blocks = grid.compute_unique_block_coordinates(depth, *view, 1000.0, max_depth, 4.0)
+        grid.integrate(blocks, depth, color, *view, 1000.0, max_depth, 4.0)
+        seconds['ScalableTSDFVolume'] += middle - start
+        seconds['VoxelBlockGrid'] += time.perf_counter() - middle
+    return {name: 1000 * total / len(frames) for name, total in seconds.items()}
+
+
+def detector(images: list[Array], config: Config) -> Iterator[str]:
+    import transformers
+    from PIL import Image
+
+    from scene_graph_ros.nets.detector import Detector
+
+    ours = Detector(config.detector)
+    stock = transformers.pipeline('object-detection', config.detector.model, device=ours.device)
+    seconds, sure, matched = np.zeros(2), 0, 0
+    for i, image in enumerate([images[0], *images]):
+        start = time.perf_counter()
+        found = ours(image)
+        middle = time.perf_counter()
+        theirs = stock(Image.fromarray(image), threshold=0.9)
+        if i:  # the first is a warm-up
+            seconds += middle - start, time.perf_counter() - middle
+            for other in theirs:
+                box = np.divide(list(other['box'].values()), image.shape[1::-1] * 2)
+                sure += 1
+                matched += any(d.label == other['label'] and _iou(box, np.array(d.box)) > 0.5 for d in found)
+    mine, peer = 1000 * seconds / len(images)
+    yield f'{config.detector.model} on {ours.device}, {len(images)} images; ms an image:'
+    yield f'  ours: {mine:.0f}, finding {matched} of the {sure} objects that the pipeline scores over 0.9'
+    yield f'  transformers pipeline: {peer:.0f} ({peer / mine:.1f} times ours)'
+
+
+def _iou(a: Array, b: Array) -> float:
+    shared = (np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2])).clip(0).prod()
+    return float(shared / ((a[2:] - a[:2]).prod() + (b[2:] - b[:2]).prod() - shared))
+
+
+def whole_replay(bag: Path, config: Config) -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as out:
+        (settings := Path(out, 'settings.yaml')).write_text(config.model_dump_json())
+        command = [sys.executable, '-m', 'scene_graph_ros', 'replay', str(bag), '--out', out, '--config', str(settings)]
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise subprocess.CalledProcessError(status, command)
+    yield f'scene-graph replay {bag.name}, start to finish: {time.perf_counter() - start:.1f} s, peak {usage.ru_maxrss / 2**20:.2f} GiB'
+
+
+def building(config: Config, objects: int = 2000) -> Iterator[str]:
+    """The same walk in an empty map, and in one more room of a floor that is already mapped."""
+    warm_up()
+    rooms = [make_room(seed) for seed in range(4)]
+    tours = [list(walk(room, frames=40)) for room in rooms]
+    mapper, number = Mapper(config), 0
+
+    def in_room(frames: list[Frame], number: int) -> Iterator[Frame]:
+        place = pose((number % 12 * 6.7, number // 12 * 5.8, 0))
+        for frame in frames:
+            yield replace(frame, world_T_camera=place @ frame.world_T_camera, stamp=frame.stamp + 100 * number)
+
+    while sum(not entry.node.kind.structural for entry in mapper.scene.registry.entries.values()) < objects:
+        for frame in in_room(tours[number % len(tours)], number):
+            mapper.add(frame)
+        number += 1
+    visit = list(walk(rooms[0], frames=480, rate=30))
+    alone, large = time_mapping(Mapper(config), in_room(visit, 0)), time_mapping(mapper, in_room(visit, number))
+    yield f'A simulated building of {number} rooms, {len(mapper.graph().nodes)} nodes; ms a frame at 30 Hz, graphs included:'
+    yield f'  one room: {alone:.1f}; in the building: {large:.1f} ({large / alone:.2f} times)'

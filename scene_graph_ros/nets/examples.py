@@ -1,0 +1,63 @@
+"""Labels taught from a few pictures each, by comparing DINOv2 embeddings."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+import transformers
+from PIL import Image, ImageOps
+
+from scene_graph_ros.config import DetectorConfig
+from scene_graph_ros.errors import InputError
+from scene_graph_ros.files import reading
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.graph.vocabulary import spelling
+from scene_graph_ros.limits import MAX_PIXELS, check_limit
+from scene_graph_ros.nets.pretrained import Pretrained
+
+SIDE = 224
+SUFFIXES = ('.jpg', '.jpeg', '.png', '.webp', '.bmp')
+
+
+class Examples:
+    """A folder with one subfolder of pictures for each label."""
+
+    def __init__(self, config: DetectorConfig) -> None:
+        folder = Path(config.examples).expanduser()
+        files = [
+            file
+            for file in sorted(folder.glob('*/*'))
+            if file.suffix.lower() in SUFFIXES and not file.name.startswith('.')
+        ]
+        if not files:
+            raise InputError(f'no example pictures in {folder}; put them in as {folder}/LABEL/1.jpg')
+        self._net = Pretrained(transformers.AutoModel, config.embedder, config.device, 'detector.embedder')
+        self._threshold = config.similarity
+        self._labels = [spelling(file.parent.name) for file in files]
+        self._embeddings = np.array([self.embed(_read(file)) for file in files])
+
+    @torch.inference_mode()
+    def embed(self, color: Array) -> Array:
+        """A unit vector for an RGB picture of one object."""
+        scale = SIDE / max(color.shape)  # whole patches of 14 pixels, in the picture's own shape
+        width, height = (14 * max(4, round(side * scale / 14)) for side in color.shape[1::-1])
+        token = self._net.model(pixel_values=self._net.pixels([color], width, height)).last_hidden_state[0, 0]
+        return torch.nn.functional.normalize(token.float(), dim=0).cpu().numpy()
+
+    def __call__(self, jpeg: bytes) -> tuple[str, float] | None:
+        """The label of the most similar example and the similarity, if that is high enough."""
+        color = np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))[..., ::-1]
+        similarity = self._embeddings @ self.embed(color)
+        best = int(similarity.argmax())
+        return (self._labels[best], min(float(similarity[best]), 1.0)) if similarity[best] >= self._threshold else None
+
+
+def _read(path: Path) -> Array:
+    try:
+        with Image.open(path) as image:
+            with reading(path):
+                check_limit(image.width * image.height, 2 * MAX_PIXELS, 'pixels')
+            return np.array((ImageOps.exif_transpose(image) or image).convert('RGB'))
+    except (OSError, Image.DecompressionBombError) as error:
+        raise InputError(f'cannot read {path} as a picture; remove it or save it again') from error
