@@ -13,6 +13,7 @@ from scene_graph_ros.mapping.voxels import SIDE, VoxelMap, occupied_cells
 
 POSE_SLACK = 0.015  # metres by which a good pose may still misplace a surface
 MOST_MISSES = 4  # a voxel goes after this many misses in a row, however often it was seen
+SETTLED = 2  # hits after which a voxel stands for readings that are within noise of it
 MUCH_NEARER = 1.3  # a ratio of ranges; noise grows with its square
 _UNKNOWN = np.float32(1e9)
 _SWEEP_BINS = 360  # one degree each
@@ -23,7 +24,7 @@ def compare_view(grid: VoxelMap, surface: Surface, map_T_camera: Array, reach: f
     """Count a miss for each voxel in front of a depth image.
 
     Returns the voxels with too many misses, and for each pixel the voxel (or -1) that already
-    holds the same surface from much nearer, so that the pixel would only add noise.
+    holds the same surface well, so that the pixel would only add noise.
     """
     reach, camera = min(reach, float(surface.depth.max())), surface.camera
     fx, fy, cx, cy = camera.lens
@@ -107,13 +108,17 @@ def _misses(
 ) -> tuple[Array, Array]:  # fmt: skip
     height, width = depth.shape
     gone, better = [0][:0], np.full(depth.shape, EMPTY, np.int32)
-    occupied = np.empty(SIDE**3, np.int64)
+    occupied, local = np.empty(SIDE**3, np.int64), np.empty((SIDE**3, 4), np.float32)
     for block in blocks:
-        for cell in occupied[: occupied_cells(cells, block, occupied)]:
-            index = cells[block, cell] - 1
-            voxel = voxels[index]
+        count = occupied_cells(cells, block, occupied)
+        for i in range(count):  # in a loop with no branches, the cache misses overlap
+            voxel = voxels[cells[block, occupied[i]] - 1]
             point = voxel['point']
-            u, v, d = _view(sensor_T_map, lens, point[0], point[1], point[2])
+            local[i, 0], local[i, 1], local[i, 2], local[i, 3] = point[0], point[1], point[2], voxel['hits']
+        for i in range(count):
+            index = cells[block, occupied[i]] - 1
+            voxel = voxels[index]
+            u, v, d = _view(sensor_T_map, lens, local[i, 0], local[i, 1], local[i, 2])
             if not (0.1 < d < reach and 0 <= u < width - 1 and 0 <= v < height - 1):
                 continue
             row, column = int(v + 0.5), int(u + 0.5)
@@ -123,11 +128,12 @@ def _misses(
             missed, off = nearest[row, column] > d + slack, abs(depth[row, column] - d)
             if lens[0] and voxel['nearest'] > MUCH_NEARER * d:  # noise that a far look left
                 missed |= size + noise(d) < off < 2 * noise(voxel['nearest'])
-            elif lens[0] and MUCH_NEARER * voxel['nearest'] < d and voxel['hits'] > 2:
+            elif lens[0] and local[i, 3] > SETTLED and off < slack + noise(d):
+                within = slack + noise(d) if MUCH_NEARER * voxel['nearest'] < d else noise(d)
                 radius = int(size * lens[0] / d / 2 + 0.5)
                 for y in range(max(row - radius, 0), min(row + radius + 1, height)):
                     for x in range(max(column - radius, 0), min(column + radius + 1, width)):
-                        if abs(depth[y, x] - d) < slack + noise(d):
+                        if abs(depth[y, x] - d) < within:
                             better[y, x] = index
             if missed:
                 voxel['misses'] += 1

@@ -49,11 +49,11 @@ def from_masks(masks: Masks, depth: Array, surface: Surface) -> list[Sighting]:
     return sightings
 
 
-def from_boxes(found: list[Detection], surface: Surface, shell: Array, up: Array) -> list[Sighting]:
+def from_boxes(found: list[Detection], surface: Surface, shell: Array, up: Array, eye: float) -> list[Sighting]:
     """Give each box the convex parts inside it, smallest box first.
 
     `shell` marks the pixels of floor, walls and ceiling, so that what is printed on a wall gets
-    none. `up` is the world's z in the camera's frame.
+    none. `up` is the world's z in the camera's frame, and `eye` the camera's height over the floor.
     """
     if not found:
         return []
@@ -61,6 +61,8 @@ def from_boxes(found: list[Detection], surface: Surface, shell: Array, up: Array
     sizes = np.bincount(parts.ravel())
     free = (surface.depth > 0) & ~shell
     numbers = np.arange(parts.size).reshape(parts.shape)
+    level = surface.normals @ up.astype(np.float32) > 0.8
+    tops = np.bincount(parts.ravel(), level.ravel()) > 0.7 * sizes
     sightings = []
     for detection in _distinct(found):
         label = DETECTOR_NAMES.get(plain(detection.label)) or _our_name(detection.label)
@@ -69,11 +71,16 @@ def from_boxes(found: list[Detection], surface: Surface, shell: Array, up: Array
         chosen = inside >= (0.5 if kind.is_a('table') else INSIDE)
         chosen[0] = True
         mask = chosen[parts[window]] & free[window]
+        furniture = kind.on == ('floor',) and not kind.flat
+        if furniture and not kind.is_a('table'):  # a chair's back runs into the table's top
+            mask |= (tops & ~chosen)[parts[window]] & ~level[window] & free[window]
         pixels = numbers[window][mask]
-        if (parts[window][mask] > 0).sum() < FILL * (surface.depth[window] > 0).sum():
+        if not furniture and (parts[window][mask] > 0).sum() < FILL * (surface.depth[window] > 0).sum():
             pixels = _cut_out(detection, kind, surface, free, numbers, up, pixels)
         pixels = _foreground(pixels, detection, surface)
-        if len(pixels) >= MIN_PIXELS and not _on_a_screen(detection, found, surface, pixels, up):
+        if len(pixels) < MIN_PIXELS or _on_a_screen(detection, found, surface, pixels, up):
+            continue
+        if np.median(surface.depth.flat[pixels]) < _furthest(detection, kind, surface, up, eye):
             sightings.append(Sighting(label, detection.score, pixels))
             free.flat[pixels] = kind.is_a('table')  # a table's box takes in all that is on it
     return sightings
@@ -133,6 +140,21 @@ def _cut_out(
     center, normal, _ = _plane(around)
     proud = pixels[(points - center) @ normal > noise(float(center[2]))]
     return proud if len(proud) > FILL * len(pixels) else found
+
+
+def _furthest(detection: Detection, kind: Kind, surface: Surface, up: Array, eye: float) -> float:
+    """The depth that its middle cannot exceed, given where its box meets the floor.
+
+    A black chair gives no depth, and its name must not go to the radiator behind it.
+    """
+    left, top, right, bottom = detection.box
+    camera = surface.camera
+    x = (np.array([left, right]) * camera.width - camera.cx) / camera.fx
+    drop = -(x * up[0] + (bottom * camera.height - camera.cy) / camera.fy * up[1] + up[2]).max()
+    if drop <= 0 or not 0 < eye < np.inf:
+        return np.inf
+    size = max(right - left, bottom - top) * camera.width / camera.fx * eye / drop
+    return float(eye / drop + 0.1 + min(kind.length[1] / 2, size))
 
 
 def _plane(points: Array) -> tuple[Array, Array, bool]:

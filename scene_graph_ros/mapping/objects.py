@@ -157,7 +157,7 @@ class Partition:
     def _enough(self, rows: Array, claim: Claim) -> bool:
         """Whether enough surface was seen for the name to be about it."""
         typical = min(claim.kind.length[1], 1.0) * min(claim.kind.height[1], 1.0)
-        least = 0 if claim.exact else 0.025 * typical / self._size**2
+        least = 0 if claim.exact else 0.012 * typical / self._size**2
         return len(rows) >= max(MIN_NAMED_VOXELS, least, REMNANT * claim.extent)
 
     @staticmethod
@@ -176,7 +176,8 @@ class Partition:
         one, other = large.claim, small.claim
         if not one or not other:
             return None
-        crumb = not other.exact and len(small.rows) < CRUMB * len(large.rows)
+        nested = large.box.shared_volume(small.box) > 0.6 * small.box.volume
+        crumb = not other.exact and (nested or len(small.rows) < CRUMB * len(large.rows))
         if not one.kind.akin(other.kind) or (one is not other and one.rivals_with(other) and not crumb):
             return None
         if large.slab and small.slab and abs(large.slab.height - small.slab.height) > 0.05:
@@ -184,7 +185,7 @@ class Partition:
         if not large.box.contains(self._points[small.rows], 0.1).any():
             return None
         rows = np.concatenate([large.rows, small.rows])
-        if not self._fits(rows, one.kind):
+        if not (crumb and nested) and not self._fits(rows, one.kind):
             return None
         if one is not other:
             one.absorb(other)
@@ -227,7 +228,11 @@ class Partition:
         rest = np.flatnonzero(self._free | (host >= 0))
         host[rest] = spread(self._points[rest], host[rest], 1.5 * self._size, 1)
         pieces, scraps = [], np.zeros(len(host), bool)
-        for rows in self._pieces(np.flatnonzero(self._free)):
+        free = np.flatnonzero(self._free)
+        points, under = self._points[free], np.zeros(len(free), bool)
+        for slab in (top.slab for top in tops if top.slab):  # nothing passes through a table's top
+            under |= (points[:, 2] < slab.height) & (slab.outside(points) < -0.1) & (slab.height > self._ground + SEAT_HEIGHT)
+        for rows in self._pieces(free[under]) + self._pieces(free[~under]):
             if len(rows) * self._size**2 < MIN_UNNAMED_AREA / 3:
                 scraps[rows] = True
             elif whole := self._host(rows, host[rows], named):

@@ -13,6 +13,8 @@ from scene_graph_ros.graph.vocabulary import UNNAMED
 
 GONE = 0.45  # the share of an object that must have been seen through
 CARVED_FADE = 0.8  # noise is carved all the time, so the count fades with each update
+INTACT = 0.85
+PEAK_FADE = 0.97
 SIZE_RATIO = 1.6
 COLOR_DISTANCE = 60.0
 REMEMBERED = 200  # lost objects
@@ -27,6 +29,7 @@ class Entry:
     born: int = 0  # the scans by which half of it had been seen, and after which half was not
     seen: int = 0
     intact: Node | None = None  # as it was before it began to be seen through
+    peak: int = 0  # the most voxels that it has lately had
     picture: bytes = b''
     picture_score: float = 0.0
 
@@ -70,14 +73,19 @@ class Registry:
         for node_id in ids:
             entry = self.entries[node_id]
             share = carved.get(node_id, 0) / max(len(entry.voxels), 1)
-            entry.intact = (entry.intact or entry.node) if share > GONE / 4 else None
-            if entry.intact and share > GONE:
-                self.lost.append(Entry(entry.intact, entry.voxels[:0], entry.born, entry.seen))
-                gone.append(self.entries.pop(node_id).node.id)
-            elif entry.intact:
+            if share > GONE:
+                self.drop(node_id, gone=True)
+                gone.append(node_id)
+            elif share > GONE / 10:
                 self._carved[node_id] = carved[node_id] * CARVED_FADE
-        self._fresh |= set(gone)
         return gone
+
+    def drop(self, node_id: int, gone: bool) -> None:
+        """Remove a node. If the object itself has `gone`, it may be found again elsewhere."""
+        entry = self.entries.pop(node_id)
+        if gone:
+            self.lost.append(Entry(entry.intact or entry.node, entry.voxels[:0], entry.born, entry.seen))
+            self._fresh.add(node_id)
 
     def match(self, owners: list[Array], ids: set[int], labels: list[str] | None = None) -> list[int]:
         """For each thing, from its voxels' owners, which of `ids` it carries on; else a new one."""
@@ -105,7 +113,9 @@ class Registry:
         entry = self.entries.setdefault(node.id, Entry(node, voxels))
         first_seen = min(node.first_seen or 0.0, entry.node.first_seen or 0.0)
         entry.node, entry.voxels = replace(node, first_seen=first_seen), voxels
-        entry.born, entry.seen = born, max(seen, entry.seen) if not entry.intact else entry.seen
+        entry.born, entry.peak = born, max(len(voxels), entry.peak)
+        if len(voxels) > INTACT * entry.peak or node.id not in self._carved:
+            entry.intact, entry.seen, entry.peak = entry.node, max(seen, entry.seen), max(len(voxels), round(entry.peak * PEAK_FADE))
         self._fresh.add(node.id)
 
     def reidentify(self, pool: Array) -> None:

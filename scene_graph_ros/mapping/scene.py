@@ -14,8 +14,8 @@ from scene_graph_ros.mapping.keyframes import Keyframe
 from scene_graph_ros.mapping.masks import from_boxes
 from scene_graph_ros.mapping.objects import Partition, Thing
 from scene_graph_ros.mapping.pictures import take_pictures
-from scene_graph_ros.mapping.registry import Registry
-from scene_graph_ros.mapping.structure import Plane, find_structure, structure_box, structure_mask
+from scene_graph_ros.mapping.registry import GONE, Registry
+from scene_graph_ros.mapping.structure import Plane, find_structure, ground_of, structure_box, structure_mask
 from scene_graph_ros.mapping.tracks import Tracks
 from scene_graph_ros.mapping.voxels import SIDE, VoxelMap
 
@@ -151,7 +151,8 @@ class Scene:
         elif keyframe.detections:
             shell = structure_mask(planes, *surface.placed(keyframe.map_T_camera))
             shell, up = shell.reshape(surface.depth.shape), keyframe.map_T_camera[2, :3]
-            sightings = from_boxes(keyframe.detections.result(), surface, shell, up)
+            eye = keyframe.map_T_camera[2, 3] - ground_of(planes)
+            sightings = from_boxes(keyframe.detections.result(), surface, shell, up, eye)
         else:
             return
         exact = keyframe.sightings is not None
@@ -172,21 +173,25 @@ class Scene:
         indices, normals, shell = indices[kept], normals[kept], shell[kept]
         voxels = grid.read(indices)
 
-        ground = next((float(p.center[2]) for p in planes if p.label == 'floor'), -np.inf)
+        ground = ground_of(planes)
         things = Partition(voxels, normals, shell, self.tracks, ground, grid.size).things()
         things = [thing for thing in things if self._lasting(thing, voxels)]
         things = grounded(things, [p.bounds for p in planes if p.label != 'floor'], ground)
         ids = registry.match([voxels['owner'][thing.rows] for thing in things], set(owned))
-        for node_id, rows in owned.items():
+        for rows in owned.values():
             grid.voxels['owner'][rows] = 0
-            if node_id not in ids:
-                del registry.entries[node_id]
         walls = [plane.bounds.facing(plane.normal) for plane in planes if plane.label == 'wall']
         for node_id, thing in zip(ids, things, strict=True):
             rows = thin(thing.rows, NODE_POINTS)
             box = oriented(thing.box, thing.kind, voxels['point'][rows], normals[rows], walls)
             node = Node(node_id, thing.label, confidence=thing.confidence)
             self._put(node, box, indices[thing.rows])
+        for node_id in sorted(owned.keys() - ids):
+            entry, rest = registry.entries[node_id], grid.read(owned[node_id])
+            if self.tracks.exact and entry.node.confidence:
+                # A book is too thin to be seen through, but the masks stop showing it.
+                rest = rest[np.isin(rest['owner'], [i for i in ids if registry.entries[i].node.label == entry.node.label])]
+            registry.drop(node_id, gone=len(rest) < (1 - GONE) * entry.peak)
 
     def _lasting(self, thing: Thing, voxels: Array) -> bool:
         """Not a person, nor a wisp that something left as it passed."""

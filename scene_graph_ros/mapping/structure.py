@@ -18,6 +18,7 @@ MIN_FLOOR_AREA = 0.5
 BELOW_FLOOR = 0.04  # the share of points that reflections may put under a real floor
 HEADROOM = 2.0  # nothing lower is a ceiling; an upright plane that is taller is not furniture
 MIN_WALL_AREA = 0.9
+MIN_PATCH = 0.2
 DOORWAY = 1.1  # a wall goes on across a gap this wide
 WALL_SEEDS = 250
 THICKNESS = 0.02
@@ -44,6 +45,11 @@ def find_structure(points: Array, normals: Array, spacing: float) -> list[Plane]
     free = ~structure_mask([p for p in (floor, ceiling) if p], points, normals)
     walls = _walls(points, normals, free, ground, spacing)
     return [plane for plane in (floor, ceiling, *walls) if plane]
+
+
+def ground_of(planes: list[Plane]) -> float:
+    """The floor's height, or -inf if none has been seen."""
+    return next((float(plane.center[2]) for plane in planes if plane.label == 'floor'), -math.inf)
 
 
 def structure_mask(planes: list[Plane], points: Array, normals: Array) -> Array:
@@ -112,21 +118,22 @@ def _walls(points: Array, normals: Array, free: Array, ground: float, spacing: f
     line = _lines(xy, facing, seeds, int(MIN_WALL_AREA / spacing**2))
     others, walls = points[free], []
     for on_line in groups(line).values():
+        patch = clusters(points[upright[on_line]], spacing)  # leaves and clutter cross any line
+        on_line = on_line[(np.bincount(patch) * spacing**2 > MIN_PATCH)[patch]]
         for run in groups(clusters(points[upright[on_line]], DOORWAY / 2)).values():
             members = upright[on_line[run]]
             if len(members) * spacing**2 >= MIN_WALL_AREA:
                 inward = normals[members].sum(axis=0)
-                walls.append(_wall(points[members], members, inward, others, ground, spacing))
+                walls.append(_wall(points[members], members, inward, others, ground))
     return _without_doubles([wall for wall in walls if wall])
 
 
-def _wall(own: Array, members: Array, inward: Array, others: Array, ground: float, spacing: float) -> Plane | None:
+def _wall(own: Array, members: Array, inward: Array, others: Array, ground: float) -> Plane | None:
     """An upright plane is a wall if it is too tall for furniture, or has nothing behind it."""
     center, normal = own.mean(axis=0, dtype=np.float64), _upright_normal(own, inward)
     box = Box.around(own, math.atan2(normal[1], normal[0]), trim=0.002)
     ahead, behind, near = _neighbours(others, box.row)
-    patch = np.bincount(clusters(own, 1.2 * spacing)).max() * spacing**2
-    if len(own) < 0.35 * near or patch < MIN_WALL_AREA / 2:  # a slice through leaves or clutter
+    if len(own) < 0.3 * near:  # a slice through leaves or clutter
         return None
     if np.linalg.norm(inward) < 0.5 * len(own) and behind > ahead:  # the normals have no sign
         normal, behind = -normal, ahead

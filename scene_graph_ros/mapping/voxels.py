@@ -12,9 +12,13 @@ SIDE = 8
 SLOTS = 3
 VOXEL = np.dtype([
     ('point', 'f4', 3),  # the weighted mean of what fell into the cell
-    ('normal', 'f4', 3),
-    ('weight', 'f4'),
     ('nearest', 'f4'),  # the shortest range that it was seen from
+    ('weight', 'f4'),
+    ('hits', 'u1'),  # scans that saw it; 0 marks a free record
+    ('misses', 'u1'),  # scans since then that saw through it
+    ('color', 'u1', 3),
+    ('cell', 'i2'),
+    ('normal', 'f4', 3),
     ('born', 'i4'),  # numbers of the first and the last scan that saw it
     ('seen', 'i4'),
     ('owner', 'i4'),  # node id, or 0
@@ -22,10 +26,6 @@ VOXEL = np.dtype([
     ('tracks', 'i4', SLOTS),  # the tracks that detections put it in, or 0
     ('votes', 'f4', SLOTS),
     ('looks', 'f4'),  # the votes that it could have had
-    ('cell', 'i2'),
-    ('hits', 'u1'),  # scans that saw it; 0 marks a free record
-    ('misses', 'u1'),  # scans since then that saw through it
-    ('color', 'u1', 3),
 ], align=True)  # fmt: skip
 MAX_WEIGHT = 30.0  # beyond this, old readings fade
 GREY = 160
@@ -281,12 +281,18 @@ def occupied_cells(cells: Array, block: int, out: Array) -> int:
 @kernel
 def _within(cells: Array, voxels: Array, blocks: Array, min_hits: int, coarse: int) -> Array:
     found, best, occupied = [0][:0], np.empty(SIDE**3, np.int64), np.empty(SIDE**3, np.int64)
+    hits = np.empty(SIDE**3, np.int32)
     cube = (SIDE - coarse) * 0o111  # masks the low bits of each of a cell's three octal digits
     for block in blocks:
         best[:] = EMPTY
-        for cell in occupied[: occupied_cells(cells, block, occupied)]:
+        count = occupied_cells(cells, block, occupied)
+        for i in range(count):  # in a loop with no branches, the cache misses overlap
+            voxel = voxels[cells[block, occupied[i]] - 1]
+            hits[i] = voxel['hits'] + (voxel['votes'][0] > 0)  # a detection bears it out too
+        for i in range(count):
+            cell = occupied[i]
             index = cells[block, cell] - 1
-            if voxels[index]['hits'] < min_hits:
+            if hits[i] < min_hits:
                 continue
             rival = best[cell & cube]
             if rival == EMPTY:
