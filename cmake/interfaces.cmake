@@ -15,5 +15,12 @@ macro(generate_interfaces)
   endforeach()
 
   rosidl_generate_interfaces(${PROJECT_NAME} ${INTERFACES_FILES} DEPENDENCIES ${INTERFACES_DEPENDENCIES})
+
+  # CMake will not export NumPy's headers from a virtual environment that is inside the checkout.
+  get_target_property(folders ${PROJECT_NAME}__rosidl_generator_py INTERFACE_INCLUDE_DIRECTORIES)
+  if(folders)
+    list(FILTER folders EXCLUDE REGEX "/numpy/_?core/include$")
+    set_target_properties(${PROJECT_NAME}__rosidl_generator_py PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${folders}")
+  endif()
   ament_export_dependencies(rosidl_default_runtime)
 endmacro()

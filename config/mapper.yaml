@@ -50,7 +50,7 @@
       # Folder with one subfolder of pictures for each new label
       examples: ''
       # Least likeness to one of those pictures
-      similarity: 0.6
+      similarity: 0.65
       # Model that compares those pictures
       embedder: 'facebook/dinov2-small'
     node:

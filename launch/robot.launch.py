@@ -1,11 +1,12 @@
 """Map what a live camera sees: ros2 launch scene_graph_ros robot.launch.py rviz:=true"""
 
-from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, Shutdown
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration, PathJoinSubstitution
 from launch_ros.actions import Node
 from launch_ros.substitutions import FindPackageShare
+
+from launch import LaunchDescription
 
 # Each input keeps its own name unless it is given another, and the mapper then finds it.
 INPUTS = {
@@ -30,22 +31,27 @@ def generate_launch_description():
         ('use_sim_time', 'false', 'Follow /clock'),
         *((name, topic, 'Topic; found by itself if left out') for name, topic in INPUTS.items()),
     ]
-    return LaunchDescription([
-        *(DeclareLaunchArgument(name, default_value=value, description=text) for name, value, text in arguments),
-        Node(
-            package='scene_graph_ros',
-            executable='mapper',
-            parameters=[LaunchConfiguration('params'), clock],
-            remappings=[(topic, LaunchConfiguration(name)) for name, topic in INPUTS.items()],
-            output='screen',
-            sigterm_timeout='30',  # a large map takes a while to save
-            on_exit=Shutdown(),
-        ),
-        Node(
-            package='rviz2',
-            executable='rviz2',
-            arguments=['-d', config_file('scene_graph.rviz')],
-            parameters=[clock],
-            condition=IfCondition(LaunchConfiguration('rviz')),
-        ),
-    ])
+    return LaunchDescription(
+        [
+            *(
+                DeclareLaunchArgument(name, default_value=value, description=text)
+                for name, value, text in arguments
+            ),
+            Node(
+                package='scene_graph_ros',
+                executable='mapper',
+                parameters=[LaunchConfiguration('params'), clock],
+                remappings=[(topic, LaunchConfiguration(name)) for name, topic in INPUTS.items()],
+                output='screen',
+                sigterm_timeout='30',  # a large map takes a while to save
+                on_exit=Shutdown(),
+            ),
+            Node(
+                package='rviz2',
+                executable='rviz2',
+                arguments=['-d', config_file('scene_graph.rviz')],
+                parameters=[clock],
+                condition=IfCondition(LaunchConfiguration('rviz')),
+            ),
+        ]
+    )

@@ -20,7 +20,9 @@ class _Group(Record):
 class InputConfig(_Group):
     """Which topics to read, and how."""
 
-    camera: str = Field('', description='Part of the topic names of the sensor to use, if there are several')
+    camera: str = Field(
+        '', description='Part of the topic names of the sensor to use, if there are several'
+    )
     color: str = Field('', description='Colour topic, or none; found when empty')
     depth: str = Field('', description='Depth topic; found when empty')
     camera_info: str = Field('', description="The depth image's CameraInfo; found when empty")
@@ -33,7 +35,10 @@ class InputConfig(_Group):
     )
     intrinsics: str = Field('', description='fx,fy,cx,cy in pixels, in place of CameraInfo')
     depth_scale: float = Field(
-        0.0, ge=0, le=1e6, description="Units in a metre, of depth or a cloud file; 0 follows the encoding"
+        0.0,
+        ge=0,
+        le=1e6,
+        description='Units in a metre, of depth or a cloud file; 0 follows the encoding',
     )
     world_frame: str = Field('', description="Frame to map in; when empty, map or the tree's root")
     trust_up: bool = Field(False, description="Take the world's z as up, whatever the floor says")
@@ -60,8 +65,12 @@ class MapConfig(_Group):
     voxel_size: float = Field(
         0.0, ge=0, le=0.2, description='Voxel side in metres; 0 is 0.02, or more for sparse clouds'
     )
-    max_depth: float = Field(4.5, ge=0.2, le=30, description='Depth images are mapped to this range')
-    max_range: float = Field(12.0, ge=0.2, le=50, description='Lidar sweeps are mapped to this range')
+    max_depth: float = Field(
+        4.5, ge=0.2, le=30, description='Depth images are mapped to this range'
+    )
+    max_range: float = Field(
+        12.0, ge=0.2, le=50, description='Lidar sweeps are mapped to this range'
+    )
 
     @field_validator('voxel_size')
     @classmethod
@@ -79,9 +88,15 @@ class DetectorConfig(_Group):
     )
     device: Annotated[str, _ANY_CASE] = Field('auto', description='auto, cpu, cuda or cuda:N')
     threshold: float = Field(0.7, ge=0, le=1, description='Least score of a detection')
-    size: int = Field(480, ge=128, le=1333, description='Shorter image side that the model is given')
-    examples: str = Field('', description='Folder with one subfolder of pictures for each new label')
-    similarity: float = Field(0.65, ge=0, le=1, description='Least likeness to one of those pictures')
+    size: int = Field(
+        480, ge=128, le=1333, description='Shorter image side that the model is given'
+    )
+    examples: str = Field(
+        '', description='Folder with one subfolder of pictures for each new label'
+    )
+    similarity: float = Field(
+        0.65, ge=0, le=1, description='Least likeness to one of those pictures'
+    )
     embedder: str = Field('facebook/dinov2-small', description='Model that compares those pictures')
 
     @property

@@ -91,12 +91,16 @@ def main():
                 def entry(key, catalog=catalog, number=number):
                     return catalog.get(f'{key}#{number}')
 
-                name = f'{label.replace(" ", "_")}_{sum(e["label"] == label for e in index.values())}'
+                name = (
+                    f'{label.replace(" ", "_")}_{sum(e["label"] == label for e in index.values())}'
+                )
                 arrays = convert(archive, entry)
                 np.savez_compressed(OUT / f'{name}.npz', **arrays)
                 size = (np.ptp(arrays['vertices'].astype(int), axis=0) / 10_000).tolist()
                 index[name] = {'label': label, 'size': size}
-                credits.append(f'| {name} | {entry("id")} | {entry("creator")} | {LICENCES[library]} |')
+                credits.append(
+                    f'| {name} | {entry("id")} | {entry("creator")} | {LICENCES[library]} |'
+                )
     rows = ',\n'.join(f' "{name}": {json.dumps(entry)}' for name, entry in sorted(index.items()))
     (OUT / 'index.json').write_text('{\n' + rows + '\n}\n')
     (OUT / 'CREDITS.md').write_text(

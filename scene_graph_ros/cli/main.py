@@ -23,15 +23,25 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-ConfigFile = Annotated[Path | None, Option('--config', help='YAML settings; see config/mapper.yaml.')]
-Changes = Annotated[list[str] | None, Option('--set', metavar='NAME=VALUE', help='Change one setting.')]
+ConfigFile = Annotated[
+    Path | None, Option('--config', help='YAML settings; see config/mapper.yaml.')
+]
+Changes = Annotated[
+    list[str] | None, Option('--set', metavar='NAME=VALUE', help='Change one setting.')
+]
 Sensor = Annotated[str | None, Option(help='Part of the topic names of the sensor to use.')]
 Intrinsics = Annotated[str | None, Option(metavar='FX,FY,CX,CY', help='In place of CameraInfo.')]
 Model = Annotated[str | None, Option(help='A transformers detection model, a folder, or none.')]
 Out = Annotated[Path, Option(help='Folder for the results.')]
 
 
-def _settings(file: Path | None, changes: list[str] | None, camera: str | None = None, intrinsics: str | None = None, detector: str | None = None) -> 'Config':
+def _settings(
+    file: Path | None,
+    changes: list[str] | None,
+    camera: str | None = None,
+    intrinsics: str | None = None,
+    detector: str | None = None,
+) -> 'Config':
     from scene_graph_ros.config import Config
 
     named = {'input.camera': camera, 'input.intrinsics': intrinsics, 'detector.model': detector}
@@ -56,7 +66,9 @@ def _needing_ros() -> Iterator[None]:
 
 @app.command()
 def replay(
-    recording: Annotated[Path, Argument(metavar='INPUT', help='A bag, a TUM folder, or a PLY or PCD file.')],
+    recording: Annotated[
+        Path, Argument(metavar='INPUT', help='A bag, a TUM folder, or a PLY or PCD file.')
+    ],
     out: Out = Path('out'),
     config: ConfigFile = None,
     changes: Changes = None,
@@ -85,7 +97,14 @@ def demo(
 
 
 @app.command()
-def run(context: Context, config: ConfigFile = None, changes: Changes = None, camera: Sensor = None, intrinsics: Intrinsics = None, detector: Model = None) -> None:
+def run(
+    context: Context,
+    config: ConfigFile = None,
+    changes: Changes = None,
+    camera: Sensor = None,
+    intrinsics: Intrinsics = None,
+    detector: Model = None,
+) -> None:
     """Start the ROS nodes in this process. Everything from --ros-args on goes to ROS."""
     settings = _settings(config, changes, camera, intrinsics, detector)
     with _needing_ros():
@@ -96,7 +115,9 @@ def run(context: Context, config: ConfigFile = None, changes: Changes = None, ca
 @app.command()
 def doctor(
     context: Context,
-    recording: Annotated[Path | None, Argument(metavar='[INPUT]', help='The live topics if left out.')] = None,
+    recording: Annotated[
+        Path | None, Argument(metavar='[INPUT]', help='The live topics if left out.')
+    ] = None,
     seconds: Annotated[float, Option(min=1, max=30, help='How long to listen.')] = 4,
     config: ConfigFile = None,
     changes: Changes = None,
@@ -123,8 +144,16 @@ def doctor(
 def export(
     graph: Annotated[Path, Argument(help="A graph file: ours, 3DSSG's or Spark-DSG's.")],
     out: Annotated[Path, Option(help='The file to write.')],
-    name: Annotated[str, Option('--format', help='json, graphml, dot, glb, gltf, 3dssg or spark-dsg; by default, from the suffix.')] = '',
-    relate: Annotated[bool | None, Option(help='Compute the edges from the boxes; by default, if there are none.')] = None,
+    name: Annotated[
+        str,
+        Option(
+            '--format',
+            help='json, graphml, dot, glb, gltf, 3dssg or spark-dsg; by default, from the suffix.',
+        ),
+    ] = '',
+    relate: Annotated[
+        bool | None, Option(help='Compute the edges from the boxes; by default, if there are none.')
+    ] = None,
     scan: Annotated[str, Option(help='Which scan of a 3DSSG file.')] = '',
     boxes: Annotated[Path | None, Option(help="That scan's semseg.v2.json.")] = None,
 ) -> None:
@@ -142,8 +171,16 @@ def export(
 
 @app.command()
 def bench(
-    parts: Annotated[list[str] | None, Argument(help='replay, stream, detector, masks, objects, loop or building; by default the first four.')] = None,
-    recording: Annotated[Path | None, Option('--input', help='A bag to use in place of a simulated one.')] = None,
+    parts: Annotated[
+        list[str] | None,
+        Argument(
+            help='replay, stream, detector, masks, objects, loop or building; by default '
+            'the first four.'
+        ),
+    ] = None,
+    recording: Annotated[
+        Path | None, Option('--input', help='A bag to use in place of a simulated one.')
+    ] = None,
     config: ConfigFile = None,
     changes: Changes = None,
 ) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 from rich.console import Console
-from rich.progress import Progress, track
+from rich.progress import Progress, TaskID, track
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.files import atomic_folder
@@ -37,7 +37,9 @@ def demo_to(out: Path, seed: int, config: Config) -> None:
         truth.save(draft / 'truth.json')
         (draft / 'mask_names.yaml').write_text(yaml.safe_dump({i.id: i.label for i in room.items}))
         result = _replay(draft / 'bag', config)
-        named, any_name = (score_objects(result.graph, truth, labelled) for labelled in (True, False))
+        named, any_name = (
+            score_objects(result.graph, truth, labelled) for labelled in (True, False)
+        )
         score = f'Against the simulated truth: {named}; {any_name.f1:.2f} whatever the label'
         write_outputs(result, draft, f'Simulated room {seed}', score)
     print(score)
@@ -46,11 +48,13 @@ def demo_to(out: Path, seed: int, config: Config) -> None:
 
 def _replay(path: Path, config: Config) -> Replay:
     with Recording(path, config.input) as recording, Progress(console=_CONSOLE) as progress:
-        tasks = []
+        tasks: list[TaskID] = []
 
         def advance() -> None:
             if not tasks:  # not before the first frame, so that a refusal is the only line
-                progress.console.print(f'Using {recording.description}', markup=False, highlight=False, soft_wrap=True)
+                progress.console.print(
+                    f'Using {recording.description}', markup=False, highlight=False, soft_wrap=True
+                )
                 tasks.append(progress.add_task('Mapping', total=recording.count))
             progress.advance(tasks[0])
             done = int(progress.tasks[0].completed)
@@ -65,6 +69,12 @@ def _summarize(result: Replay, out: Path) -> None:
     for reason, count in health.dropped.items():
         print(f'Skipped {count} ({reason}): {health.advice.get(reason, "")}')
     labels = Counter(node.label for node in graph.nodes).most_common()
-    print(f'{len(graph.nodes)} nodes and {len(graph.edges)} edges in {graph.frame_id!r}, in {sum(result.seconds.values()):.1f} s')
-    print(', '.join(f'{count} {label}' for label, count in labels) or 'Nothing was in range; see scene-graph doctor')
+    print(
+        f'{len(graph.nodes)} nodes and {len(graph.edges)} edges in {graph.frame_id!r}, '
+        f'in {sum(result.seconds.values()):.1f} s'
+    )
+    print(
+        ', '.join(f'{count} {label}' for label, count in labels)
+        or 'Nothing was in range; see scene-graph doctor'
+    )
     print(f'Report: {(out / "report.html").resolve()}')

@@ -35,7 +35,9 @@ def two_visits(seed: int, config: Config) -> tuple[Score, Score]:
 
 
 def with_masks(config: Config) -> Iterator[str]:
-    objects, changes = map(Score.total, zip(*(two_visits(seed, config) for seed in ROOMS), strict=True))
+    objects, changes = map(
+        Score.total, zip(*(two_visits(seed, config) for seed in ROOMS), strict=True)
+    )
     yield f'{len(ROOMS)} simulated rooms, given the true masks:'
     yield f'  objects: {objects}'
     yield f'  changes between two visits: {changes}'
@@ -60,7 +62,9 @@ def looped(bag: Path, config: Config) -> Iterator[str]:
             for scan in recording:
                 mapper.add(scan)
         status = Path('/proc/self/status').read_text()
-        rows.append((len(objects_of(mapper.graph())), int(status.split('VmRSS:')[1].split()[0]) // 1024))
+        rows.append(
+            (len(objects_of(mapper.graph())), int(status.split('VmRSS:')[1].split()[0]) // 1024)
+        )
     yield f'{bag.name} {PASSES} times over, after each pass:'
     yield f'  objects: {" ".join(str(row[0]) for row in rows)}'
     yield f'  resident MiB: {" ".join(str(row[1]) for row in rows)}'

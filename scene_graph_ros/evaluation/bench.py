@@ -25,9 +25,13 @@ def measure(parts: list[str], recording: Path | None, config: Config) -> Iterato
 
     def frames(count: int, rate: float) -> list[Frame]:
         if recording is None:
-            return [replace(frame, masks=None) for frame in walk(make_room(0), frames=count, rate=rate)]
+            return [
+                replace(frame, masks=None) for frame in walk(make_room(0), frames=count, rate=rate)
+            ]
         with Recording(recording, config.input) as scans:
-            found = [s for s in islice(scans, MAX_FRAMES) if isinstance(s, Frame) and s.color is not None]
+            found = [
+                s for s in islice(scans, MAX_FRAMES) if isinstance(s, Frame) and s.color is not None
+            ]
         if len(found) < 2:
             raise InputError(f'{recording} has too few RGB-D frames to time')
         return found[:: max(1, len(found) // count)]
@@ -43,7 +47,9 @@ def measure(parts: list[str], recording: Path | None, config: Config) -> Iterato
         known: dict[str, Callable[[], Iterator[str]]] = {
             'replay': lambda: speed.whole_replay(bag(), config),
             'stream': lambda: speed.stream(frames(MAX_FRAMES, 30), blind),
-            'detector': lambda: speed.detector([f.color for f in frames(20, 1) if f.color is not None], config),
+            'detector': lambda: speed.detector(
+                [f.color for f in frames(20, 1) if f.color is not None], config
+            ),
             'masks': lambda: accuracy.with_masks(blind),
             'objects': lambda: accuracy.with_detector(config),
             'loop': lambda: accuracy.looped(bag(), config),

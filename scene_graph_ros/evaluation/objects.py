@@ -59,7 +59,9 @@ def score_objects(graph: SceneGraph, truth: SceneGraph, labelled: bool = True) -
 
 
 def score_changes(
-    graphs: tuple[SceneGraph, SceneGraph], truths: tuple[SceneGraph, SceneGraph], events: list[Event]
+    graphs: tuple[SceneGraph, SceneGraph],
+    truths: tuple[SceneGraph, SceneGraph],
+    events: list[Event],
 ) -> Score:
     """Score what the events of a second visit say was added, moved or removed.
 

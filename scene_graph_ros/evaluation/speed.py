@@ -44,37 +44,32 @@ def stream(frames: list[Frame], config: Config) -> Iterator[str]:
     mapper.graph()
     alone = 1000 * (time.perf_counter() - start) / len(frames)
     camera, rate = frames[0].camera, (len(frames) - 1) / (frames[-1].stamp - frames[0].stamp)
-    yield f'{len(frames)} frames of {camera.width}x{camera.height} at {rate:.0f} Hz, with no detector; ms a frame:'
-    yield f'  ours, to a graph at the end: {alone:.1f} ({len(mapper.scene.stamps)} frames were new enough to fuse)'
-    yield f'  ours, with {config.node.publish_rate:g} graphs a second: {time_mapping(Mapper(config), frames):.1f}'
-    for name, milliseconds in _open3d(frames, config.map.max_depth).items():
-        yield f'  Open3D {name}, geometry only: {milliseconds:.1f}'
+    fused, live = len(mapper.scene.stamps), time_mapping(Mapper(config), frames)
+    peer, points = _open3d(frames, config.map.max_depth)
+    yield f'{len(frames)} frames of {camera.width}x{camera.height} at {rate:.0f} Hz; ms a frame:'
+    yield f'  ours, no detector, one graph at the end: {alone:.1f} ({fused} frames needed fusing)'
+    yield f'  ours, no detector, {config.node.publish_rate:g} graphs a second: {live:.1f}'
+    yield f'  Open3D VoxelBlockGrid, geometry only: {peer:.1f} ({points:,} surface points)'
 
 
-def _open3d(frames: list[Frame], max_depth: float) -> dict[str, float]:
-    """Both of its TSDF volumes, at our voxel size."""
+def _open3d(frames: list[Frame], max_depth: float) -> tuple[float, int]:
+    """Ms a frame for its fastest TSDF at our voxel size, and the size of the surface it made."""
     import open3d as o3d
 
-    camera, tsdf = frames[0].camera, o3d.pipelines.integration
-    volume = tsdf.ScalableTSDFVolume(VOXEL_SIZE, 4 * VOXEL_SIZE, tsdf.TSDFVolumeColorType.RGB8)
-    lens = o3d.camera.PinholeCameraIntrinsic(camera.width, camera.height, *camera.lens)
     kinds = (o3d.core.float32, o3d.core.uint16, o3d.core.uint16)
-    grid = o3d.t.geometry.VoxelBlockGrid(('tsdf', 'weight', 'color'), kinds, (1, 1, 3), VOXEL_SIZE, 8, 50_000)
-    seconds = {'ScalableTSDFVolume': 0.0, 'VoxelBlockGrid': 0.0}
+    grid = o3d.t.geometry.VoxelBlockGrid(
+        ('tsdf', 'weight', 'color'), kinds, (1, 1, 3), VOXEL_SIZE, 8, 50_000
+    )
+    seconds = 0.0
     for frame in frames:
         assert frame.world_T_camera is not None
-        images = frame.color, (1000 * frame.depth).astype(np.uint16)
-        color, depth = map(o3d.t.geometry.Image, images)
-        view = o3d.core.Tensor(camera.matrix), o3d.core.Tensor(invert(frame.world_T_camera))
+        color, depth = map(o3d.t.geometry.Image, (frame.color, (1000 * frame.depth).astype('u2')))
+        view = o3d.core.Tensor(frame.camera.matrix), o3d.core.Tensor(invert(frame.world_T_camera))
         start = time.perf_counter()
-        rgbd = o3d.geometry.RGBDImage.create_from_color_and_depth(*map(o3d.geometry.Image, images), 1000, max_depth, False)
-        volume.integrate(rgbd, lens, view[1].numpy())
-        middle = time.perf_counter()
         blocks = grid.compute_unique_block_coordinates(depth, *view, 1000.0, max_depth, 4.0)
         grid.integrate(blocks, depth, color, *view, 1000.0, max_depth, 4.0)
-        seconds['ScalableTSDFVolume'] += middle - start
-        seconds['VoxelBlockGrid'] += time.perf_counter() - middle
-    return {name: 1000 * total / len(frames) for name, total in seconds.items()}
+        seconds += time.perf_counter() - start
+    return 1000 * seconds / len(frames), len(grid.extract_point_cloud().point.positions)
 
 
 def detector(images: list[Array], config: Config) -> Iterator[str]:
@@ -96,10 +91,12 @@ def detector(images: list[Array], config: Config) -> Iterator[str]:
             for other in theirs:
                 box = np.divide(list(other['box'].values()), image.shape[1::-1] * 2)
                 sure += 1
-                matched += any(d.label == other['label'] and _iou(box, np.array(d.box)) > 0.5 for d in found)
+                matched += any(
+                    d.label == other['label'] and _iou(box, np.array(d.box)) > 0.5 for d in found
+                )
     mine, peer = 1000 * seconds / len(images)
     yield f'{config.detector.model} on {ours.device}, {len(images)} images; ms an image:'
-    yield f'  ours: {mine:.0f}, finding {matched} of the {sure} objects that the pipeline scores over 0.9'
+    yield f'  ours: {mine:.0f}, finding {matched} of the {sure} that the pipeline scores over 0.9'
     yield f'  transformers pipeline: {peer:.0f} ({peer / mine:.1f} times ours)'
 
 
@@ -111,13 +108,24 @@ def _iou(a: Array, b: Array) -> float:
 def whole_replay(bag: Path, config: Config) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as out:
         (settings := Path(out, 'settings.yaml')).write_text(config.model_dump_json())
-        command = [sys.executable, '-m', 'scene_graph_ros', 'replay', str(bag), '--out', out, '--config', str(settings)]
+        command = [
+            sys.executable,
+            '-m',
+            'scene_graph_ros',
+            'replay',
+            str(bag),
+            '--out',
+            out,
+            '--config',
+            str(settings),
+        ]
         start = time.perf_counter()
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             raise subprocess.CalledProcessError(status, command)
-    yield f'scene-graph replay {bag.name}, start to finish: {time.perf_counter() - start:.1f} s, peak {usage.ru_maxrss / 2**20:.2f} GiB'
+    seconds, gibibytes = time.perf_counter() - start, usage.ru_maxrss / 2**20
+    yield f'Replay of {bag.name}, start to finish: {seconds:.1f} s, peak {gibibytes:.2f} GiB'
 
 
 def building(config: Config, objects: int = 2000) -> Iterator[str]:
@@ -130,13 +138,22 @@ def building(config: Config, objects: int = 2000) -> Iterator[str]:
     def in_room(frames: list[Frame], number: int) -> Iterator[Frame]:
         place = pose((number % 12 * 6.7, number // 12 * 5.8, 0))
         for frame in frames:
-            yield replace(frame, world_T_camera=place @ frame.world_T_camera, stamp=frame.stamp + 100 * number)
+            yield replace(
+                frame, world_T_camera=place @ frame.world_T_camera, stamp=frame.stamp + 100 * number
+            )
 
-    while sum(not entry.node.kind.structural for entry in mapper.scene.registry.entries.values()) < objects:
+    while (
+        sum(not entry.node.kind.structural for entry in mapper.scene.registry.entries.values())
+        < objects
+    ):
         for frame in in_room(tours[number % len(tours)], number):
             mapper.add(frame)
         number += 1
     visit = list(walk(rooms[0], frames=480, rate=30))
-    alone, large = time_mapping(Mapper(config), in_room(visit, 0)), time_mapping(mapper, in_room(visit, number))
-    yield f'A simulated building of {number} rooms, {len(mapper.graph().nodes)} nodes; ms a frame at 30 Hz, graphs included:'
+    alone, large = (
+        time_mapping(Mapper(config), in_room(visit, 0)),
+        time_mapping(mapper, in_room(visit, number)),
+    )
+    nodes = len(mapper.graph().nodes)
+    yield f'{number} simulated rooms with {nodes} nodes; ms a frame at 30 Hz, graphs included:'
     yield f'  one room: {alone:.1f}; in the building: {large:.1f} ({large / alone:.2f} times)'

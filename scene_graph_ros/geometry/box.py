@@ -116,7 +116,7 @@ def fit_box(points: Array, trim: float = 0.0) -> Box:
 
 
 def upright_box(center: ArrayLike, size: ArrayLike, axes: Array) -> Box:
-    """The upright box round one that is turned any way; the columns of `axes` are its x, y and z."""
+    """The upright box round one that is turned any way; `axes` has its x, y and z as columns."""
     level = [axis for axis in range(3) if axis != abs(axes[2]).argmax()]
     yaw = math.atan2(axes[1, level[0]], axes[0, level[0]])
     extent = abs(_turn(yaw).T @ axes) @ np.asarray(size, float)

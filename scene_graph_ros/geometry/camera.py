@@ -47,7 +47,9 @@ class Camera:
         """(H, W) depth to (H, W, 3) points in the camera's frame."""
         points = np.empty((*depth.shape, 3), np.float32)
         points[..., 0] = depth * ((np.arange(self.width) - self.cx) / self.fx).astype('f4')
-        points[..., 1] = depth * ((np.arange(self.height) - self.cy) / self.fy).astype('f4')[:, None]
+        points[..., 1] = (
+            depth * ((np.arange(self.height) - self.cy) / self.fy).astype('f4')[:, None]
+        )
         points[..., 2] = depth
         return points
 

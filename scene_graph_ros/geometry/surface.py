@@ -39,7 +39,10 @@ class Surface:
     def placed(self, world_T_camera: Array) -> tuple[Array, Array]:
         """The points and the normals in another frame, one row to a pixel."""
         matrix = world_T_camera[:3].astype(np.float32)
-        points, normals = cv2.transform(self.points, matrix), cv2.transform(self.normals, matrix[:, :3])
+        points, normals = (
+            cv2.transform(self.points, matrix),
+            cv2.transform(self.normals, matrix[:, :3]),
+        )
         return points.reshape(-1, 3), normals.reshape(-1, 3)
 
     def sample(self, image: Array) -> Array:

@@ -104,14 +104,18 @@ class SceneGraph:
             subjects &= related
         return [node for node in self.nodes if node.id in subjects]
 
-    def find_edges(self, label: str = '', predicate: str = '', object_label: str = '') -> list[Edge]:
+    def find_edges(
+        self, label: str = '', predicate: str = '', object_label: str = ''
+    ) -> list[Edge]:
         """The edges that `find` matches."""
         subjects, objects = self._of_class(label), self._of_class(object_label)
         wanted = predicate and predicate_named(predicate)
         return [
             edge
             for edge in self.edges
-            if wanted in ('', edge.predicate) and edge.subject in subjects and edge.object in objects
+            if wanted in ('', edge.predicate)
+            and edge.subject in subjects
+            and edge.object in objects
         ]
 
     def _of_class(self, label: str) -> set[int]:

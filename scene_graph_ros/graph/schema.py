@@ -83,7 +83,9 @@ def decode(data: Any) -> SceneGraph:
     if plain(header.format) != plain(FORMAT):
         raise InputError(f'its format is {header.format!r}; a scene graph has {FORMAT!r}')
     if header.version > VERSION:
-        raise InputError(f'version {header.version} is newer than {VERSION}; upgrade scene_graph_ros')
+        raise InputError(
+            f'version {header.version} is newer than {VERSION}; upgrade scene_graph_ros'
+        )
     graph = validated(_Graph, data)
     edges = [Edge(e.subject, e.predicate, e.object, e.model_extra or None) for e in graph.edges]
     nodes = [_decode_node(node) for node in graph.nodes]

@@ -36,7 +36,10 @@ def supports(kinds: Sequence[Kind], a: Array, b: Array, pairs: Pairs) -> list[tu
     touching, attached = RULES['supported by'](pairs), RULES['attached to'](pairs)
     shell = (place[a] == WALL) & (place[b] == FLOOR) & attached
     shell |= (place[a] == CEILING) & (place[b] == WALL) & touching
-    edges = [(int(pair), 'attached to') for pair in np.flatnonzero(shell & (pairs.a[:, 2] > pairs.b[:, 2]))]
+    edges = [
+        (int(pair), 'attached to')
+        for pair in np.flatnonzero(shell & (pairs.a[:, 2] > pairs.b[:, 2]))
+    ]
 
     cost = _costs(kinds, place, a, b, pairs)
     candidates = np.flatnonzero(touching & (place[a] == SURFACE) & np.isfinite(cost))

@@ -68,9 +68,10 @@ def kinds() -> dict[str, Kind]:
     for name, entry in yaml.load(text, yaml.CSafeLoader).items():
         parent = table[entry.pop('is')] if 'is' in entry else Kind()
         names = [name, *entry.pop('also', [])]
-        own = {key: tuple(v) if isinstance(v, list) else v for key, v in entry.items()}
+        own: dict[str, Any] = {'when': {}}
+        own |= {key: tuple(v) if isinstance(v, list) else v for key, v in entry.items()}
         own['affords'] = own.get('affords', ()) + parent.affords
-        kind = replace(parent, **{'when': {}, **own}, hierarchy=(name, *parent.hierarchy))
+        kind = replace(parent, **own, hierarchy=(name, *parent.hierarchy))
         table.update(dict.fromkeys(names, kind))
     return table
 

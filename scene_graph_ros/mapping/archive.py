@@ -35,9 +35,13 @@ class Archive:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise InputError(f'cannot make {self.folder}: {error.strerror}; set node.data_dir') from error
+            raise InputError(
+                f'cannot make {self.folder}: {error.strerror}; set node.data_dir'
+            ) from error
         if any(path.is_symlink() for path in paths):
-            raise InputError(f'{name!r} is a link, which may lead out of the data folder; use another name')
+            raise InputError(
+                f'{name!r} is a link, which may lead out of the data folder; use another name'
+            )
         if not overwrite and any(path.exists() for path in paths):
             raise InputError(f'{name!r} is already saved; use another name, or set overwrite')
         storage.write(arrays, paths[1])

@@ -20,7 +20,9 @@ _SWEEP_BINS = 360  # one degree each
 _SWEEP_LENS = (0.0, 0.0, 0.0, 0.0)
 
 
-def compare_view(grid: VoxelMap, surface: Surface, map_T_camera: Array, reach: float) -> tuple[Array, Array]:  # fmt: skip
+def compare_view(
+    grid: VoxelMap, surface: Surface, map_T_camera: Array, reach: float
+) -> tuple[Array, Array]:
     """Count a miss for each voxel in front of a depth image.
 
     Returns the voxels with too many misses, and for each pixel the voxel (or -1) that already
@@ -28,7 +30,9 @@ def compare_view(grid: VoxelMap, surface: Surface, map_T_camera: Array, reach: f
     """
     reach, camera = min(reach, float(surface.depth.max())), surface.camera
     fx, fy, cx, cy = camera.lens
-    frustum = [((u - cx) / fx, (v - cy) / fy, 1) for u in (0, camera.width) for v in (0, camera.height)]
+    frustum = [
+        ((u - cx) / fx, (v - cy) / fy, 1) for u in (0, camera.width) for v in (0, camera.height)
+    ]
     corners = transform(map_T_camera, reach * np.array([*frustum, (0, 0, 0)]))
     return _compare(grid, surface.depth, camera.lens, map_T_camera, corners, reach)
 
@@ -40,14 +44,23 @@ def compare_sweep(grid: VoxelMap, points: Array, map_T_sensor: Array, reach: flo
 
 
 def _compare(
-    grid: VoxelMap, depth: Array, lens: tuple[float, ...], map_T_sensor: Array, hull: Array, reach: float
-) -> tuple[Array, Array]:  # fmt: skip
+    grid: VoxelMap,
+    depth: Array,
+    lens: tuple[float, ...],
+    map_T_sensor: Array,
+    hull: Array,
+    reach: float,
+) -> tuple[Array, Array]:
     # Only the nearest reading round a pixel proves free space, or edges would be eaten away.
     nearest = cv2.erode(np.where(depth > 0, depth, _UNKNOWN), np.ones((3, 3), np.uint8))
     bounds = np.floor(np.array([hull.min(axis=0), hull.max(axis=0)]) / (grid.size * SIDE))
     sensor_T_map = invert(map_T_sensor)
-    blocks = _in_view(grid.keys, grid.blocks, bounds.astype(np.int64), grid.size, sensor_T_map, lens, depth.shape)
-    return _misses(grid.cells, grid.voxels, blocks, grid.size, depth, nearest, sensor_T_map, lens, reach)
+    blocks = _in_view(
+        grid.keys, grid.blocks, bounds.astype(np.int64), grid.size, sensor_T_map, lens, depth.shape
+    )
+    return _misses(
+        grid.cells, grid.voxels, blocks, grid.size, depth, nearest, sensor_T_map, lens, reach
+    )
 
 
 @kernel
@@ -82,9 +95,14 @@ def _view(m: Array, lens: tuple[float, ...], x: float, y: float, z: float) -> tu
 
 @kernel
 def _in_view(
-    keys: Array, blocks: Array, bounds: Array, size: float,
-    sensor_T_map: Array, lens: tuple[float, ...], shape: tuple[int, int],
-) -> Array:  # fmt: skip
+    keys: Array,
+    blocks: Array,
+    bounds: Array,
+    size: float,
+    sensor_T_map: Array,
+    lens: tuple[float, ...],
+    shape: tuple[int, int],
+) -> Array:
     side, found = size * SIDE, [0][:0]
     for x in range(bounds[0, 0], bounds[1, 0] + 1):
         for y in range(bounds[0, 1], bounds[1, 1] + 1):
@@ -103,9 +121,16 @@ def _in_view(
 
 @kernel
 def _misses(
-    cells: Array, voxels: Array, blocks: Array, size: float, depth: Array, nearest: Array,
-    sensor_T_map: Array, lens: tuple[float, ...], reach: float,
-) -> tuple[Array, Array]:  # fmt: skip
+    cells: Array,
+    voxels: Array,
+    blocks: Array,
+    size: float,
+    depth: Array,
+    nearest: Array,
+    sensor_T_map: Array,
+    lens: tuple[float, ...],
+    reach: float,
+) -> tuple[Array, Array]:
     height, width = depth.shape
     gone, better = [0][:0], np.full(depth.shape, EMPTY, np.int32)
     occupied, local = np.empty(SIDE**3, np.int64), np.empty((SIDE**3, 4), np.float32)
@@ -114,7 +139,12 @@ def _misses(
         for i in range(count):  # in a loop with no branches, the cache misses overlap
             voxel = voxels[cells[block, occupied[i]] - 1]
             point = voxel['point']
-            local[i, 0], local[i, 1], local[i, 2], local[i, 3] = point[0], point[1], point[2], voxel['hits']
+            local[i, 0], local[i, 1], local[i, 2], local[i, 3] = (
+                point[0],
+                point[1],
+                point[2],
+                voxel['hits'],
+            )
         for i in range(count):
             index = cells[block, occupied[i]] - 1
             voxel = voxels[index]

@@ -71,7 +71,11 @@ class Claim:
 
 def suits(kind: Kind, length: float, height: float, topped: bool) -> bool:
     small, large = kind.misfit(length, height)
-    return small < TOO_SMALL and large < TOO_LARGE and not (topped and height < kind.height[0] / TOO_LARGE)
+    return (
+        small < TOO_SMALL
+        and large < TOO_LARGE
+        and not (topped and height < kind.height[0] / TOO_LARGE)
+    )
 
 
 def settle(voxels: Array, tracks: Tracks) -> tuple[list[Claim], Array, Array]:

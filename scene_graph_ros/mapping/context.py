@@ -15,7 +15,7 @@ FLOOR_REACH = 2.0
 
 
 def in_context(graph: SceneGraph, rename: bool) -> SceneGraph:
-    """Floors reach under what stands on them, edges are added, and a table may be renamed a desk."""
+    """Floors reach under what stands on them, edges are added, and a table may become a desk."""
     rows = box_rows(node.box for node in graph.nodes if node.box)
     nodes = [_widened(n, n.box, rows) if n.label == 'floor' and n.box else n for n in graph.nodes]
     graph, labels = relate(replace(graph, nodes=nodes)), {node.id: node.label for node in nodes}
@@ -26,7 +26,10 @@ def in_context(graph: SceneGraph, rename: bool) -> SceneGraph:
                 if labels[other] in kind.when.get(rule, ()):
                     labels[own] = kind.name
     # A narrower class has the same edges, so they stand.
-    return replace(graph, nodes=[n if n.label == labels[n.id] else replace(n, label=labels[n.id]) for n in nodes])
+    return replace(
+        graph,
+        nodes=[n if n.label == labels[n.id] else replace(n, label=labels[n.id]) for n in nodes],
+    )
 
 
 def _widened(floor: Node, box: Box, rows: Array) -> Node:

@@ -18,7 +18,9 @@ SCAN_RANGE = 2.0  # a cloud counts as being as sharp as a depth camera is from h
 NO_COLORS = np.empty((0, 3), np.uint8)
 
 
-def fuse_view(scene: Scene, surface: Surface, color: Array | None, map_T_camera: Array, reach: float) -> Array:  # fmt: skip
+def fuse_view(
+    scene: Scene, surface: Surface, color: Array | None, map_T_camera: Array, reach: float
+) -> Array:
     """Fuse a depth image. Returns the voxel at each pixel of the working grid, or -1."""
     gone, better = compare_view(scene.grid, surface, map_T_camera, reach)
     points, normals = surface.placed(map_T_camera)
@@ -27,7 +29,7 @@ def fuse_view(scene: Scene, surface: Surface, color: Array | None, map_T_camera:
     colors = NO_COLORS if color is None else surface.sample(color).reshape(-1, 3)
     ranges = np.where(wanted & (better < 0), depth, 0)
     found = scene.grid.fuse(points, normals, colors, ranges, scene.scan)
-    scene.grid.confirm(better, scene.scan)
+    scene.grid.confirm(better, colors, scene.scan)
     scene.carve(gone[scene.grid.voxels['seen'][gone] != scene.scan])
     return np.where(better < 0, found, better)
 
@@ -35,7 +37,9 @@ def fuse_view(scene: Scene, surface: Surface, color: Array | None, map_T_camera:
 def fuse_cloud(scene: Scene, cloud: Cloud, map_T_sensor: Array, reach: float) -> None:
     """Fuse a sweep, or a finished scan. A cloud has no normals, so they come from the voxels."""
     grid, finished = scene.grid, cloud.world_T_sensor is None
-    ranges = np.full(len(cloud.points), SCAN_RANGE) if finished else np.linalg.norm(cloud.points, axis=1)
+    ranges = (
+        np.full(len(cloud.points), SCAN_RANGE) if finished else np.linalg.norm(cloud.points, axis=1)
+    )
     kept = (ranges > MIN_RANGE) & (ranges < reach) | finished
     local = cloud.points[kept]
     if len(local) == 0:

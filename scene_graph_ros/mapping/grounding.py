@@ -22,7 +22,9 @@ def grounded(things: list[Thing], shell: list[Box], ground: float) -> list[Thing
     a, b = near_pairs(rows, FIXED_GAP)
     p = Pairs(rows[a], rows[b])
     resting = (p.cover > 0.3) & (p.lift < RESTING_GAP) & (bottom(p.b) < bottom(p.a))
-    topped = np.array([bool(t.slab and t.box.top < t.slab.height + 0.1) for t in things] + [False] * len(shell))
+    topped = np.array(
+        [bool(t.slab and t.box.top < t.slab.height + 0.1) for t in things] + [False] * len(shell)
+    )
     resting &= ~topped[b] | (p.lift > -RESTING_GAP)  # not a chair that is tucked under it
     held = np.where(b < len(things), resting & (volume(p.b) > volume(p.a) / 2), p.gap < FIXED_GAP)
     supported, kept = set(a[held].tolist()), []

@@ -20,7 +20,9 @@ INSET = 3  # pixels; normals at the very edge of a part are unreliable
 def join_parts(ids: Array, surface: Surface, color: Array | None) -> Array:
     """The part ids, with those of one object made equal."""
     count = int(ids.max()) + 1
-    lab = np.zeros((*ids.shape, 3), 'u1') if color is None else cv2.cvtColor(color, cv2.COLOR_RGB2Lab)
+    lab = (
+        np.zeros((*ids.shape, 3), 'u1') if color is None else cv2.cvtColor(color, cv2.COLOR_RGB2Lab)
+    )
     area, paint = _describe(ids, count, surface.depth, lab, surface.camera.fx)
     parents = np.arange(count)
 
@@ -45,7 +47,9 @@ def _frequent(pairs: Array, count: int, least: int) -> list[tuple[int, int]]:
 
 
 @kernel
-def _describe(ids: Array, count: int, depth: Array, lab: Array, focal: float) -> tuple[Array, Array]:
+def _describe(
+    ids: Array, count: int, depth: Array, lab: Array, focal: float
+) -> tuple[Array, Array]:
     area, paint = np.zeros(count), np.zeros((count, 3))
     for v in range(ids.shape[0]):
         for u in range(ids.shape[1]):
@@ -77,10 +81,12 @@ def _encounters(ids: Array, count: int, points: Array, normals: Array) -> tuple[
                     b, beyond = part[j], j + INSET * step
                     if b == a or part[inner] != a or xyz[j, 2] > z + WIDEST_OCCLUDER:
                         break
-                    if b and part[j - step] != b and part[beyond] == b and hidden > INSET:
-                        if _lined_up(xyz, normal, inner, beyond):
-                            bridges.append(min(a, b) * count + max(a, b))
-                            break
+                    entered = (
+                        b != 0 and part[j - step] != b and part[beyond] == b and hidden > INSET
+                    )
+                    if entered and _lined_up(xyz, normal, inner, beyond):
+                        bridges.append(min(a, b) * count + max(a, b))
+                        break
                     if xyz[j, 2] > 0:
                         height_over = 0.0
                         for k in range(3):

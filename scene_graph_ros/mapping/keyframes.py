@@ -57,7 +57,7 @@ class Keyframes:
     """The queue between the camera and the detector.
 
     Offline, a keyframe comes back after a fixed number of later ones, so results do not depend on
-    timing. In real time it comes back when it is done, and none is taken while the detector is busy.
+    timing. In real time it comes back when done, and none is taken while the detector is busy.
     """
 
     LAG = 4
@@ -67,7 +67,9 @@ class Keyframes:
         # Offline, one single-threaded detection on each core beats sharing each among them all.
         workers = min(_cores(), self.LAG) if builtin and not realtime else 1
         threads = max(1, min((_cores() - realtime) // workers, 8))  # live, the camera keeps a core
-        self._pool = ThreadPoolExecutor(workers, 'detector', partial(_limit_torch, threads) if builtin else None)
+        self._pool = ThreadPoolExecutor(
+            workers, 'detector', partial(_limit_torch, threads) if builtin else None
+        )
         self._waiting: deque[Keyframe] = deque()
 
     @property

@@ -40,7 +40,9 @@ class LiveMap:
 
     def feed(self, selection: Selection, messages: Iterable[tuple[str, float, Message]]) -> None:
         """Take in what has arrived, and map the newest frame that is complete."""
-        self.assembler = assembler = self.assembler or Assembler(selection, self._config.input, self._health)
+        self.assembler = assembler = self.assembler or Assembler(
+            selection, self._config.input, self._health
+        )
         assembler.follow(selection)
         for topic, _, message in messages:
             assembler.feed(topic, message)
@@ -50,7 +52,10 @@ class LiveMap:
         for scan in assembler.take(newest_only=True, flush=stalled):
             with self._lock:
                 if not assembler.world.continues(self.mapper.frame_id) and self.mapper.scene.stamps:
-                    log.warning(f'the world is now {assembler.world.frame_id!r}, not {self.mapper.frame_id!r}; starting a new map')
+                    log.warning(
+                        f'the world is now {assembler.world.frame_id!r}, not '
+                        f'{self.mapper.frame_id!r}; starting a new map'
+                    )
                     self.reset()
                 self.mapper.frame_id = assembler.world.frame_id
                 self.mapper.add(scan)
@@ -79,11 +84,15 @@ class LiveMap:
     def autosave(self, final: bool = False) -> None:
         """Save in the background if it is time; if `final`, save now and wait."""
         period = self._config.node.autosave_period
-        due = time.monotonic() - self._saved_at > period and (self._saving is None or self._saving.done())
+        due = time.monotonic() - self._saved_at > period and (
+            self._saving is None or self._saving.done()
+        )
         if period and (self._unsaved or self.save_error) and (final or due):
             with self._lock:
                 self._saved_at, self._unsaved = time.monotonic(), False
-                self._saving = self._saver.submit(self._write, self._autosave_name, *self._snapshot())
+                self._saving = self._saver.submit(
+                    self._write, self._autosave_name, *self._snapshot()
+                )
         if final and self._saving:
             self._saving.result()
 

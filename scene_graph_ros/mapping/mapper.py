@@ -133,7 +133,9 @@ class Mapper:
         self._update(finish=not self._realtime)
         entries = [entry for _, entry in sorted(self.scene.registry.entries.items())]
         nodes = self._teacher.nodes(entries) if self._teacher else [entry.node for entry in entries]
-        graph = in_context(SceneGraph(nodes, (), self.frame_id, self._stamp), rename=not self.scene.tracks.exact)
+        graph = in_context(
+            SceneGraph(nodes, (), self.frame_id, self._stamp), rename=not self.scene.tracks.exact
+        )
         self._log.record(graph, self.scene.registry)
         return graph
 
@@ -148,7 +150,9 @@ class Mapper:
 
     def pictures(self) -> dict[int, bytes]:
         """A small JPEG of each object that a colour camera has seen, by node id."""
-        return {i: entry.picture for i, entry in self.scene.registry.entries.items() if entry.picture}
+        return {
+            i: entry.picture for i, entry in self.scene.registry.entries.items() if entry.picture
+        }
 
     def cloud(self) -> tuple[Array, Array, Array]:
         """The whole map: (N, 3) points, (N, 3) uint8 colours, and (N,) node ids, 0 for none."""

@@ -49,7 +49,9 @@ def from_masks(masks: Masks, depth: Array, surface: Surface) -> list[Sighting]:
     return sightings
 
 
-def from_boxes(found: list[Detection], surface: Surface, shell: Array, up: Array, eye: float) -> list[Sighting]:
+def from_boxes(
+    found: list[Detection], surface: Surface, shell: Array, up: Array, eye: float
+) -> list[Sighting]:
     """Give each box the convex parts inside it, smallest box first.
 
     `shell` marks the pixels of floor, walls and ceiling, so that what is printed on a wall gets
@@ -75,7 +77,10 @@ def from_boxes(found: list[Detection], surface: Surface, shell: Array, up: Array
         if furniture and not kind.is_a('table'):  # a chair's back runs into the table's top
             mask |= (tops & ~chosen)[parts[window]] & ~level[window] & free[window]
         pixels = numbers[window][mask]
-        if not furniture and (parts[window][mask] > 0).sum() < FILL * (surface.depth[window] > 0).sum():
+        if (
+            not furniture
+            and (parts[window][mask] > 0).sum() < FILL * (surface.depth[window] > 0).sum()
+        ):
             pixels = _cut_out(detection, kind, surface, free, numbers, up, pixels)
         pixels = _foreground(pixels, detection, surface)
         if len(pixels) < MIN_PIXELS or _on_a_screen(detection, found, surface, pixels, up):
@@ -103,7 +108,8 @@ def _distinct(found: list[Detection]) -> Iterator[Detection]:
     kept: list[Detection] = []
     for new in sorted(found, key=lambda detection: -detection.score):
         if not any(
-            _shared(new, old) >= 0.85 * (min if new.label == old.label else max)(_area(new.box), _area(old.box))
+            _shared(new, old)
+            >= 0.85 * (min if new.label == old.label else max)(_area(new.box), _area(old.box))
             for old in kept
         ):
             kept.append(new)
@@ -118,8 +124,14 @@ def _window(detection: Detection, shape: tuple[int, ...], grow: float) -> tuple[
 
 
 def _cut_out(
-    detection: Detection, kind: Kind, surface: Surface, free: Array, numbers: Array, up: Array, found: Array
-) -> Array:  # fmt: skip
+    detection: Detection,
+    kind: Kind,
+    surface: Surface,
+    free: Array,
+    numbers: Array,
+    up: Array,
+    found: Array,
+) -> Array:
     """Where no crease parts an object from what is behind it, take what stands out in the box.
 
     Nothing stands out of a print. A flat thing need not, if it lies the way that such things do.
@@ -132,7 +144,9 @@ def _cut_out(
     _, normal, flat = _plane(points)
     if flat and kind.flat == ('level' if abs(normal @ up) > 0.7 else 'upright'):
         return pixels
-    ring = np.setdiff1d(numbers[wide], numbers[_window(detection, free.shape, 0)], assume_unique=True)
+    ring = np.setdiff1d(
+        numbers[wide], numbers[_window(detection, free.shape, 0)], assume_unique=True
+    )
     around = surface.points.reshape(-1, 3)[ring]
     around = around[abs(around[:, 2] - np.median(points[:, 2])) < np.ptp(points[:, :2]) / 2]
     if len(around) < MIN_PIXELS:
@@ -158,7 +172,7 @@ def _furthest(detection: Detection, kind: Kind, surface: Surface, up: Array, eye
 
 
 def _plane(points: Array) -> tuple[Array, Array, bool]:
-    """The centre and the camera-facing normal of the best plane, and whether the points lie in it."""
+    """The centre and camera-facing normal of the best plane, and whether the points lie in it."""
     center, axes, spreads = cv2.PCACompute2(points, np.empty(0))
     normal = axes[2] if axes[2] @ center[0] < 0 else -axes[2]
     return center[0], normal, bool(spreads[2, 0] < noise(float(center[0, 2])) ** 2)
@@ -195,4 +209,4 @@ def _on_a_screen(
     if not framed:
         return False
     _, normal, flat = _plane(surface.points.reshape(-1, 3)[pixels])
-    return flat and abs(normal @ up) < 0.7
+    return flat and bool(abs(normal @ up) < 0.7)

@@ -48,10 +48,16 @@ class Thing:
 
 
 class Partition:
-    """One division of voxels into things. `shell` marks structure; `ground` is the floor's height."""
+    """Divides voxels into things. `shell` marks structure; `ground` is the floor's height."""
 
     def __init__(
-        self, voxels: Array, normals: Array, shell: Array, tracks: Tracks, ground: float, size: float
+        self,
+        voxels: Array,
+        normals: Array,
+        shell: Array,
+        tracks: Tracks,
+        ground: float,
+        size: float,
     ) -> None:
         self._normals, self._ground, self._size = normals, ground, size
         self._nearest = voxels['nearest']
@@ -70,7 +76,9 @@ class Partition:
         for thing in named:
             self._free[thing.rows] = False
         pieces = self._complete(named, tops)
-        things = self._merged([self._judged(top) for top in tops], self._whole) + [self._judged(t) for t in named]
+        things = self._merged([self._judged(top) for top in tops], self._whole) + [
+            self._judged(t) for t in named
+        ]
         things += [self._judged(Thing(rows)) for rows in pieces if len(rows) > MIN_NAMED_VOXELS]
         things = self._merged(things, self._with_part)
         return [thing for thing in things if thing.confidence or self._substantial(thing)]
@@ -82,12 +90,15 @@ class Partition:
         tables = np.array([claim.kind.is_a('table') for claim in self._claims], bool)
         points = self._points[thin(slab.members, 1000)]
         length = max(fit_box(points).size[:2])
-        if any(0 < slab.height - s.height < 0.25 and s.covers(points) and len(s.members) > len(winners) for s in slabs):
+        if any(
+            0 < slab.height - s.height < 0.25 and s.covers(points) and len(s.members) > len(winners)
+            for s in slabs
+        ):
             return None  # the top of something that stands on a table
-        if counts.max(initial=0) > 0.3 * len(winners) and not tables[best := counts.argmax()]:
-            if self._claims[best].kind.length[1] * 1.2 > length:
-                self._winner[slab.members[(winners < 0) | tables[winners]]] = best
-                return None
+        named = counts.max(initial=0) > 0.3 * len(winners) and not tables[best := counts.argmax()]
+        if named and self._claims[best].kind.length[1] * 1.2 > length:
+            self._winner[slab.members[(winners < 0) | tables[winners]]] = best
+            return None
         lying = [c.kind.flat == 'level' or c.kind.is_a('laptop') for c in self._claims]
         rim = abs(self._normals[slab.members, 2]) < 0.7  # or the back of a chair pushed against it
         elsewhere = np.bincount(self._winner + 1, minlength=len(counts) + 1)[1:] > 2 * counts
@@ -129,10 +140,17 @@ class Partition:
         grounded = -UNSEEN_FEET < box.bottom - self._ground < legs
         thing.box = box.spanning(self._ground, box.top) if grounded else box
         thing.label, thing.confidence = UNNAMED, None
-        if thing.claim and self._enough(thing.rows, thing.claim) and (name := thing.claim.name(thing.box, self._topped(thing))):
+        if (
+            thing.claim
+            and self._enough(thing.rows, thing.claim)
+            and (name := thing.claim.name(thing.box, self._topped(thing)))
+        ):
             strength = np.append(self._strength[thing.rows], 1e-3)
             strength = strength[strength > 0]
-            support, views = min(float(np.sort(strength)[len(strength) * 3 // 4]), 1), thing.claim.views
+            support, views = (
+                min(float(np.sort(strength)[len(strength) * 3 // 4]), 1),
+                thing.claim.views,
+            )
             confidence = (name[1] * support * views / (views + 1)) ** 0.5
             if thing.claim.exact or confidence > (MIN_CONFIDENCE if views > 1 else SINGLE_VIEW):
                 thing.label, thing.confidence = name[0], round(max(confidence, 0.001), 3)
@@ -145,14 +163,22 @@ class Partition:
         """Whether its highest part is a level face that covers most of it."""
         rows = thin(thing.rows, 1000)
         lid = (self._points[rows, 2] > thing.box.top - 0.04) & (self._normals[rows, 2] > 0.9)
-        return bool(lid.mean() * len(thing.rows) * self._size**2 > 0.6 * thing.box.size[0] * thing.box.size[1])
+        return bool(
+            lid.mean() * len(thing.rows) * self._size**2
+            > 0.6 * thing.box.size[0] * thing.box.size[1]
+        )
 
     def _on_legs(self, thing: Thing, slab: Slab) -> bool:
         """Whether a top is as high and as large as a table's, with open space under it."""
         points = self._points[thin(thing.rows, 2000)]
-        lower = points[points[:, 2] < slab.height - 0.2] + np.float32([0, 0, 0.3])
+        lower = points[points[:, 2] < slab.height - 0.2] + np.array([0, 0, 0.3], 'f4')
         high = TABLE_HEIGHTS[0] < slab.height - self._ground < TABLE_HEIGHTS[1]
-        return high and slab.area > 0.4 and thing.box.top < slab.height + 0.1 and slab.bordered(lower) < 0.3
+        return (
+            high
+            and slab.area > 0.4
+            and thing.box.top < slab.height + 0.1
+            and slab.bordered(lower) < 0.3
+        )
 
     def _enough(self, rows: Array, claim: Claim) -> bool:
         """Whether enough surface was seen for the name to be about it."""
@@ -164,7 +190,7 @@ class Partition:
     def _merged(things: list[Thing], join: Callable[[Thing, Thing], Thing | None]) -> list[Thing]:
         """Offer `join` each pair of neighbours, the larger first."""
         things = sorted(things, key=lambda thing: -len(thing.rows))
-        gone = set()
+        gone = set[int]()
         for a, b in zip(*near_pairs(box_rows(t.box for t in things), 0.15), strict=True):
             if a < b and not {a, b} & gone and (whole := join(things[a], things[b])):
                 things[a] = whole
@@ -178,7 +204,9 @@ class Partition:
             return None
         nested = large.box.shared_volume(small.box) > 0.6 * small.box.volume
         crumb = not other.exact and (nested or len(small.rows) < CRUMB * len(large.rows))
-        if not one.kind.akin(other.kind) or (one is not other and one.rivals_with(other) and not crumb):
+        if not one.kind.akin(other.kind) or (
+            one is not other and one.rivals_with(other) and not crumb
+        ):
             return None
         if large.slab and small.slab and abs(large.slab.height - small.slab.height) > 0.05:
             return None
@@ -195,7 +223,9 @@ class Partition:
         """Both as one, if the smaller is a plant's pot, or a piece within the larger's outline."""
         if large.confidence is None and small.confidence and not small.kind.parts:
             return None
-        whole, part = (small, large) if small.kind.parts and not large.kind.parts else (large, small)
+        whole, part = (
+            (small, large) if small.kind.parts and not large.kind.parts else (large, small)
+        )
         doubtful = whole.kind.parts and (part.confidence or 0) < 0.75 * (whole.confidence or 0)
         if part.confidence and part.label not in whole.kind.parts and not doubtful:
             return None
@@ -211,7 +241,10 @@ class Partition:
             return None
         if box.contains(points, 0.05).mean() < (0.5 if whole.kind.parts else 0.75):
             return None
-        if box.size[2] > 1e3 and part.box.size[0] * part.box.size[1] > 2 * box.size[0] * box.size[1]:
+        if (
+            box.size[2] > 1e3
+            and part.box.size[0] * part.box.size[1] > 2 * box.size[0] * box.size[1]
+        ):
             return None
         joined = self._judged(Thing(np.append(whole.rows, part.rows), whole.claim, whole.slab))
         return joined if joined.label == whole.label else None
@@ -231,7 +264,11 @@ class Partition:
         free = np.flatnonzero(self._free)
         points, under = self._points[free], np.zeros(len(free), bool)
         for slab in (top.slab for top in tops if top.slab):  # nothing passes through a table's top
-            under |= (points[:, 2] < slab.height) & (slab.outside(points) < -0.1) & (slab.height > self._ground + SEAT_HEIGHT)
+            under |= (
+                (points[:, 2] < slab.height)
+                & (slab.outside(points) < -0.1)
+                & (slab.height > self._ground + SEAT_HEIGHT)
+            )
         for rows in self._pieces(free[under]) + self._pieces(free[~under]):
             if len(rows) * self._size**2 < MIN_UNNAMED_AREA / 3:
                 scraps[rows] = True
@@ -261,8 +298,14 @@ class Partition:
         grown_on = counts.max() > 0.15 * len(rows) and len(rows) < 2 * len(thing.rows)
         if thing.kind.moves or inside > 0.8:
             return thing
-        bulky = thing.kind.on == ('floor',) or thing.kind.parts  # small things touch their neighbours
-        fits = bulky and (inside > 0.5 or grown_on) and self._fits(np.append(thing.rows, rows), thing.kind)
+        bulky = (
+            thing.kind.on == ('floor',) or thing.kind.parts
+        )  # small things touch their neighbours
+        fits = (
+            bulky
+            and (inside > 0.5 or grown_on)
+            and self._fits(np.append(thing.rows, rows), thing.kind)
+        )
         return thing if fits else None
 
     def _under(self, rows: Array, tops: list[Thing]) -> Thing | None:
@@ -286,4 +329,6 @@ class Partition:
         area = len(one_per_cell(self._points[thing.rows], cell)) * cell**2
         blur = max(0.6, float(np.median(self._nearest[thing.rows])) / SHARP_RANGE) ** 3
         thickness, width, _ = sorted(thing.box.size)
-        return bool(area > 2 * MIN_UNNAMED_AREA * blur and width > 0.07 * max(blur, 1) and thickness > 0.035)
+        return bool(
+            area > 2 * MIN_UNNAMED_AREA * blur and width > 0.07 * max(blur, 1) and thickness > 0.035
+        )

@@ -11,7 +11,7 @@ CUT_OFF = 0.15  # the worth of a view in which the object runs out of the image
 
 
 def take_pictures(entries: dict[int, Entry], owners: Array, color: Array, stride: int) -> None:
-    """`owners` is the node id at each pixel of a grid that is `stride` times coarser than `color`."""
+    """`owners` is the node id at each pixel of a grid `stride` times coarser than `color`."""
     height, width = owners.shape
     for node_id, pixels in groups(np.where(owners > 0, owners, -1).ravel()).items():
         entry = entries.get(node_id)

@@ -84,10 +84,14 @@ class Registry:
         """Remove a node. If the object itself has `gone`, it may be found again elsewhere."""
         entry = self.entries.pop(node_id)
         if gone:
-            self.lost.append(Entry(entry.intact or entry.node, entry.voxels[:0], entry.born, entry.seen))
+            self.lost.append(
+                Entry(entry.intact or entry.node, entry.voxels[:0], entry.born, entry.seen)
+            )
             self._fresh.add(node_id)
 
-    def match(self, owners: list[Array], ids: set[int], labels: list[str] | None = None) -> list[int]:
+    def match(
+        self, owners: list[Array], ids: set[int], labels: list[str] | None = None
+    ) -> list[int]:
         """For each thing, from its voxels' owners, which of `ids` it carries on; else a new one."""
         offers = []
         for i, voxels in enumerate(owners):
@@ -98,7 +102,10 @@ class Registry:
             }
             # Where pieces that are of a size become one, the oldest keeps its id.
             most = max(counts.values(), default=0)
-            offers += [(-most if 4 * n > most and 2 * n > len(self.entries[old].voxels) else -n, old, i) for old, n in counts.items()]
+            offers += [
+                (-most if 4 * n > most and 2 * n > len(self.entries[old].voxels) else -n, old, i)
+                for old, n in counts.items()
+            ]
         matched, taken = [0] * len(owners), set()
         for _, old, i in sorted(offers):
             if old not in taken and not matched[i]:
@@ -115,7 +122,11 @@ class Registry:
         entry.node, entry.voxels = replace(node, first_seen=first_seen), voxels
         entry.born, entry.peak = born, max(len(voxels), entry.peak)
         if len(voxels) > INTACT * entry.peak or node.id not in self._carved:
-            entry.intact, entry.seen, entry.peak = entry.node, max(seen, entry.seen), max(len(voxels), round(entry.peak * PEAK_FADE))
+            entry.intact, entry.seen, entry.peak = (
+                entry.node,
+                max(seen, entry.seen),
+                max(len(voxels), round(entry.peak * PEAK_FADE)),
+            )
         self._fresh.add(node.id)
 
     def reidentify(self, pool: Array) -> None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from scene_graph_ros.config import Config
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.mapping.mapper import Mapper
-from scene_graph_ros.sensors.levelling import Scan, pose_of
 from scene_graph_ros.sensors.frame import Frame
+from scene_graph_ros.sensors.levelling import pose_of
 from scene_graph_ros.sensors.recordings import Recording
 
 
@@ -25,9 +25,14 @@ class Replay:
     seconds: dict[str, float]
 
 
-def replay(recording: Recording, config: Config, progress: Callable[[], None] = lambda: None) -> Replay:
+def replay(
+    recording: Recording, config: Config, progress: Callable[[], None] = lambda: None
+) -> Replay:
     """Map every scan of an open recording, calling `progress` after each."""
-    seconds, mark = dict.fromkeys(('loading the detector', 'reading', 'mapping and naming'), 0.0), time.perf_counter()
+    seconds, mark = (
+        dict.fromkeys(('loading the detector', 'reading', 'mapping and naming'), 0.0),
+        time.perf_counter(),
+    )
 
     def lap(stage: str) -> None:
         nonlocal mark
@@ -43,7 +48,11 @@ def replay(recording: Recording, config: Config, progress: Callable[[], None] = 
             lap('loading the detector')
         if assembler := recording.assembler:
             if path and not assembler.world.continues(mapper.frame_id):
-                recording.health.note('restart', f'the first {len(path)} frames came before TF reached {recording.frame_id!r}, and are left out')
+                recording.health.note(
+                    'restart',
+                    f'the first {len(path)} frames came before TF reached {recording.frame_id!r}, '
+                    'and are left out',
+                )
                 mapper.reset()
                 path = []
             path.append(pose_of(scan)[:3, 3].tolist())

@@ -15,7 +15,13 @@ from scene_graph_ros.mapping.masks import from_boxes
 from scene_graph_ros.mapping.objects import Partition, Thing
 from scene_graph_ros.mapping.pictures import take_pictures
 from scene_graph_ros.mapping.registry import GONE, Registry
-from scene_graph_ros.mapping.structure import Plane, find_structure, ground_of, structure_box, structure_mask
+from scene_graph_ros.mapping.structure import (
+    Plane,
+    find_structure,
+    ground_of,
+    structure_box,
+    structure_mask,
+)
 from scene_graph_ros.mapping.tracks import Tracks
 from scene_graph_ros.mapping.voxels import SIDE, VoxelMap
 
@@ -67,7 +73,9 @@ class Scene:
             if keyframe.color is not None:
                 owners = self.grid.voxels['owner'][keyframe.seen] * (keyframe.seen >= 0)
                 owners = owners.reshape(keyframe.surface.depth.shape)
-                take_pictures(self.registry.entries, owners, keyframe.color, keyframe.surface.stride)
+                take_pictures(
+                    self.registry.entries, owners, keyframe.color, keyframe.surface.stride
+                )
         self.registry.reidentify(self.grid.voxels)
         if len(self.tracks) > 2 * self._pruned_at + PRUNE_EVERY:
             self.tracks.prune(self.grid.voxels)
@@ -116,7 +124,9 @@ class Scene:
     def _update_structure(self, blocks: Array) -> list[Plane]:
         grid, entries, spacing = self.grid, self.registry.entries, COARSE * self.grid.size
         sample = grid.within(grid.blocks_around(blocks, CONTEXT), self.min_hits, COARSE)
-        region = Box.around(np.vstack([grid.corners[blocks], grid.corners[blocks] + 1]) * SIDE * grid.size, 0.0)
+        region = Box.around(
+            np.vstack([grid.corners[blocks], grid.corners[blocks] + 1]) * SIDE * grid.size, 0.0
+        )
         beyond: dict[int, Array] = {}
         for node_id in self.registry.structure_near(region.moved(self.origin), SHELL_CONTEXT):
             owned = self._owned(node_id)
@@ -169,7 +179,9 @@ class Scene:
         voxels = grid.read(indices)
         points, normals = _geometry(voxels)
         shell = structure_mask(planes, points, normals)
-        kept = np.flatnonzero((voxels['hits'] > 0) & (~shell | (self.tracks.exact and _voted(voxels))))
+        kept = np.flatnonzero(
+            (voxels['hits'] > 0) & (~shell | (self.tracks.exact and _voted(voxels)))
+        )
         indices, normals, shell = indices[kept], normals[kept], shell[kept]
         voxels = grid.read(indices)
 
@@ -190,7 +202,12 @@ class Scene:
             entry, rest = registry.entries[node_id], grid.read(owned[node_id])
             if self.tracks.exact and entry.node.confidence:
                 # A book is too thin to be seen through, but the masks stop showing it.
-                rest = rest[np.isin(rest['owner'], [i for i in ids if registry.entries[i].node.label == entry.node.label])]
+                rest = rest[
+                    np.isin(
+                        rest['owner'],
+                        [i for i in ids if registry.entries[i].node.label == entry.node.label],
+                    )
+                ]
             registry.drop(node_id, gone=len(rest) < (1 - GONE) * entry.peak)
 
     def _lasting(self, thing: Thing, voxels: Array) -> bool:
@@ -203,7 +220,11 @@ class Scene:
         self.grid.voxels['owner'][indices] = node.id
         voxels = self.grid.read(thin(indices, NODE_POINTS))
         points, box = voxels['point'] + self.origin, box.moved(self.origin)
-        colors = voxels['color'].copy() if self.colored else None
+        colors, painted = None, voxels['painted']
+        if painted.any():
+            colors = voxels['color'].copy()
+            if not painted.all():  # parts that only depth has seen take the colour of the rest
+                colors[~painted] = np.resize(colors[painted], ((~painted).sum(), 3))
         node = replace(
             node,
             box=box,

@@ -31,7 +31,9 @@ def segment(frame: Frame) -> Array:
 
 def convex_parts(surface: Surface) -> Array:
     """(h, w) int32 ids of the convex, unbroken pieces of a surface; 0 for none."""
-    smooth = _smooth_pixels(surface.points, surface.normals, surface.camera.fx, CREASE, CREASE_REACH)
+    smooth = _smooth_pixels(
+        surface.points, surface.normals, surface.camera.fx, CREASE, CREASE_REACH
+    )
     _, ids, stats, _ = cv2.connectedComponentsWithStats(smooth, connectivity=4)
     kept = stats[:, cv2.CC_STAT_AREA] >= MIN_SEED
     kept[0] = False

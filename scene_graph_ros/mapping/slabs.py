@@ -70,8 +70,10 @@ def find_slabs(points: Array, normals: Array, candidates: Array, size: float) ->
 
 
 def _patches(points: Array, indices: Array, size: float) -> list[Array]:
-    touching = groups(clusters(points[indices] * np.float32([0.6, 0.6, 1]), size))
-    return sorted((indices[i] for i in touching.values() if len(i) * size**2 > 0.6 * MIN_AREA), key=len)
+    touching = groups(clusters(points[indices] * np.array([0.6, 0.6, 1], 'f4'), size))
+    return sorted(
+        (indices[i] for i in touching.values() if len(i) * size**2 > 0.6 * MIN_AREA), key=len
+    )
 
 
 def _outline(points: Array, height: float, size: float) -> Slab | None:
@@ -82,7 +84,9 @@ def _outline(points: Array, height: float, size: float) -> Slab | None:
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (HIDDEN, HIDDEN))
     seen = _plan(points, origin, (rows, columns))
     plan = cv2.morphologyEx(seen, cv2.MORPH_CLOSE, disc)
-    cv2.drawContours(plan, cv2.findContours(plan, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], -1, (1,), -1)
+    cv2.drawContours(
+        plan, cv2.findContours(plan, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], -1, (1,), -1
+    )
     inward, outward = (cv2.distanceTransform(m, cv2.DIST_L2, 3) * PIXEL for m in (plan, 1 - plan))
     area = plan.sum() * PIXEL**2
     if area < MIN_AREA or 2 * inward.max() < MIN_WIDTH or seen.sum() < 0.4 * plan.sum():

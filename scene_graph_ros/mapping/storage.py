@@ -81,7 +81,9 @@ def _scene(state: dict[str, Any], arrays: Any) -> tuple[Scene, str]:
     if state['format'] != FORMAT:
         raise ValueError(f'its format is {state["format"]!r}')
     if state['version'] > VERSION:
-        raise InputError(f'version {state["version"]} is newer than {VERSION}; upgrade scene_graph_ros')
+        raise InputError(
+            f'version {state["version"]} is newer than {VERSION}; upgrade scene_graph_ros'
+        )
     scene = Scene(float(state['voxel_size']), np.array(state['origin'], float).reshape(3))
     scene.stamps, scene.colored = arrays['stamps'].tolist(), state['colored']
     scene.registry.next_id = int(state['next_id'])
@@ -91,7 +93,10 @@ def _scene(state: dict[str, Any], arrays: Any) -> tuple[Scene, str]:
     graph = SceneGraph.from_dict(state['graph'])
     for node, saved in zip(graph.nodes, state['entries'], strict=True):
         entry = Entry(node, np.empty(0, np.int32), saved['born'], saved['seen'])
-        entry.picture, entry.picture_score = base64.b64decode(saved['picture']), saved['picture_score']
+        entry.picture, entry.picture_score = (
+            base64.b64decode(saved['picture']),
+            saved['picture_score'],
+        )
         if saved['lost']:
             scene.registry.lost.append(entry)
         else:

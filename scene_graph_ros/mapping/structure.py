@@ -110,7 +110,9 @@ def densest(values: Array, width: float) -> float:
     return float(ordered[(start + ends[start] - 1) // 2])
 
 
-def _walls(points: Array, normals: Array, free: Array, ground: float, spacing: float) -> list[Plane]:
+def _walls(
+    points: Array, normals: Array, free: Array, ground: float, spacing: float
+) -> list[Plane]:
     upright = np.flatnonzero(free & (abs(normals[:, 2]) < 0.35) & normals[:, :2].any(axis=1))
     xy, facing = points[upright, :2].astype(np.float64), normals[upright, :2].astype(np.float64)
     facing /= np.linalg.norm(facing, axis=1, keepdims=True)
@@ -147,7 +149,11 @@ def _without_doubles(walls: list[Plane]) -> list[Plane]:
     kept: list[Plane] = []
     for wall in sorted(walls, key=lambda plane: -len(plane.members)):
         host = next((other for other in kept if _lines_wall(wall, other)), None)
-        kept.append(wall if host is None else Plane('wall', wall.center, wall.normal, wall.members[:0], wall.bounds))
+        kept.append(
+            wall
+            if host is None
+            else Plane('wall', wall.center, wall.normal, wall.members[:0], wall.bounds)
+        )
     return kept
 
 
@@ -210,7 +216,13 @@ def _neighbours(points: Array, row: Array) -> tuple[int, int, int]:
 
 @kernel
 def _mark(
-    points: Array, normals: Array, center: Array, normal: Array, row: Array, margin: float, mask: Array
+    points: Array,
+    normals: Array,
+    center: Array,
+    normal: Array,
+    row: Array,
+    margin: float,
+    mask: Array,
 ) -> None:
     cos, sin = math.cos(row[6]), math.sin(row[6])
     behind = BEHIND if abs(normal[2]) < 0.5 else 0.5

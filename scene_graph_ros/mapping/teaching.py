@@ -21,7 +21,11 @@ class Teacher:
 
     def nodes(self, entries: list[Entry]) -> list[Node]:
         self._verdicts = {e.node.id: self._verdicts.get(e.node.id, (b'', None)) for e in entries}
-        fresh = [e for e in entries if e.picture != self._verdicts[e.node.id][0] and not e.node.kind.structural]
+        fresh = [
+            e
+            for e in entries
+            if e.picture != self._verdicts[e.node.id][0] and not e.node.kind.structural
+        ]
         for entry in fresh[: self._budget]:
             self._verdicts[entry.node.id] = entry.picture, self._recognize(entry.picture)
         self.behind = len(fresh) > len(fresh[: self._budget])
@@ -29,6 +33,8 @@ class Teacher:
 
     def _named(self, entry: Entry) -> Node:
         verdict = self._verdicts[entry.node.id][1]
-        if verdict is None or not suits(kind_of(verdict[0]), max(entry.box.size[:2]), entry.box.size[2], False):
+        if verdict is None or not suits(
+            kind_of(verdict[0]), max(entry.box.size[:2]), entry.box.size[2], False
+        ):
             return entry.node
         return replace(entry.node, label=verdict[0], confidence=round(verdict[1], 3))

@@ -60,7 +60,9 @@ class Tracks(dict[int, Track]):
                     track.rivals[other] = track.rivals.get(other, 0) + 1
             _vote(voxels, visible[rows], weights[rows] * sighting.score, track_id)
 
-    def _associate(self, visible: Array, sightings: list[Sighting], covered: list[Array]) -> list[int]:
+    def _associate(
+        self, visible: Array, sightings: list[Sighting], covered: list[Array]
+    ) -> list[int]:
         """The track of each sighting, by overlap among the voxels that earlier votes reached."""
         best = np.take_along_axis(visible['tracks'], visible['votes'].argmax(axis=1)[:, None], 1)
         best = np.where(visible['votes'].max(axis=1) > 0.15 * visible['looks'], best[:, 0], 0)

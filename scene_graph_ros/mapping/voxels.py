@@ -17,6 +17,7 @@ VOXEL = np.dtype([
     ('hits', 'u1'),  # scans that saw it; 0 marks a free record
     ('misses', 'u1'),  # scans since then that saw through it
     ('color', 'u1', 3),
+    ('painted', '?'),  # whether any reading had a colour
     ('cell', 'i2'),
     ('normal', 'f4', 3),
     ('born', 'i4'),  # numbers of the first and the last scan that saw it
@@ -63,7 +64,7 @@ class VoxelMap:
         return rows.take(indices, axis=0).reshape(-1).view(VOXEL)
 
     def fuse(self, points: Array, normals: Array, colors: Array, ranges: Array, scan: int) -> Array:
-        """Average (N, 3) readings into their voxels, and return those. 
+        """Average (N, 3) readings into their voxels, and return those.
 
         A range of 0 skips a reading. `colors` may be empty.
         """
@@ -71,9 +72,9 @@ class VoxelMap:
         _fuse(found, self.voxels, points, normals, colors, ranges, scan)
         return found
 
-    def confirm(self, indices: Array, scan: int) -> None:
+    def confirm(self, indices: Array, colors: Array, scan: int) -> None:
         """Note that these voxels were seen again. -1 stands for none."""
-        _confirm(indices, self.voxels, scan)
+        _confirm(indices, self.voxels, colors, scan)
 
     def revisit(self, indices: Array, scan: int) -> None:
         """Mark what an earlier scan saw as changed, and set what has been erased since to -1."""
@@ -209,10 +210,20 @@ def _hit(voxel: Array, scan: int) -> None:
 
 
 @kernel
-def _confirm(indices: Array, voxels: Array, scan: int) -> None:
-    for index in indices:
+def _paint(voxel: Array, colors: Array, i: int, share: float) -> None:
+    color, share = voxel['color'], share if voxel['painted'] else 1.0
+    for k in range(3):
+        color[k] = color[k] + share * (float(colors[i, k]) - color[k]) + 0.5
+    voxel['painted'] = True
+
+
+@kernel
+def _confirm(indices: Array, voxels: Array, colors: Array, scan: int) -> None:
+    for i, index in enumerate(indices):
         if index != EMPTY:
             _hit(voxels[index], scan)
+            if len(colors) and not voxels[index]['painted']:
+                _paint(voxels[index], colors, i, 1.0)
 
 
 @kernel
@@ -226,7 +237,13 @@ def _revisit(indices: Array, voxels: Array, dirty: Array, scan: int) -> None:
 
 @kernel
 def _fuse(
-    found: Array, voxels: Array, points: Array, normals: Array, colors: Array, ranges: Array, scan: int
+    found: Array,
+    voxels: Array,
+    points: Array,
+    normals: Array,
+    colors: Array,
+    ranges: Array,
+    scan: int,
 ) -> None:
     for i, index in enumerate(found):
         if index == EMPTY:
@@ -240,12 +257,12 @@ def _fuse(
         weight = 1 / (1 + ranges[i] * ranges[i])
         voxel['weight'] = min(voxel['weight'] + weight, MAX_WEIGHT)
         share = weight / voxel['weight']
-        point, normal, color = voxel['point'], voxel['normal'], voxel['color']
+        point, normal = voxel['point'], voxel['normal']
         for k in range(3):
             point[k] += share * (points[i, k] - point[k])
             normal[k] += share * (normals[i, k] - normal[k])
-            if len(colors):
-                color[k] = color[k] + max(share, 0.1) * (float(colors[i, k]) - color[k]) + 0.5
+        if len(colors):
+            _paint(voxel, colors, i, max(share, 0.1))
 
 
 @kernel

@@ -31,8 +31,12 @@ class Examples:
             if file.suffix.lower() in SUFFIXES and not file.name.startswith('.')
         ]
         if not files:
-            raise InputError(f'no example pictures in {folder}; put them in as {folder}/LABEL/1.jpg')
-        self._net = Pretrained(transformers.AutoModel, config.embedder, config.device, 'detector.embedder')
+            raise InputError(
+                f'no example pictures in {folder}; put them in as {folder}/LABEL/1.jpg'
+            )
+        self._net = Pretrained(
+            transformers.AutoModel, config.embedder, config.device, 'detector.embedder'
+        )
         self._threshold = config.similarity
         self._labels = [spelling(file.parent.name) for file in files]
         self._embeddings = np.array([self.embed(_read(file)) for file in files])
@@ -42,7 +46,9 @@ class Examples:
         """A unit vector for an RGB picture of one object."""
         scale = SIDE / max(color.shape)  # whole patches of 14 pixels, in the picture's own shape
         width, height = (14 * max(4, round(side * scale / 14)) for side in color.shape[1::-1])
-        token = self._net.model(pixel_values=self._net.pixels([color], width, height)).last_hidden_state[0, 0]
+        token = self._net.model(
+            pixel_values=self._net.pixels([color], width, height)
+        ).last_hidden_state[0, 0]
         return torch.nn.functional.normalize(token.float(), dim=0).cpu().numpy()
 
     def __call__(self, jpeg: bytes) -> tuple[str, float] | None:
@@ -50,7 +56,11 @@ class Examples:
         color = np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))[..., ::-1]
         similarity = self._embeddings @ self.embed(color)
         best = int(similarity.argmax())
-        return (self._labels[best], min(float(similarity[best]), 1.0)) if similarity[best] >= self._threshold else None
+        return (
+            (self._labels[best], min(float(similarity[best]), 1.0))
+            if similarity[best] >= self._threshold
+            else None
+        )
 
 
 def _read(path: Path) -> Array:

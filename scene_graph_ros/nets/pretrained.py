@@ -1,5 +1,6 @@
 """Loading a `transformers` model safely, and preparing it for fast inference."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -19,15 +20,15 @@ class Pretrained:
     def __init__(self, auto_class: Any, name: str, device: str, setting: str) -> None:
         self.device = choose_device(device)
         self.dtype = fastest_precision(self.device)
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         source = str(Path(name).expanduser()) if name.startswith('~') else name
         try:
             model, self.processor = _load(auto_class, source)
         except Exception as error:  # the hub, the readers and each model have errors of their own
             raise InputError(
-                f'cannot load the model {name!r} ({first_line(error)}); set {setting} to a model on '
-                'huggingface.co or a local folder with safetensors weights'
+                f'cannot load the model {name!r} ({first_line(error)}); set {setting} to a model '
+                'on huggingface.co or a local folder with safetensors weights'
             ) from error
         _fold_batch_norms(model.eval().requires_grad_(False))
         self.model = model.to(self.device, self.dtype, memory_format=torch.channels_last)
@@ -49,7 +50,7 @@ def _load(auto_class: Any, source: str) -> tuple[Any, Any]:
 
     def load(**options: bool) -> tuple[Any, Any]:
         options['trust_remote_code'] = False
-        processor = transformers.AutoImageProcessor.from_pretrained(source, **options)  # type: ignore[no-untyped-call]
+        processor = transformers.AutoImageProcessor.from_pretrained(source, **options)
         model, report = auto_class.from_pretrained(
             source, use_safetensors=True, output_loading_info=True, **options
         )
@@ -72,7 +73,7 @@ def _fold_batch_norms(model: torch.nn.Module) -> None:
     """Fold each frozen batch norm of a ResNet into the convolution that feeds it."""
     for block in list(model.modules()):
         children = list(block.named_children())
-        for (_, conv), (name, norm) in zip(children, children[1:], strict=False):
+        for (_, conv), (name, norm) in pairwise(children):
             if isinstance(conv, torch.nn.Conv2d) and 'FrozenBatchNorm' in type(norm).__name__:
                 zero, one = norm(torch.arange(2.0).view(2, 1, 1, 1)).flatten(1)
                 scale = one - zero

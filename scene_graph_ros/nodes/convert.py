@@ -74,7 +74,9 @@ def graph_message(graph: SceneGraph) -> msg.SceneGraph:
 
 def event_message(event: Event, frame_id: str) -> msg.Event:
     header = Header(stamp=time_message(event.stamp), frame_id=frame_id)
-    return msg.Event(header=header, kind=event.kind, id=event.id, label=event.label, detail=event.detail)
+    return msg.Event(
+        header=header, kind=event.kind, id=event.id, label=event.label, detail=event.detail
+    )
 
 
 def tf_message(parent: str, child: str, parent_T_child: Array) -> TFMessage:
@@ -83,17 +85,25 @@ def tf_message(parent: str, child: str, parent_T_child: Array) -> TFMessage:
         rotation=Quaternion(**_xyz(quaternion_xyzw(parent_T_child))),
     )
     header = Header(frame_id=parent)
-    return TFMessage(transforms=[TransformStamped(header=header, child_frame_id=child, transform=transform)])
+    return TFMessage(
+        transforms=[TransformStamped(header=header, child_frame_id=child, transform=transform)]
+    )
 
 
 def marker_messages(graph: SceneGraph) -> MarkerArray:
-    """Boxes, labels and support edges. They replace all earlier markers, and outlive TF's buffer."""
+    """Boxes, labels and support edges. They replace earlier markers, and outlive TF's buffer."""
     header = Header(frame_id=graph.frame_id)
     markers = [Marker(header=header, action=Marker.DELETEALL)]
 
     def add(group: str, node: Node, kind: int, scale: Vector3, **fields: object) -> None:
-        color = ColorRGBA(**dict(zip('rgba', [c / 255 for c in (*color_of(node), 255)], strict=True)))
-        markers.append(Marker(header=header, ns=group, id=node.id, type=kind, scale=scale, color=color, **fields))
+        color = ColorRGBA(
+            **dict(zip('rgba', [c / 255 for c in (*color_of(node), 255)], strict=True))
+        )
+        markers.append(
+            Marker(
+                header=header, ns=group, id=node.id, type=kind, scale=scale, color=color, **fields
+            )
+        )
 
     supports = graph.supports()
     for node in graph.nodes:
@@ -105,10 +115,23 @@ def marker_messages(graph: SceneGraph) -> MarkerArray:
         if node.kind.structural:
             continue
         above = Pose(position=Point(**_xyz((*node.box.center[:2], node.box.top + 0.08))))
-        add('labels', node, Marker.TEXT_VIEW_FACING, Vector3(z=0.1), pose=above, text=f'{node.label} {node.id}')
+        add(
+            'labels',
+            node,
+            Marker.TEXT_VIEW_FACING,
+            Vector3(z=0.1),
+            pose=above,
+            text=f'{node.label} {node.id}',
+        )
         if node.id in supports and (holder := graph.node(supports[node.id].object).box):
             ends = node.box.center, holder.nearest(np.array(node.box.center))
-            add('support', node, Marker.LINE_LIST, Vector3(x=0.015), points=[Point(**_xyz(p)) for p in ends])
+            add(
+                'support',
+                node,
+                Marker.LINE_LIST,
+                Vector3(x=0.015),
+                points=[Point(**_xyz(p)) for p in ends],
+            )
     return MarkerArray(markers=markers)
 
 
@@ -127,7 +150,10 @@ def cloud_message(graph: SceneGraph) -> PointCloud2:
         header=header_of(graph),
         height=1,
         width=len(rows),
-        fields=[PointField(name=n, offset=4 * i, datatype=kinds[n], count=1) for i, n in enumerate(kinds)],
+        fields=[
+            PointField(name=n, offset=4 * i, datatype=kinds[n], count=1)
+            for i, n in enumerate(kinds)
+        ],
         point_step=layout.itemsize,
         row_step=layout.itemsize * len(rows),
         data=array.array('B', rows.tobytes()),

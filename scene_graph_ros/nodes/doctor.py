@@ -29,4 +29,6 @@ def examine_network(config: Config, seconds: float, ros_args: Sequence[str]) -> 
                 end = now + seconds if listener.selection and not known else end
             rclpy.spin_once(node, timeout_sec=0.02)
             messages += listener.drain()
-    return examine(listener.types, listener.qos, listener.selection or listener.problem, messages, settings)
+    return examine(
+        listener.types, listener.qos, listener.selection or listener.problem, messages, settings
+    )

@@ -39,12 +39,15 @@ class Listener:
         self._inboxes: dict[str, deque[tuple[float, Message]]] = {}
 
     def look(self) -> None:
-        """Choose topics once the network has looked the same twice. A sensor, once chosen, is kept."""
+        """Choose topics once the network has looked the same twice. A chosen sensor is kept."""
         own = self._node.resolve_topic_name('cloud')
         published = {
             topic: kinds[0]
             for topic, kinds in self._node.get_topic_names_and_types()
-            if kinds[0] in TYPES and kinds[0] != TF and topic != own and self._node.count_publishers(topic)
+            if kinds[0] in TYPES
+            and kinds[0] != TF
+            and topic != own
+            and self._node.count_publishers(topic)
         }
         kept = {t: kind for t, kind in self.types.items() if kind == TF or t in self._subscriptions}
         self.types = kept | published
@@ -58,7 +61,11 @@ class Listener:
             if str(offered) != str(self.selection):
                 log.info(f'using {offered}')
             self.selection, self.problem = offered, ''
-            chosen = {'depth': offered.depth, 'cloud': offered.cloud, 'color': offered.color or self._config.color}
+            chosen = {
+                'depth': offered.depth,
+                'cloud': offered.cloud,
+                'color': offered.color or self._config.color,
+            }
             self._config = self._config.model_copy(update=chosen)
         self._offered = offered
 
@@ -89,7 +96,7 @@ class Listener:
 
         def receive(message: Message) -> None:
             inbox.append((time.time(), message))
-            if self.selection and topic == self.selection.main or self.types[topic] != TF:
+            if (self.selection and topic == self.selection.main) or self.types[topic] != TF:
                 self._on_message()
 
         return self._node.create_subscription(kind, topic, receive, qos)

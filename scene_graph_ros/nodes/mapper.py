@@ -80,12 +80,20 @@ class MapperNode:
                     live.feed(self._listener.selection, self._listener.drain())
                 if (start := time.monotonic()) >= due and self._publish(live):
                     # In a large map, leave at least half of the time for the camera.
-                    due = start + max(1 / self._config.node.publish_rate, 2 * (time.monotonic() - start))
+                    due = start + max(
+                        1 / self._config.node.publish_rate, 2 * (time.monotonic() - start)
+                    )
                 live.autosave()
             except Exception as error:  # one bad message must never stop the node
-                if not isinstance(error, InputError) and 'internal error' not in self._health.dropped:
+                if (
+                    not isinstance(error, InputError)
+                    and 'internal error' not in self._health.dropped
+                ):
                     log.exception('internal error; please report it')
-                self._health.drop('refused' if isinstance(error, InputError) else 'internal error', first_line(error))
+                self._health.drop(
+                    'refused' if isinstance(error, InputError) else 'internal error',
+                    first_line(error),
+                )
         live.autosave(final=True)
 
     def _publish(self, live: LiveMap) -> bool:
@@ -95,14 +103,18 @@ class MapperNode:
             for event in events:
                 self._events.publish(convert.event_message(event, self._graph.frame_id))
             self._drawn = False
-        if not self._drawn and (self._markers.get_subscription_count() or self._clouds.get_subscription_count()):
+        if not self._drawn and (
+            self._markers.get_subscription_count() or self._clouds.get_subscription_count()
+        ):
             self._markers.publish(convert.marker_messages(self._graph))
             self._clouds.publish(convert.cloud_message(self._graph))
             self._drawn = True
         world = live.assembler and live.assembler.world
         if world and world.level_T_world is not None and world.frame_id != self._level_frame:
             self._level_frame = world.frame_id
-            self._static_tf.publish(convert.tf_message(world.frame, world.frame_id, invert(world.level_T_world)))
+            self._static_tf.publish(
+                convert.tf_message(world.frame, world.frame_id, invert(world.level_T_world))
+            )
         return update is not None
 
     def _look(self) -> None:
@@ -114,7 +126,9 @@ class MapperNode:
         listener, health, live = self._listener, self._health, self.live
         problem = listener.problem if time.monotonic() - self._started > DISCOVERY else ''
         if live and listener.selection:
-            problem = self._watch.problem(health, listener.selection.main, listener.qos.get(listener.selection.main, ''))
+            problem = self._watch.problem(
+                health, listener.selection.main, listener.qos.get(listener.selection.main, '')
+            )
         problem = problem or (live.save_error if live else '')
         notes = '; '.join(health.notes.copy().values()) if live else STARTING
         if (gist := re.sub(r'[\d.]+', '', problem)) != self._logged:  # not again for a new figure
@@ -122,10 +136,16 @@ class MapperNode:
             log.log(logging.WARNING if problem else logging.INFO, problem or 'the input is back')
         values: dict[str, object] = {'frames mapped': health.scans, 'nodes': len(self._graph.nodes)}
         values |= {'detector device': live.mapper.device if live else 'loading'}
-        values |= {f'received on {topic}': health.received[topic] for topic in listener.selection or ()}
+        values |= {
+            f'received on {topic}': health.received[topic] for topic in listener.selection or ()
+        }
         values |= {f'dropped: {reason}': count for reason, count in health.dropped.copy().items()}
         status = DiagnosticStatus(
-            level=DiagnosticStatus.ERROR if problem else DiagnosticStatus.WARN if notes else DiagnosticStatus.OK,
+            level=DiagnosticStatus.ERROR
+            if problem
+            else DiagnosticStatus.WARN
+            if notes
+            else DiagnosticStatus.OK,
             name=f'{self._node.get_fully_qualified_name()}: mapping',
             message=problem or notes or 'mapping',
             hardware_id=listener.selection.main if listener.selection else 'none',
@@ -147,7 +167,9 @@ class MapperNode:
 
     def _save(self, request: srv.Save.Request, response: srv.Save.Response) -> object:
         try:
-            response.message = self.live.save(request.name, request.overwrite) if self.live else STARTING
+            response.message = (
+                self.live.save(request.name, request.overwrite) if self.live else STARTING
+            )
             response.success = self.live is not None
         except InputError as error:
             response.message = str(error)

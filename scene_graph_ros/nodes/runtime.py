@@ -32,7 +32,9 @@ _PROFILE_VARIABLES = ('FASTRTPS_DEFAULT_PROFILES_FILE', 'FASTDDS_DEFAULT_PROFILE
 def ros_node(name: str, ros_args: Sequence[str]) -> Iterator[Node]:
     """A node in a context of its own. The caller handles signals, so it can finish its work."""
     if not any(variable in os.environ for variable in _PROFILE_VARIABLES):
-        os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, str(Path(__file__).with_name('fastdds.xml'))))
+        os.environ.update(
+            dict.fromkeys(_PROFILE_VARIABLES, str(Path(__file__).with_name('fastdds.xml')))
+        )
     try:
         rclpy.init(args=['scene-graph', *ros_args], signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
@@ -51,9 +53,16 @@ def configured(node: Node, config: Config) -> Config:
     given = {name: parameter.value for name, parameter in node.get_parameters_by_prefix('').items()}
     # A /** file may hold other nodes' parameters, so only a near miss of ours is refused.
     ours = [*known, *(name.partition('.')[2] for name in known)]
-    changes = {name: value for name, value in given.items() if get_close_matches(name.lower(), ours, cutoff=0.8) or name.partition('.')[0] in Config.model_fields}
+    changes = {
+        name: value
+        for name, value in given.items()
+        if get_close_matches(name.lower(), ours, cutoff=0.8)
+        or name.partition('.')[0] in Config.model_fields
+    }
     for topic, setting in INPUTS.items():
-        if (remapped := node.resolve_topic_name(topic)) != node.resolve_topic_name(topic, only_expand=True):
+        if (remapped := node.resolve_topic_name(topic)) != node.resolve_topic_name(
+            topic, only_expand=True
+        ):
             changes[setting] = remapped
     config = config.changed(changes)
     for name, (value, field) in config.settings().items():
@@ -61,9 +70,16 @@ def configured(node: Node, config: Config) -> Config:
             node.undeclare_parameter(name)
         descriptor = ParameterDescriptor(description=field.description, read_only=True)
         if type(value) in (int, float):
-            low, high = (type(value)(getattr(m, key)) for key in ('ge', 'le') for m in field.metadata if hasattr(m, key))
+            low, high = (
+                type(value)(getattr(m, key))
+                for key in ('ge', 'le')
+                for m in field.metadata
+                if hasattr(m, key)
+            )
             if isinstance(value, float):
-                descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
+                descriptor.floating_point_range = [
+                    FloatingPointRange(from_value=low, to_value=high)
+                ]
             else:
                 descriptor.integer_range = [IntegerRange(from_value=low, to_value=high)]
         node.declare_parameter(name, value, descriptor, ignore_override=True)

@@ -17,7 +17,9 @@ def write_outputs(result: Replay, folder: Path, title: str, score: str = '') -> 
     settings = yaml.safe_dump(result.config.model_dump(), sort_keys=False, allow_unicode=True)
     (folder / 'settings.yaml').write_text(settings, 'utf-8')
     (folder / 'cloud.ply').write_bytes(labelled_ply(*cloud))
-    (folder / 'report.html').write_text(render_page(result, cloud, title, score), 'utf-8', 'replace')
+    (folder / 'report.html').write_text(
+        render_page(result, cloud, title, score), 'utf-8', 'replace'
+    )
 
 
 def labelled_ply(points: Array, colors: Array, ids: Array) -> bytes:

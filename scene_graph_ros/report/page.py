@@ -19,7 +19,9 @@ MAX_POINTS = 600_000
 def render_page(result: Replay, cloud: tuple[Array, Array, Array], title: str, score: str) -> str:
     graph, health = result.graph, result.recording.health
     loader = jinja2.PackageLoader('scene_graph_ros.report')
-    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
     environment.filters['css'] = lambda node: 'rgb({} {} {})'.format(*color_of(node))
     objects = sorted((node for node in graph.nodes if not node.kind.structural), key=_prominence)
     supports, carried = graph.supports(), defaultdict(list)
@@ -49,7 +51,7 @@ def _text(data: bytes) -> str:
 
 
 def _scene(graph: SceneGraph, cloud: tuple[Array, Array, Array], result: Replay) -> dict[str, Any]:
-    """What the viewer draws, round the middle of the room. Points are in runs, one for each node."""
+    """What the viewer draws, round the middle of the room. Points are in one run for each node."""
     kept = thin(np.arange(len(cloud[0])), MAX_POINTS)
     runs = groups(cloud[2][kept])
     order = kept[np.concatenate([kept[:0], *runs.values()])]
@@ -65,6 +67,7 @@ def _scene(graph: SceneGraph, cloud: tuple[Array, Array, Array], result: Replay)
     for node in graph.nodes:
         assert node.box
         holder = graph.node(supports[node.id].object).box if node.id in supports else None
+        base = np.array([*node.box.center[:2], node.box.bottom])
         nodes.append({
             'id': node.id,
             'label': node.label,
@@ -74,7 +77,7 @@ def _scene(graph: SceneGraph, cloud: tuple[Array, Array, Array], result: Replay)
             'size': node.box.size,
             'yaw': node.box.yaw,
             'corners': placed(node.box.corners()),
-            'foot': holder and placed(holder.nearest(np.array([*node.box.center[:2], node.box.bottom])))[0],
+            'foot': holder and placed(holder.nearest(base))[0],
         })  # fmt: skip
     return {
         'xyz': _text(np.rint((points - middle) / unit).astype('<i2').tobytes()),

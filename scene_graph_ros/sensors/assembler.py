@@ -8,6 +8,7 @@ import numpy as np
 from scene_graph_ros.config import InputConfig
 from scene_graph_ros.errors import InputError, SetupError
 from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.poses import invert
 from scene_graph_ros.sensors.calibration import Lens
 from scene_graph_ros.sensors.clouds import as_scan, decode_cloud
 from scene_graph_ros.sensors.frame import Frame
@@ -52,7 +53,9 @@ class _Stream:
 class Assembler:
     """Pairs, poses, decodes and levels. A bad message is counted and skipped, never raised."""
 
-    def __init__(self, selection: Selection, config: InputConfig, health: Health | None = None) -> None:
+    def __init__(
+        self, selection: Selection, config: InputConfig, health: Health | None = None
+    ) -> None:
         self.health = health or Health()
         self.world = World(config, self.health)
         self._builder = FrameBuilder(selection, config)
@@ -82,7 +85,7 @@ class Assembler:
                 self.health.drop('bad transform', str(error))
 
     def take(self, *, newest_only: bool = False, flush: bool = False) -> list[Scan]:
-        """The scans that have all they need, or have waited long enough. `flush` ends the waiting."""
+        """The scans that have all they need, or have waited long enough. `flush` ends the wait."""
         ready = []
         while self._waiting and (flush or self._overdue() or self._complete(self._waiting[0])):
             ready.append(self._waiting.popleft())
@@ -100,7 +103,9 @@ class Assembler:
 
     def _complete(self, message: Message) -> bool:
         stamp = stamp_of(message)
-        expected = [s for topic, s in self._streams.items() if f'silent {topic}' not in self.health.notes]
+        expected = [
+            s for topic, s in self._streams.items() if f'silent {topic}' not in self.health.notes
+        ]
         if not all(stream.has_reached(stamp) for stream in expected):
             return False
         color = self._partner(self.selection.color, stamp, MAX_SKEW)
@@ -136,8 +141,10 @@ class Assembler:
         else:
             move = np.eye(4) if color is None else self._color_T_depth(message, color)
             scan, lens = self._builder.build(message, color, move)
-            mount = np.linalg.inv(move)
-        labels = self._partner(self.selection.masks, stamp if color is None else stamp_of(color), SAME_MOMENT)
+            mount = invert(move)
+        labels = self._partner(
+            self.selection.masks, stamp if color is None else stamp_of(color), SAME_MOMENT
+        )
         if labels is not None and lens and isinstance(scan, Frame):
             scan = replace(scan, masks=self._builder.masks(labels, lens))
         return posed(scan, world_T_sensor @ mount, world_T_odom, stamp), sensor
@@ -146,7 +153,9 @@ class Assembler:
         stamp = stamp_of(depth)
         later = stamp_of(color) if abs(stamp_of(color) - stamp) > SAME_MOMENT else stamp
         try:
-            return self.world.between(frame_of(color) or frame_of(depth), later, frame_of(depth), stamp)
+            return self.world.between(
+                frame_of(color) or frame_of(depth), later, frame_of(depth), stamp
+            )
         except TfError as error:
             raise TfError(f'{error}, or set input.color to none') from error
 
@@ -160,4 +169,6 @@ class Assembler:
             why = 'has no messages'
             if stream.messages:
                 why = f'is stamped {stamp_of(stream.messages[-1]) - stamp:+.1f} s from the depth'
-            self.health.note(f'silent {topic}', f'{topic} {why}; mapping without it, so nothing new gets a name')
+            self.health.note(
+                f'silent {topic}', f'{topic} {why}; mapping without it, so nothing new gets a name'
+            )

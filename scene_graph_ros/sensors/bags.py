@@ -38,8 +38,16 @@ rosbag1.reader.decompressors.update(
 
 def bag_files(path: Path) -> list[Path]:
     """The files of a bag, in the order of their numbers."""
-    files = [f for f in (path.iterdir() if path.is_dir() else [path]) if f.name.lower().endswith(SUFFIXES)]
-    files = [f for f in files if not f.name.startswith('.') and not (f.suffix == '.zstd' and f.with_suffix('') in files)]
+    files = [
+        f
+        for f in (path.iterdir() if path.is_dir() else [path])
+        if f.name.lower().endswith(SUFFIXES)
+    ]
+    files = [
+        f
+        for f in files
+        if not f.name.startswith('.') and not (f.suffix == '.zstd' and f.with_suffix('') in files)
+    ]
     if len(stems := {re.sub(r'[-_\d]*\..*', '', file.name) for file in files}) > 1:
         raise InputError(f'it holds {len(stems)} recordings; name one, such as {min(files)}')
     return sorted(files, key=lambda f: [part.zfill(20) for part in re.split(r'(\d+)', f.name)])
@@ -74,10 +82,18 @@ class Bag:
         ros1 = '.bag' in source.suffixes[-2:]
         reader = None if Path(f'{source}-wal').exists() else self._indexed(source, ros1)
         if reader is None:
-            scan = salvage.scan_ros1 if ros1 else salvage.scan_sqlite if source.suffix.lower() == '.db3' else salvage.scan_mcap
+            scan = (
+                salvage.scan_ros1
+                if ros1
+                else salvage.scan_sqlite
+                if source.suffix.lower() == '.db3'
+                else salvage.scan_mcap
+            )
             for record in self._guarded(file, scan(source)):
                 self._count(record.topic, record.type, 1)
-            self._parts.append((file, ros1, lambda topics: (r for r in scan(source) if r.topic in topics)))
+            self._parts.append(
+                (file, ros1, lambda topics: (r for r in scan(source) if r.topic in topics))
+            )
             return
         for connection in reader.connections:
             self._count(connection.topic, connection.msgtype, connection.msgcount)
@@ -126,12 +142,22 @@ class Bag:
             for last in records:
                 first = first or last
                 yield last
-        except (*DAMAGE, rosbag1.ReaderError, rosbag2.ReaderError, AssertionError, OverflowError, MemoryError):
+        except (
+            *DAMAGE,
+            rosbag1.ReaderError,
+            rosbag2.ReaderError,
+            AssertionError,
+            OverflowError,
+            MemoryError,
+        ):
             where = 'before its first message'
             if first and last:
                 where = f'{(last.time - first.time) / 1e9:.1f} s in, at {last.time / 1e9:.3f}'
             if f'cut {file}' not in self._health.notes:
-                self._health.note(f'cut {file}', f'{file.name} is cut off or damaged {where}; using all before that')
+                self._health.note(
+                    f'cut {file}',
+                    f'{file.name} is cut off or damaged {where}; using all before that',
+                )
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, float, Message]]:
         """The topic, the time of recording and the message, in order."""
@@ -142,9 +168,13 @@ class Bag:
                     if ros1:
                         message = store.deserialize_ros1(data, self.types[topic])
                     else:
-                        data = salvage.expand(data, 'zstd' if data[:4] == salvage.ZSTD_MAGIC else '')
+                        data = salvage.expand(
+                            data, 'zstd' if data[:4] == salvage.ZSTD_MAGIC else ''
+                        )
                         message = store.deserialize_cdr(data, self.types[topic])
                 except Exception as error:  # generated code fails in whatever way the bytes lead it
-                    self._health.drop('damaged message', f'a message on {topic} is damaged ({first_line(error)})')
+                    self._health.drop(
+                        'damaged message', f'a message on {topic} is damaged ({first_line(error)})'
+                    )
                 else:
                     yield topic, time / 1e9, message

@@ -31,8 +31,10 @@ class Lens:
 
     @classmethod
     def of(cls, info: Message, topic: str, shape: tuple[int, ...], rectified: bool) -> 'Lens':
-        """The lens for an image of this shape. A `rectified` image follows P; a raw one, K and D."""
-        k, p, d = (np.array(getattr(info, n if hasattr(info, n) else n.upper()), float) for n in 'kpd')
+        """The lens for an image of this shape. A `rectified` image follows P; others, K and D."""
+        k, p, d = (
+            np.array(getattr(info, n if hasattr(info, n) else n.upper()), float) for n in 'kpd'
+        )
         if rectified and p[0] > 0:
             k = p.reshape(3, 4)[:, :3].ravel()
         if not (k[0] > 0 and k[4] > 0 and np.isfinite([*k, *d]).all()):
@@ -50,7 +52,12 @@ class Lens:
         camera, fisheye = window.resized(shape[1], shape[0]), info.distortion_model in _FISHEYE
         if rectified or not (d.any() or fisheye):
             return cls(camera)
-        known = fisheye or info.distortion_model in ('', 'plumb_bob', 'rational_polynomial', 'radtan')
+        known = fisheye or info.distortion_model in (
+            '',
+            'plumb_bob',
+            'rational_polynomial',
+            'radtan',
+        )
         if not known or len(d) not in ((4, 5) if fisheye else (4, 5, 8, 12, 14)):
             raise SetupError(
                 f'cannot undo {info.distortion_model!r} with {len(d)} coefficients on {topic}; '
@@ -72,7 +79,9 @@ def _maps(lens: Lens) -> tuple[Array, Array]:
     if lens.fisheye:
         d = np.array(lens.distortion[:4])
         return cv2.fisheye.initUndistortRectifyMap(k, d, np.eye(3), k, size, cv2.CV_32FC1)
-    return cv2.initUndistortRectifyMap(k, np.array(lens.distortion), np.eye(3), k, size, cv2.CV_32FC1)
+    return cv2.initUndistortRectifyMap(
+        k, np.array(lens.distortion), np.eye(3), k, size, cv2.CV_32FC1
+    )
 
 
 def register(depth: Array, source: Camera, target: Camera, target_T_source: Array) -> Array:
@@ -83,7 +92,9 @@ def register(depth: Array, source: Camera, target: Camera, target_T_source: Arra
 
 
 @kernel
-def _splat(points: Array, m: Array, lens: tuple[float, ...], focal: tuple[float, float], out: Array) -> None:
+def _splat(
+    points: Array, m: Array, lens: tuple[float, ...], focal: tuple[float, float], out: Array
+) -> None:
     """Draw each reading as a square of its own size, nearest first."""
     for v in range(points.shape[0]):
         for u in range(points.shape[1]):
@@ -98,6 +109,8 @@ def _splat(points: Array, m: Array, lens: tuple[float, ...], focal: tuple[float,
             if not (-wide < column < out.shape[1] + wide and -tall < row < out.shape[0] + tall):
                 continue
             for i in range(max(math.ceil(row - tall), 0), min(int(row + tall) + 1, out.shape[0])):
-                for j in range(max(math.ceil(column - wide), 0), min(int(column + wide) + 1, out.shape[1])):
+                for j in range(
+                    max(math.ceil(column - wide), 0), min(int(column + wide) + 1, out.shape[1])
+                ):
                     if out[i, j] == 0 or depth < out[i, j]:
                         out[i, j] = depth

@@ -20,7 +20,9 @@ def read_cloud_file(path: Path) -> tuple[Array, Array | None]:
     with reading(path):
         with path.open('rb') as file:
             header = file.read(1 << 16)
-        counts = dict(re.findall(rb'^(element vertex|POINTS|HEIGHT)\s+(\d{1,18})', header, re.MULTILINE))
+        counts = dict(
+            re.findall(rb'^(element vertex|POINTS|HEIGHT)\s+(\d{1,18})', header, re.MULTILINE)
+        )
         count, height = int(counts.get(b'element vertex') or counts.get(b'POINTS', 0)), 1
         check_limit(count, MAX_POINTS, 'points')
         if count == 0:
@@ -43,9 +45,11 @@ def _read_ply(path: Path, count: int) -> tuple[Array, Array | None]:
 
     try:
         shape = trimesh.load(path, 'ply', process=False, skip_materials=True)
-        points = np.asarray(shape.vertices, np.float64)  # type: ignore[attr-defined]
+        points = np.asarray(shape.vertices, np.float64)
     except Exception as error:  # trimesh lets through whatever a damaged file makes NumPy raise
-        raise InputError(f'not a readable PLY file ({first_line(error)}); export it again') from error
+        raise InputError(
+            f'not a readable PLY file ({first_line(error)}); export it again'
+        ) from error
     if len(points) < count:
         raise _cut_short(count)
     if isinstance(shape, trimesh.PointCloud):
@@ -68,5 +72,7 @@ def _read_pcd(path: Path, count: int) -> tuple[Array, Array | None]:
         cloud = open3d.io.read_point_cloud(str(path), format='pcd')
     if len(cloud.points) != count:
         raise _cut_short(count)
-    colors = np.rint(np.asarray(cloud.colors) * 255).astype(np.uint8) if cloud.has_colors() else None
+    colors = (
+        np.rint(np.asarray(cloud.colors) * 255).astype(np.uint8) if cloud.has_colors() else None
+    )
     return np.array(cloud.points), colors

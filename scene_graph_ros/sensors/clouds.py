@@ -25,16 +25,22 @@ def decode_cloud(message: Message) -> tuple[Array, Array | None]:
     if len(data) < row_step * height:  # some drivers give a row_step that is not the data's
         row_step = width * message.point_step
     if len(data) < row_step * height:
-        raise InputError(f'{len(data)} bytes do not make {width}x{height} points of {message.point_step}')
+        raise InputError(
+            f'{len(data)} bytes do not make {width}x{height} points of {message.point_step}'
+        )
     fields = {field.name.lower(): field for field in message.fields}
 
     def column(name: str, scalar: str = '') -> Array:
         field = fields[name]
         dtype = np.dtype(scalar or _SCALARS.get(field.datatype, 'V'))
         if not 0 < dtype.itemsize <= message.point_step - field.offset:
-            raise InputError(f'the field {name!r} does not fit in a point of {message.point_step} bytes')
+            raise InputError(
+                f'the field {name!r} does not fit in a point of {message.point_step} bytes'
+            )
         dtype = dtype.newbyteorder('>' if message.is_bigendian else '<')
-        return np.ndarray((height, width), dtype, data, field.offset, (row_step, message.point_step))
+        return np.ndarray(
+            (height, width), dtype, data, field.offset, (row_step, message.point_step)
+        )
 
     if not fields.keys() >= set('xyz'):
         raise SetupError(f'the cloud has the fields {sorted(fields)}, but needs x, y and z')

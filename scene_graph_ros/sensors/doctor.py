@@ -19,8 +19,23 @@ from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.health import Health, silence
 from scene_graph_ros.sensors.images import encoding_of
 from scene_graph_ros.sensors.levelling import Scan
-from scene_graph_ros.sensors.messages import CLOUD, COMPRESSED, IMAGE, INFO, TF, Message, frame_of, stamp_of
-from scene_graph_ros.sensors.recordings import Recording, first_encodings, open_messages, sent_once, settings_for
+from scene_graph_ros.sensors.messages import (
+    CLOUD,
+    COMPRESSED,
+    IMAGE,
+    INFO,
+    TF,
+    Message,
+    frame_of,
+    stamp_of,
+)
+from scene_graph_ros.sensors.recordings import (
+    Recording,
+    first_encodings,
+    open_messages,
+    sent_once,
+    settings_for,
+)
 from scene_graph_ros.sensors.topics import Selection, select
 
 SPAN = 10.0  # seconds of a recording to look at
@@ -91,7 +106,10 @@ def examine(
     if isinstance(selection, str):
         findings.problems.append(selection)
     else:
-        roles = {**dict.fromkeys(selection, 'used'), **{t: role for role, t in selection.roles.items()}}
+        roles = {
+            **dict.fromkeys(selection, 'used'),
+            **{t: role for role, t in selection.roles.items()},
+        }
         assembler, scans = Assembler(selection, config, health), list[Scan]()
         for topic, time, message in messages:
             assembler.feed(topic, message)
@@ -103,7 +121,9 @@ def examine(
         findings.facts = _facts(assembler, scans, last, stamps)
         total = health.received[selection.main]
         if not scans:
-            findings.problems.append(health.main_problem() or silence(selection.main, qos.get(selection.main, '')))
+            findings.problems.append(
+                health.main_problem() or silence(selection.main, qos.get(selection.main, ''))
+            )
         findings.warnings = list(health.notes.values())
         for reason, count in health.dropped.items() if scans else ():
             serious = findings.problems if count > total / 2 else findings.warnings
@@ -111,14 +131,36 @@ def examine(
     for topic, kind in sorted(types.items()):
         if kind in (IMAGE, COMPRESSED, CLOUD, INFO, TF):
             span = np.ptp(times[topic] or [0])
-            rate = f'{(len(times[topic]) - 1) / span:.1f} Hz' if span else 'once' if topic in last else ''
-            encoding = encoding_of(last[topic]) if topic in last and kind in (IMAGE, COMPRESSED) else ''
-            findings.topics.append((topic, kind.rpartition('/')[2], roles.get(topic, ''), rate, encoding, qos.get(topic, '')))
+            rate = (
+                f'{(len(times[topic]) - 1) / span:.1f} Hz'
+                if span
+                else 'once'
+                if topic in last
+                else ''
+            )
+            encoding = (
+                encoding_of(last[topic]) if topic in last and kind in (IMAGE, COMPRESSED) else ''
+            )
+            findings.topics.append(
+                (
+                    topic,
+                    kind.rpartition('/')[2],
+                    roles.get(topic, ''),
+                    rate,
+                    encoding,
+                    qos.get(topic, ''),
+                )
+            )
     return findings
 
 
-def _facts(assembler: Assembler, scans: list[Scan], last: dict[str, Message], stamps: dict[str, list[float]]) -> dict[str, str]:
-    main, world, facts = assembler.selection.main, assembler.world, {}
+def _facts(
+    assembler: Assembler,
+    scans: list[Scan],
+    last: dict[str, Message],
+    stamps: dict[str, list[float]],
+) -> dict[str, str]:
+    main, world, facts = assembler.selection.main, assembler.world, dict[str, str]()
     if main not in last:
         return facts
     chain = world.tree.chain(frame_of(last[main]))
@@ -131,13 +173,19 @@ def _facts(assembler: Assembler, scans: list[Scan], last: dict[str, Message], st
         facts['Colour stamps'] = f'{1000 * np.median(nearest):+.1f} ms from the depth'
     if scans:
         facts['Range'] = _range(scans)
-        up = 'z' if world.level_T_world is None else str(np.round(world.level_T_world[2, :3], 2) + 0)
+        up = (
+            'z' if world.level_T_world is None else str(np.round(world.level_T_world[2, :3], 2) + 0)
+        )
         facts['Up'] = f'{up} in {world.frame!r}'
     return facts
 
 
 def _range(scans: list[Scan]) -> str:
-    values = [s.depth.ravel() if isinstance(s, Frame) else np.linalg.norm(s.points, axis=1) for s in scans]
+    values = [
+        s.depth.ravel() if isinstance(s, Frame) else np.linalg.norm(s.points, axis=1) for s in scans
+    ]
     sample = thin(np.concatenate(values), 100_000)
-    low, middle, high = np.quantile(sample[sample > 0], (0.01, 0.5, 0.99)) if sample.any() else (0, 0, 0)
+    low, middle, high = (
+        np.quantile(sample[sample > 0], (0.01, 0.5, 0.99)) if sample.any() else (0, 0, 0)
+    )
     return f'{low:.2f} to {high:.2f} m, median {middle:.2f} m, {(sample > 0).mean():.0%} valid'

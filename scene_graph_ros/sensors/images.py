@@ -52,7 +52,9 @@ def decode_depth(message: Message, units_per_metre: float = 0) -> Array:
     else:
         values = _decompress(bytes_of(message))
     if values.itemsize == 1 or values.ndim != 2:
-        raise SetupError(f'depth sent as {encoding_of(message)!r} has lost its range; {_RECORD_INSTEAD}')
+        raise SetupError(
+            f'depth sent as {encoding_of(message)!r} has lost its range; {_RECORD_INSTEAD}'
+        )
     whole = values.dtype.kind != 'f'
     known = (values > 0) & (values != NO_READING if whole else values < 1e9)
     depth = np.where(known, values, 0).astype(np.float32)
@@ -91,18 +93,27 @@ def _raw(message: Message) -> Array:
     except ImageError as error:
         raise SetupError(f'unknown image encoding {message.encoding!r}') from error
     check_limit(message.height * message.width, MAX_PIXELS, 'pixels')
-    dtype, data = np.dtype(scalar).newbyteorder('>' if message.is_bigendian else '<'), bytes_of(message)
+    dtype, data = (
+        np.dtype(scalar).newbyteorder('>' if message.is_bigendian else '<'),
+        bytes_of(message),
+    )
     rows = message.height
     if name in ('nv12', 'nv21') and len(data) >= message.step * rows * 3 // 2:
         rows = rows * 3 // 2  # the chroma plane follows the luma rows
     pixel = dtype.itemsize * channels
     step = message.step or message.width * pixel
-    if min(rows, message.width, channels) < 1 or step < message.width * pixel or len(data) < step * rows:
+    if (
+        min(rows, message.width, channels) < 1
+        or step < message.width * pixel
+        or len(data) < step * rows
+    ):
         raise InputError(
             f'{len(data)} bytes do not make a {message.width}x{message.height} {name} image '
             f'with rows of {step}'
         )
-    image = np.ndarray((rows, message.width, channels), dtype, data, 0, (step, pixel, dtype.itemsize))
+    image = np.ndarray(
+        (rows, message.width, channels), dtype, data, 0, (step, pixel, dtype.itemsize)
+    )
     return np.ascontiguousarray(image[..., 0] if channels == 1 else image, scalar)
 
 
@@ -110,7 +121,9 @@ def _decompress(data: Array) -> Array:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter('ignore', Image.DecompressionBombWarning)
-            width, height = Image.open(io.BytesIO(data.data), formats=('JPEG', 'PNG', 'TIFF', 'WEBP')).size
+            width, height = Image.open(
+                io.BytesIO(data.data), formats=('JPEG', 'PNG', 'TIFF', 'WEBP')
+            ).size
     except Image.DecompressionBombError as error:
         raise InputError(f'the image is over the limit of {MAX_PIXELS:,} pixels') from error
     except (OSError, ValueError) as error:

@@ -42,7 +42,9 @@ class Leveller:
         self._held.append(scan)
         if not self._decided:
             sure = len(self._held) == 1 and self._claimed and self._up() is UP
-            waited = not 0 <= scan.stamp - self._held[0].stamp < WINDOW or len(self._held) >= MAX_HELD
+            waited = (
+                not 0 <= scan.stamp - self._held[0].stamp < WINDOW or len(self._held) >= MAX_HELD
+            )
             self._decided = sure
             if not sure and not waited:
                 return []
@@ -56,14 +58,21 @@ class Leveller:
             return ready
         turn = np.eye(4) if self.level_T_world is None else self.level_T_world
         return [
-            posed(s, turn @ pose_of(s) @ self._mount, None if s.world_T_odom is None else turn @ s.world_T_odom, s.stamp)
+            posed(
+                s,
+                turn @ pose_of(s) @ self._mount,
+                None if s.world_T_odom is None else turn @ s.world_T_odom,
+                s.stamp,
+            )
             for s in ready
         ]
 
     def _up(self) -> Array | None:
         scans = [self._held[i] for i in thin(np.arange(len(self._held)), 6)]
         poses = [pose_of(scan) @ self._mount for scan in scans]
-        normals = np.vstack([scan_normals(s) @ p[:3, :3].T for s, p in zip(scans, poses, strict=True)])
+        normals = np.vstack(
+            [scan_normals(s) @ p[:3, :3].T for s, p in zip(scans, poses, strict=True)]
+        )
         if isinstance(scans[0], Cloud) and 'optical' not in self._sensor:
             poses = [pose @ BODY_T_OPTICAL for pose in poses]
         return find_up(normals, poses, self._claimed)
@@ -84,14 +93,17 @@ class Leveller:
         elif up is not None and up is not UP and self._claimed:
             self._health.note(
                 'up',
-                f"the floor is {np.degrees(np.arccos(up[2].clip(-1, 1))):.0f} degrees off the world's z axis, so "
-                'the map is levelled by the floor; set input.trust_up to true if TF is right',
+                f'the floor is {np.degrees(np.arccos(up[2].clip(-1, 1))):.0f} degrees off the '
+                "world's z axis, so the map is levelled by the floor; set input.trust_up to true "
+                'if TF is right',
             )
         if up is not None and up is not UP:
             self.level_T_world = levelling(up)
 
     def _is_body_frame(self, frames: list[Frame]) -> bool:
-        verdicts = [body_frame_fits(frames[0], frame) for frame in frames[1 :: 1 + len(frames) // 6]]
+        verdicts = [
+            body_frame_fits(frames[0], frame) for frame in frames[1 :: 1 + len(frames) // 6]
+        ]
         known = [verdict for verdict in verdicts if verdict is not None]
         as_optical = self._up() is UP
         self._mount = BODY_T_OPTICAL

@@ -34,7 +34,9 @@ def open_messages(path: Path, stack: ExitStack, health: Health) -> Bag | tum.Tum
         path.stat()
         is_tum = (path / 'depth.txt').exists()
         if not is_tum and not bag_files(path):
-            raise InputError('not a bag (.mcap, .db3, .bag), a TUM folder (depth.txt) or a cloud (.ply, .pcd)')
+            raise InputError(
+                'not a bag (.mcap, .db3, .bag), a TUM folder (depth.txt) or a cloud (.ply, .pcd)'
+            )
     return tum.TumFolder(path, health) if is_tum else Bag(path, stack, health)
 
 
@@ -43,7 +45,9 @@ def settings_for(source: Bag | tum.TumFolder, config: InputConfig) -> InputConfi
     if not isinstance(source, tum.TumFolder):
         return config
     if not config.intrinsics:
-        raise InputError('a TUM folder has no calibration; set input.intrinsics (--intrinsics) to fx,fy,cx,cy')
+        raise InputError(
+            'a TUM folder has no calibration; set input.intrinsics (--intrinsics) to fx,fy,cx,cy'
+        )
     return config.model_copy(update={'depth_scale': config.depth_scale or tum.DEPTH_SCALE})
 
 
@@ -55,7 +59,9 @@ def first_encodings(source: Bag | tum.TumFolder) -> dict[str, str]:
 def sent_once(source: Bag | tum.TumFolder, selection: Selection) -> Iterator[tuple[str, Message]]:
     """Static TF and each first CameraInfo, which count from the start wherever they are."""
     for topic in (*selection.infos, *(t for t in selection.tfs if t.endswith('tf_static'))):
-        for _, _, message in islice(source.messages([topic]), 1 if topic in selection.infos else None):
+        for _, _, message in islice(
+            source.messages([topic]), 1 if topic in selection.infos else None
+        ):
             yield topic, message
 
 
@@ -120,6 +126,10 @@ class Recording(ExitStack):
                 'units in a metre, such as 1000 for millimetres'
             )
         if not self._config.trust_up and (up := room_up(points)) is not UP:
-            self.health.note('up', f'the floor says that up is {np.round(up, 2) + 0}, so the cloud is turned to have z up')
+            self.health.note(
+                'up',
+                f'the floor says that up is {np.round(up, 2) + 0}, so the cloud is turned to '
+                'have z up',
+            )
             points = transform(levelling(up), points)
         return [Cloud(points=points, colors=scan.colors)]

@@ -9,7 +9,13 @@ from scene_graph_ros.files import read_yaml, reading
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.sensors.calibration import GIVE_INTRINSICS, Lens, register
 from scene_graph_ros.sensors.frame import Frame, Masks
-from scene_graph_ros.sensors.images import check_scale, decode_color, decode_depth, decode_labels, encoding_of
+from scene_graph_ros.sensors.images import (
+    check_scale,
+    decode_color,
+    decode_depth,
+    decode_labels,
+    encoding_of,
+)
 from scene_graph_ros.sensors.messages import Message, frame_of
 from scene_graph_ros.sensors.topics import Selection, info_topic_of, kinship
 
@@ -21,7 +27,7 @@ class EmptyScan(InputError):
 
 
 class FrameBuilder:
-    """Keeps the latest CameraInfo of each topic, whatever its stamp, and builds frames with them."""
+    """Keeps the latest CameraInfo of each topic, whatever its stamp, to build frames with."""
 
     def __init__(self, selection: Selection, config: InputConfig) -> None:
         self.selection, self._config = selection, config
@@ -29,14 +35,18 @@ class FrameBuilder:
         self._scale_checked = bool(config.depth_scale)
         self._names = read_names(config.mask_names) if config.mask_names else {}
         if selection.masks and not self._names:
-            raise SetupError('label images need class names; set input.mask_names to a YAML file of them')
+            raise SetupError(
+                'label images need class names; set input.mask_names to a YAML file of them'
+            )
 
     def calibrated(self, depth: Message, color: Message | None) -> bool:
         """Whether the CameraInfo for these images has arrived."""
         own = color is None or frame_of(color) == frame_of(depth) or self._color_info(color)
         return bool(self._config.intrinsics or (self._depth_info(depth) and own))
 
-    def build(self, depth: Message, color: Message | None, color_T_depth: Array) -> tuple[Frame, Lens]:
+    def build(
+        self, depth: Message, color: Message | None, color_T_depth: Array
+    ) -> tuple[Frame, Lens]:
         """The frame, in the colour camera's view if there is colour, and the lens of that view."""
         metres = self._metres(depth)
         lens = self._lens(self._depth_info(depth), self.selection.depth, metres.shape)
@@ -59,8 +69,14 @@ class FrameBuilder:
     def masks(self, message: Message, lens: Lens) -> Masks:
         """A label image, which is taken to have the frame's field of view."""
         size = lens.camera.width, lens.camera.height
-        ids = cv2.resize(decode_labels(message).astype(np.int32), size, interpolation=cv2.INTER_NEAREST_EXACT)
-        ids = lens.rectify(ids.astype(np.float32), blend=False).astype(np.int32) if lens.distortion else ids
+        ids = cv2.resize(
+            decode_labels(message).astype(np.int32), size, interpolation=cv2.INTER_NEAREST_EXACT
+        )
+        ids = (
+            lens.rectify(ids.astype(np.float32), blend=False).astype(np.int32)
+            if lens.distortion
+            else ids
+        )
         return Masks(ids=ids, names=self._names, instances=self._config.mask_kind == 'instance')
 
     def _metres(self, message: Message) -> Array:
@@ -87,7 +103,9 @@ class FrameBuilder:
         """The one that was named, or else the image's own, or else the nearest in its frame."""
         own = (named or info_topic_of(image_topic)).lstrip('/')
         exact = [topic for topic in self.selection.infos if topic.lstrip('/') == own]
-        others = [topic for topic, info in self.infos.items() if frame_of(info) == frame and not named]
+        others = [
+            topic for topic, info in self.infos.items() if frame_of(info) == frame and not named
+        ]
         arrived = [topic for topic in exact if topic in self.infos] or others
         return max(arrived, key=lambda topic: kinship(topic, image_topic), default='')
 
@@ -96,9 +114,12 @@ class FrameBuilder:
             return Lens.given(self._config.intrinsics, shape)
         if not topic:
             raise SetupError(
-                f'no CameraInfo for {image_topic} on {info_topic_of(image_topic)}; {GIVE_INTRINSICS}'
+                f'no CameraInfo for {image_topic} on {info_topic_of(image_topic)}; '
+                + GIVE_INTRINSICS
             )
-        return Lens.of(self.infos[topic], topic, shape, rectified='rect' in image_topic.rpartition('image')[2])
+        return Lens.of(
+            self.infos[topic], topic, shape, rectified='rect' in image_topic.rpartition('image')[2]
+        )
 
 
 def read_names(path: str) -> dict[int, str]:
@@ -110,4 +131,8 @@ def read_names(path: str) -> dict[int, str]:
         if not isinstance(pairs, dict) or not all(str(key).strip().isdigit() for key in pairs):
             raise InputError('class names are a list, or a mapping such as "1: chair"')
         ignored = ('background', '__background__', 'unlabeled', 'unlabelled', 'void', 'none', '')
-        return {int(k): str(v).strip() for k, v in pairs.items() if str(v).strip().lower() not in ignored}
+        return {
+            int(k): str(v).strip()
+            for k, v in pairs.items()
+            if str(v).strip().lower() not in ignored
+        }

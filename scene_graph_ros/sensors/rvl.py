@@ -20,7 +20,7 @@ def decode_rvl(data: Array) -> Array:
 
 @kernel
 def _number(words: Array, at: int) -> tuple[int, int]:
-    """The number that starts at a nibble, or -1, and the next nibble. Each gives 3 bits, low first."""
+    """The number at a nibble, or -1, and the next nibble. Each gives 3 bits, low first."""
     value = 0
     for shift in range(0, 33, 3):
         if at >= 8 * len(words):

@@ -19,9 +19,9 @@ from scene_graph_ros.errors import InputError
 from scene_graph_ros.limits import MAX_DECOMPRESSED_BYTES, check_limit
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 ZSTD_MAGIC = b'\x28\xb5\x2f\xfd'
 _DECOMPRESSORS = {
@@ -30,7 +30,16 @@ _DECOMPRESSORS = {
     'bz2': bz2.BZ2Decompressor,
 }
 # What the readers and their libraries raise when bytes are missing or wrong.
-DAMAGE = (EOFError, OSError, RuntimeError, LookupError, UnicodeError, struct.error, sqlite3.Error, zstd.ZstdError)
+DAMAGE = (
+    EOFError,
+    OSError,
+    RuntimeError,
+    LookupError,
+    UnicodeError,
+    struct.error,
+    sqlite3.Error,
+    zstd.ZstdError,
+)
 
 
 class Record(NamedTuple):
@@ -139,7 +148,9 @@ def scan_sqlite(path: Path) -> Iterator[Record]:
     uri = path.resolve().as_uri() + ('' if Path(f'{path}-wal').exists() else '?immutable=1')
     with closing(sqlite3.connect(uri, uri=True)) as database:
         with suppress(sqlite3.Error):
-            database.execute('PRAGMA writable_schema=ON')  # accept a file that is shorter than it says
+            database.execute(
+                'PRAGMA writable_schema=ON'
+            )  # accept a file that is shorter than it says
         topics = {row[0]: row[1:] for row in database.execute('SELECT id, name, type FROM topics')}
         for topic, time, data in database.execute('SELECT topic_id, timestamp, data FROM messages'):
-            yield Record(*topics[topic], time, data)
+            yield Record(topics[topic][0], topics[topic][1], time, data)

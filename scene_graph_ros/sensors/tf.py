@@ -61,16 +61,28 @@ class TfTree:
         if faulty:
             raise InputError(faulty)
 
-    def _insert(self, child: str, parent: str, static: bool, stamp: float, sample: tuple[float, ...]) -> None:
+    def _insert(
+        self, child: str, parent: str, static: bool, stamp: float, sample: tuple[float, ...]
+    ) -> None:
         link = self._links.get(child)
         if link is None:
             check_limit(len(self._links) + 1, MAX_FRAMES, 'TF frames')
-        if link is None or static or link.static or link.parent != parent or stamp < link.stamps[-1] - TIME_JUMP:
+        if (
+            link is None
+            or static
+            or link.static
+            or link.parent != parent
+            or stamp < link.stamps[-1] - TIME_JUMP
+        ):
             link = self._links[child] = _Link(parent, static)
         at = bisect_left(link.stamps, stamp)
         link.stamps.insert(at, stamp)
         link.samples.insert(at, sample)
-        old = max(bisect_left(link.stamps, link.stamps[-1] - HISTORY) - 1, len(link.stamps) - MAX_SAMPLES, 0)
+        old = max(
+            bisect_left(link.stamps, link.stamps[-1] - HISTORY) - 1,
+            len(link.stamps) - MAX_SAMPLES,
+            0,
+        )
         del link.stamps[:old], link.samples[:old]
 
     def chain(self, frame: str) -> list[str]:

@@ -35,18 +35,27 @@ class Selection:
         return self.depth or self.cloud
 
     def __iter__(self) -> Iterator[str]:
-        return filter(None, (self.depth, self.color, self.cloud, self.masks, *self.infos, *self.tfs))
+        return filter(
+            None, (self.depth, self.color, self.cloud, self.masks, *self.infos, *self.tfs)
+        )
 
     @property
     def roles(self) -> dict[str, str]:
-        roles = {'depth': self.depth, 'colour': self.color, 'cloud': self.cloud, 'masks': self.masks}
+        roles = {
+            'depth': self.depth,
+            'colour': self.color,
+            'cloud': self.cloud,
+            'masks': self.masks,
+        }
         return {role: topic for role, topic in roles.items() if topic}
 
     def __str__(self) -> str:
         return ', '.join(f'{role} {topic}' for role, topic in self.roles.items())
 
 
-def select(types: Mapping[str, str], config: InputConfig, encodings: Mapping[str, str] = {}) -> Selection:
+def select(
+    types: Mapping[str, str], config: InputConfig, encodings: Mapping[str, str] = {}
+) -> Selection:
     """Choose from topics and their types. `encodings`, where known, overrule the topics' names."""
     images = [topic for topic, kind in types.items() if kind in (IMAGE, COMPRESSED)]
     clouds = [topic for topic, kind in types.items() if kind == CLOUD]
@@ -57,7 +66,13 @@ def select(types: Mapping[str, str], config: InputConfig, encodings: Mapping[str
     if not depth and not cloud:
         depths = [t for t in pictures if _is_depth(t, encodings.get(t)) and config.camera in t]
         depth = _only_camera(depths)
-        cloud = '' if depth else _only_camera([t for t in clouds if config.camera in t and not _NOT_A_SENSOR.search(t)])
+        cloud = (
+            ''
+            if depth
+            else _only_camera(
+                [t for t in clouds if config.camera in t and not _NOT_A_SENSOR.search(t)]
+            )
+        )
     if not depth and not cloud:
         found = ', '.join(sorted(images + clouds)) or 'no images'
         matching = f' that matches {config.camera!r}' if config.camera else ''
@@ -114,12 +129,22 @@ def _is_depth(topic: str, encoding: str | None) -> bool:
 def _identity(topic: str) -> frozenset[str]:
     """The parts of a name that tell one camera from another."""
     parts = _TRANSPORT.sub('', topic).lower().split('/')
-    return frozenset(part for part in parts if not _GENERIC.fullmatch(part) or re.search(r'(?<!point)(?<!cloud)\d', part))
+    return frozenset(
+        part
+        for part in parts
+        if not _GENERIC.fullmatch(part) or re.search(r'(?<!point)(?<!cloud)\d', part)
+    )
 
 
 def _preference(topic: str) -> tuple[bool, bool, bool, bool, str]:
     aligned = bool(re.search('aligned|registered|depth_to', topic))
-    return topic.endswith('/compressed'), not aligned, 'rect' not in topic, topic.endswith('Depth'), topic
+    return (
+        topic.endswith('/compressed'),
+        not aligned,
+        'rect' not in topic,
+        topic.endswith('Depth'),
+        topic,
+    )
 
 
 def _only_camera(topics: list[str]) -> str:
@@ -134,10 +159,21 @@ def _only_camera(topics: list[str]) -> str:
 
 def _color_for(depth: str, topics: list[str]) -> str:
     own = _identity(depth)
-    topics = [t for t in topics if not t.endswith('Depth') and (own <= _identity(t) or _identity(t) <= own or kinship(t, depth))]
+    topics = [
+        t
+        for t in topics
+        if not t.endswith('Depth')
+        and (own <= _identity(t) or _identity(t) <= own or kinship(t, depth))
+    ]
 
     def rank(topic: str) -> tuple[object, ...]:
-        return -len(own & _identity(topic)), not _modality(topic), len(_identity(topic)), 'rgb_to' in topic, _preference(topic)
+        return (
+            -len(own & _identity(topic)),
+            not _modality(topic),
+            len(_identity(topic)),
+            'rgb_to' in topic,
+            _preference(topic),
+        )
 
     best = min(topics, key=rank, default='')
     stranger = own - _identity(best) and _identity(best) - own and not _modality(best)
@@ -146,5 +182,9 @@ def _color_for(depth: str, topics: list[str]) -> str:
 
 def _tf_topics(topics: list[str], sensor: str) -> tuple[str, ...]:
     """The global TF topics and those in the sensor's namespace; failing those, any."""
-    own = [t for t in topics if f'/{sensor.lstrip("/")}'.startswith(f'/{t.lstrip("/")}'.rpartition('/')[0] + '/')]
+    own = [
+        t
+        for t in topics
+        if f'/{sensor.lstrip("/")}'.startswith(f'/{t.lstrip("/")}'.rpartition('/')[0] + '/')
+    ]
     return tuple(sorted(own or topics))

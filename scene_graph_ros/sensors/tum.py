@@ -22,25 +22,44 @@ class TumFolder:
     def __init__(self, path: Path, health: Health) -> None:
         self._path, self._health = path, health
         lists = {topic: path / name for topic, name in _LISTS.items() if (path / name).exists()}
-        self._rows = {topic: _read_rows(file, 8 if topic == '/tf' else 2) for topic, file in lists.items()}
+        self._rows = {
+            topic: _read_rows(file, 8 if topic == '/tf' else 2) for topic, file in lists.items()
+        }
         self.counts = +Counter({topic: len(rows) for topic, rows in self._rows.items()})
         self.types = {topic: TF if topic == '/tf' else COMPRESSED for topic in self.counts}
         self.qos: dict[str, str] = {}
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, float, Message]]:
-        wanted = [[(stamp, topic, rest) for stamp, rest in self._rows[topic]] for topic in self.types if topic in topics]
+        wanted = [
+            [(stamp, topic, rest) for stamp, rest in self._rows[topic]]
+            for topic in self.types
+            if topic in topics
+        ]
         for stamp, topic, rest in heapq.merge(*wanted):
             sec, nanosec = split_stamp(stamp)
             header = Fields(stamp=Fields(sec=sec, nanosec=nanosec), frame_id=_CAMERA)
             if topic == '/tf':
                 x, y, z, *xyzw = map(float, rest.split())
-                pose = Fields(translation=Fields(x=x, y=y, z=z), rotation=Fields(**dict(zip('xyzw', xyzw, strict=True))))
+                pose = Fields(
+                    translation=Fields(x=x, y=y, z=z),
+                    rotation=Fields(**dict(zip('xyzw', xyzw, strict=True))),
+                )
                 header.frame_id = 'map'
-                yield topic, stamp, Fields(transforms=[Fields(header=header, child_frame_id=_CAMERA, transform=pose)])
+                yield (
+                    topic,
+                    stamp,
+                    Fields(
+                        transforms=[Fields(header=header, child_frame_id=_CAMERA, transform=pose)]
+                    ),
+                )
                 continue
             file = self._path / rest.replace('\\', '/')
             if file.is_file():
-                yield topic, stamp, Fields(header=header, format=file.suffix[1:], data=file.read_bytes())
+                yield (
+                    topic,
+                    stamp,
+                    Fields(header=header, format=file.suffix[1:], data=file.read_bytes()),
+                )
             else:
                 self._health.drop('missing file', f'{file} is listed but is not there')
 

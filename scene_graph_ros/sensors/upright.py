@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import Array, thin
-from scene_graph_ros.geometry.grid import estimate_normals, one_per_cell
+from scene_graph_ros.geometry.grid import clusters, estimate_normals, one_per_cell
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, UP, invert, separation, transform
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.sensors.frame import Cloud, Frame
@@ -63,7 +63,7 @@ def held_upright(up: Array, world_T_optical: Sequence[Array]) -> bool:
 
 
 def find_up(normals: Array, world_T_optical: Sequence[Array], claimed: bool) -> Array | None:
-    """The world's up: exactly +z if that is `claimed` and stands the test; None if nothing tells."""
+    """The world's up: exactly +z if that is `claimed` and holds; None if nothing tells."""
     planes = plane_directions(normals)
     floors = [(share, up) for share, up in planes if held_upright(up, world_T_optical)]
     if not floors:
@@ -72,11 +72,15 @@ def find_up(normals: Array, world_T_optical: Sequence[Array], claimed: bool) -> 
     if not claimed:
         return up
     if held_upright(UP, world_T_optical):
-        tilted = up @ UP < LEVEL_ENOUGH and _squareness(normals, UP) < 0.9 * _squareness(normals, up)
+        tilted = up @ UP < LEVEL_ENOUGH and _squareness(normals, UP) < 0.9 * _squareness(
+            normals, up
+        )
         return up if tilted else UP
     # A camera on its side, or looking straight down: sensors travel level, and turn about up.
     travel = np.ptp([[pose[:3, 3] @ UP, pose[:3, 3] @ up] for pose in world_T_optical], axis=0)
-    sway = [np.ptp([axis @ pose[:3, :3] for pose in world_T_optical], axis=0).max() for axis in (UP, up)]
+    sway = [
+        np.ptp([axis @ pose[:3, :3] for pose in world_T_optical], axis=0).max() for axis in (UP, up)
+    ]
     vertical, other = travel + sway
     if max(vertical, other) > 0.2:
         return UP if vertical < other else up
@@ -91,29 +95,38 @@ def body_frame_fits(first: Frame, last: Frame) -> bool | None:
     points = thin(first.camera.unproject(first.depth)[first.depth > 0], SAMPLE)
     agreement = []
     for mount in (np.eye(4), BODY_T_OPTICAL):
-        moved = transform(invert(last.world_T_camera @ mount) @ first.world_T_camera @ mount, points)
+        moved = transform(
+            invert(last.world_T_camera @ mount) @ first.world_T_camera @ mount, points
+        )
         moved = moved[moved[:, 2] > 0.1]
         u, v = np.rint(last.camera.project(moved)).astype(int).T
         inside = (u >= 0) & (u < last.camera.width) & (v >= 0) & (v < last.camera.height)
-        agreement.append((abs(last.depth[v[inside], u[inside]] / moved[inside, 2] - 1) < 0.02).sum())
+        agreement.append(
+            (abs(last.depth[v[inside], u[inside]] / moved[inside, 2] - 1) < 0.02).sum()
+        )
     return bool(agreement[1] > 1.2 * agreement[0])
 
 
 def room_up(points: Array) -> Array:
-    """Up in a finished scan: away from the large outer plane that most of the contents are near."""
+    """Up in a finished scan: away from the large outer plane that most of the contents stand on."""
     points = points[one_per_cell(points - points[0], 0.04)] - points[0]
     normals = estimate_normals(points, 0.08)
-    points, normals = thin(points, 20 * SAMPLE), thin(normals, 20 * SAMPLE)
     both = thin(np.vstack([normals, -normals]), 4 * SAMPLE)
+    ups = [up for _, up in plane_directions(both[both.any(axis=1)])]
+    heights = [points @ up - np.quantile(thin(points, 20 * SAMPLE) @ up, 0.02) for up in ups]
+    contents = np.ones(len(points), bool)
+    for height in heights:
+        contents &= height > 0.1
+    lump = clusters(points[contents], 0.06)
     best, best_score = UP, 0.0
-    for _, up in plane_directions(both[both.any(axis=1)]):
-        height = points @ up - np.quantile(points @ up, 0.02)
+    for up, height in zip(ups, heights, strict=True):
         level = abs(normals @ up) > PARALLEL
-        base, top = (level & (height < 0.12)).mean(), np.quantile(height, 0.99)
+        base, top = (level & (height < 0.12)).mean(), np.quantile(thin(height, 20 * SAMPLE), 0.99)
+        standing = np.isin(lump, lump[height[contents] < 0.25]).sum() / max(len(lump), 1)
         # Table tops and seats are in the lower half of a room, and rooms are not very tall.
         tops = level & (height > 0.25) & (height < min(1.2, top / 2))
         score = (base + 2 * tops.mean()) * (base > 0.03) * min(1, 3.2 / max(top, 0.1)) ** 2
-        score *= 1.6 if up @ UP > 0.7 else 1
+        score *= (0.2 + standing) ** 2 * (1.6 if up @ UP > 0.7 else 1)
         if score > best_score:
             best, best_score = up, score
     return UP if best @ UP > LEVEL_ENOUGH else best

@@ -4,16 +4,14 @@ import numpy as np
 
 from scene_graph_ros.config import InputConfig
 from scene_graph_ros.errors import SetupError, unknown
-from scene_graph_ros.geometry.arrays import Array, thin
-from scene_graph_ros.geometry.grid import one_per_cell
+from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.poses import invert
-from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.health import Health
 from scene_graph_ros.sensors.levelling import Leveller, Scan
+from scene_graph_ros.sensors.stillness import FirstView
 from scene_graph_ros.sensors.tf import TfError, TfTree, is_odometry
 
 OTHER_CLOCK = 2.0  # seconds
-STILL = 0.6  # the share of its first view that a fixed sensor must still see
 _PUBLISH_TF = 'publish its pose on /tf, from odometry or SLAM'
 
 
@@ -27,7 +25,7 @@ class World:
         self._config, self._health = config, health
         self._fixed = False
         self._leveller: Leveller | None = None
-        self._first_view: Array | None = None
+        self._first_view: FirstView | None = None
 
     @property
     def level_T_world(self) -> Array | None:
@@ -72,8 +70,9 @@ class World:
             offset = (newest or 0) - now
             if abs(offset - self._config.tf_offset) > OTHER_CLOCK:
                 raise TfError(
-                    f'TF is stamped {offset:+.2f} s from the images; if it is still being published, '
-                    f'put both on one clock (use_sim_time), or set input.tf_offset to {offset:.2f}'
+                    f'TF is stamped {offset:+.2f} s from the images; if it is still being '
+                    'published, put both on one clock (use_sim_time), or set input.tf_offset to '
+                    f'{offset:.2f}'
                 ) from error
             raise
         self._enter(world, sensor, fixed=newest is None)
@@ -98,34 +97,33 @@ class World:
         grown = is_odometry(self.frame) and self.frame in self.tree.chain(sensor)
         self._earlier = self.frame_id if grown else ''
         if not grown:
-            claimed = not fixed or world.rpartition('/')[2] in ('map', 'odom', 'world') and world != sensor
+            claimed = not fixed or (
+                world.rpartition('/')[2] in ('map', 'odom', 'world') and world != sensor
+            )
             self._leveller = Leveller(sensor, claimed, self._config.trust_up, self._health)
         self.frame, self._fixed, self._first_view = world, fixed, None
         if fixed:
-            text = f'TF has no moving link for {sensor!r}, so it is taken as fixed, with gravity from the floor'
-            self._health.note('world', f'{text}; if it moves, {_PUBLISH_TF}')
+            self._health.note(
+                'world',
+                f'TF has no moving link for {sensor!r}, so it is taken as fixed, with gravity from '
+                f'the floor; if it moves, {_PUBLISH_TF}',
+            )
         elif world.rpartition('/')[2] != 'map' and not self._config.world_frame:
             self._health.note('world', f'TF has no map frame, so the map is in its root, {world!r}')
 
     def admit(self, scan: Scan, sensor: str) -> list[Scan]:
         """The scans that are ready to map, in `frame_id`."""
-        if self._fixed and not self._still(scan):
-            text = f'{sensor!r} has moved, but TF does not say where; views that differ from its first are skipped'
-            self._health.note('moving', f'{text}; {_PUBLISH_TF}')
+        if self._fixed:
+            self._first_view = self._first_view or FirstView(scan)
+        if self._first_view and not self._first_view.matches(scan):
+            self._health.note(
+                'moving',
+                f'{sensor!r} has moved, but TF does not say where; views that differ from its '
+                f'first are skipped; {_PUBLISH_TF}',
+            )
             raise TfError(self._health.notes['moving'])
         assert self._leveller
         return self._leveller.push(scan)
 
     def flush(self) -> list[Scan]:
         return self._leveller.flush() if self._leveller else []
-
-    def _still(self, scan: Scan) -> bool:
-        """Whether most of the scan falls in cells that the first one filled."""
-        points = scan.camera.unproject(scan.depth)[scan.depth > 0] if isinstance(scan, Frame) else scan.points
-        cell = 0.06
-        if self._first_view is None:
-            self._first_view = points[one_per_cell(points, cell)]
-        sample = thin(points, 3000)
-        sample = sample[one_per_cell(sample, cell)]
-        new = len(one_per_cell(np.vstack([self._first_view, sample]), cell)) - len(self._first_view)
-        return new <= (1 - STILL) * len(sample)

@@ -6,7 +6,14 @@ from typing import Any
 
 import cv2
 import numpy as np
-from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
+from rosbags.interfaces import (
+    Qos,
+    QosDurability,
+    QosHistory,
+    QosLiveliness,
+    QosReliability,
+    QosTime,
+)
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from scene_graph_ros.geometry.arrays import Array
@@ -29,20 +36,26 @@ def make(kind: str, /, *fields: Any, **named: Any) -> Message:
 
 
 def header(stamp: float, frame: str) -> Message:
-    return make('std_msgs/msg/Header', make('builtin_interfaces/msg/Time', *split_stamp(stamp)), frame)
+    return make(
+        'std_msgs/msg/Header', make('builtin_interfaces/msg/Time', *split_stamp(stamp)), frame
+    )
 
 
 def tf_message(stamp: float, parent: str, child: str, parent_T_child: Array) -> Message:
     translation = make('geometry_msgs/msg/Vector3', *parent_T_child[:3, 3].tolist())
     rotation = make('geometry_msgs/msg/Quaternion', *quaternion_xyzw(parent_T_child).tolist())
     transform = make('geometry_msgs/msg/Transform', translation, rotation)
-    return make(TF, [make('geometry_msgs/msg/TransformStamped', header(stamp, parent), child, transform)])
+    return make(
+        TF, [make('geometry_msgs/msg/TransformStamped', header(stamp, parent), child, transform)]
+    )
 
 
 def info_message(stamp: float, frame: str, camera: Camera) -> Message:
     k, roi = camera.matrix, make('sensor_msgs/msg/RegionOfInterest', 0, 0, 0, 0, False)
     matrices = np.zeros(5), k.ravel(), np.eye(3).ravel(), np.column_stack([k, np.zeros(3)]).ravel()
-    return make(INFO, header(stamp, frame), camera.height, camera.width, 'plumb_bob', *matrices, 0, 0, roi)
+    return make(
+        INFO, header(stamp, frame), camera.height, camera.width, 'plumb_bob', *matrices, 0, 0, roi
+    )
 
 
 def messages(frames: Iterable[Frame]) -> Iterator[Timed]:
@@ -52,17 +65,41 @@ def messages(frames: Iterable[Frame]) -> Iterator[Timed]:
         stamp, stamped = frame.stamp, header(frame.stamp, OPTICAL)
         if i == 0:
             yield '/tf_static', stamp, tf_message(stamp, 'base_link', OPTICAL, BODY_T_OPTICAL)
-        yield '/tf', stamp, tf_message(stamp, 'map', 'base_link', frame.world_T_camera @ invert(BODY_T_OPTICAL))
+        yield (
+            '/tf',
+            stamp,
+            tf_message(stamp, 'map', 'base_link', frame.world_T_camera @ invert(BODY_T_OPTICAL)),
+        )
         yield CAMERA_INFO, stamp, info_message(stamp, OPTICAL, frame.camera)
         jpeg = cv2.imencode('.jpg', frame.color[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 90])[1]
         yield COLOR, stamp, make(COMPRESSED, stamped, 'rgb8; jpeg compressed bgr8', jpeg)
         png = cv2.imencode('.png', np.rint(frame.depth * 1000).astype(np.uint16))[1]
-        yield DEPTH, stamp, make(COMPRESSED, stamped, '16UC1; compressedDepth png', np.append(np.zeros(12, 'u1'), png))
+        yield (
+            DEPTH,
+            stamp,
+            make(
+                COMPRESSED,
+                stamped,
+                '16UC1; compressedDepth png',
+                np.append(np.zeros(12, 'u1'), png),
+            ),
+        )
         if frame.masks:
-            yield MASKS, stamp, make(COMPRESSED, stamped, 'mono16; png compressed ', cv2.imencode('.png', frame.masks.ids)[1])
+            yield (
+                MASKS,
+                stamp,
+                make(
+                    COMPRESSED,
+                    stamped,
+                    'mono16; png compressed ',
+                    cv2.imencode('.png', frame.masks.ids)[1],
+                ),
+            )
 
 
-def write_bag(path: Path, timed: Iterable[Timed], storage: StoragePlugin = StoragePlugin.MCAP) -> None:
+def write_bag(
+    path: Path, timed: Iterable[Timed], storage: StoragePlugin = StoragePlugin.MCAP
+) -> None:
     """Write a ROS 2 bag folder, which must not exist yet."""
     store, connections = typestore(ros1=False), {}
     with Writer(path, version=8, storage_plugin=storage) as writer:
@@ -70,7 +107,9 @@ def write_bag(path: Path, timed: Iterable[Timed], storage: StoragePlugin = Stora
             kind = message.__msgtype__
             if topic not in connections:
                 latched = [_LATCHED] if topic.endswith('tf_static') else []
-                connections[topic] = writer.add_connection(topic, kind, typestore=store, offered_qos_profiles=latched)
+                connections[topic] = writer.add_connection(
+                    topic, kind, typestore=store, offered_qos_profiles=latched
+                )
             writer.write(connections[topic], round(time * 1e9), store.serialize_cdr(message, kind))
 
 

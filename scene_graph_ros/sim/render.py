@@ -32,7 +32,11 @@ class Renderer:
         import open3d
 
         rng = np.random.default_rng([room.seed, 1])
-        finishes = {'floor': _boards(rng), 'wall': _plaster(rng), 'ceiling': np.full((1, 1, 3), 235)}
+        finishes = {
+            'floor': _boards(rng),
+            'wall': _plaster(rng),
+            'ceiling': np.full((1, 1, 3), 235),
+        }
         meshes = {node.id: _panel(node, finishes[node.label]) for node in room.shell()}
         meshes.update({item.id: _placed(item) for item in room.items})
         parts = list(meshes.values())
@@ -40,7 +44,9 @@ class Renderer:
         first = np.cumsum([0] + [len(mesh.textures) for mesh in parts])
         faces = np.vstack([mesh.faces + starts[i] for i, mesh in enumerate(parts)])
         self._uv = np.vstack([mesh.uv for mesh in parts]).astype(np.float32)[faces]
-        self._materials = np.concatenate([mesh.materials + first[i] for i, mesh in enumerate(parts)])
+        self._materials = np.concatenate(
+            [mesh.materials + first[i] for i, mesh in enumerate(parts)]
+        )
         self._ids = np.repeat([*meshes, 0], [*(len(mesh.faces) for mesh in parts), 1])
         self._textures = np.stack([
             cv2.resize(texture.astype(np.uint8), (TEXTURE_SIDE, TEXTURE_SIDE))
@@ -68,11 +74,15 @@ class Renderer:
         """What (H, W, 3) rays from one point hit. Depth is in units of each ray's length."""
         rays = np.concatenate([np.broadcast_to(origin, directions.shape), directions], axis=-1)
         rays = rays.astype(np.float32)
-        hits = {key: value.numpy() for key, value in self._scene.cast_rays(self._tensor(rays)).items()}
+        hits = {
+            key: value.numpy() for key, value in self._scene.cast_rays(self._tensor(rays)).items()
+        }
         depth = np.nan_to_num(hits['t_hit'], posinf=0)
         faces = hits['primitive_ids'].astype(np.int32)  # a miss becomes -1, whose id is 0
         surfaces = (self._uv, self._materials, self._textures, self._light, self._sun)
-        color, slant = _shade(rays, depth, faces, hits['primitive_uvs'], hits['primitive_normals'], *surfaces)
+        color, slant = _shade(
+            rays, depth, faces, hits['primitive_uvs'], hits['primitive_normals'], *surfaces
+        )
         return View(color, depth, self._ids[faces].astype(np.uint16), slant)
 
     def view(self, camera: Camera, world_T_camera: Array) -> View:
@@ -106,7 +116,9 @@ def _boards(rng: np.random.Generator) -> Array:
 
 
 def _plaster(rng: np.random.Generator) -> Array:
-    return np.asarray(rng.uniform(205, 230) + rng.normal(0, 7, 3) + rng.normal(0, 1.2, (64, 64, 1))).clip(0, 255)
+    return np.asarray(
+        rng.uniform(205, 230) + rng.normal(0, 7, 3) + rng.normal(0, 1.2, (64, 64, 1))
+    ).clip(0, 255)
 
 
 @kernel
@@ -129,8 +141,17 @@ def _shade(
                 at[k] = min(max(place / LIGHT_CELL, 0), light.shape[k] - 1.001)
             lit = 0.0
             for corner in range(8):
-                x, y, z = int(at[0]) + (corner & 1), int(at[1]) + (corner >> 1 & 1), int(at[2]) + (corner >> 2)
-                lit += light[x, y, z] * (1 - abs(at[0] - x)) * (1 - abs(at[1] - y)) * (1 - abs(at[2] - z))
+                x, y, z = (
+                    int(at[0]) + (corner & 1),
+                    int(at[1]) + (corner >> 1 & 1),
+                    int(at[2]) + (corner >> 2),
+                )
+                lit += (
+                    light[x, y, z]
+                    * (1 - abs(at[0] - x))
+                    * (1 - abs(at[1] - y))
+                    * (1 - abs(at[2] - z))
+                )
             sunny = max(sign * (normal[0] * sun[0] + normal[1] * sun[1] + normal[2] * sun[2]), 0)
             shade = 0.35 + 0.2 * slant[v, u] + lit * (0.3 + 0.35 * sunny)
             a, b = within[v, u, 0], within[v, u, 1]

@@ -59,7 +59,9 @@ class Room:
         boxes = [(label, Box((x / 2, y / 2, z), (x, y, 0.02))) for label, z in level]
         for side in range(4):
             (cx, cy), yaw = _along_wall(self.size, side, 0.5, -0.01)
-            boxes.append(('wall', Box((cx, cy, HEIGHT / 2), (0.02, self.size[1 - side % 2], HEIGHT), yaw)))
+            boxes.append(
+                ('wall', Box((cx, cy, HEIGHT / 2), (0.02, self.size[1 - side % 2], HEIGHT), yaw))
+            )
         return [Node(i + 1, label, box) for i, (label, box) in enumerate(boxes)]
 
     def graph(self) -> SceneGraph:
@@ -95,12 +97,18 @@ def change_room(room: Room, seed: int) -> Room:
     rng = np.random.default_rng([room.seed, seed])
     layout = _Layout(room, rng)
     bearing = {item.on for item in room.items}
-    loose = [i for i in room.items if i.id not in bearing and max(i.box.size) < 1 and i.label != 'tv']
+    loose = [
+        i for i in room.items if i.id not in bearing and max(i.box.size) < 1 and i.label != 'tv'
+    ]
     taken, *moved = (loose[i] for i in rng.permutation(len(loose))[:3])
     tops = [item for item in room.items if item.label in ON_TOP and item.box.top < 1.0]
     for item in moved:  # old places stay reserved, so that each change can be told from the others
         for top in rng.permutation(len(tops)) if item.on else [0]:
-            fresh = layout.on_top(item.label, tops[top], item) if item.on else layout.on_floor(item.label, item)
+            fresh = (
+                layout.on_top(item.label, tops[top], item)
+                if item.on
+                else layout.on_floor(item.label, item)
+            )
             if fresh:
                 layout.items.remove(item)
                 layout.reserved.append(item)
@@ -111,7 +119,9 @@ def change_room(room: Room, seed: int) -> Room:
     return layout.room()
 
 
-def _along_wall(size: tuple[float, float], side: int, part: float, off: float) -> tuple[tuple[float, float], float]:
+def _along_wall(
+    size: tuple[float, float], side: int, part: float, off: float
+) -> tuple[tuple[float, float], float]:
     """The point `off` metres into the room, `part` of the way along a wall, and the yaw inward."""
     x, y = size
     points = [(off, y * part), (x * part, off), (x - off, y * part), (x * part, y - off)]
@@ -153,7 +163,9 @@ class _Layout:
             out = table.box.size[turn % 2] / 2 + self._rng.uniform(0.08, 0.4)
             along = self._rng.uniform(-1, 1) * max(table.box.size[1 - turn % 2] / 2 - 0.42, 0)
             yaw = table.box.yaw + turn * math.pi / 2
-            places.append((_offset(table.box, yaw, out, along), yaw + math.pi + self._rng.normal(0, 0.12)))
+            places.append(
+                (_offset(table.box, yaw, out, along), yaw + math.pi + self._rng.normal(0, 0.12))
+            )
         return self._first_free(self._pick('chair'), places, 0, 0.12, table.id)
 
     def on_top(self, label: str, holder: Item, item: Item | None = None) -> Item | None:
@@ -163,7 +175,10 @@ class _Layout:
             return None
         offsets = self._rng.uniform(-0.7, 0.7, (TRIES, 2)) * slack  # 0.7 stays on a round top
         yaws = holder.box.yaw + self._rng.normal(0, 0.15, TRIES)
-        places = [(_offset(holder.box, holder.box.yaw, *xy), yaw) for xy, yaw in zip(offsets, yaws, strict=True)]
+        places = [
+            (_offset(holder.box, holder.box.yaw, *xy), yaw)
+            for xy, yaw in zip(offsets, yaws, strict=True)
+        ]
         return self._first_free(item, places, holder.box.top, 0.06, holder.id)
 
     def _pick(self, label: str) -> Item:
@@ -175,13 +190,20 @@ class _Layout:
         elif kind_of(label).is_a('cup'):
             scale *= 1.15
         item_id = max([SHELL_NODES, *(item.id for item in self.items)]) + 1
-        return Item(item_id, label, model, Box((0, 0, 0), tuple(np.multiply(models[model], scale).tolist())))
+        return Item(
+            item_id, label, model, Box((0, 0, 0), tuple(np.multiply(models[model], scale).tolist()))
+        )
 
     def _turned(self, spots: Array) -> list[tuple[tuple[float, float], float]]:
         return [((x, y), self._rng.uniform(-math.pi, math.pi)) for x, y in spots.tolist()]
 
     def _first_free(
-        self, item: Item, places: list[tuple[tuple[float, float], float]], z: float, gap: float, but: int = 0
+        self,
+        item: Item,
+        places: list[tuple[tuple[float, float], float]],
+        z: float,
+        gap: float,
+        but: int = 0,
     ) -> Item | None:
         for (x, y), yaw in places:
             box = Box((float(x), float(y), z + item.box.size[2] / 2), item.box.size, float(yaw))
@@ -189,7 +211,9 @@ class _Layout:
             clear = all(
                 footprint_gap(box.row, other.box.row) > (0.6 if other.id == item.id else gap)
                 for other in self.items + self.reserved
-                if other.id != but and other.box.top > z + 0.01 and other.box.bottom < box.top + 0.3 * (not but)
+                if other.id != but
+                and other.box.top > z + 0.01
+                and other.box.bottom < box.top + 0.3 * (not but)
             )
             if clear and (corners > 0).all() and (corners < self._room.size).all():
                 self.items.append(replace(item, box=box))

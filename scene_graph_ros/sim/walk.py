@@ -44,22 +44,36 @@ class Noise:
         edges = cv2.morphologyEx(view.depth, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
         depth[(view.slant < self.grazing) | (edges > 0.08 * view.depth) | (view.depth < 0.3)] = 0
         grain = self.color * rng.standard_normal((height, width, 1), np.float32)
-        color = cv2.GaussianBlur(view.color, (3, 3), 0.7) * np.float32(rng.uniform(0.95, 1.05)) + grain
+        color = (
+            cv2.GaussianBlur(view.color, (3, 3), 0.7) * np.float32(rng.uniform(0.95, 1.05)) + grain
+        )
         return color.clip(0, 255).astype(np.uint8), np.round(depth, 3).astype(np.float32)
 
 
 def path(room: Room, seed: int, frames: int) -> list[Array]:
     """world_T_camera for two laps: one looking across the room, then one along its walls."""
     rng = np.random.default_rng([room.seed, seed, 2])
-    start, direction, eye = rng.uniform(0, 2 * math.pi), rng.choice([-1, 1]), rng.uniform(1.35, 1.65)
+    start, direction, eye = (
+        rng.uniform(0, 2 * math.pi),
+        rng.choice([-1, 1]),
+        rng.uniform(1.35, 1.65),
+    )
     phase, half, poses = rng.uniform(0, 2 * math.pi), np.divide(room.size, 2), []
     for lap in np.linspace(0, 2, frames):
-        angle, outward = start + direction * 2 * math.pi * lap, 1 / (1 + math.exp(16 * (1.05 - lap)))
+        angle, outward = (
+            start + direction * 2 * math.pi * lap,
+            1 / (1 + math.exp(16 * (1.05 - lap))),
+        )
         radius = (half - WALL_CLEARANCE) * (1 - 0.55 * outward)
-        position = (*(half + radius * (math.cos(angle), math.sin(angle))), eye + 0.03 * math.sin(40 * lap))
+        position = (
+            *(half + radius * (math.cos(angle), math.sin(angle))),
+            eye + 0.03 * math.sin(40 * lap),
+        )
         yaw = angle + direction * math.pi * (0.9 * outward - 1) + 0.35 * math.sin(19 * lap + phase)
         pitch = 0.42 + 0.17 * math.sin(27 * lap + phase)
-        poses.append(pose(position, Rotation.from_euler('ZY', (yaw, pitch)).as_quat()) @ BODY_T_OPTICAL)
+        poses.append(
+            pose(position, Rotation.from_euler('ZY', (yaw, pitch)).as_quat()) @ BODY_T_OPTICAL
+        )
     return poses
 
 

@@ -9,7 +9,14 @@ from scene_graph_ros.graph import schema
 from scene_graph_ros.graph.formats import drawings, dssg, spark
 from scene_graph_ros.graph.model import SceneGraph
 
-BY_SUFFIX = {'.json': 'json', '.graphml': 'graphml', '.dot': 'dot', '.gv': 'dot', '.glb': 'glb', '.gltf': 'gltf'}
+BY_SUFFIX = {
+    '.json': 'json',
+    '.graphml': 'graphml',
+    '.dot': 'dot',
+    '.gv': 'dot',
+    '.glb': 'glb',
+    '.gltf': 'gltf',
+}
 _WRITERS = {
     'graphml': drawings.graphml,
     'dot': drawings.dot,
@@ -28,7 +35,11 @@ def read_graph(path: PathLike, scan: str = '', boxes: PathLike | None = None) ->
             graph = dssg.decode(data, scan, Path(path).with_name('objects.json'))
         elif isinstance(data, dict) and 'segGroups' in data:
             graph = dssg.with_boxes(SceneGraph(view_yaw=dssg.VIEW_YAW), data, add=True)
-        elif isinstance(data, dict) and data.keys() & {'SPARK_DSG_header', 'layer_ids', 'layer_keys'}:
+        elif isinstance(data, dict) and data.keys() & {
+            'SPARK_DSG_header',
+            'layer_ids',
+            'layer_keys',
+        }:
             graph = spark.decode(data)
         else:
             graph = schema.decode(data)
@@ -44,7 +55,9 @@ def write_graph(graph: SceneGraph, path: PathLike, name: str = '') -> None:
     if name == 'json':
         return graph.save(path)
     if not name:
-        raise InputError(f'cannot tell a format from {path}; give --format: json, {", ".join(_WRITERS)}')
+        raise InputError(
+            f'cannot tell a format from {path}; give --format: json, {", ".join(_WRITERS)}'
+        )
     if name not in _WRITERS:
         raise InputError(unknown('format', name, ['json', *_WRITERS]))
     data = _WRITERS[name](graph)

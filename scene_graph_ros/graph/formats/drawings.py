@@ -25,7 +25,9 @@ def graphml(graph: SceneGraph) -> bytes:
     """GraphML holds only scalars, so boxes and attributes are spread over keys."""
     import networkx
 
-    out = networkx.MultiDiGraph(frame_id=_printable(graph.frame_id), stamp=graph.stamp, view_yaw=graph.view_yaw)
+    out = networkx.MultiDiGraph(
+        frame_id=_printable(graph.frame_id), stamp=graph.stamp, view_yaw=graph.view_yaw
+    )
     for node in graph.nodes:
         fields: dict[str, Any] = {_printable(k): _printable(v) for k, v in node.attributes.items()}
         fields |= dict(zip(_BOX_KEYS, node.box.row.tolist(), strict=True)) if node.box else {}
@@ -56,21 +58,34 @@ def _scene(graph: SceneGraph) -> Any:
     import trimesh
     from trimesh.path.entities import Line
 
-    scene = trimesh.Scene(metadata={'frame_id': graph.frame_id, 'edges': [list(e[:3]) for e in graph.edges]})
+    scene = trimesh.Scene(
+        metadata={'frame_id': graph.frame_id, 'edges': [list(e[:3]) for e in graph.edges]}
+    )
     for node in graph.nodes:
         if node.box is None:
             continue
-        name, place = f'{node.label} {node.id}', _Y_UP @ trimesh.transformations.translation_matrix(node.box.center)
+        name, place = (
+            f'{node.label} {node.id}',
+            _Y_UP @ trimesh.transformations.translation_matrix(node.box.center),
+        )
         lines = [Line(pair, color=(*color_of(node), 255)) for pair in BOX_LINES]
         box = trimesh.path.Path3D(lines, node.box.corners() - node.box.center, process=False)
-        scene.add_geometry(box, name, name, transform=place, metadata={'id': node.id, 'label': node.label})
+        scene.add_geometry(
+            box, name, name, transform=place, metadata={'id': node.id, 'label': node.label}
+        )
         if node.points is not None and len(node.points):
-            colors = np.tile(color_of(node), (len(node.points), 1)) if node.colors is None else node.colors
+            colors = (
+                np.tile(color_of(node), (len(node.points), 1))
+                if node.colors is None
+                else node.colors
+            )
             linear = np.rint(255 * (colors / 255) ** 2.2).astype(np.uint8)  # glTF's vertex colours
             points = trimesh.PointCloud(node.points - node.box.center, linear)
             scene.add_geometry(points, f'{name} points', f'{name} points', transform=place)
     if scene.is_empty:
-        raise InputError('no node has a box, so there is nothing to draw in glTF; use GraphML or DOT')
+        raise InputError(
+            'no node has a box, so there is nothing to draw in glTF; use GraphML or DOT'
+        )
     return scene
 
 

@@ -75,7 +75,8 @@ def encode(graph: SceneGraph) -> dict[str, Any]:
         'split': 1,
         'objects': {str(node.id): node.label for node in graph.nodes},
         'relationships': [
-            [e.subject, e.object, PREDICATE_IDS.index(e.predicate), e.predicate] for e in graph.edges
+            [e.subject, e.object, PREDICATE_IDS.index(e.predicate), e.predicate]
+            for e in graph.edges
         ],
         'segGroups': groups,
     }
@@ -87,7 +88,9 @@ def decode(data: Any, wanted: str, objects_file: Path) -> SceneGraph:
     scans = validated(_File, data).scans
     names = list(dict.fromkeys(scan.scan for scan in scans))
     if not wanted and len(names) != 1:
-        raise InputError(f'it holds {len(names)} scans; pick one with --scan, such as {min(names, default="")}')
+        raise InputError(
+            f'it holds {len(names)} scans; pick one with --scan, such as {min(names, default="")}'
+        )
     name = wanted or names[0]
     if name not in names:
         raise InputError(unknown('scan', name, names))
@@ -97,21 +100,43 @@ def decode(data: Any, wanted: str, objects_file: Path) -> SceneGraph:
             parts += [s for s in validated(_File, read_json(objects_file)).scans if s.scan == name]
     labels: dict[int, str] = {}
     for part in parts:
-        labels |= part.objects if isinstance(part.objects, dict) else {o.id: o.label for o in part.objects}
-    triples = dict.fromkeys((s, p.strip(), o) for part in parts for s, o, _, p in part.relationships)
+        labels |= (
+            part.objects
+            if isinstance(part.objects, dict)
+            else {o.id: o.label for o in part.objects}
+        )
+    triples = dict.fromkeys(
+        (s, p.strip(), o) for part in parts for s, o, _, p in part.relationships
+    )
     known = [t for t in triples if t[0] in labels and t[2] in labels and not _beyond_our_26(t[1])]
     if len(known) < len(triples):
-        log.warning(f'left out {len(triples) - len(known)} edges that name an absent object, or compare attributes')
+        log.warning(
+            f'left out {len(triples) - len(known)} edges that name an absent object, '
+            'or compare attributes'
+        )
     nodes = [Node(i, spelling(label)) for i, label in labels.items()]
     edges = [Edge(s, predicate_named(p), o) for s, p, o in known]
     graph = SceneGraph(nodes, edges, view_yaw=VIEW_YAW, extra={'scan': name})
-    return with_boxes(graph, {'segGroups': [g for part in parts for g in part.segGroups]}, add=False)
+    return with_boxes(
+        graph, {'segGroups': [g for part in parts for g in part.segGroups]}, add=False
+    )
 
 
 def _beyond_our_26(predicate: str) -> bool:
     """The full data set also compares colour, material, state and so on."""
     return predicate not in PREDICATE_IDS[1:] and predicate.startswith(
-        ('none', 'same ', 'more ', 'messier', 'cleaner', 'fuller', 'brighter', 'darker', 'closer', 'farther')
+        (
+            'none',
+            'same ',
+            'more ',
+            'messier',
+            'cleaner',
+            'fuller',
+            'brighter',
+            'darker',
+            'closer',
+            'farther',
+        )
     )
 
 

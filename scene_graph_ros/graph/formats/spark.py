@@ -77,20 +77,34 @@ def encode(graph: SceneGraph) -> dict[str, Any]:
     for edge in data.pop('edges'):
         if edge['subject'] != edge['object']:
             between[tuple(sorted((edge['subject'], edge['object'])))].append(edge)
-    nodes = [_encode_node(n, fields, classes) for n, fields in zip(graph.nodes, data.pop('nodes'), strict=True)]
+    nodes = [
+        _encode_node(n, fields, classes)
+        for n, fields in zip(graph.nodes, data.pop('nodes'), strict=True)
+    ]
     return {
-        'SPARK_DSG_header': {'project_name': 'main', 'version': {'major': 1, 'minor': 1, 'patch': 3}},
+        'SPARK_DSG_header': {
+            'project_name': 'main',
+            'version': {'major': 1, 'minor': 1, 'patch': 3},
+        },
         'directed': False,
         'multigraph': False,
         'layer_keys': [{'layer': layer, 'partition': 0} for layer in sorted(set(_LAYERS.values()))],
         'layer_names': {name: {'layer': layer, 'partition': 0} for name, layer in _LAYERS.items()},
-        'metadata': {'labelspaces': {'_l2p0': [[i, label] for label, i in classes.items()]}, OURS: data},
+        'metadata': {
+            'labelspaces': {'_l2p0': [[i, label] for label, i in classes.items()]},
+            OURS: data,
+        },
         'nodes': nodes,
         'edges': [
             {
                 'source': _symbol(a),
                 'target': _symbol(b),
-                'info': {'type': 'EdgeAttributes', 'weight': 1.0, 'weighted': False, 'metadata': {OURS: edges}},
+                'info': {
+                    'type': 'EdgeAttributes',
+                    'weight': 1.0,
+                    'weighted': False,
+                    'metadata': {OURS: edges},
+                },
             }
             for (a, b), edges in between.items()
         ],
@@ -123,7 +137,9 @@ def _encode_node(node: Node, fields: dict[str, Any], classes: dict[str, int]) ->
         'is_predicted': False,
         'registered': False,
         'mesh_connections': [],
-        'metadata': {OURS: {k: v for k, v in fields.items() if k not in ('id', 'label', 'box', 'points')}},
+        'metadata': {
+            OURS: {k: v for k, v in fields.items() if k not in ('id', 'label', 'box', 'points')}
+        },
     }
     return {'id': _symbol(node.id), 'layer': 2, 'partition': 0, 'attributes': attributes}
 
@@ -138,7 +154,10 @@ def decode(data: Any) -> SceneGraph:
         log.warning(f'left out {len(file.nodes) - len(objects)} nodes that are not objects')
     indices = [node.id % (1 << _INDEX_BITS) for node in objects]
     ids = indices if len(set(indices)) == len(indices) else range(len(indices))
-    nodes = [_decode_node(i, validated(_Attributes, n.attributes), classes) for i, n in zip(ids, objects, strict=True)]
+    nodes = [
+        _decode_node(i, validated(_Attributes, n.attributes), classes)
+        for i, n in zip(ids, objects, strict=True)
+    ]
     edges = [ours for edge in file.edges for ours in _ours(edge.info, list)]
     return schema.decode({**metadata.scene_graph_ros, 'nodes': nodes, 'edges': edges})
 
@@ -151,17 +170,32 @@ def _ours(attributes: _Attributes, kind: type) -> Any:
 def _decode_node(node_id: int, attributes: _Attributes, classes: dict[int, str]) -> dict[str, Any]:
     # Hydra fills `name` with the node's symbol, such as O(12), so its label space comes first.
     name = '' if attributes.name.endswith(')') and attributes.name[1:2] == '(' else attributes.name
-    numbered = f'class {attributes.semantic_label}' if 0 <= attributes.semantic_label < 2**32 - 1 else UNNAMED
-    fields = {**_ours(attributes, dict), 'id': node_id, 'label': classes.get(attributes.semantic_label) or name or numbered}
+    numbered = (
+        f'class {attributes.semantic_label}'
+        if 0 <= attributes.semantic_label < 2**32 - 1
+        else UNNAMED
+    )
+    fields = {
+        **_ours(attributes, dict),
+        'id': node_id,
+        'label': classes.get(attributes.semantic_label) or name or numbered,
+    }
     bounds, q = attributes.bounding_box, attributes.bounding_box.world_R_center
     if bounds.type == 'INVALID':
         return fields
     if not 0.5 < math.hypot(q.x, q.y, q.z, q.w) < 2:
         raise InputError(f'the box of node {node_id} has no valid rotation')
-    rotation, center, size = pose(xyzw=(q.x, q.y, q.z, q.w))[:3, :3], np.array(bounds.world_P_center), bounds.dimensions
+    rotation, center, size = (
+        pose(xyzw=(q.x, q.y, q.z, q.w))[:3, :3],
+        np.array(bounds.world_P_center),
+        bounds.dimensions,
+    )
     if size is None:
         if bounds.min is None or bounds.max is None:
             raise InputError(f'the box of node {node_id} has no dimensions')
-        middle, size = np.add(bounds.min, bounds.max) / 2, tuple(np.subtract(bounds.max, bounds.min))
+        middle, size = (
+            np.add(bounds.min, bounds.max) / 2,
+            tuple(np.subtract(bounds.max, bounds.min)),
+        )
         center = middle if bounds.type == 'AABB' else center + rotation @ middle
     return {**fields, 'box': vars(upright_box(center, size, rotation))}

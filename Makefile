@@ -1,0 +1,49 @@
+# make demo, make test and make lint each set up .venv first.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+SYSTEM := g++ python3-dev python3-venv libegl1 libgl1 libgomp1 libusb-1.0-0 libx11-6
+
+# The environment has its own rclpy, so a sourced ROS install stays out of it, and DDS on loopback.
+unexport AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH PYTHONPATH RMW_IMPLEMENTATION
+unexport ROS_DISTRO _ROS_WHEELS_BOOTSTRAP_COMPLETE
+unexport $(if $(ROS_DISTRO),LD_LIBRARY_PATH)
+export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
+export PATH := $(BIN):$(PATH)
+
+.PHONY: setup demo test lint colcon lock
+setup: $(VENV)/.ready
+
+demo: setup
+	scene-graph demo
+
+test: setup
+	pytest $(ARGS)
+
+lint: setup
+	ruff check
+	ruff format --check
+	mypy
+	lint-imports
+
+# The build that a robot uses, here against the rclpy wheels.
+colcon: setup
+	tools/colcon_check.sh "$(abspath $(VENV))"
+
+# Needs uv.
+lock:
+	grep -hv '^#' cmake/wheels.txt cmake/build-wheels.txt \
+	| sed 's/$$/; sys_platform == "linux" and platform_machine == "x86_64" and python_version < "3.14"/' \
+	| uv pip compile --quiet --universal --python-version 3.10 --no-header --no-annotate \
+	  --group dev --output-file requirements.lock requirements.txt -
+
+$(VENV)/.libraries: requirements.lock
+	tools/apt_install.sh $(SYSTEM)
+	$(PYTHON) -m venv $(VENV)
+	"$(BIN)/python" -m pip install --quiet --no-deps --no-compile --requirement requirements.lock
+	touch $@
+
+$(VENV)/.ready: $(VENV)/.libraries setup.py pyproject.toml CMakeLists.txt $(wildcard msg/* srv/*)
+	"$(BIN)/python" -m pip install --quiet --no-deps --no-build-isolation --editable .
+	"$(BIN)/python" -m scene_graph_ros.mapping.warmup
+	touch $@

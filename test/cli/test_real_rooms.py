@@ -1,0 +1,69 @@
+"""Real recordings, through the command line, with the default detector."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+from scenes import command, holder
+
+from scene_graph_ros import SceneGraph
+from scene_graph_ros.evaluation.objects import objects_of
+
+
+def replay(out, *arguments):
+    done = command('replay', *arguments, '--out', out)
+    assert done.returncode == 0, done.stderr
+    return SceneGraph.load(out / 'graph.json')
+
+
+def landmarks(data, graph, named):
+    """The nodes that match each landmark of the lounge's model-labelled reference."""
+    reference = json.loads((data / 'lounge.reference.json').read_text())
+    (floor,) = graph.find('floor')
+    assert floor.box.top == pytest.approx(reference['floor_z'], abs=0.08)
+    found = {'floor': [floor]}
+    for mark in reference['landmarks']:
+        found[mark['name']] = [
+            node
+            for node in objects_of(graph)
+            if math.dist(node.box.center[:2], mark['xy']) < mark['radius']
+            and (not named or not mark['kind'] or node.is_a(mark['kind']))
+            and np.allclose(
+                sorted(node.box.size[:2]), sorted(mark.get('footprint', node.box.size[:2])), 0.3
+            )
+        ]
+    return found, reference
+
+
+def test_the_lounge_has_its_objects_once_each_on_their_supports(data, tmp_path):
+    graph = replay(tmp_path, data / 'lounge')
+    found, reference = landmarks(data, graph, named=True)
+    for mark in reference['landmarks']:
+        nodes = found[mark['name']]
+        assert len(nodes) == 1 if mark['kind'] else nodes, mark
+        assert 'on' not in mark or any(holder(graph, n) in found[mark['on']] for n in nodes), mark
+    for label, (low, high) in reference['counts'].items():
+        assert low <= len(graph.find(label)) <= high, label
+    assert graph.find('suitcase') == graph.find('cell phone') == []
+
+
+def test_the_lounges_cloud_has_the_couch_and_both_tables_on_the_floor(data, tmp_path):
+    graph = replay(tmp_path, data / 'clouds/lounge.ply')
+    found, _ = landmarks(data, graph, named=False)
+    for name in ('couch', 'long table', 'round table'):
+        assert [holder(graph, node).label for node in found[name]] == ['floor'], name
+    assert len(graph.find('wall')) >= 4
+
+
+def test_a_desk_has_monitors_a_keyboard_and_books(data, tmp_path):
+    graph = replay(tmp_path, data / 'tum-desk', '--intrinsics', '517.3,516.5,318.6,255.3')
+    for label, least in (('monitor', 2), ('keyboard', 1), ('book', 2)):
+        assert sum(holder(graph, n).label == 'desk' for n in graph.find(label)) >= least, label
+
+
+def test_a_lone_cabinet_is_one_object_on_the_floor(data, tmp_path):
+    graph = replay(tmp_path, data / 'tum-cabinet', '--intrinsics', '535.4,539.2,320.1,247.6')
+    (cabinet,) = objects_of(graph)
+    assert sorted(cabinet.box.size) == pytest.approx([0.48, 0.58, 0.84], abs=0.1)
+    assert holder(graph, cabinet).label == 'floor'

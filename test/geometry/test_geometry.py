@@ -1,0 +1,120 @@
+import math
+
+import numpy as np
+import pytest
+import shapely
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import cdist
+
+from scene_graph_ros import Box, Camera, Frame, InputError
+from scene_graph_ros.geometry.box import box_rows, fit_box, footprint_gap, near_pairs, shared_area
+from scene_graph_ros.geometry.grid import clusters, estimate_normals, one_per_cell
+from scene_graph_ros.geometry.poses import (
+    interpolate,
+    invert,
+    levelling,
+    pose,
+    separation,
+    transform,
+)
+
+
+def triples(low, high):
+    return st.tuples(*[st.floats(low, high)] * 3)
+
+
+boxes = st.builds(Box, triples(-2, 2), triples(0.05, 3), st.floats(-7, 7))
+poses = st.builds(lambda t, q: pose(t, (*q, 0.1)), triples(-9, 9), triples(-1, 1))
+seeds = st.integers(0, 999).map(np.random.default_rng)
+
+
+def outline(box):
+    return shapely.Polygon(box.corners()[:4, :2])
+
+
+@given(boxes, boxes)
+def test_footprints_agree_with_shapely(a, b):
+    shared = shapely.intersection(outline(a), outline(b), grid_size=1e-9)
+    assert shared_area(a.row, b.row) == pytest.approx(shared.area, abs=1e-6)
+    assert footprint_gap(a.row, b.row) == pytest.approx(outline(a).distance(outline(b)), abs=1e-6)
+
+
+@given(boxes, boxes)
+def test_iou_is_symmetric_and_one_for_the_same_space(a, b):
+    assert a.iou(b) == pytest.approx(b.iou(a), abs=1e-9)
+    assert a.iou(a.facing(np.array(b.center))) == pytest.approx(1)
+
+
+@given(boxes)
+def test_a_box_is_fitted_to_its_own_corners(box):
+    assert fit_box(box.corners()).iou(box) > 0.99
+    assert box.contains(box.corners(), 1e-9).all()
+    assert not box.contains(box.corners(), -1e-3).any()
+
+
+@given(st.lists(boxes, max_size=8), st.floats(0, 1))
+def test_near_pairs_miss_none(found, reach):
+    pairs = set(zip(*near_pairs(box_rows(found), reach), strict=True))
+    for i, a in enumerate(found):
+        for j, b in enumerate(found):
+            assert (i, j) in pairs or i == j or footprint_gap(a.row, b.row) >= reach - 1e-9
+
+
+@given(poses, poses, triples(-5, 5))
+def test_poses_compose_and_invert(a, b, point):
+    moved = transform(a, transform(b, np.array(point)))
+    np.testing.assert_allclose(transform(invert(a @ b), moved), point, atol=1e-9)
+
+
+@given(poses, poses, st.floats(0, 1))
+def test_interpolation_goes_its_share_of_the_way(a, b, share):
+    part, whole = separation(a, interpolate(a, b, share)), separation(a, b)
+    np.testing.assert_allclose(part, np.multiply(whole, share), atol=1e-6)
+
+
+@given(poses)
+def test_levelling_takes_up_to_z(tilt):
+    np.testing.assert_allclose(transform(levelling(tilt[:3, 2]), tilt[:3, 2]), (0, 0, 1), atol=1e-7)
+
+
+@given(st.floats(50, 900), st.floats(-5, 20), st.floats(0.2, 9))
+def test_a_camera_projects_what_it_unprojects(focal, middle, depth):
+    camera = Camera(width=8, height=6, fx=focal, fy=1.1 * focal, cx=middle, cy=2)
+    points = camera.unproject(np.full((6, 8), depth, np.float32))
+    pixels = np.dstack(np.meshgrid(range(8), range(6)))
+    np.testing.assert_allclose(camera.project(points), pixels, atol=1e-3)
+    np.testing.assert_allclose(camera.resized(16, 12).project(points), 2 * pixels + 0.5, atol=1e-3)
+
+
+@given(seeds)
+def test_clusters_are_the_touching_cells(rng):
+    points = rng.uniform(-3, 3, (60, 3)).astype(np.float32)
+    cells = np.floor(points / 0.5)
+    wanted = connected_components(cdist(cells, cells, 'chebyshev') <= 1)[1]
+    found = clusters(points, 0.5)
+    assert np.array_equal(found[:, None] == found, wanted[:, None] == wanted)
+    assert len(one_per_cell(points, 0.5)) == len(np.unique(cells, axis=0))
+
+
+@given(poses)
+def test_normals_are_square_to_a_plane(place):
+    sheet = np.mgrid[:0.4:0.02, :0.4:0.02, :1].reshape(3, -1).T
+    assert (abs(estimate_normals(transform(place, sheet), 0.05) @ place[:3, 2]) > 0.99).all()
+
+
+@pytest.mark.parametrize(
+    ('change', 'cause'),
+    [
+        ({'depth': np.ones((6, 8), np.uint16)}, 'divide mm by 1000'),
+        ({'depth': np.ones((8, 6))}, r'shape \(8, 6\)'),
+        ({'color': np.ones((6, 8, 3))}, 'uint8'),
+        ({'world_T_camera': np.diag([2.0, 2, 2, 1])}, 'rigid'),
+        ({'world_T_camera': np.full((4, 4), math.nan)}, 'finite'),
+    ],
+)
+def test_a_malformed_frame_names_its_fault(change, cause):
+    camera = Camera(width=8, height=6, fx=5, fy=5, cx=4, cy=3)
+    with pytest.raises(InputError, match=cause):
+        Frame(**{'depth': np.ones((6, 8)), 'camera': camera, **change})

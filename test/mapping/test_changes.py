@@ -1,0 +1,101 @@
+import math
+from dataclasses import replace
+
+import pytest
+from scenes import (
+    BOX,
+    ROOM,
+    SOFA,
+    TABLE,
+    TIMES,
+    VASE,
+    assert_same,
+    frames,
+    item,
+    mapped,
+    node_at,
+    pose_at,
+    shot,
+    visit,
+)
+
+from scene_graph_ros.evaluation.objects import objects_of
+from scene_graph_ros.geometry.poses import yaw_pose
+from scene_graph_ros.mapping.events import SEEN_GONE
+
+
+def revisit(*items, shots=visit):
+    """The graphs of the room and of a later one with these items, and the events between."""
+    mapper = mapped(shots())
+    before, _ = mapper.graph(), mapper.events()
+    later = [replace(f, stamp=f.stamp + 100) for f in shots(replace(ROOM, items=items))]
+    after = mapped(later, mapper).graph()
+    assert len(objects_of(after)) == len(items)
+    events = [e for e in mapper.events() if e.label not in ('floor', 'wall')]
+    return before, after, {(event.kind, event.id): event.detail for event in events}
+
+
+@pytest.mark.parametrize('shots', [visit, frames], ids=['masks', 'geometry'])
+def test_a_moved_object_keeps_its_id(shots):
+    moved = item(10, 'box_0', 1.5, 2.35, size=BOX.box.size)
+    before, after, events = revisit(SOFA, TABLE, VASE, moved, shots=shots)
+    assert node_at(after, moved).id == node_at(before, BOX).id
+    assert list(events) == [('moved', node_at(before, BOX).id)]
+
+
+def test_a_new_support_is_a_changed_relation():
+    moved = item(9, 'vase_0', 1.7, 2.3, size=VASE.box.size)
+    before, _, events = revisit(SOFA, TABLE, BOX, moved)
+    vase, table, floor = (before.find(label)[0].id for label in ('vase', 'table', 'floor'))
+    assert events == {
+        ('moved', vase): f'standing on {floor}',
+        ('relation changed', vase): f'standing on {table}, now standing on {floor}',
+    }
+
+
+@pytest.mark.parametrize('shots', [visit, frames], ids=['masks', 'geometry'])
+def test_what_is_seen_to_be_gone_is_removed(shots):
+    before, _, events = revisit(SOFA, TABLE, VASE, shots=shots)
+    assert events == {('removed', node_at(before, BOX).id): SEEN_GONE}
+
+
+def test_a_different_object_does_not_inherit_an_id():
+    plant = item(11, 'plant_0', 1.5, 2.35, size=(0.4, 0.4, 0.7))
+    before, after, events = revisit(SOFA, TABLE, VASE, plant)
+    assert set(events) == {
+        ('removed', node_at(before, BOX).id),
+        ('added', node_at(after, plant).id),
+    }
+
+
+def test_an_unchanged_room_has_no_events():
+    assert revisit(*ROOM.items)[2] == {}
+
+
+def test_what_is_out_of_view_stays():
+    mapper, turned = mapped(frames()), yaw_pose((6, 4, 0), math.pi)
+    before, bare = mapper.graph(), replace(ROOM, items=())
+    away = [replace(shot(t + 9, bare, eye=turned @ pose_at(t)), masks=None) for t in TIMES]
+    after = mapped(away, mapper).graph()
+    assert {node.id for node in objects_of(after)} == {node.id for node in objects_of(before)}
+    assert_same(after)
+
+
+@pytest.mark.parametrize('named', [True, False], ids=['named', 'unnamed'])
+def test_a_person_walking_through_leaves_no_trail(named):
+    mapper = mapped(frames()[:4])
+    for i, time in enumerate(TIMES[4:]):
+        body = item(11, 'wardrobe_0', 2.8, 0.4 + 0.24 * i, size=(0.3, 0.45, 1.75))
+        room = replace(ROOM, items=(*ROOM.items, replace(body, label='person'))) if i < 12 else ROOM
+        frame = shot(time, room)
+        mapper.add(frame if named else replace(frame, masks=None))
+        assert len([n for n in objects_of(mapper.graph()) if n.box.center[0] > 2.55]) <= 1 - named
+    assert_same(mapper.graph())
+
+
+def test_going_round_again_adds_nothing():
+    mapper = mapped(frames() * 2)
+    before, voxels = mapper.graph(), len(mapper.cloud()[0])
+    after = mapped(frames() * 6, mapper).graph()
+    assert [node.id for node in objects_of(after)] == [node.id for node in objects_of(before)]
+    assert len(mapper.cloud()[0]) < 1.1 * voxels

@@ -1,0 +1,73 @@
+import pytest
+from scenes import assert_same, clean, replayed
+
+from scene_graph_ros import Config, InputError
+from scene_graph_ros.sensors.messages import CLOUD, COMPRESSED, IMAGE
+from scene_graph_ros.sensors.topics import select
+
+# Each driver's depth, its colour, and what else it publishes.
+DRIVERS = {
+    'realsense': [
+        '/camera/camera/aligned_depth_to_color/image_raw',
+        '/camera/camera/color/image_raw',
+        '/camera/camera/depth/image_rect_raw',
+        '/camera/camera/infra1/image_rect_raw',
+        '/camera/camera/color/image_raw/compressed',
+        '/camera/camera/color/image_raw/compressedDepth',
+        '/camera/camera/depth/color/points',
+    ],
+    'zed': [
+        '/zed/zed_node/depth/depth_registered',
+        '/zed/zed_node/rgb/image_rect_color',
+        '/zed/zed_node/right/image_rect_color',
+        '/zed/zed_node/rgb_raw/image_raw_color',
+        '/zed/zed_node/confidence/confidence_map',
+    ],
+    'azure kinect': [
+        '/depth_to_rgb/image_raw',
+        '/rgb/image_raw',
+        '/depth/image_raw',
+        '/rgb_to_depth/image_raw',
+        '/ir/image_raw',
+    ],
+    'openni': [
+        '/camera/depth_registered/image_raw',
+        '/camera/rgb/image_raw',
+        '/camera/depth/image',
+        '/camera/ir/image',
+    ],
+    'gazebo': ['/rgbd_camera/depth_image', '/rgbd_camera/image', '/rgbd_camera/points'],
+}
+
+
+def typed(topics):
+    return {
+        t: CLOUD if 'points' in t else COMPRESSED if 'compressed' in t else IMAGE for t in topics
+    }
+
+
+@pytest.mark.parametrize('driver', DRIVERS)
+def test_a_drivers_topics_are_found(driver):
+    chosen = select(typed(DRIVERS[driver]), Config().input)
+    assert [chosen.depth, chosen.color] == DRIVERS[driver][:2]
+
+
+def test_an_encoding_tells_depth_where_the_name_does_not():
+    topics = {'/oak/stereo/image_raw': '16UC1', '/oak/rgb/image_raw': 'bgr8'}
+    chosen = select(typed(topics), Config().input, topics)
+    assert [chosen.depth, chosen.color] == list(topics)
+
+
+def test_two_cameras_are_listed_with_the_option_that_picks_one():
+    rear = [(t.replace('/camera', '/rear'), *rest) for t, *rest in clean()[:12] if 'camera' in t]
+    timed = sorted(clean() + rear, key=lambda row: row[1])
+    with pytest.raises(InputError, match=r'--camera.*/camera/aligned.* or /rear/aligned'):
+        replayed(timed)
+    assert_same(replayed(timed, {'input.camera': '/camera/'}).graph)
+
+
+def test_a_misspelt_topic_offers_the_nearest():
+    with pytest.raises(InputError, match="did you mean '/rgbd_camera/depth_image'"):
+        select(
+            typed(DRIVERS['gazebo']), Config.load(None, {'input.depth': '/rgbd/depth_img'}).input
+        )
