@@ -40,7 +40,7 @@ lock:
 $(VENV)/.libraries: requirements.lock
 	tools/apt_install.sh $(SYSTEM)
 	$(PYTHON) -m venv $(VENV)
-	"$(BIN)/python" -m pip install --quiet --no-deps --no-compile --requirement requirements.lock
+	"$(BIN)/python" -m pip install --quiet --no-deps --requirement requirements.lock
 	touch $@
 
 $(VENV)/.ready: $(VENV)/.libraries setup.py pyproject.toml CMakeLists.txt $(wildcard msg/* srv/*)

@@ -47,6 +47,8 @@
       threshold: 0.7
       # Shorter image side that the model is given
       size: 480
+      # Run the default model in 8 bits on a CPU
+      quantize: true
       # Folder with one subfolder of pictures for each new label
       examples: ''
       # Least likeness to one of those pictures

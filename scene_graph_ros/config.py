@@ -91,6 +91,7 @@ class DetectorConfig(_Group):
     size: int = Field(
         480, ge=128, le=1333, description='Shorter image side that the model is given'
     )
+    quantize: bool = Field(True, description='Run the default model in 8 bits on a CPU')
     examples: str = Field(
         '', description='Folder with one subfolder of pictures for each new label'
     )

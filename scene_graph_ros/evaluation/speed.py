@@ -17,6 +17,7 @@ from scene_graph_ros.geometry.poses import invert, pose
 from scene_graph_ros.mapping.fusion import VOXEL_SIZE
 from scene_graph_ros.mapping.mapper import Mapper
 from scene_graph_ros.mapping.warmup import warm_up
+from scene_graph_ros.nets.device import cores
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sim.rooms import make_room
 from scene_graph_ros.sim.walk import walk
@@ -78,7 +79,7 @@ def detector(images: list[Array], config: Config) -> Iterator[str]:
 
     from scene_graph_ros.nets.detector import Detector
 
-    ours = Detector(config.detector)
+    ours = Detector(config.detector, cores())
     stock = transformers.pipeline('object-detection', config.detector.model, device=ours.device)
     seconds, sure, matched = np.zeros(2), 0, 0
     for i, image in enumerate([images[0], *images]):

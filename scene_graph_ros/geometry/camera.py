@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from scene_graph_ros.errors import InputError
@@ -56,3 +57,9 @@ class Camera:
     def project(self, points: Array) -> Array:
         """(..., 3) points in front of the camera to (..., 2) pixel positions (u, v)."""
         return points[..., :2] / points[..., 2:] * (self.fx, self.fy) + (self.cx, self.cy)
+
+
+def resized(image: Array, width: int, height: int) -> Array:
+    """A colour image as `Camera.resized` would see it."""
+    method = cv2.INTER_AREA if width < image.shape[1] else cv2.INTER_LINEAR
+    return cv2.resize(image, (width, height), interpolation=method)

@@ -1,12 +1,10 @@
 """Choosing the frames worth naming, and running the detector on them in the background."""
 
 import copy
-import os
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.poses import separation
@@ -62,14 +60,9 @@ class Keyframes:
 
     LAG = 4
 
-    def __init__(self, detect: Detect | None, realtime: bool, builtin: bool) -> None:
+    def __init__(self, detect: Detect | None, realtime: bool, workers: int) -> None:
         self._detect, self._realtime = detect, realtime
-        # Offline, one single-threaded detection on each core beats sharing each among them all.
-        workers = min(_cores(), self.LAG) if builtin and not realtime else 1
-        threads = max(1, min((_cores() - realtime) // workers, 8))  # live, the camera keeps a core
-        self._pool = ThreadPoolExecutor(
-            workers, 'detector', partial(_limit_torch, threads) if builtin else None
-        )
+        self._pool = ThreadPoolExecutor(workers, 'detector')
         self._waiting: deque[Keyframe] = deque()
 
     @property
@@ -99,13 +92,3 @@ class Keyframes:
 
 def _done(keyframe: Keyframe) -> bool:
     return keyframe.detections is None or keyframe.detections.done()
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, 'sched_getaffinity') else os.cpu_count() or 1
-
-
-def _limit_torch(threads: int) -> None:
-    import torch
-
-    torch.set_num_threads(threads)

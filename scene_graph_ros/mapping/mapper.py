@@ -20,6 +20,7 @@ from scene_graph_ros.mapping.keyframes import Detect, Gate, Keyframe, Keyframes
 from scene_graph_ros.mapping.masks import from_masks
 from scene_graph_ros.mapping.scene import Scene
 from scene_graph_ros.mapping.teaching import Teacher
+from scene_graph_ros.nets.device import cores
 from scene_graph_ros.sensors.frame import Cloud, Frame
 
 UPDATE_EVERY = 12  # fused scans
@@ -43,13 +44,16 @@ class Mapper:
             from scene_graph_ros.nets.examples import Examples
 
             self._teacher = Teacher(Examples(self.config.detector), 2 if realtime else None)
-        builtin = detect is None and self.config.detector.enabled and not self.config.input.masks
-        if builtin:
+        workers = 1
+        if detect is None and self.config.detector.enabled and not self.config.input.masks:
             from scene_graph_ros.nets.detector import Detector
 
-            detect = detector = Detector(self.config.detector)
+            # Offline, a detection on each core beats sharing one. Live, the camera keeps a core.
+            workers = 1 if realtime else min(cores(), Keyframes.LAG)
+            threads = max(1, min((cores() - realtime) // workers, 8))
+            detect = detector = Detector(self.config.detector, threads)
             self.device = detector.device
-        self._keyframes = Keyframes(detect, realtime, builtin)
+        self._keyframes = Keyframes(detect, realtime, workers)
         self._realtime = realtime
         self._log = EventLog()
         self.scene = Scene(VOXEL_SIZE, np.zeros(3))

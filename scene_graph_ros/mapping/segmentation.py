@@ -25,7 +25,7 @@ def segment(frame: Frame) -> Array:
     ids = join_parts(convex_parts(surface), surface, color)
     sizes = np.bincount(ids.ravel())
     kept = (sizes >= MIN_OBJECT) & (np.arange(len(sizes)) > 0)
-    ids = (np.cumsum(kept) * kept).astype(np.int32)[ids]
+    ids = (np.cumsum(kept) * kept).astype(np.int32).take(np.asarray(ids, np.int32))
     return _enlarge(ids, surface.depth, frame.depth, surface.stride, surface.camera.fx)
 
 
@@ -37,7 +37,7 @@ def convex_parts(surface: Surface) -> Array:
     _, ids, stats, _ = cv2.connectedComponentsWithStats(smooth, connectivity=4)
     kept = stats[:, cv2.CC_STAT_AREA] >= MIN_SEED
     kept[0] = False
-    ids = (np.cumsum(kept) * kept).astype(np.int32)[ids]
+    ids = (np.cumsum(kept) * kept).astype(np.int32).take(np.asarray(ids, np.int32))
     _grow(ids, surface.points, surface.normals, surface.camera.fx, GROWTH_ROUNDS)
     return ids
 

@@ -34,3 +34,4 @@ def warm_up() -> None:
 
 if __name__ == '__main__':
     warm_up()
+    Mapper()  # downloads and prepares the detector

@@ -1,45 +1,48 @@
-"""Any `transformers` object detector, as a function from an image to named boxes."""
+"""The configured object detector, as a function from an image to named boxes."""
 
-import torch
-import transformers
-from torchvision.ops import batched_nms
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
 
 from scene_graph_ros.config import DetectorConfig
 from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.camera import resized
+from scene_graph_ros.nets import eight_bit
 from scene_graph_ros.nets.detection import Detection
-from scene_graph_ros.nets.pretrained import Pretrained
+from scene_graph_ros.nets.device import runs_on_cpu
+
+if TYPE_CHECKING:
+    from scene_graph_ros.nets.torch_detector import TorchDetector
 
 DUPLICATE_IOU = 0.7
 WIDEST = 2.0  # times the shorter side; a panorama is squeezed rather than costing more
 
 
 class Detector:
-    """Runs in half precision where that is faster, with batch norms folded away."""
+    """Each call uses `threads` cores."""
 
-    def __init__(self, config: DetectorConfig) -> None:
-        auto = transformers.AutoModelForObjectDetection
-        self._net = Pretrained(auto, config.model, config.device, 'detector.model (or to none)')
-        self._config = config
-        self.device = str(self._net.device)
+    def __init__(self, config: DetectorConfig, threads: int) -> None:
+        self._net: eight_bit.EightBit | TorchDetector
+        if config.quantize and config.model in eight_bit.MODELS and runs_on_cpu(config.device):
+            self._net = eight_bit.EightBit(config.model, threads)
+        else:
+            from scene_graph_ros.nets import torch_detector
 
-    @torch.inference_mode()
+            self._net = torch_detector.TorchDetector(config.model, config.device, threads)
+        self._config, self.device = config, self._net.device
+
     def __call__(self, color: Array) -> list[Detection]:
-        net = self._net
-        outputs = net.model(pixel_values=net.pixels([color], *self._input_size(color)))
-        outputs.logits, outputs.pred_boxes = outputs.logits.float(), outputs.pred_boxes.float()
-        found = net.processor.post_process_object_detection(outputs, self._config.threshold)[0]
-        boxes, scores, labels = (found[key].cpu() for key in ('boxes', 'scores', 'labels'))
-        names = net.model.config.id2label
+        sides = np.divide(color.shape[1::-1], min(color.shape[:2])).clip(max=WIDEST)
+        width, height = self._net.size or np.rint(self._config.size * sides).astype(int).tolist()
+        scores, labels, boxes = self._net(resized(color, width, height))
+        spans = np.column_stack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
+        kept = cv2.dnn.NMSBoxesBatched(
+            spans.tolist(), scores.tolist(), labels.tolist(), self._config.threshold, DUPLICATE_IOU
+        )
         return [
-            Detection(names[int(labels[i])], float(scores[i]), tuple(boxes[i].clamp(0, 1).tolist()))
-            for i in batched_nms(boxes, scores, labels, DUPLICATE_IOU)
+            Detection(
+                self._net.names[labels[i]], float(scores[i]), tuple(boxes[i].clip(0, 1).tolist())
+            )
+            for i in kept
         ]
-
-    def _input_size(self, color: Array) -> tuple[int, int]:
-        fixed = self._net.processor.size
-        if fixed.get('height') and fixed.get('width'):
-            return fixed['width'], fixed['height']
-        height, width = color.shape[:2]
-        shorter = min(height, width)
-        size = [round(self._config.size * min(side / shorter, WIDEST)) for side in (width, height)]
-        return size[0], size[1]

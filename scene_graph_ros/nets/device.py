@@ -1,12 +1,30 @@
 """Where a network runs, and in what precision."""
 
-import torch
+import os
+from ctypes.util import find_library
+from typing import TYPE_CHECKING
 
 from scene_graph_ros.errors import InputError, first_line
 
+if TYPE_CHECKING:
+    import torch
 
-def choose_device(name: str) -> torch.device:
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, 'sched_getaffinity') else os.cpu_count() or 1
+
+
+def runs_on_cpu(name: str) -> bool:
+    """Whether this device is the CPU. Without NVIDIA's driver, torch need not load to tell."""
+    if name == 'cpu' or (name == 'auto' and not find_library('cuda')):
+        return True
+    return choose_device(name).type == 'cpu'
+
+
+def choose_device(name: str) -> 'torch.device':
     """The device called `name`; `auto` is a GPU if there is one. A missing GPU is an error."""
+    import torch
+
     if name == 'auto':
         name = 'cuda' if torch.cuda.is_available() else 'cpu'
     try:
@@ -19,8 +37,10 @@ def choose_device(name: str) -> torch.device:
     return device
 
 
-def fastest_precision(device: torch.device) -> torch.dtype:
+def fastest_precision(device: 'torch.device') -> 'torch.dtype':
     """Half precision where the hardware has it. Emulated, it is slower than float32."""
+    import torch
+
     if device.type == 'cuda':
         return torch.float16
     native = device.type == 'cpu' and torch.cpu._is_avx512_bf16_supported()

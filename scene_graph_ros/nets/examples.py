@@ -12,6 +12,7 @@ from scene_graph_ros.config import DetectorConfig
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import reading
 from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.graph.vocabulary import spelling
 from scene_graph_ros.limits import MAX_PIXELS, check_limit
 from scene_graph_ros.nets.pretrained import Pretrained
@@ -46,9 +47,8 @@ class Examples:
         """A unit vector for an RGB picture of one object."""
         scale = SIDE / max(color.shape)  # whole patches of 14 pixels, in the picture's own shape
         width, height = (14 * max(4, round(side * scale / 14)) for side in color.shape[1::-1])
-        token = self._net.model(
-            pixel_values=self._net.pixels([color], width, height)
-        ).last_hidden_state[0, 0]
+        pixels = self._net.pixels(torch.from_numpy(resized(color, width, height)[None]))
+        token = self._net.model(pixel_values=pixels).last_hidden_state[0, 0]
         return torch.nn.functional.normalize(token.float(), dim=0).cpu().numpy()
 
     def __call__(self, jpeg: bytes) -> tuple[str, float] | None:

@@ -4,22 +4,26 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import cv2
-import numpy as np
 import torch
 import transformers
 
 from scene_graph_ros.errors import InputError, first_line
-from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.nets.device import choose_device, fastest_precision
 
 
 class Pretrained:
     """A vision model with its image processor, on its device."""
 
-    def __init__(self, auto_class: Any, name: str, device: str, setting: str) -> None:
+    def __init__(
+        self,
+        auto_class: Any,
+        name: str,
+        device: str,
+        setting: str,
+        dtype: torch.dtype | None = None,
+    ) -> None:
         self.device = choose_device(device)
-        self.dtype = fastest_precision(self.device)
+        self.dtype = dtype or fastest_precision(self.device)
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         source = str(Path(name).expanduser()) if name.startswith('~') else name
@@ -33,10 +37,9 @@ class Pretrained:
         _fold_batch_norms(model.eval().requires_grad_(False))
         self.model = model.to(self.device, self.dtype, memory_format=torch.channels_last)
 
-    def pixels(self, images: list[Array], width: int, height: int) -> torch.Tensor:
-        """RGB images as the batch that the model takes."""
-        batch = torch.from_numpy(np.stack([_resized(image, width, height) for image in images]))
-        scaled = batch.to(self.device).float()
+    def pixels(self, images: torch.Tensor) -> torch.Tensor:
+        """(N, H, W, 3) uint8 RGB as the batch that the model takes."""
+        scaled = images.to(self.device).float()
         if self.processor.do_rescale:
             scaled *= self.processor.rescale_factor
         if self.processor.do_normalize:
@@ -62,11 +65,6 @@ def _load(auto_class: Any, source: str) -> tuple[Any, Any]:
         return load(local_files_only=True)
     except OSError:
         return load()
-
-
-def _resized(image: Array, width: int, height: int) -> Array:
-    method = cv2.INTER_AREA if width < image.shape[1] else cv2.INTER_LINEAR
-    return cv2.resize(image, (width, height), interpolation=method)
 
 
 def _fold_batch_norms(model: torch.nn.Module) -> None:

@@ -16,14 +16,20 @@ DEVICES = [
 
 
 def detector(**settings):
-    return Detector(Config.load(None, {f'detector.{k}': v for k, v in settings.items()}).detector)
+    return Detector(
+        Config.load(None, {f'detector.{k}': v for k, v in settings.items()}).detector, 2
+    )
 
 
+@pytest.mark.parametrize('quantize', [True, False])
 @pytest.mark.parametrize('device', DEVICES)
-def test_the_detector_finds_what_the_stock_pipeline_does(device):
+def test_the_detector_finds_what_the_stock_pipeline_does(device, quantize):
     color = shot(2, camera=LARGE).color
     stock = transformers.pipeline('object-detection', Config().detector.model, device='cpu')
-    wanted, found = stock(Image.fromarray(color), threshold=0.95), detector(device=device)(color)
+    wanted, found = (
+        stock(Image.fromarray(color), threshold=0.95),
+        detector(device=device, quantize=quantize)(color),
+    )
     assert 'couch' in {other['label'] for other in wanted}
     for other in wanted:
         box = np.divide(list(other['box'].values()), (640, 480) * 2)
