@@ -47,7 +47,8 @@ def demo_to(out: Path, seed: int, config: Config) -> None:
 
 
 def _replay(path: Path, config: Config) -> Replay:
-    with Recording(path, config.input) as recording, Progress(console=_CONSOLE) as progress:
+    progress = Progress(console=_CONSOLE)
+    with Recording(path, config.input) as recording:
         tasks: list[TaskID] = []
 
         def advance() -> None:
@@ -55,6 +56,7 @@ def _replay(path: Path, config: Config) -> Replay:
                 progress.console.print(
                     f'Using {recording.description}', markup=False, highlight=False, soft_wrap=True
                 )
+                recording.enter_context(progress)
                 tasks.append(progress.add_task('Mapping', total=recording.count))
             progress.advance(tasks[0])
             done = int(progress.tasks[0].completed)

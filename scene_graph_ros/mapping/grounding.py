@@ -11,22 +11,28 @@ FIXED_GAP = 0.12
 SMALLEST_ON_LEGS = 0.4  # metres, in footprint and in height
 
 
-def grounded(things: list[Thing], shell: list[Box], ground: float) -> list[Thing]:
+def grounded(
+    things: list[Thing], others: list[Box], shell: list[Box], ground: float
+) -> list[Thing]:
     """Extend large floating things to the floor, and drop small floating ones that have no name.
 
-    `shell` is the walls and the ceiling. Until a floor has been seen, anything may float.
+    `others` are the objects round them that have not changed, and `shell` the walls and the
+    ceiling. Until a floor has been seen, anything may float.
     """
     if not things or not np.isfinite(ground):
         return things
-    rows = box_rows([*(thing.box for thing in things), *shell])
+    rows = box_rows([*(thing.box for thing in things), *others, *shell])
     a, b = near_pairs(rows, FIXED_GAP)
     p = Pairs(rows[a], rows[b])
     resting = (p.cover > 0.3) & (p.lift < RESTING_GAP) & (bottom(p.b) < bottom(p.a))
     topped = np.array(
-        [bool(t.slab and t.box.top < t.slab.height + 0.1) for t in things] + [False] * len(shell)
+        [bool(t.slab and t.box.top < t.slab.height + 0.1) for t in things]
+        + [False] * (len(others) + len(shell))
     )
     resting &= ~topped[b] | (p.lift > -RESTING_GAP)  # not a chair that is tucked under it
-    held = np.where(b < len(things), resting & (volume(p.b) > volume(p.a) / 2), p.gap < FIXED_GAP)
+    held = np.where(
+        b < len(things) + len(others), resting & (volume(p.b) > volume(p.a) / 2), p.gap < FIXED_GAP
+    )
     supported, kept = set(a[held].tolist()), []
     for i, thing in enumerate(things):
         box = thing.box

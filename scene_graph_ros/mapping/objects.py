@@ -1,5 +1,6 @@
 """Dividing the voxels that are not structure into objects. Votes name them; geometry completes."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -28,6 +29,7 @@ OFF_STRUCTURE = 0.6  # the strength with which a mask can take a voxel from a wa
 TABLE_HEIGHTS = (0.65, 0.83)
 TABLE_BY_SHAPE = 0.6  # the confidence of a table that no detector has named
 FRAME_REACH = 0.3  # how far a seat's back and arms stand out from it
+RIDGE = 0.05  # metres by which depth noise may rise from a table
 TOUCH = 1.25  # voxel sides
 
 
@@ -73,6 +75,7 @@ class Partition:
         slabs = find_slabs(self._points, self._normals, self._inexact, self._size)
         tops = [top for slab in slabs if (top := self._top(slab, slabs))]
         named = [thing for thing in self._merged(self._named(), self._whole) if thing.confidence]
+        named = [thing for thing in named if not self._stranded(thing, tops)]
         for thing in named:
             self._free[thing.rows] = False
         pieces = self._complete(named, tops)
@@ -112,6 +115,17 @@ class Partition:
         self._winner[rows], self._free[rows] = -1, False
         return Thing(rows, claim, slab)
 
+    def _stranded(self, thing: Thing, tops: list[Thing]) -> bool:
+        """Whether the name of a chair behind a table went to something on that table."""
+        if (thing.claim and thing.claim.exact) or thing.kind.on != ('floor',):
+            return False
+        points = self._points[thin(thing.rows, 300)]
+        lowest = np.quantile(points[:, 2], 0.1)
+        slabs = [top.slab for top in tops if top.slab]
+        return any(
+            self._ground + SEAT_HEIGHT < s.height < lowest and s.covers(points) for s in slabs
+        )
+
     def _named(self) -> list[Thing]:
         things = []
         for number, rows in groups(self._winner).items():
@@ -134,6 +148,12 @@ class Partition:
     def _judged(self, thing: Thing) -> Thing:
         """Fit its box, and give it the best of its labels that suits that box."""
         box = fit_box(self._points[thing.rows], TRIM)
+        if thing.slab and box.top < thing.slab.height + 0.1:  # without the chairs pushed against it
+            face = abs(self._points[thing.rows, 2] - thing.slab.height) < 0.05
+            face = thing.rows[face & (abs(self._normals[thing.rows, 2]) > 0.95)]
+            plan = fit_box(self._points[face], TRIM) if len(face) else box
+            if math.prod(plan.size[:2]) > 0.7 * math.prod(box.size[:2]):
+                box = plan.spanning(box.bottom, box.top)
         legs = max(min(UNSEEN_FEET, 2 * box.size[2]), min(box.size[2], 0.6) if thing.slab else 0)
         if thing.claim and thing.claim.kind.on == ('floor',):
             legs = UNSEEN_LEGS
@@ -221,6 +241,9 @@ class Partition:
 
     def _with_part(self, large: Thing, small: Thing) -> Thing | None:
         """Both as one, if the smaller is a plant's pot, or a piece within the larger's outline."""
+        for named, top in ((large, small), (small, large)):  # a top that few keyframes have seen
+            if named.claim and top.slab and not top.claim and named.box.iou(top.box) > 0.5:
+                return self._judged(Thing(np.append(named.rows, top.rows), named.claim, named.slab))
         if large.confidence is None and small.confidence and not small.kind.parts:
             return None
         whole, part = (
@@ -261,6 +284,8 @@ class Partition:
         rest = np.flatnonzero(self._free | (host >= 0))
         host[rest] = spread(self._points[rest], host[rest], 1.5 * self._size, 1)
         pieces, scraps = [], np.zeros(len(host), bool)
+        for top in tops:
+            self._free[self._ridges(top)] = False
         free = np.flatnonzero(self._free)
         points, under = self._points[free], np.zeros(len(free), bool)
         for slab in (top.slab for top in tops if top.slab):  # nothing passes through a table's top
@@ -284,6 +309,19 @@ class Partition:
         for i, rows in groups(np.where(scraps, host, -1)).items():
             named[i].rows = np.concatenate([named[i].rows, rows])
         return pieces
+
+    def _ridges(self, top: Thing) -> Array:
+        """Low, thin smears on a top, which would join the things that they run between."""
+        assert top.slab
+        free = np.flatnonzero(self._free)
+        rise = self._points[free, 2] - top.slab.height
+        near = (rise > -0.02) & (rise < 3 * RIDGE) & (top.slab.outside(self._points[free]) < 0.06)
+        free, tall = free[near], np.where(rise[near] > RIDGE, 0, -1)
+        low = free[spread(self._points[free], tall, self._size, 1) < 0]
+        thin_ones = [
+            rows for rows in self._pieces(low) if len(rows) * self._size**2 < MIN_UNNAMED_AREA
+        ]
+        return np.concatenate([low[:0], *thin_ones])
 
     def _pieces(self, rows: Array) -> list[Array]:
         touching = groups(clusters(self._points[rows], TOUCH * self._size))

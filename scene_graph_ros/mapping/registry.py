@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import Array, tally
-from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import UNNAMED
 
@@ -59,13 +59,13 @@ class Registry:
         entries = [self.entries.get(i) for i in sorted({*ids, *self._carved})]
         return [entry.node.id for entry in entries if entry and not entry.node.kind.structural]
 
-    def structure_near(self, region: Box, reach: float) -> list[int]:
-        """The floors, walls and ceilings that may come within `reach` of an unturned box."""
-        shell = [entry for entry in self.entries.values() if entry.node.kind.structural]
-        rows = np.array([entry.box.row for entry in shell]).reshape(-1, 7)
+    def near(self, region: Box, reach: float) -> list[Entry]:
+        """The nodes that may come within `reach` of an unturned box."""
+        entries = list(self.entries.values())
+        rows = box_rows(entry.box for entry in entries)
         half = np.column_stack([np.hypot(rows[:, 3], rows[:, 4])] * 2 + [rows[:, 5]]) / 2
         near = abs(rows[:, :3] - region.center) < half + np.divide(region.size, 2) + reach
-        return [shell[i].node.id for i in np.flatnonzero(near.all(axis=1))]
+        return [entries[i] for i in np.flatnonzero(near.all(axis=1))]
 
     def take_gone(self, ids: list[int]) -> list[int]:
         """Remove those of these objects that have mostly been seen through."""

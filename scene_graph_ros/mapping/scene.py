@@ -14,7 +14,7 @@ from scene_graph_ros.mapping.keyframes import Keyframe
 from scene_graph_ros.mapping.masks import from_boxes
 from scene_graph_ros.mapping.objects import Partition, Thing
 from scene_graph_ros.mapping.pictures import take_pictures
-from scene_graph_ros.mapping.registry import GONE, Registry
+from scene_graph_ros.mapping.registry import GONE, Entry, Registry
 from scene_graph_ros.mapping.structure import (
     Plane,
     find_structure,
@@ -65,10 +65,13 @@ class Scene:
             return
         if self.unshaped:
             self._shape(self.grid.within(blocks, 1))
-        planes = self._update_structure(blocks)
+        corners = np.vstack([self.grid.corners[blocks], self.grid.corners[blocks] + 1])
+        region = Box.around(corners * SIDE * self.grid.size, 0.0)
+        nearby = self.registry.near(region.moved(self.origin), SHELL_CONTEXT)
+        planes = self._update_structure(blocks, region, nearby)
         for keyframe in keyframes:
             self._count_names(keyframe, planes)
-        self._update_objects(blocks, planes)
+        self._update_objects(blocks, planes, nearby)
         for keyframe in keyframes:
             if keyframe.color is not None:
                 owners = self.grid.voxels['owner'][keyframe.seen] * (keyframe.seen >= 0)
@@ -121,14 +124,11 @@ class Scene:
         voxels = self.registry.entries[node_id].voxels
         return np.asarray(voxels[self.grid.voxels['owner'][voxels] == node_id])
 
-    def _update_structure(self, blocks: Array) -> list[Plane]:
+    def _update_structure(self, blocks: Array, region: Box, nearby: list[Entry]) -> list[Plane]:
         grid, entries, spacing = self.grid, self.registry.entries, COARSE * self.grid.size
         sample = grid.within(grid.blocks_around(blocks, CONTEXT), self.min_hits, COARSE)
-        region = Box.around(
-            np.vstack([grid.corners[blocks], grid.corners[blocks] + 1]) * SIDE * grid.size, 0.0
-        )
         beyond: dict[int, Array] = {}
-        for node_id in self.registry.structure_near(region.moved(self.origin), SHELL_CONTEXT):
+        for node_id in (entry.node.id for entry in nearby if entry.node.kind.structural):
             owned = self._owned(node_id)
             near = region.contains(grid.voxels['point'][owned], SHELL_CONTEXT)
             sample, beyond[node_id] = np.append(sample, owned[near]), owned[~near]
@@ -168,7 +168,7 @@ class Scene:
         exact = keyframe.sightings is not None
         self.tracks.observe(self.grid, keyframe.seen, surface.depth.ravel(), sightings, exact)
 
-    def _update_objects(self, blocks: Array, planes: list[Plane]) -> None:
+    def _update_objects(self, blocks: Array, planes: list[Plane], nearby: list[Entry]) -> None:
         grid, registry = self.grid, self.registry
         indices = grid.within(blocks, self.min_hits)
         stale = registry.objects_among(distinct(grid.voxels['owner'][indices]).tolist())
@@ -188,7 +188,9 @@ class Scene:
         ground = ground_of(planes)
         things = Partition(voxels, normals, shell, self.tracks, ground, grid.size).things()
         things = [thing for thing in things if self._lasting(thing, voxels)]
-        things = grounded(things, [p.bounds for p in planes if p.label != 'floor'], ground)
+        settled = [e for e in nearby if e.node.id not in stale and not e.node.kind.structural]
+        others = [entry.box.moved(-self.origin) for entry in settled]
+        things = grounded(things, others, [p.bounds for p in planes if p.label != 'floor'], ground)
         ids = registry.match([voxels['owner'][thing.rows] for thing in things], set(owned))
         for rows in owned.values():
             grid.voxels['owner'][rows] = 0

@@ -31,8 +31,8 @@ class Pretrained:
             model, self.processor = _load(auto_class, source)
         except Exception as error:  # the hub, the readers and each model have errors of their own
             raise InputError(
-                f'cannot load the model {name!r} ({first_line(error)}); set {setting} to a model '
-                'on huggingface.co or a local folder with safetensors weights'
+                f'cannot load the model {name!r} ({first_line(error).partition(". ")[0]}); set '
+                f'{setting} to a model on huggingface.co or a folder with safetensors weights'
             ) from error
         _fold_batch_norms(model.eval().requires_grad_(False))
         self.model = model.to(self.device, self.dtype, memory_format=torch.channels_last)

@@ -16,7 +16,7 @@ class TorchDetector:
         self, name: str, device: str, threads: int, dtype: torch.dtype | None = None
     ) -> None:
         auto = transformers.AutoModelForObjectDetection
-        self.net = net = Pretrained(auto, name, device, 'detector.model (or to none)', dtype)
+        self.net = net = Pretrained(auto, name, device, 'detector.model to none, or', dtype)
         self.device, self._threads = str(net.device), threads
         labels, fixed = net.model.config.id2label, net.processor.size
         self.names = [labels.get(i, '') for i in range(max(labels) + 1)]

@@ -39,7 +39,7 @@ from scene_graph_ros.sensors.recordings import (
 from scene_graph_ros.sensors.topics import Selection, select
 
 SPAN = 10.0  # seconds of a recording to look at
-_SUGGESTION = re.compile(r'(?:set|setting|with) (input\.\w+)(?: \(--\w+\))?(?: to ([^\s;]+))?')
+_SUGGESTION = re.compile(r'(?:set|setting) (input\.\w+)(?: \(--\w+\))? to ([^\s;]+)')
 
 
 @dataclass
@@ -55,7 +55,7 @@ class Findings:
     def fixes(self) -> list[str]:
         """The settings that the problems call for, as NAME=VALUE."""
         found = [match for problem in self.problems if (match := _SUGGESTION.search(problem))]
-        return [f'{match[1]}={match[2] or "TOPIC"}' for match in found]
+        return [f'{match[1]}={match[2]}' for match in found]
 
     def command(self, start: list[str]) -> str:
         return shlex.join(start + [part for fix in self.fixes for part in ('--set', fix)])

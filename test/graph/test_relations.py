@@ -55,7 +55,7 @@ def test_the_predicates_are_3dssgs(data):
 def test_real_scans_get_most_of_their_labelled_supports(data):
     right = total = 0
     for line in (data / '3dssg/scans.jsonl').read_text().splitlines():
-        truth = SceneGraph.from_dict(json.loads(line))
+        truth = SceneGraph.from_dict(json.loads(line)['graph'])
         found = {(a, b) for a, p, b in triples(relate(truth)) if p in SUPPORT}
         wanted = {(a, b) for a, p, b in triples(truth) if p in SUPPORT}
         right, total = right + len(found & wanted), total + len(wanted)

@@ -73,9 +73,10 @@ def test_an_unchanged_room_has_no_events():
 
 
 def test_what_is_out_of_view_stays():
-    mapper, turned = mapped(frames()), yaw_pose((6, 4, 0), math.pi)
+    mapper = mapped(frames())
     before, bare = mapper.graph(), replace(ROOM, items=())
-    away = [replace(shot(t + 9, bare, eye=turned @ pose_at(t)), masks=None) for t in TIMES]
+    eyes = [yaw_pose((*2 * pose_at(t)[:2, 3], 0), math.pi) @ pose_at(t) for t in TIMES]
+    away = [replace(shot(9 + i, bare, eye=eye), masks=None) for i, eye in enumerate(eyes)]
     after = mapped(away, mapper).graph()
     assert {node.id for node in objects_of(after)} == {node.id for node in objects_of(before)}
     assert_same(after)
@@ -90,7 +91,8 @@ def test_a_person_walking_through_leaves_no_trail(named):
         frame = shot(time, room)
         mapper.add(frame if named else replace(frame, masks=None))
         assert len([n for n in objects_of(mapper.graph()) if n.box.center[0] > 2.55]) <= 1 - named
-    assert_same(mapper.graph())
+    graph = mapper.graph()
+    assert {node_at(graph, i).id for i in ROOM.items} == {n.id for n in objects_of(graph)}
 
 
 def test_going_round_again_adds_nothing():

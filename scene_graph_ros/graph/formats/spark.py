@@ -75,8 +75,10 @@ def encode(graph: SceneGraph) -> dict[str, Any]:
     data, between = graph.to_dict(), defaultdict(list)
     classes = {label: i for i, label in enumerate(sorted({node.label for node in graph.nodes}))}
     for edge in data.pop('edges'):
-        if edge['subject'] != edge['object']:
-            between[tuple(sorted((edge['subject'], edge['object'])))].append(edge)
+        between[tuple(sorted((edge['subject'], edge['object'])))].append(edge)
+    data['edges'] = [
+        edge for a, b in list(between) if a == b for edge in between.pop((a, b))
+    ]  # loops
     nodes = [
         _encode_node(n, fields, classes)
         for n, fields in zip(graph.nodes, data.pop('nodes'), strict=True)
@@ -159,6 +161,8 @@ def decode(data: Any) -> SceneGraph:
         for i, n in zip(ids, objects, strict=True)
     ]
     edges = [ours for edge in file.edges for ours in _ours(edge.info, list)]
+    loops = metadata.scene_graph_ros.get('edges')
+    edges += loops if isinstance(loops, list) else []
     return schema.decode({**metadata.scene_graph_ros, 'nodes': nodes, 'edges': edges})
 
 
