@@ -171,3 +171,5 @@ class Mapper:
         """Replace the map with one that `save` wrote."""
         scene, self.frame_id = storage.read(path)
         self._start(scene)
+        self.graph()
+        self.events()  # what was saved is not news

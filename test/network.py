@@ -1,0 +1,127 @@
+"""A robot in this process and the product in another, over real DDS on loopback."""
+
+import math
+import signal
+import subprocess
+import sys
+import time
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
+from tf2_msgs.msg import TFMessage
+
+from scene_graph_ros import Box, Edge, Node, SceneGraph, msg
+from scene_graph_ros.sensors.bags import typestore
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+TYPES = {
+    kind.__name__: kind for kind in (CameraInfo, CompressedImage, Image, PointCloud2, TFMessage)
+}
+
+
+class Robot:
+    """Publishes recordings, starts the product, and collects what that says."""
+
+    def __init__(self, folder):
+        self.folder, self.node = folder, rclpy.create_node('robot')
+        self.publishers, self.product = {}, None
+        self.graphs = self.listen(msg.SceneGraph, '/scene_graph/graph', LATCHED)
+        self.reports = self.listen(DiagnosticArray, '/diagnostics')
+
+    def listen(self, kind, topic, qos=100):
+        heard = []
+        self.node.create_subscription(kind, topic, heard.append, qos)
+        return heard
+
+    def offer(self, timed, reliable=True):
+        """Make the publishers, and send static TF at once, as a robot that was on first has."""
+        policy = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+        for topic, _, message in timed:
+            if topic not in self.publishers:
+                qos = LATCHED if topic == '/tf_static' else QoSProfile(depth=20, reliability=policy)
+                kind = TYPES[message.__msgtype__.rpartition('/')[2]]
+                self.publishers[topic] = self.node.create_publisher(kind, topic, qos)
+                if topic == '/tf_static':
+                    self.send(topic, message)
+
+    def send(self, topic, message):
+        data = typestore(ros1=False).serialize_cdr(message, message.__msgtype__)
+        self.publishers[topic].publish(bytes(data))
+
+    def play(self, timed, speed=2):
+        rows = [row for row in timed if row[0] != '/tf_static']
+        self.wait(lambda: all(self.publishers[row[0]].get_subscription_count() for row in rows))
+        self.spin(0.3)
+        start = time.monotonic()
+        for topic, stamp, message in rows:
+            self.spin(start + (stamp - rows[0][1]) / speed - time.monotonic())
+            self.send(topic, message)
+
+    def start(self, *arguments, command='run'):
+        settings = ['--set', f'node.data_dir={self.folder}/maps', '--set', 'detector.model=none']
+        line = [sys.executable, '-m', 'scene_graph_ros', command, *settings, *arguments]
+        with (self.folder / 'log').open('w') as log:
+            self.product = subprocess.Popen(line, stdout=log, stderr=log)
+
+    def stop(self, number=signal.SIGINT):
+        self.product.send_signal(number)
+        return self.product.wait(30)
+
+    @property
+    def log(self):
+        return (self.folder / 'log').read_text()
+
+    @property
+    def status(self):
+        """The newest diagnostics: the message, and the values by key."""
+        status = self.reports[-1].status[0] if self.reports else None
+        return (
+            {'message': status.message, **{v.key: v.value for v in status.values}} if status else {}
+        )
+
+    def spin(self, seconds):
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            rclpy.spin_once(self.node, timeout_sec=min(left, 0.02))
+
+    def wait(self, condition, seconds=90):
+        end = time.monotonic() + seconds
+        while not (result := condition()):
+            assert time.monotonic() < end, f'timed out; {self.status}\n{self.log}'
+            self.spin(0.05)
+        return result
+
+    def graph_at(self, stamp):
+        """The published graph, once it has reached this frame."""
+        self.wait(lambda: self.graphs and as_graph(self.graphs[-1]).stamp > stamp - 1e-3, 30)
+        return as_graph(self.graphs[-1])
+
+    def call(self, kind, name, /, **request):
+        client = self.node.create_client(kind, f'/scene_graph/{name}')
+        self.wait(client.service_is_ready)
+        future = client.call_async(kind.Request(**request))
+        self.wait(future.done)
+        self.node.destroy_client(client)
+        return future.result()
+
+    def close(self):
+        if self.product:
+            self.product.send_signal(signal.SIGINT)
+            try:
+                self.product.wait(20)
+            finally:
+                self.product.kill()
+        self.node.destroy_node()
+
+
+def as_graph(message):
+    def box(node):
+        turn, vectors = node.pose.orientation, (node.pose.position, node.size)
+        return Box(*((v.x, v.y, v.z) for v in vectors), 2 * math.atan2(turn.z, turn.w))
+
+    nodes = [Node(node.id, node.label, box(node)) for node in message.nodes]
+    edges = [Edge(edge.subject, edge.predicate, edge.object) for edge in message.edges]
+    stamp = message.header.stamp
+    return SceneGraph(nodes, edges, message.header.frame_id, stamp.sec + stamp.nanosec / 1e9)

@@ -1,0 +1,18 @@
+from importlib.util import find_spec
+
+import pytest
+
+# Where ROS does not exist, such as on Arm without a ROS install, only the core is tested.
+collect_ignore_glob = [] if find_spec('rclpy') else ['*']
+
+
+@pytest.fixture
+def robot(tmp_path):
+    import rclpy
+    from network import Robot
+
+    rclpy.init()
+    robot = Robot(tmp_path)
+    yield robot
+    robot.close()
+    rclpy.shutdown()

@@ -1,0 +1,45 @@
+"""`launch` is not on PyPI, so the files are checked by reading them."""
+
+import ast
+import os
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+from scene_graph_ros import __version__
+from scene_graph_ros.nodes.runtime import INPUTS
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize('path', sorted(ROOT.glob('launch/*.py')), ids=lambda path: path.name)
+def test_what_a_launch_file_names_exists(path):
+    text = ast.unparse(ast.parse(path.read_text()))
+    for name in re.findall(r"package='scene_graph_ros', executable='(.+?)'", text):
+        assert os.access(ROOT / 'scripts' / name, os.X_OK)
+    files = re.findall(r"'/?([\w.]+\.(?:yaml|rviz|launch\.py))'", text)
+    assert files
+    assert all(any(ROOT.glob(f'[cl][oa]*/{name}')) for name in files)
+
+
+def test_the_robot_launch_file_remaps_exactly_the_nodes_inputs():
+    body = ast.parse((ROOT / 'launch/robot.launch.py').read_text()).body
+    (inputs,) = (ast.literal_eval(line.value) for line in body if isinstance(line, ast.Assign))
+    assert {topic: f'input.{name}' for name, topic in inputs.items()} == INPUTS
+
+
+def test_rviz_shows_topics_that_are_published(robot):
+    displays = yaml.safe_load((ROOT / 'config/scene_graph.rviz').read_text())
+    topics = [
+        d['Topic']['Value'] for d in displays['Visualization Manager']['Displays'] if 'Topic' in d
+    ]
+    robot.start()
+    assert len(topics) >= 2
+    robot.wait(lambda: all(map(robot.node.count_publishers, topics)))
+
+
+def test_the_manifest_has_our_version():
+    assert ElementTree.parse(ROOT / 'package.xml').findtext('version') == __version__
