@@ -132,18 +132,29 @@ def _turn(yaw: float) -> Array:
     return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
 
 
-def near_pairs(rows: Array, reach: float) -> tuple[Array, Array]:
-    """Indices (a, b) of the ordered pairs of boxes whose footprints may be within `reach`."""
+def half_extents(rows: Array) -> Array:
+    """(N, 3): how far each box reaches from its centre along the world's axes."""
+    cos, sin, (x, y, z) = abs(np.cos(rows[:, 6])), abs(np.sin(rows[:, 6])), rows[:, 3:6].T
+    return np.column_stack([cos * x + sin * y, sin * x + cos * y, z]) / 2
+
+
+def near_pairs(
+    rows: Array, reach: float, among: Array | None = None, involving: Array | None = None
+) -> tuple[Array, Array]:
+    """Indices (a, b) of the ordered pairs of boxes whose footprints may be within `reach`.
+
+    Both are marked in `among`, and at least one in `involving`, where those are given.
+    """
     import shapely
 
-    cos, sin = abs(np.cos(rows[:, 6])), abs(np.sin(rows[:, 6]))
-    x = (cos * rows[:, 3] + sin * rows[:, 4] + reach) / 2
-    y = (sin * rows[:, 3] + cos * rows[:, 4] + reach) / 2
-    bounds = shapely.box(rows[:, 0] - x, rows[:, 1] - y, rows[:, 0] + x, rows[:, 1] + y)
-    a, b = shapely.STRtree(bounds).query(bounds)
-    order = np.lexsort((b, a))
-    order = order[a[order] != b[order]]
-    return a[order], b[order]
+    chosen = np.arange(len(rows)) if among is None else np.flatnonzero(among)
+    middles, halves = rows[chosen, :2], half_extents(rows[chosen])[:, :2] + reach / 2
+    bounds = shapely.box(*(middles - halves).T, *(middles + halves).T)
+    asking = np.ones(len(chosen), bool) if involving is None else involving[chosen]
+    a, b = shapely.STRtree(bounds).query(bounds[asking])
+    a, b, one_way = chosen[asking][a], chosen[b], ~asking[b]
+    codes = np.append((a * len(rows) + b)[a != b], (b * len(rows) + a)[one_way])
+    return np.divmod(np.sort(codes), max(len(rows), 1))
 
 
 @kernel
@@ -206,19 +217,25 @@ def shared_area(a: Array, b: Array) -> float:
 
 
 @kernel
+def _corner_gap(a: Array, b: Array) -> tuple[float, bool]:
+    """The squared distance of a's nearest corner from b, and whether a side of b parts the two."""
+    cos, sin, x, y = math.cos(b[6]), math.sin(b[6]), a[0] - b[0], a[1] - b[1]
+    x, y = cos * x + sin * y, cos * y - sin * x
+    cos, sin, gap = math.cos(a[6] - b[6]) / 2, math.sin(a[6] - b[6]) / 2, np.inf
+    for along in (a[3], -a[3]):
+        for across in (a[4], -a[4]):
+            out_x = max(abs(x + cos * along - sin * across) - b[3] / 2, 0.0)
+            out_y = max(abs(y + sin * along + cos * across) - b[4] / 2, 0.0)
+            gap = min(gap, out_x * out_x + out_y * out_y)
+    wide, deep = abs(cos * a[3]) + abs(sin * a[4]), abs(sin * a[3]) + abs(cos * a[4])
+    return gap, abs(x) > wide + b[3] / 2 or abs(y) > deep + b[4] / 2
+
+
+@kernel
 def footprint_gap(a: Array, b: Array) -> float:
     """The distance between two footprints; 0 where they meet."""
-    gap, apart = np.inf, False
-    for one, other in ((a, b), (b, a)):
-        corners = _footprint_in(one, other)
-        for axis in range(2):
-            half = other[3 + axis] / 2
-            apart |= corners[:, axis].min() > half or corners[:, axis].max() < -half
-        for i in range(4):
-            x = max(abs(corners[i, 0]) - other[3] / 2, 0.0)
-            y = max(abs(corners[i, 1]) - other[4] / 2, 0.0)
-            gap = min(gap, math.hypot(x, y))
-    return gap if apart else 0.0
+    one, other = _corner_gap(a, b), _corner_gap(b, a)
+    return math.sqrt(min(one[0], other[0])) if one[1] or other[1] else 0.0
 
 
 @kernel

@@ -10,6 +10,8 @@ from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.limits import MAX_PIXELS, check_limit
 
+WIDEST_VIEW = 100  # image sides to a focal length; a right angle takes 2
+
 
 @dataclass(frozen=True, kw_only=True)
 class Camera:
@@ -26,6 +28,9 @@ class Camera:
         positive = (self.width, self.height, self.fx, self.fy)
         if not all(map(math.isfinite, (*positive, self.cx, self.cy))) or min(positive) <= 0:
             raise InputError(f'a camera needs a positive size and focal length, not {self}')
+        reach = (abs(self.cx) + self.width) / self.fx, (abs(self.cy) + self.height) / self.fy
+        if max(reach) > WIDEST_VIEW:
+            raise InputError(f'no pinhole camera sees as wide as {self}; give fx and fy in pixels')
         check_limit(self.width * self.height, MAX_PIXELS, 'pixels')
 
     @property

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scene_graph_ros.errors import InputError, unknown
@@ -79,9 +81,12 @@ class SceneGraph:
         if len(self._by_id) != len(self.nodes):
             twice = Counter(node.id for node in self.nodes).most_common(1)[0][0]
             raise InputError(f'two nodes have the id {twice}; give each its own')
-        for edge in self.edges:
-            if edge.subject not in self._by_id or edge.object not in self._by_id:
-                raise InputError(f'edge {edge[:3]} names a node that is not there; add or drop it')
+        if (
+            absent := set(chain(*(map(itemgetter(i), self.edges) for i in (0, 2))))
+            - self._by_id.keys()
+        ):
+            edge = next(edge for edge in self.edges if absent & {edge.subject, edge.object})
+            raise InputError(f'edge {edge[:3]} names a node that is not there; add or drop it')
 
     @cached_property
     def _by_id(self) -> dict[int, Node]:

@@ -29,9 +29,16 @@ class Pairs:
     b: Array
     view_yaw: float = 0.0
 
+    def take(self, indices: Array) -> 'Pairs':
+        """Some of the pairs, with what has already been measured of them."""
+        some = Pairs(self.a.take(indices, 0), self.b.take(indices, 0), self.view_yaw)
+        known = vars(self).items()
+        vars(some).update({k: v[..., indices] for k, v in known if k not in vars(some)})
+        return some
+
     @cached_property
-    def _footprints(self) -> tuple[Array, Array]:
-        return compare_footprints(self.a, self.b)
+    def _footprints(self) -> Array:
+        return np.array(compare_footprints(self.a, self.b))
 
     @cached_property
     def gap(self) -> Array:
@@ -92,7 +99,7 @@ def volume(rows: Array) -> Array:
 
 
 def _diagonal(rows: Array) -> Array:
-    return np.asarray(np.linalg.norm(rows[:, 3:6], axis=1))
+    return np.sqrt(rows[:, 3] ** 2 + rows[:, 4] ** 2 + rows[:, 5] ** 2)
 
 
 def _touches(p: Pairs) -> Array:

@@ -7,14 +7,17 @@ import numpy as np
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import box_rows, near_pairs
 from scene_graph_ros.graph.model import Edge, SceneGraph
-from scene_graph_ros.graph.predicates import RULES, Pairs
+from scene_graph_ros.graph.predicates import CONTACT, RULES, Pairs
 from scene_graph_ros.graph.support import supports
-from scene_graph_ros.graph.vocabulary import UNNAMED, Kind
+from scene_graph_ros.graph.vocabulary import UNNAMED, Kinds
 
 # Only neighbours are related, so that edges grow in step with nodes.
 REACH = 3.0
 # 3DSSG names a direction when the offset along it is in this range.
 OFFSETS = (0.12, 1.7)
+
+_NAMES = list(RULES)
+_Proposals = list[tuple[list[str], Array]]
 
 
 def relate(graph: SceneGraph) -> SceneGraph:
@@ -22,63 +25,93 @@ def relate(graph: SceneGraph) -> SceneGraph:
 
     An edge of a node that has no box cannot be recomputed, so it is kept.
     """
-    nodes = [node for node in graph.nodes if node.box]
-    edges = [e for e in graph.edges if not (graph.node(e.subject).box and graph.node(e.object).box)]
-    if not nodes:
-        return graph
-    rows, kinds = box_rows(node.box for node in nodes if node.box), [node.kind for node in nodes]
-    a, b = near_pairs(rows, REACH)
-    pairs = Pairs(rows[a], rows[b], graph.view_yaw)
-    ids = np.array([node.id for node in nodes])
-    subjects, objects = ids[a].tolist(), ids[b].tolist()
-
-    holder = np.full(len(nodes), -1)
-    for pair, predicate in supports(kinds, a, b, pairs):
-        edges.append(Edge(subjects[pair], predicate, objects[pair]))
-        holder[a[pair]] = b[pair]
-    for predicate, proposed in _proposals(kinds, holder, a, b, pairs).items():
-        chosen = np.flatnonzero(proposed & RULES[predicate](pairs)).tolist()
-        edges += [Edge(subjects[pair], predicate, objects[pair]) for pair in chosen]
-    return replace(graph, edges=edges)
+    return replace(graph, edges=Relations().edges(graph))
 
 
-def _proposals(kinds: list[Kind], holder: Array, a: Array, b: Array, p: Pairs) -> dict[str, Array]:
-    """For each predicate, the pairs that it is worth stating of, if it is true."""
+class Relations:
+    """For a graph that changes a little at a time: a pair that has not changed keeps its edges."""
 
-    def having(flags: list[bool]) -> Array:
-        return np.array(flags, bool)
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[object, ...]] = {}
+        self._edges = np.empty(0, object)
+        self._keys = np.empty((3, 0), np.int64)  # the object, subject and predicate of each
 
-    solid = having([not kind.structural for kind in kinds])
-    objects = solid[a] & solid[b] & (p.level_gap <= REACH)
-    siblings = objects & (holder[a] == holder[b]) & (holder[a] >= 0)
+    def edges(self, graph: SceneGraph) -> list[Edge]:
+        nodes = [node for node in graph.nodes if node.box]
+        edges = [e for e in graph.edges if not (graph.node(e[0]).box and graph.node(e[2]).box)]
+        if not nodes:
+            return edges
+        rows, kinds = box_rows(n.box for n in nodes if n.box), Kinds([n.label for n in nodes])
+        ids, holder = [node.id for node in nodes], [-1] * len(nodes)
+        shell = kinds.having(lambda kind: kind.structural)
+
+        touching = np.array(near_pairs(rows, CONTACT))
+        a, b = np.hstack([near_pairs(rows, REACH, shell), touching[:, ~shell[touching].all(0)]])
+        for child, predicate, parent in supports(kinds, a, b, Pairs(rows[a], rows[b])):
+            edges.append(Edge(ids[child], predicate, ids[parent]))
+            holder[child] = parent
+
+        before, self._known = self._known, {}
+        for node, parent in zip(nodes, holder, strict=True):
+            self._known[node.id] = (
+                node.label,
+                node.box,
+                parent >= 0 and (ids[parent],),
+                graph.view_yaw,
+            )
+        changed = np.array([before.get(i) != self._known[i] for i in ids])
+        a, b = near_pairs(rows, REACH, ~shell, changed)
+        pairs = Pairs(rows[a], rows[b], graph.view_yaw)
+        self._renew(
+            np.array(ids), changed, a, b, pairs, _proposals(kinds, np.array(holder), a, b, pairs)
+        )
+        return edges + self._edges.tolist()
+
+    def _renew(
+        self, ids: Array, changed: Array, a: Array, b: Array, pairs: Pairs, proposals: _Proposals
+    ) -> None:
+        kept = np.isin(self._keys[:2], ids[~changed]).all(axis=0)
+        keys = [self._keys[:, kept]]
+        for predicates, proposed in proposals:
+            offered = np.flatnonzero(proposed)
+            some = pairs.take(offered)
+            for name in predicates:
+                true = offered[RULES[name](some)]
+                number = np.full(len(true), _NAMES.index(name))
+                keys.append(np.array([ids[b[true]], ids[a[true]], number]))
+        fresh = (Edge(s, _NAMES[p], o) for o, s, p in np.hstack(keys[1:]).T.tolist())
+        order = np.lexsort(np.hstack(keys))
+        self._edges = np.append(self._edges[kept], np.fromiter(fresh, object))[order]
+        self._keys = np.hstack(keys)[:, order]
+
+
+def _proposals(kinds: Kinds, holder: Array, a: Array, b: Array, p: Pairs) -> _Proposals:
+    """Predicates, and the pairs of objects that they are worth stating of, if they are true."""
+
+    def of_class(name: str) -> Array:
+        return kinds.having(lambda kind: kind.is_a(name))
+
+    def between(subject: str, object_: str) -> Array:
+        return of_class(subject)[a] & of_class(object_)[b]
+
+    near = p.level_gap <= REACH
+    siblings, held = near & (holder[a] == holder[b]) & (holder[a] >= 0), holder[a] == b
     sideways, lengthways = (
         siblings & (abs(offset) > OFFSETS[0]) & (abs(offset) < OFFSETS[1])
         for offset in (p.leftward, p.ahead)
     )
-    name = np.unique([kind.name for kind in kinds], return_inverse=True)[1]
-    alike = objects & (name[a] == name[b]) & having([kind.name != UNNAMED for kind in kinds])[a]
-    ranked = alike & having([kind.ranked for kind in kinds])[a]
-    tables = having([kind.is_a('table') for kind in kinds])
-    cloth = having([kind.is_a('blanket') for kind in kinds])
-
-    def between(subject: str, object_: str) -> Array:
-        ends = [having([kind.is_a(label) for kind in kinds]) for label in (subject, object_)]
-        return np.asarray(ends[0][a] & ends[1][b] & (p.gap == 0))
-
-    return {
-        'left': sideways,
-        'right': sideways,
-        'front': lengthways,
-        'behind': lengthways,
-        'close by': siblings,
-        'inside': objects & (holder[a] == b) & having([k.holds == 'inside' for k in kinds])[b],
-        'bigger than': ranked,
-        'smaller than': ranked,
-        'higher than': ranked,
-        'lower than': ranked,
-        'same as': alike & siblings,
-        'same symmetry as': objects & tables[a] & tables[b],
-        'cover': objects & cloth[a] & (holder[a] == b),
-        'part of': between('counter', 'kitchen cabinet'),
-        'belonging to': between('door', 'doorframe') | between('sink', 'cabinet'),
-    }
+    alike = near & (kinds.numbers[a] == kinds.numbers[b])
+    alike &= kinds.having(lambda kind: kind.name != UNNAMED)[a]
+    ranked, touching = alike & kinds.having(lambda kind: kind.ranked)[a], p.gap == 0
+    return [
+        (['left', 'right'], sideways),
+        (['front', 'behind'], lengthways),
+        (['close by'], siblings),
+        (['inside'], held & kinds.having(lambda kind: kind.holds == 'inside')[b]),
+        (['bigger than', 'smaller than', 'higher than', 'lower than'], ranked),
+        (['same as'], alike & siblings),
+        (['same symmetry as'], near & between('table', 'table')),
+        (['cover'], held & of_class('blanket')[a]),
+        (['part of'], touching & between('counter', 'kitchen cabinet')),
+        (['belonging to'], touching & (between('door', 'doorframe') | between('sink', 'cabinet'))),
+    ]

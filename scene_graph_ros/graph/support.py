@@ -1,12 +1,10 @@
 """Which thing holds each object up, from labels and boxes."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.graph.predicates import RULES, Pairs, bottom, top, volume
-from scene_graph_ros.graph.vocabulary import UNNAMED, Kind
+from scene_graph_ros.graph.vocabulary import UNNAMED, Kind, Kinds
 
 PLACES = ('floor', 'surface', 'wall', 'ceiling')
 FLOOR, SURFACE, WALL, CEILING = range(4)
@@ -30,14 +28,14 @@ SUNK = 0.25
 LYING_ASPECT = 0.35  # lower than this, for its width, and it lies rather than stands
 
 
-def supports(kinds: Sequence[Kind], a: Array, b: Array, pairs: Pairs) -> list[tuple[int, str]]:
-    """(index into `pairs`, predicate) for each support edge. `a` and `b` index `kinds`."""
-    place = np.array([PLACES.index(k.name) if k.name in PLACES else SURFACE for k in kinds], int)
+def supports(kinds: Kinds, a: Array, b: Array, pairs: Pairs) -> list[tuple[int, str, int]]:
+    """Each support edge, between indices of `kinds`, as `a` and `b` are."""
+    place = kinds.having(lambda k: PLACES.index(k.name) if k.name in PLACES else SURFACE)
     touching, attached = RULES['supported by'](pairs), RULES['attached to'](pairs)
     shell = (place[a] == WALL) & (place[b] == FLOOR) & attached
     shell |= (place[a] == CEILING) & (place[b] == WALL) & touching
     edges = [
-        (int(pair), 'attached to')
+        (int(a[pair]), 'attached to', int(b[pair]))
         for pair in np.flatnonzero(shell & (pairs.a[:, 2] > pairs.b[:, 2]))
     ]
 
@@ -51,10 +49,12 @@ def supports(kinds: Sequence[Kind], a: Array, b: Array, pairs: Pairs) -> list[tu
             continue
         holder[child] = parent
         if place[parent] in (WALL, CEILING):
-            edges.append((pair, kinds[child].hangs))
+            edges.append((child, kinds[child].hangs, parent))
         else:
             inside = within[pair] and pairs.lift[pair] < -SUNK and kinds[parent].holds == 'inside'
-            edges.append((pair, _resting(kinds[child], kinds[parent], pairs.a[pair], inside)))
+            edges.append(
+                (child, _resting(kinds[child], kinds[parent], pairs.a[pair], inside), parent)
+            )
     return edges
 
 
@@ -64,18 +64,17 @@ def _holds_up(holder: dict[int, int], node: int, other: int) -> bool:
     return other == node
 
 
-def _costs(kinds: Sequence[Kind], place: Array, a: Array, b: Array, p: Pairs) -> Array:
-    habit = np.array([
-        [LATER_PLACE * k.on.index(name) if name in k.on else UNUSUAL_PLACE for name in PLACES]
-        for k in kinds
-    ])  # fmt: skip
-    holder = np.array([bool(k.holds) or k.name == UNNAMED for k in kinds])[b]
-    hollow = np.array([k.holds in ('seat', 'inside') or k.name == UNNAMED for k in kinds])[b]
+def _costs(kinds: Kinds, place: Array, a: Array, b: Array, p: Pairs) -> Array:
+    habit = kinds.having(
+        lambda k: [LATER_PLACE * k.on.index(n) if n in k.on else UNUSUAL_PLACE for n in PLACES]
+    )
+    holder = kinds.having(lambda k: bool(k.holds) or k.name == UNNAMED)[b]
+    hollow = kinds.having(lambda k: k.holds in ('seat', 'inside') or k.name == UNNAMED)[b]
     resting = np.where(RULES['standing on'](p), PER_METRE_AFLOAT * p.gap, np.inf)
     raised = (bottom(p.a) - bottom(p.b)) / np.minimum(RAISED, p.b[:, 5] / 2 + 1e-6)
-    built_in = np.array([k.rests == 'build in' for k in kinds])[a]
+    built_in = kinds.having(lambda k: k.rests == 'build in')[a]
     sunk = np.where(built_in, top(p.b) - top(p.a), -p.lift)
-    grounded = np.zeros(len(kinds), bool)
+    grounded = np.zeros(len(place), bool)
     grounded[a[(place[b] == FLOOR) & (p.lift < 0.05)]] = True
     surface = (
         np.where((p.cover > 0) & (built_in | (raised > -0.1)), resting, np.inf)

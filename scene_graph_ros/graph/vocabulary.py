@@ -1,12 +1,17 @@
 """What we know about each class of thing, read from `vocabulary.yaml`."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
+import numpy as np
 import yaml
+
+from scene_graph_ros.geometry.arrays import Array
 
 UNNAMED = 'object'
 STRUCTURE = ('floor', 'wall', 'ceiling')
@@ -55,9 +60,26 @@ class Kind:
         return small, max(1, length / self.length[1], height / self.height[1])
 
 
+class Kinds:
+    """The classes of many nodes, so that each question is asked once of each class."""
+
+    def __init__(self, labels: Sequence[str]) -> None:
+        self._all = [kind_of(label) for label in labels]
+        self._distinct = {kind.name: kind for kind in self._all}
+        numbers = {name: number for number, name in enumerate(self._distinct)}
+        self.numbers = np.array([numbers[kind.name] for kind in self._all], int)
+
+    def __getitem__(self, index: int) -> Kind:
+        return self._all[index]
+
+    def having(self, question: Callable[[Kind], Any]) -> Array:
+        """The answer for each node."""
+        return np.array([question(kind) for kind in self._distinct.values()])[self.numbers]
+
+
 def plain(text: str) -> str:
     """Lower case with single spaces, so that `Standing_On` reads as `standing on`."""
-    return ' '.join(text.replace('_', ' ').casefold().split())
+    return ' '.join(normalize('NFKC', text).replace('_', ' ').casefold().split())
 
 
 @cache

@@ -15,6 +15,8 @@ POSE_SLACK = 0.015  # metres by which a good pose may still misplace a surface
 MOST_MISSES = 4  # a voxel goes after this many misses in a row, however often it was seen
 SETTLED = 2  # hits after which a voxel stands for readings that are within noise of it
 MUCH_NEARER = 1.3  # a ratio of ranges; noise grows with its square
+HIDDEN = 0.15  # metres behind every reading, beyond which a block is not compared
+_TILE = 8
 _UNKNOWN = np.float32(1e9)
 _SWEEP_BINS = 360  # one degree each
 _SWEEP_LENS = (0.0, 0.0, 0.0, 0.0)
@@ -55,8 +57,9 @@ def _compare(
     nearest = cv2.erode(np.where(depth > 0, depth, _UNKNOWN), np.ones((3, 3), np.uint8))
     bounds = np.floor(np.array([hull.min(axis=0), hull.max(axis=0)]) / (grid.size * SIDE))
     sensor_T_map = invert(map_T_sensor)
+    farthest = cv2.dilate(depth, np.ones((_TILE, _TILE), np.uint8), anchor=(0, 0))
     blocks = _in_view(
-        grid.keys, grid.blocks, bounds.astype(np.int64), grid.size, sensor_T_map, lens, depth.shape
+        grid.keys, grid.blocks, bounds.astype(np.int64), grid.size, sensor_T_map, lens, farthest
     )
     return _misses(
         grid.cells, grid.voxels, blocks, grid.size, depth, nearest, sensor_T_map, lens, reach
@@ -94,6 +97,19 @@ def _view(m: Array, lens: tuple[float, ...], x: float, y: float, z: float) -> tu
 
 
 @kernel
+def _reached(farthest: Array, u: float, v: float, radius: float, depth: float) -> bool:
+    """Whether any reading within `radius` of a pixel comes near this depth, or passes it."""
+    depth -= HIDDEN + 2 * noise(depth)
+    for row in range(max(int(v - radius), 0), min(int(v + radius), len(farthest)), _TILE):
+        for column in range(
+            max(int(u - radius), 0), min(int(u + radius), farthest.shape[1]), _TILE
+        ):
+            if farthest[row, column] > max(depth, 0):
+                return True
+    return False
+
+
+@kernel
 def _in_view(
     keys: Array,
     blocks: Array,
@@ -101,7 +117,7 @@ def _in_view(
     size: float,
     sensor_T_map: Array,
     lens: tuple[float, ...],
-    shape: tuple[int, int],
+    farthest: Array,
 ) -> Array:
     side, found = size * SIDE, [0][:0]
     for x in range(bounds[0, 0], bounds[1, 0] + 1):
@@ -113,8 +129,8 @@ def _in_view(
                 middle = (x + 0.5) * side, (y + 0.5) * side, (z + 0.5) * side
                 u, v, depth = _view(sensor_T_map, lens, *middle)
                 slack = 1 + side * lens[0] / max(depth, 1e-3)
-                inside = -slack < u < shape[1] + slack and -slack < v < shape[0] + slack
-                if depth > -side and (inside or depth < 2 * side):
+                near = depth < 2 * side or lens[0] == 0
+                if depth > -side and (near or _reached(farthest, u, v, slack, depth - side)):
                     found.append(int(blocks[slot]))
     return np.array(found)
 

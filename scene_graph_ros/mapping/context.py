@@ -7,19 +7,20 @@ import numpy as np
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.graph.model import Node, SceneGraph
-from scene_graph_ros.graph.relations import relate
+from scene_graph_ros.graph.predicates import SUPPORT
+from scene_graph_ros.graph.relations import Relations
 from scene_graph_ros.graph.vocabulary import refinements
 
 ON_THE_FLOOR = 0.1
 FLOOR_REACH = 2.0
 
 
-def in_context(graph: SceneGraph, rename: bool) -> SceneGraph:
+def in_context(graph: SceneGraph, relations: Relations, rename: bool) -> SceneGraph:
     """Floors reach under what stands on them, edges are added, and a table may become a desk."""
     rows = box_rows(node.box for node in graph.nodes if node.box)
     nodes = [_widened(n, n.box, rows) if n.label == 'floor' and n.box else n for n in graph.nodes]
-    graph, labels = relate(replace(graph, nodes=nodes)), {node.id: node.label for node in nodes}
-    pairs = [(edge.object, edge.subject) for edge in graph.supports().values() if rename]
+    edges, labels = relations.edges(replace(graph, nodes=nodes)), {n.id: n.label for n in nodes}
+    pairs = [(e.object, e.subject) for e in edges if e.predicate in SUPPORT] if rename else []
     for rule, ordered in (('carries', pairs), ('stands on', [pair[::-1] for pair in pairs])):
         for own, other in ordered:
             for kind in refinements(labels[own]):
@@ -28,6 +29,7 @@ def in_context(graph: SceneGraph, rename: bool) -> SceneGraph:
     # A narrower class has the same edges, so they stand.
     return replace(
         graph,
+        edges=edges,
         nodes=[n if n.label == labels[n.id] else replace(n, label=labels[n.id]) for n in nodes],
     )
 

@@ -11,6 +11,7 @@ from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.graph.relations import Relations
 from scene_graph_ros.mapping import storage
 from scene_graph_ros.mapping.context import in_context
 from scene_graph_ros.mapping.drift import DriftWatch
@@ -55,7 +56,7 @@ class Mapper:
             self.device = detector.device
         self._keyframes = Keyframes(detect, realtime, workers)
         self._realtime = realtime
-        self._log = EventLog()
+        self._log, self._relations = EventLog(), Relations()
         self.scene = Scene(VOXEL_SIZE, np.zeros(3))
         self.reset()
 
@@ -138,7 +139,9 @@ class Mapper:
         entries = [entry for _, entry in sorted(self.scene.registry.entries.items())]
         nodes = self._teacher.nodes(entries) if self._teacher else [entry.node for entry in entries]
         graph = in_context(
-            SceneGraph(nodes, (), self.frame_id, self._stamp), rename=not self.scene.tracks.exact
+            SceneGraph(nodes, (), self.frame_id, self._stamp),
+            self._relations,
+            rename=not self.scene.tracks.exact,
         )
         self._log.record(graph, self.scene.registry)
         return graph

@@ -12,6 +12,7 @@ from scene_graph_ros.geometry.grid import clusters, one_per_cell, spread
 from scene_graph_ros.graph.vocabulary import UNNAMED, Kind, kind_of
 from scene_graph_ros.mapping.claims import Claim, settle
 from scene_graph_ros.mapping.slabs import Slab, find_slabs
+from scene_graph_ros.mapping.structure import HEADROOM
 from scene_graph_ros.mapping.tracks import Tracks
 
 TRIM = 0.004  # the share of points that a box may leave out at each face
@@ -367,6 +368,8 @@ class Partition:
         area = len(one_per_cell(self._points[thing.rows], cell)) * cell**2
         blur = max(0.6, float(np.median(self._nearest[thing.rows])) / SHARP_RANGE) ** 3
         thickness, width, _ = sorted(thing.box.size)
+        if thing.box.size[2] > HEADROOM and width < 0.4 and thickness < 0.12:
+            return False  # the strip of a corner that neither wall took
         return bool(
             area > 2 * MIN_UNNAMED_AREA * blur and width > 0.07 * max(blur, 1) and thickness > 0.035
         )

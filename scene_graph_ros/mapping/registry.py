@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import Array, tally
-from scene_graph_ros.geometry.box import Box, box_rows
+from scene_graph_ros.geometry.box import Box, box_rows, half_extents
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import UNNAMED
+from scene_graph_ros.mapping.shelving import Shelf
 
 GONE = 0.45  # the share of an object that must have been seen through
 CARVED_FADE = 0.8  # noise is carved all the time, so the count fades with each update
@@ -30,6 +31,8 @@ class Entry:
     seen: int = 0
     intact: Node | None = None  # as it was before it began to be seen through
     peak: int = 0  # the most voxels that it has lately had
+    former: 'Entry | None' = None  # the lost object that it is taken to be
+    shelf: Shelf = field(default_factory=Shelf)  # the rest of a large piece of structure
     picture: bytes = b''
     picture_score: float = 0.0
 
@@ -63,7 +66,7 @@ class Registry:
         """The nodes that may come within `reach` of an unturned box."""
         entries = list(self.entries.values())
         rows = box_rows(entry.box for entry in entries)
-        half = np.column_stack([np.hypot(rows[:, 3], rows[:, 4])] * 2 + [rows[:, 5]]) / 2
+        half = half_extents(rows)
         near = abs(rows[:, :3] - region.center) < half + np.divide(region.size, 2) + reach
         return [entries[i] for i in np.flatnonzero(near.all(axis=1))]
 
@@ -136,16 +139,24 @@ class Registry:
             (_unlikeness(old.node, new.node), old.node.id, new.node.id, old)
             for old in self.lost
             for new in (self.entries.values() if old.node.id in self._fresh else changed)
-            if new.born > old.seen and new.node.id > old.node.id
+            if new.born > old.seen and (new.former or new.node.id > old.node.id)
         ]
         self._fresh = set()
         for cost, old_id, new_id, old in sorted(offers, key=lambda offer: offer[:3]):
-            if cost < 1 and new_id in self.entries and old in self.lost:
-                entry = self.entries[old_id] = self.entries.pop(new_id)
+            entry = self.entries.get(new_id)
+            if entry and old in self.lost and cost < _doubt(entry):
+                self.entries[old_id] = self.entries.pop(new_id)
+                self.lost += [entry.former] if entry.former else []
+                entry.former = old
                 pool['owner'][entry.voxels[pool['owner'][entry.voxels] == new_id]] = old_id
                 entry.node = replace(entry.node, id=old_id, first_seen=old.node.first_seen)
                 self.lost.remove(old)
                 self.found_again[old_id] = math.dist(old.box.center, entry.box.center)
+
+
+def _doubt(entry: Entry) -> float:
+    """The unlikeness to beat. A fuller view may show that it is another of the lost objects."""
+    return min(_unlikeness(entry.former.node, entry.node), 1) if entry.former else 1
 
 
 def _unlikeness(old: Node, new: Node) -> float:

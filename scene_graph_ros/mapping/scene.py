@@ -15,6 +15,7 @@ from scene_graph_ros.mapping.masks import from_boxes
 from scene_graph_ros.mapping.objects import Partition, Thing
 from scene_graph_ros.mapping.pictures import take_pictures
 from scene_graph_ros.mapping.registry import GONE, Entry, Registry
+from scene_graph_ros.mapping.shelving import Shelf
 from scene_graph_ros.mapping.structure import (
     Plane,
     find_structure,
@@ -95,7 +96,7 @@ class Scene:
         owned = groups(self.grid.voxels['owner'] - 1)
         for node_id, entry in list(self.registry.entries.items()):
             if node_id - 1 in owned:
-                entry.voxels = owned[node_id - 1].astype(np.int32)
+                entry.voxels, entry.shelf = owned[node_id - 1].astype(np.int32), Shelf()
             else:
                 del self.registry.entries[node_id]
 
@@ -129,6 +130,10 @@ class Scene:
         sample = grid.within(grid.blocks_around(blocks, CONTEXT), self.min_hits, COARSE)
         beyond: dict[int, Array] = {}
         for node_id in (entry.node.id for entry in nearby if entry.node.kind.structural):
+            entry = entries[node_id]
+            entry.voxels = entry.shelf.exchange(
+                entry.voxels, grid.voxels['point'], region, SHELL_CONTEXT
+            )
             owned = self._owned(node_id)
             near = region.contains(grid.voxels['point'][owned], SHELL_CONTEXT)
             sample, beyond[node_id] = np.append(sample, owned[near]), owned[~near]

@@ -2,7 +2,6 @@
 
 import base64
 import json
-import zipfile
 from dataclasses import asdict
 from typing import Any
 
@@ -70,8 +69,7 @@ def read(path: PathLike) -> tuple[Scene, str]:
             return _scene(json.loads(archive['state'].tobytes()), archive)
         except InputError:
             raise
-        except (zipfile.BadZipFile, ValueError, LookupError, TypeError, OSError, EOFError,
-                RuntimeError, MemoryError) as error:  # fmt: skip
+        except Exception as error:  # zipfile and NumPy raise many kinds for wrong bytes
             raise InputError(
                 f'not a saved map, or a damaged one ({first_line(error)}); use another save'
             ) from error

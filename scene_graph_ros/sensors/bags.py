@@ -20,7 +20,7 @@ from scene_graph_ros.limits import MAX_DECOMPRESSED_BYTES, check_limit
 from scene_graph_ros.sensors import salvage
 from scene_graph_ros.sensors.health import Health
 from scene_graph_ros.sensors.messages import TF, Message
-from scene_graph_ros.sensors.salvage import DAMAGE, Record, zstd
+from scene_graph_ros.sensors.salvage import Record, zstd
 
 SUFFIXES = ('.mcap', '.db3', '.bag', '.mcap.zstd', '.db3.zstd', '.bag.active')
 _OLD_TF = 'tf/msg/tfMessage'
@@ -142,14 +142,9 @@ class Bag:
             for last in records:
                 first = first or last
                 yield last
-        except (
-            *DAMAGE,
-            rosbag1.ReaderError,
-            rosbag2.ReaderError,
-            AssertionError,
-            OverflowError,
-            MemoryError,
-        ):
+        except InputError:
+            raise
+        except Exception:  # each reader and codec has errors of its own for wrong bytes
             where = 'before its first message'
             if first and last:
                 where = f'{(last.time - first.time) / 1e9:.1f} s in, at {last.time / 1e9:.3f}'

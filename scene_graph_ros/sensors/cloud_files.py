@@ -8,11 +8,15 @@ import numpy as np
 from scene_graph_ros.errors import InputError, first_line
 from scene_graph_ros.files import reading
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.limits import MAX_POINTS, check_limit
+from scene_graph_ros.limits import MAX_DECOMPRESSED_BYTES, MAX_POINTS, check_limit
 
 SUFFIXES = ('.ply', '.pcd')
 MESH_SPACING = 0.012  # between the points that are drawn from a mesh's faces
 MAX_MESH_POINTS = 20_000_000
+_PCD_HEADER = re.compile(
+    rb'(?:(?:#[^\n]*|(?:VERSION|FIELDS|TYPE|VIEWPOINT|WIDTH|HEIGHT|POINTS) [ -~]*\r?'
+    rb'|(?:SIZE|COUNT)(?: +\d{1,4})+ *\r?)\n)+DATA (ascii|binary|binary_compressed) *\r?\n'
+)
 
 
 def read_cloud_file(path: Path) -> tuple[Array, Array | None]:
@@ -20,20 +24,20 @@ def read_cloud_file(path: Path) -> tuple[Array, Array | None]:
     with reading(path):
         with path.open('rb') as file:
             header = file.read(1 << 16)
-        counts = dict(
-            re.findall(rb'^(element vertex|POINTS|HEIGHT)\s+(\d{1,18})', header, re.MULTILINE)
-        )
-        count, height = int(counts.get(b'element vertex') or counts.get(b'POINTS', 0)), 1
-        check_limit(count, MAX_POINTS, 'points')
-        if count == 0:
-            raise InputError('it has no points, or is not a PLY or PCD file')
         if path.suffix.lower() == '.ply':
-            points, colors = _read_ply(path, count)
+            (points, colors), height = _read_ply(path, _declared(header, 'element vertex')), 1
         else:
-            points, colors = _read_pcd(path, count)
-            height = max(int(counts.get(b'HEIGHT', 1)), 1)
+            (points, colors), height = _read_pcd(path, header), _declared(header, 'HEIGHT')
         shape = (height if len(points) % height == 0 else 1, -1, 3)
         return points.reshape(shape), None if colors is None else colors.reshape(shape)
+
+
+def _declared(header: bytes, key: str) -> int:
+    counts = re.findall(rb'^%b +(\d{1,18})\s*$' % key.encode(), header, re.MULTILINE)
+    if len(counts) != 1 or int(counts[0]) == 0:
+        raise InputError(f'its header needs one "{key}" above 0; is it a PLY or PCD with points?')
+    check_limit(int(counts[0]), MAX_POINTS, 'points')
+    return int(counts[0])
 
 
 def _cut_short(count: int) -> InputError:
@@ -65,9 +69,23 @@ def _read_ply(path: Path, count: int) -> tuple[Array, Array | None]:
     return points, None
 
 
-def _read_pcd(path: Path, count: int) -> tuple[Array, Array | None]:
+def _read_pcd(path: Path, header: bytes) -> tuple[Array, Array | None]:
     import open3d
 
+    # Open3D allocates whatever a header says, and reports no cause when it fails.
+    layout = _PCD_HEADER.match(header)
+    if not layout:
+        raise InputError('its header is not that of a PCD file; export it again')
+    count = _declared(layout[0], 'POINTS')
+    if _declared(layout[0], 'WIDTH') * _declared(layout[0], 'HEIGHT') != count:
+        raise InputError('its WIDTH times its HEIGHT is not its POINTS; export it again')
+    room = path.stat().st_size - layout.end()
+    if layout[1] == b'binary_compressed':
+        sizes = np.frombuffer(header[layout.end() :][:8].ljust(8, b'\0'), '<u4').tolist()
+        check_limit(sizes[1], MAX_DECOMPRESSED_BYTES, 'decompressed bytes')
+        room = sizes[1] if sizes[0] <= room else 0
+    if room < 5 * count:
+        raise _cut_short(count)
     with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
         cloud = open3d.io.read_point_cloud(str(path), format='pcd')
     if len(cloud.points) != count:

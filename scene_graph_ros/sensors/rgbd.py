@@ -7,6 +7,7 @@ from scene_graph_ros.config import InputConfig
 from scene_graph_ros.errors import InputError, SetupError
 from scene_graph_ros.files import read_yaml, reading
 from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.sensors.calibration import GIVE_INTRINSICS, Lens, register
 from scene_graph_ros.sensors.frame import Frame, Masks
 from scene_graph_ros.sensors.images import (
@@ -130,9 +131,5 @@ def read_names(path: str) -> dict[int, str]:
         pairs = dict(enumerate(names)) if isinstance(names, list) else names
         if not isinstance(pairs, dict) or not all(str(key).strip().isdigit() for key in pairs):
             raise InputError('class names are a list, or a mapping such as "1: chair"')
-        ignored = ('background', '__background__', 'unlabeled', 'unlabelled', 'void', 'none', '')
-        return {
-            int(k): str(v).strip()
-            for k, v in pairs.items()
-            if str(v).strip().lower() not in ignored
-        }
+        ignored = ('background', 'unlabeled', 'unlabelled', 'void', 'none', '')
+        return {int(k): str(v).strip() for k, v in pairs.items() if plain(str(v)) not in ignored}

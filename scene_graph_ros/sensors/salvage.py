@@ -29,17 +29,6 @@ _DECOMPRESSORS = {
     'lz4': lz4.frame.LZ4FrameDecompressor,
     'bz2': bz2.BZ2Decompressor,
 }
-# What the readers and their libraries raise when bytes are missing or wrong.
-DAMAGE = (
-    EOFError,
-    OSError,
-    RuntimeError,
-    LookupError,
-    UnicodeError,
-    struct.error,
-    sqlite3.Error,
-    zstd.ZstdError,
-)
 
 
 class Record(NamedTuple):

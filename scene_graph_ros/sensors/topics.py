@@ -110,6 +110,8 @@ def _named(name: str, topics: list[str], kind: str) -> str:
         for suffix in ('', '/compressedDepth', '/compressed'):
             if spelling + suffix in topics:
                 return spelling + suffix
+    if not topics:
+        raise InputError(f'there is no {kind} topic at all, so no {name}; start or record it')
     raise InputError(unknown(f'{kind} topic', name, topics))
 
 

@@ -118,3 +118,9 @@ def test_a_malformed_frame_names_its_fault(change, cause):
     camera = Camera(width=8, height=6, fx=5, fy=5, cx=4, cy=3)
     with pytest.raises(InputError, match=cause):
         Frame(**{'depth': np.ones((6, 8)), 'camera': camera, **change})
+
+
+def test_a_camera_that_cannot_exist_is_refused():
+    for lens in ({'fx': 0}, {'fx': 0.004}, {'cx': 1e30}, {'cy': math.nan}):
+        with pytest.raises(InputError, match='camera'):
+            Camera(**{'width': 640, 'height': 480, 'fx': 500, 'fy': 500, 'cx': 0, 'cy': 0, **lens})

@@ -9,6 +9,7 @@ from hypothesis import given
 
 from scene_graph_ros import Box, SceneGraph, relate
 from scene_graph_ros.graph.predicates import RULES, SUPPORT, holds
+from scene_graph_ros.graph.relations import Relations
 
 
 def test_each_thing_gets_its_support():
@@ -60,3 +61,12 @@ def test_real_scans_get_most_of_their_labelled_supports(data):
         wanted = {(a, b) for a, p, b in triples(truth) if p in SUPPORT}
         right, total = right + len(found & wanted), total + len(wanted)
     assert right / total > 0.8
+
+
+@given(graphs(), graphs())
+def test_edges_that_are_kept_up_to_date_equal_fresh_ones(one, other):
+    relations, nodes = Relations(), {node.id: node for node in study().nodes}
+    for news in (one, other, study()):
+        nodes |= {i: replace(node, id=i) for i, node in enumerate(news.nodes[:3], len(news.edges))}
+        graph = SceneGraph(list(nodes.values())[len(news.edges) % 2 :])
+        assert tuple(relations.edges(graph)) == relate(graph).edges

@@ -145,3 +145,11 @@ def test_a_tum_folder_needs_intrinsics_and_then_gives_the_same_graph(tmp_path):
     with pytest.raises(InputError, match='--intrinsics'):
         replayed(tmp_path)
     assert_same(replayed(tmp_path, {'input.intrinsics': '230 230 159.5 119.5'}).graph)
+
+
+def test_a_database_with_a_ruined_page_gives_what_comes_before_it(tmp_path):
+    file = ros2(tmp_path / 'bag', 'SQLITE3')
+    with file.open('r+b') as ruined:
+        ruined.seek(file.stat().st_size * 7 // 10)
+        ruined.write(b'\xff' * 9000)
+    assert 'is cut off or damaged 2.' in notes(replayed(file))

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scenes import (
     ROOM,
+    SOFA,
     TABLE,
     TIMES,
     VASE,
@@ -128,7 +129,8 @@ def test_a_lidar_gives_structure_and_furniture():
     assert notes(result) == ''
     assert [len(graph.find(label)) for label in ('floor', 'wall', 'ceiling')] == [1, 4, 1]
     assert len({node_at(graph, item).id for item in ROOM.items}) == len(ROOM.items)
-    assert len(objects_of(graph)) <= len(ROOM.items) + 1  # the sofa's cushion
+    rest = [n for n in objects_of(graph) if n not in [node_at(graph, i) for i in ROOM.items]]
+    assert all(holder(graph, cushion) == node_at(graph, SOFA) for cushion in rest)
     assert holder(graph, node_at(graph, VASE)) == node_at(graph, TABLE)
 
 
@@ -174,3 +176,18 @@ def test_a_cut_or_oversized_file_is_refused(scan, tmp_path):
         (tmp_path / 'room.ply').write_bytes(content)
         with pytest.raises(InputError, match=cause):
             replayed(tmp_path / 'room.ply')
+
+
+@pytest.mark.parametrize(
+    ('old', 'new', 'cause'),
+    [
+        ('DATA ascii', '', 'not that of a PCD'),
+        ('WIDTH 2', 'WIDTH 2000000', 'WIDTH times'),
+        (' 2\n', ' 90000000\n', 'does not hold'),
+    ],
+)
+def test_a_pcd_header_cannot_claim_more_than_the_file_holds(tmp_path, old, new, cause):
+    text = 'FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nWIDTH 2\nHEIGHT 1\nPOINTS 2\nDATA ascii\n'
+    (tmp_path / 'a.pcd').write_text(text.replace(old, new) + '0 0 1\n0 1 1\n')
+    with pytest.raises(InputError, match=cause):
+        replayed(tmp_path / 'a.pcd')
