@@ -45,5 +45,5 @@ $(VENV)/.libraries: requirements.lock
 
 $(VENV)/.ready: $(VENV)/.libraries setup.py pyproject.toml CMakeLists.txt $(wildcard msg/* srv/*)
 	"$(BIN)/python" -m pip install --quiet --no-deps --no-build-isolation --editable .
-	"$(BIN)/python" -m scene_graph_ros.mapping.warmup
+	"$(BIN)/python" -m scene_graph_ros prepare
 	touch $@

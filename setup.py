@@ -82,7 +82,7 @@ setup(
     data_files=[
         ('share/ament_index/resource_index/packages', ['resource/scene_graph_ros']),
         ('share/scene_graph_ros', ['package.xml']),
-        ('lib/scene_graph_ros', ['scripts/mapper', 'scripts/scene-graph']),
+        ('lib/scene_graph_ros', shared('scripts')[1]),
         shared('config'),
         shared('launch'),
     ],

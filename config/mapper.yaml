@@ -64,3 +64,27 @@
       autosave_period: 60.0
       # Name of a saved map to carry on from, or latest
       resume: ''
+    ldi:
+      # one, two, or objects, which is slower
+      layers: 'two'
+      # Fill hidden pixels with what earlier frames saw there
+      memory: true
+    hmd:
+      # Stereo pairs a second
+      rate: 72.0
+      # Of each eye's image; 0 is the camera's
+      width: 0
+      # Of each eye's image; 0 is the camera's
+      height: 0
+      # In the head frame: x,y,z, and roll,pitch,yaw if turned
+      left_eye: '0.0,0.0315,0.0'
+      # In the head frame: x,y,z, and roll,pitch,yaw if turned
+      right_eye: '0.0,-0.0315,0.0'
+      # fx,fy,cx,cy; when empty, the camera's field of view
+      left_lens: ''
+      # fx,fy,cx,cy; when empty, the camera's field of view
+      right_lens: ''
+      # Seconds from the start of a warp to its display
+      display_delay: 0.02
+      # Seconds without an LDI or a pose before the wearer is warned
+      stale_after: 0.4

@@ -27,6 +27,8 @@ def generate_launch_description():
     clock = {'use_sim_time': LaunchConfiguration('use_sim_time')}
     arguments = [
         ('params', config_file('mapper.yaml'), 'Parameter file'),
+        ('nodes', 'mapper', 'Which of mapper, ldi and hmd_warp to run, in one process'),
+        ('head_pose', 'head_pose', "PoseStamped topic of the headset's tracker"),
         ('rviz', 'false', 'Also start RViz'),
         ('use_sim_time', 'false', 'Follow /clock'),
         *((name, topic, 'Topic; found by itself if left out') for name, topic in INPUTS.items()),
@@ -39,9 +41,11 @@ def generate_launch_description():
             ),
             Node(
                 package='scene_graph_ros',
-                executable='mapper',
+                executable='scene-graph',
+                arguments=['run', LaunchConfiguration('nodes')],
                 parameters=[LaunchConfiguration('params'), clock],
-                remappings=[(topic, LaunchConfiguration(name)) for name, topic in INPUTS.items()],
+                remappings=[(topic, LaunchConfiguration(name)) for name, topic in INPUTS.items()]
+                + [('head_pose', LaunchConfiguration('head_pose'))],
                 output='screen',
                 sigterm_timeout='30',  # a large map takes a while to save
                 on_exit=Shutdown(),

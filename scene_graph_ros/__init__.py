@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from scene_graph_ros.graph.model import Node as Node
     from scene_graph_ros.graph.model import SceneGraph as SceneGraph
     from scene_graph_ros.graph.relations import relate as relate
+    from scene_graph_ros.layers.building import build_ldi as build_ldi
+    from scene_graph_ros.layers.filling import inpaint as inpaint
+    from scene_graph_ros.layers.ldi import Ldi as Ldi
+    from scene_graph_ros.layers.memory import Memory as Memory
     from scene_graph_ros.mapping.mapper import Mapper as Mapper
     from scene_graph_ros.mapping.segmentation import segment as segment
     from scene_graph_ros.sensors.frame import Cloud as Cloud
@@ -28,10 +32,14 @@ _HOMES = {
     'Edge': 'graph.model',
     'Frame': 'sensors.frame',
     'InputError': 'errors',
+    'Ldi': 'layers.ldi',
     'Mapper': 'mapping.mapper',
     'Masks': 'sensors.frame',
+    'Memory': 'layers.memory',
     'Node': 'graph.model',
     'SceneGraph': 'graph.model',
+    'build_ldi': 'layers.building',
+    'inpaint': 'layers.filling',
     'relate': 'graph.relations',
     'segment': 'mapping.segmentation',
 }

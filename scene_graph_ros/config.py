@@ -1,5 +1,6 @@
 """Every setting. The dotted names are also the ROS parameters and the keys of `--set`."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
@@ -11,6 +12,32 @@ from scene_graph_ros.files import PathLike, read_yaml, reading
 from scene_graph_ros.validation import Record, validated
 
 _ANY_CASE = BeforeValidator(lambda value: str(value).strip().lower())
+
+
+def numbers(text: str) -> list[float]:
+    """The numbers in a setting such as `1, 2, 3`."""
+    return [float(part) for part in text.translate(str.maketrans(',;[]()', '      ')).split()]
+
+
+def _listing(counts: tuple[int, ...], positive: int, meaning: str) -> BeforeValidator:
+    def check(value: Any) -> str:
+        try:
+            found = numbers(str(value))
+        except ValueError:
+            found = [math.nan]
+        if (
+            len(found) not in counts
+            or not all(abs(n) < 1e6 for n in found)
+            or min(found[:positive], default=1) <= 0
+        ):
+            raise ValueError(f'give {meaning}, not {value!r}')
+        return ','.join(map(str, found))
+
+    return BeforeValidator(check)
+
+
+_Lens = Annotated[str, _listing((0, 4), 2, 'four numbers, fx,fy,cx,cy')]
+_Place = Annotated[str, _listing((3, 6), 0, 'x,y,z or x,y,z,roll,pitch,yaw')]
 
 
 class _Group(Record):
@@ -33,7 +60,7 @@ class InputConfig(_Group):
     mask_kind: Annotated[Literal['class', 'instance'], _ANY_CASE] = Field(
         'class', description='What a value of the label image stands for: class or instance'
     )
-    intrinsics: str = Field('', description='fx,fy,cx,cy in pixels, in place of CameraInfo')
+    intrinsics: _Lens = Field('', description='fx,fy,cx,cy in pixels, in place of CameraInfo')
     depth_scale: float = Field(
         0.0,
         ge=0,
@@ -45,18 +72,6 @@ class InputConfig(_Group):
     tf_offset: float = Field(
         0.0, ge=-1e10, le=1e10, description='Seconds added to sensor stamps to reach the TF clock'
     )
-
-    @field_validator('intrinsics', mode='before')
-    @classmethod
-    def _four_numbers(cls, value: Any) -> str:
-        text = str(value).translate(str.maketrans(',;[]()', '      '))
-        try:
-            numbers = [float(part) for part in text.split()]
-        except ValueError:
-            numbers = [0.0]
-        if numbers and (len(numbers) != 4 or not all(0 < n < 1e6 for n in numbers[:2])):
-            raise ValueError(f'give four numbers, fx,fy,cx,cy, not {value!r}')
-        return ','.join(map(str, numbers))
 
 
 class MapConfig(_Group):
@@ -118,6 +133,40 @@ class NodeConfig(_Group):
     resume: str = Field('', description='Name of a saved map to carry on from, or latest')
 
 
+class LdiConfig(_Group):
+    """Layered depth images."""
+
+    layers: Annotated[Literal['one', 'two', 'objects'], _ANY_CASE] = Field(
+        'two', description='one, two, or objects, which is slower'
+    )
+    memory: bool = Field(True, description='Fill hidden pixels with what earlier frames saw there')
+
+
+class HmdConfig(_Group):
+    """The headset. The head's x is forward, y left and z up."""
+
+    rate: float = Field(72.0, ge=1, le=240, description='Stereo pairs a second')
+    width: int = Field(0, ge=0, le=4096, description="Of each eye's image; 0 is the camera's")
+    height: int = Field(0, ge=0, le=4096, description="Of each eye's image; 0 is the camera's")
+    left_eye: _Place = Field(
+        '0.0,0.0315,0.0', description='In the head frame: x,y,z, and roll,pitch,yaw if turned'
+    )
+    right_eye: _Place = Field(
+        '0.0,-0.0315,0.0', description='In the head frame: x,y,z, and roll,pitch,yaw if turned'
+    )
+    left_lens: _Lens = Field('', description="fx,fy,cx,cy; when empty, the camera's field of view")
+    right_lens: _Lens = Field('', description="fx,fy,cx,cy; when empty, the camera's field of view")
+    display_delay: float = Field(
+        0.02, ge=0, le=0.1, description='Seconds from the start of a warp to its display'
+    )
+    stale_after: float = Field(
+        0.4,
+        ge=0.02,
+        le=5,
+        description='Seconds without an LDI or a pose before the wearer is warned',
+    )
+
+
 class Config(_Group):
     """All settings: `Config.load('my.yaml', {'detector.model': 'none'})`."""
 
@@ -125,6 +174,8 @@ class Config(_Group):
     map: MapConfig = MapConfig()
     detector: DetectorConfig = DetectorConfig()
     node: NodeConfig = NodeConfig()
+    ldi: LdiConfig = LdiConfig()
+    hmd: HmdConfig = HmdConfig()
 
     @classmethod
     def load(cls, path: PathLike | None = None, changes: Mapping[str, Any] = {}) -> 'Config':

@@ -47,6 +47,32 @@ def _read_bytes(path: PathLike) -> bytes:
 
 
 @contextmanager
+def npz_file(path: PathLike, name: str, version: int, limit: int) -> Iterator[tuple[Any, Any]]:
+    """The JSON state and the arrays of one of our .npz formats. A fault in using them is named."""
+    import numpy as np
+
+    with reading(path), open(path, 'rb') as file:
+        try:
+            arrays = np.lib.npyio.NpzFile(file, allow_pickle=False)
+            assert arrays.zip
+            check_limit(sum(part.file_size for part in arrays.zip.infolist()), limit, 'bytes')
+            state = json.loads(arrays['state'].tobytes())
+            if state['format'] != name:
+                raise ValueError(f'its format is {state["format"]!r}')
+            if state['version'] > version:
+                raise InputError(
+                    f'version {state["version"]} is newer than {version}; upgrade scene_graph_ros'
+                )
+            yield state, arrays
+        except InputError:
+            raise
+        except Exception as error:  # zipfile and NumPy raise many kinds for wrong bytes
+            raise InputError(
+                f'not a {name} file, or a damaged one ({first_line(error)})'
+            ) from error
+
+
+@contextmanager
 def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file that replaces `path` only once all of it is on the disk."""
     target = Path(path).resolve()

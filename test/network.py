@@ -1,10 +1,10 @@
 """A robot in this process and the product in another, over real DDS on loopback."""
 
-import math
 import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
@@ -12,7 +12,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from tf2_msgs.msg import TFMessage
 
-from scene_graph_ros import Box, Edge, Node, SceneGraph, msg
+from scene_graph_ros import Edge, msg
+from scene_graph_ros.nodes.convert import nodes_of
 from scene_graph_ros.sensors.bags import typestore
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -26,7 +27,7 @@ class Robot:
 
     def __init__(self, folder):
         self.folder, self.node = folder, rclpy.create_node('robot')
-        self.publishers, self.product = {}, None
+        self.publishers, self.product, self.job = {}, None, 'mapping'
         self.graphs = self.listen(msg.SceneGraph, '/scene_graph/graph', LATCHED)
         self.reports = self.listen(DiagnosticArray, '/diagnostics')
 
@@ -75,8 +76,9 @@ class Robot:
 
     @property
     def status(self):
-        """The newest diagnostics: the message, and the values by key."""
-        status = self.reports[-1].status[0] if self.reports else None
+        """The newest diagnostics of `job`: the message, and the values by key."""
+        statuses = [r.status[0] for r in self.reports if r.status[0].name.endswith(self.job)]
+        status = statuses[-1] if statuses else None
         return (
             {'message': status.message, **{v.key: v.value for v in status.values}} if status else {}
         )
@@ -117,11 +119,5 @@ class Robot:
 
 
 def as_graph(message):
-    def box(node):
-        turn, vectors = node.pose.orientation, (node.pose.position, node.size)
-        return Box(*((v.x, v.y, v.z) for v in vectors), 2 * math.atan2(turn.z, turn.w))
-
-    nodes = [Node(node.id, node.label, box(node)) for node in message.nodes]
     edges = [Edge(edge.subject, edge.predicate, edge.object) for edge in message.edges]
-    stamp = message.header.stamp
-    return SceneGraph(nodes, edges, message.header.frame_id, stamp.sec + stamp.nanosec / 1e9)
+    return replace(nodes_of(message), edges=edges)

@@ -15,6 +15,7 @@ from scene_graph_ros.errors import InputError, first_line
 
 if TYPE_CHECKING:
     from scene_graph_ros.config import Config
+    from scene_graph_ros.sensors.frame import Frame
 
 app = typer.Typer(
     help='3D scene graphs from RGB-D and point clouds.',
@@ -99,6 +100,9 @@ def demo(
 @app.command()
 def run(
     context: Context,
+    nodes: Annotated[
+        list[str] | None, Argument(help='mapper, ldi or hmd_warp; by default all.')
+    ] = None,
     config: ConfigFile = None,
     changes: Changes = None,
     camera: Sensor = None,
@@ -108,8 +112,49 @@ def run(
     """Start the ROS nodes in this process. Everything from --ros-args on goes to ROS."""
     settings = _settings(config, changes, camera, intrinsics, detector)
     with _needing_ros():
-        from scene_graph_ros.nodes import mapper
-    mapper.run(settings, context.obj)
+        from scene_graph_ros.nodes import process
+    process.run(' '.join(nodes or ()).replace(',', ' ').split(), settings, context.obj)
+
+
+@app.command()
+def ldi(
+    source: Annotated[
+        Path, Argument(metavar='INPUT', help='A colour image, a recording or a saved LDI.')
+    ],
+    depth: Annotated[
+        Path | None, Argument(help="That colour image's depth: a 16-bit PNG in mm.")
+    ] = None,
+    out: Out = Path('out/ldi'),
+    frame: Annotated[
+        int | None, Option(min=0, help='Of a recording; by default the middle one.')
+    ] = None,
+    layers: Annotated[str | None, Option(help='one, two or objects; by default objects.')] = None,
+    graph: Annotated[
+        Path | None, Option(help="The recording's graph.json, for ids and names.")
+    ] = None,
+    hide: Annotated[list[str] | None, Option(help='An id, a label, or all.')] = None,
+    config: ConfigFile = None,
+    changes: Changes = None,
+    camera: Sensor = None,
+    intrinsics: Intrinsics = None,
+) -> None:
+    """Build a layered depth image, with pictures, a video and a glTF of it."""
+    from scene_graph_ros.cli.ldi import ldi_to
+
+    settings = _settings(config, changes, camera, intrinsics)
+    chosen = config or any(change.startswith('ldi.layers') for change in changes or ())
+    settings = settings.changed(
+        {'ldi.layers': layers or (settings.ldi.layers if chosen else 'objects')}
+    )
+    ldi_to(source, depth, out, frame, graph, hide or [], settings)
+
+
+@app.command()
+def prepare(config: ConfigFile = None, changes: Changes = None, detector: Model = None) -> None:
+    """Fetch the detector and compile the kernels now, so that no first run waits for them."""
+    from scene_graph_ros.cli.prepare import prepare_all
+
+    prepare_all(_settings(config, changes, detector=detector))
 
 
 @app.command()
@@ -174,8 +219,8 @@ def bench(
     parts: Annotated[
         list[str] | None,
         Argument(
-            help='replay, stream, detector, masks, objects, loop or building; by default '
-            'the first four.'
+            help='replay, stream, detector, masks, objects, loop, building, warp, passthrough, '
+            'views or hidden; by default the first four.'
         ),
     ] = None,
     recording: Annotated[
@@ -187,7 +232,12 @@ def bench(
     """Measure speed and accuracy, beside Open3D and the stock transformers pipeline."""
     from scene_graph_ros.evaluation.bench import measure
 
-    for line in measure(parts or [], recording, _settings(config, changes)):
+    def over_dds(frames: 'list[Frame]', settings: 'Config') -> Iterator[str]:
+        with _needing_ros():
+            from scene_graph_ros.nodes.bench import passthrough
+        return passthrough(frames, settings)
+
+    for line in measure(parts or [], recording, _settings(config, changes), over_dds):
         print(line, flush=True)
 
 

@@ -13,6 +13,7 @@ from scene_graph_ros.mapping.replay import Replay, replay
 from scene_graph_ros.report.outputs import write_outputs
 from scene_graph_ros.sensors.recordings import Recording
 
+DEMO_FRAME = 55  # late in the lap that looks across the room
 _CONSOLE = Console(stderr=True)
 
 
@@ -24,7 +25,9 @@ def replay_to(path: Path, out: Path, config: Config) -> None:
 
 
 def demo_to(out: Path, seed: int, config: Config) -> None:
+    from scene_graph_ros.cli.ldi import from_recording
     from scene_graph_ros.evaluation.objects import score_objects
+    from scene_graph_ros.report.layers import write_ldi
     from scene_graph_ros.sim.bag import messages, write_bag
     from scene_graph_ros.sim.rooms import make_room
     from scene_graph_ros.sim.walk import FRAMES, walk
@@ -41,7 +44,14 @@ def demo_to(out: Path, seed: int, config: Config) -> None:
             score_objects(result.graph, truth, labelled) for labelled in (True, False)
         )
         score = f'Against the simulated truth: {named}; {any_name.f1:.2f} whatever the label'
-        write_outputs(result, draft, f'Simulated room {seed}', score)
+        (draft / 'ldi').mkdir()
+        layered = config.changed({'ldi.layers': 'objects'})
+        write_ldi(
+            from_recording(draft / 'bag', DEMO_FRAME, result.graph, layered),
+            draft / 'ldi',
+            config.hmd,
+        )
+        write_outputs(result, draft, f'Simulated room {seed}', score, draft / 'ldi')
     print(score)
     _summarize(result, out)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, unknown
-from scene_graph_ros.evaluation import accuracy, speed
+from scene_graph_ros.evaluation import accuracy, speed, views, warping
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.recordings import Recording
 from scene_graph_ros.sim.bag import messages, write_bag
@@ -19,7 +19,12 @@ from scene_graph_ros.sim.walk import walk
 MAX_FRAMES = 720
 
 
-def measure(parts: list[str], recording: Path | None, config: Config) -> Iterator[str]:
+def measure(
+    parts: list[str],
+    recording: Path | None,
+    config: Config,
+    over_dds: Callable[[list[Frame], Config], Iterator[str]],
+) -> Iterator[str]:
     """Lines of results. Without a `recording`, everything runs on simulated rooms."""
     blind = config.changed({'detector.model': 'none'})
 
@@ -53,6 +58,10 @@ def measure(parts: list[str], recording: Path | None, config: Config) -> Iterato
             'masks': lambda: accuracy.with_masks(blind),
             'objects': lambda: accuracy.with_detector(config),
             'loop': lambda: accuracy.looped(bag(), config),
+            'warp': lambda: warping.timings(frames(60, 30)),
+            'passthrough': lambda: over_dds(frames(MAX_FRAMES, 30)[:180], config),
+            'views': lambda: views.later_frames(frames(MAX_FRAMES if recording else 240, 10)),
+            'hidden': views.hidden_surfaces,
             'building': lambda: speed.building(blind),
         }
         for part in parts:

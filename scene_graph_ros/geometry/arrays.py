@@ -16,6 +16,12 @@ def kernel(function: _Function) -> _Function:
     return cast(_Function, numba.njit(cache=True, nogil=True, error_model='numpy')(function))
 
 
+def fast_kernel(function: _Function) -> _Function:
+    """A kernel whose loops may be vectorized. It must not depend on NaN or infinity."""
+    compiler = numba.njit(cache=True, nogil=True, error_model='numpy', fastmath=True)
+    return cast(_Function, compiler(function))
+
+
 def groups(labels: Array) -> dict[int, Array]:
     """The indices that hold each non-negative label, in ascending order of both."""
     kept = np.flatnonzero(labels >= 0)

@@ -1,7 +1,7 @@
 """The pinhole camera."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -48,6 +48,11 @@ class Camera:
         x, y = width / self.width, height / self.height
         cx, cy = (self.cx + 0.5) * x - 0.5, (self.cy + 0.5) * y - 0.5
         return Camera(width=width, height=height, fx=self.fx * x, fy=self.fy * y, cx=cx, cy=cy)
+
+    def padded(self, margin: int) -> 'Camera':
+        """The same pixels, with more of them on every side."""
+        width, height = self.width + 2 * margin, self.height + 2 * margin
+        return replace(self, width=width, height=height, cx=self.cx + margin, cy=self.cy + margin)
 
     def unproject(self, depth: Array) -> Array:
         """(H, W) depth to (H, W, 3) points in the camera's frame."""

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.grid import EMPTY, cell_key, slot_of
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.geometry.surface import Surface, noise
@@ -31,12 +32,33 @@ def compare_view(
     holds the same surface well, so that the pixel would only add noise.
     """
     reach, camera = min(reach, float(surface.depth.max())), surface.camera
+    hull = _frustum(camera, map_T_camera, reach)
+    return _compare(grid, surface.depth, camera.lens, map_T_camera, hull, reach)
+
+
+def blocks_in_view(grid: VoxelMap, camera: Camera, map_T_camera: Array, reach: float) -> Array:
+    """The blocks that a camera looks towards, whatever is in the way."""
+    farthest = np.full((camera.height, camera.width), reach, np.float32)
+    return _blocks(
+        grid, _frustum(camera, map_T_camera, reach), invert(map_T_camera), camera.lens, farthest
+    )
+
+
+def _frustum(camera: Camera, map_T_camera: Array, reach: float) -> Array:
     fx, fy, cx, cy = camera.lens
-    frustum = [
+    rays = [
         ((u - cx) / fx, (v - cy) / fy, 1) for u in (0, camera.width) for v in (0, camera.height)
     ]
-    corners = transform(map_T_camera, reach * np.array([*frustum, (0, 0, 0)]))
-    return _compare(grid, surface.depth, camera.lens, map_T_camera, corners, reach)
+    return transform(map_T_camera, reach * np.array([*rays, (0, 0, 0)]))
+
+
+def _blocks(
+    grid: VoxelMap, hull: Array, sensor_T_map: Array, lens: tuple[float, ...], farthest: Array
+) -> Array:
+    bounds = np.floor(np.array([hull.min(axis=0), hull.max(axis=0)]) / (grid.size * SIDE))
+    return _in_view(
+        grid.keys, grid.blocks, bounds.astype(np.int64), grid.size, sensor_T_map, lens, farthest
+    )
 
 
 def compare_sweep(grid: VoxelMap, points: Array, map_T_sensor: Array, reach: float) -> Array:
@@ -55,12 +77,9 @@ def _compare(
 ) -> tuple[Array, Array]:
     # Only the nearest reading round a pixel proves free space, or edges would be eaten away.
     nearest = cv2.erode(np.where(depth > 0, depth, _UNKNOWN), np.ones((3, 3), np.uint8))
-    bounds = np.floor(np.array([hull.min(axis=0), hull.max(axis=0)]) / (grid.size * SIDE))
     sensor_T_map = invert(map_T_sensor)
     farthest = cv2.dilate(depth, np.ones((_TILE, _TILE), np.uint8), anchor=(0, 0))
-    blocks = _in_view(
-        grid.keys, grid.blocks, bounds.astype(np.int64), grid.size, sensor_T_map, lens, farthest
-    )
+    blocks = _blocks(grid, hull, sensor_T_map, lens, farthest)
     return _misses(
         grid.cells, grid.voxels, blocks, grid.size, depth, nearest, sensor_T_map, lens, reach
     )

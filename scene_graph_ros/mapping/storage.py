@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from scene_graph_ros.errors import InputError, first_line
-from scene_graph_ros.files import PathLike, atomic_write, reading
+from scene_graph_ros.files import PathLike, atomic_write, npz_file
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.graph.model import SceneGraph
-from scene_graph_ros.limits import MAX_COORDINATE, MAX_VOXELS, check_limit
+from scene_graph_ros.limits import MAX_COORDINATE, MAX_VOXELS
 from scene_graph_ros.mapping.registry import Entry
 from scene_graph_ros.mapping.scene import Scene
 from scene_graph_ros.mapping.tracks import Track
@@ -60,28 +59,11 @@ def write(arrays: dict[str, Array], path: PathLike) -> None:
 
 def read(path: PathLike) -> tuple[Scene, str]:
     """The saved scene, and the name of its frame."""
-    with reading(path), open(path, 'rb') as file:
-        try:
-            archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
-            assert archive.zip
-            size = sum(member.file_size for member in archive.zip.infolist())
-            check_limit(size, MAX_VOXELS * VOXEL.itemsize, 'bytes of map')
-            return _scene(json.loads(archive['state'].tobytes()), archive)
-        except InputError:
-            raise
-        except Exception as error:  # zipfile and NumPy raise many kinds for wrong bytes
-            raise InputError(
-                f'not a saved map, or a damaged one ({first_line(error)}); use another save'
-            ) from error
+    with npz_file(path, FORMAT, VERSION, MAX_VOXELS * VOXEL.itemsize) as (state, arrays):
+        return _scene(state, arrays)
 
 
 def _scene(state: dict[str, Any], arrays: Any) -> tuple[Scene, str]:
-    if state['format'] != FORMAT:
-        raise ValueError(f'its format is {state["format"]!r}')
-    if state['version'] > VERSION:
-        raise InputError(
-            f'version {state["version"]} is newer than {VERSION}; upgrade scene_graph_ros'
-        )
     scene = Scene(float(state['voxel_size']), np.array(state['origin'], float).reshape(3))
     scene.stamps, scene.colored = arrays['stamps'].tolist(), state['colored']
     scene.registry.next_id = int(state['next_id'])

@@ -13,14 +13,20 @@ from scene_graph_ros.sensors.frame import Cloud, Frame
 from scene_graph_ros.sensors.upright import scan_normals
 
 
-def warm_up() -> None:
-    """Map a floor, a wall and two panels, as a frame and as a cloud."""
+def small_room() -> Frame:
+    """A floor, a wall and two panels."""
     camera = Camera(width=160, height=120, fx=100, fy=100, cx=79.5, cy=59.5)
     drop = (np.arange(120) - camera.cy).clip(1e-3) / camera.fy
     depth = np.tile(np.minimum(1 / drop, 2.5)[:, None], (1, 160))
     depth[80:108, 30:70] = depth[80:108, 100:140] = 2.0
     color, eye = np.zeros((120, 160, 3), np.uint8), pose((0, 0, 1)) @ BODY_T_OPTICAL
-    frame = Frame(color=color, depth=depth, camera=camera, world_T_camera=eye)
+    return Frame(color=color, depth=depth, camera=camera, world_T_camera=eye)
+
+
+def warm_up() -> None:
+    """Map a small room, as a frame and as a cloud."""
+    frame = small_room()
+    camera, eye = frame.camera, frame.world_T_camera
     segment(frame)
     scan_normals(frame)
     register(frame.depth, camera, camera, np.eye(4))
@@ -30,8 +36,3 @@ def warm_up() -> None:
     mapper.graph()
     mapper.add(Cloud(points=camera.unproject(frame.depth).reshape(-1, 3), world_T_sensor=eye))
     mapper.graph()
-
-
-if __name__ == '__main__':
-    warm_up()
-    Mapper()  # downloads and prepares the detector

@@ -1,6 +1,7 @@
 """Our types as ROS messages."""
 
 import array
+import math
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -12,13 +13,14 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
 from scene_graph_ros import msg
+from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.arrays import Array, thin
-from scene_graph_ros.geometry.box import BOX_LINES
-from scene_graph_ros.geometry.poses import quaternion_xyzw
+from scene_graph_ros.geometry.box import BOX_LINES, Box
+from scene_graph_ros.geometry.poses import checked_pose, pose, quaternion_xyzw
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.palette import color_of
 from scene_graph_ros.mapping.events import Event
-from scene_graph_ros.sensors.messages import split_stamp
+from scene_graph_ros.sensors.messages import frame_of, split_stamp, stamp_of
 
 MAX_CLOUD_POINTS = 500_000
 
@@ -38,6 +40,29 @@ def key_values(pairs: dict[str, object]) -> list[KeyValue]:
 
 def _xyz(values: object) -> dict[str, float]:
     return dict(zip('xyzw', np.asarray(values, float).tolist(), strict=False))
+
+
+def pose_message(a_T_b: Array) -> Pose:
+    turn = Quaternion(**_xyz(quaternion_xyzw(a_T_b)))
+    return Pose(position=Point(**_xyz(a_T_b[:3, 3])), orientation=turn)
+
+
+def pose_of(message: Pose, name: str) -> Array:
+    t, q = message.position, message.orientation
+    if not abs(math.hypot(q.x, q.y, q.z, q.w) - 1) < 0.05:
+        raise InputError(f'{name} must be rigid, but its quaternion is not of unit length')
+    return checked_pose(pose((t.x, t.y, t.z), (q.x, q.y, q.z, q.w)), name)
+
+
+def nodes_of(message: msg.SceneGraph) -> SceneGraph:
+    """The labels and boxes of a published graph."""
+
+    def box(node: msg.Node) -> Box:
+        at, size, turn = node.pose.position, node.size, node.pose.orientation
+        return Box((at.x, at.y, at.z), (size.x, size.y, size.z), 2 * math.atan2(turn.z, turn.w))
+
+    nodes = [Node(n.id, n.label, box(n) if n.has_box else None) for n in message.nodes]
+    return SceneGraph(nodes, (), frame_of(message), stamp_of(message))
 
 
 def node_message(node: Node) -> msg.Node:

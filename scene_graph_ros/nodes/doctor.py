@@ -7,7 +7,7 @@ import rclpy
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.nodes.listener import Listener
-from scene_graph_ros.nodes.runtime import configured, ros_node
+from scene_graph_ros.nodes.runtime import configured, ros_nodes
 from scene_graph_ros.sensors.doctor import Findings, examine
 from scene_graph_ros.sensors.messages import Message
 
@@ -17,7 +17,7 @@ DISCOVERY = 3.0  # seconds
 def examine_network(config: Config, seconds: float, ros_args: Sequence[str]) -> Findings:
     """Find the sensor as the mapper would, and record it for a while."""
     messages: list[tuple[str, float, Message]] = []
-    with ros_node('doctor', ros_args) as node:
+    with ros_nodes(['doctor'], ros_args) as (node,):
         settings = configured(node, config).input
         listener = Listener(node, settings, lambda: None)
         end, look = time.monotonic() + DISCOVERY, 0.0

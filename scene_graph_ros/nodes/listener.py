@@ -85,6 +85,10 @@ class Listener:
             self._subscriptions[topic] = self._subscription(topic, *wanted), wanted
             self.qos[topic] = 'reliable' if reliable else 'best effort'
 
+    def unsubscribe(self) -> None:
+        while self._subscriptions:
+            self._node.destroy_subscription(self._subscriptions.popitem()[1][0])
+
     def _subscription(self, topic: str, reliable: bool, latched: bool) -> object:
         kind, depth = TYPES[self.types[topic]]
         inbox = self._inboxes.setdefault(topic, deque(maxlen=depth))

@@ -1,18 +1,9 @@
-"""The mapper node. The executor only queues messages; a worker thread maps and publishes."""
+"""The mapper node."""
 
-import logging
-import os
-import re
-import signal
 import threading
 import time
-from collections.abc import Sequence
 
-import rclpy
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import PointCloud2
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
@@ -20,62 +11,50 @@ from visualization_msgs.msg import MarkerArray
 
 from scene_graph_ros import msg, srv
 from scene_graph_ros.config import Config
-from scene_graph_ros.errors import InputError, first_line, log
+from scene_graph_ros.errors import InputError, log
 from scene_graph_ros.geometry.poses import invert
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.mapping.live import LiveMap
 from scene_graph_ros.mapping.warmup import warm_up
 from scene_graph_ros.nodes import convert
 from scene_graph_ros.nodes.listener import Listener
-from scene_graph_ros.nodes.runtime import configured, log_through, ros_node
-from scene_graph_ros.sensors.health import Health, Watch
+from scene_graph_ros.nodes.worker import LATCHED, Worker
+from scene_graph_ros.sensors.health import Watch
 
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-TICK = 0.25  # seconds
 DISCOVERY = 2.5  # seconds that DDS may take to find the camera
 STARTING = 'the detector is still loading'
 
 
-class MapperNode:
+class MapperNode(Worker):
     """Declares, subscribes, converts and publishes. The work is done by `LiveMap`."""
 
-    def __init__(self, node: Node, config: Config) -> None:
-        self._node, self._config = node, configured(node, config)
-        self.stopping, self._wake = threading.Event(), threading.Event()
-        self._started = time.monotonic()
-        self.failure: Exception | None = None
+    job = 'mapping'
+
+    def __init__(self, node: Node, config: Config, stopping: threading.Event) -> None:
+        super().__init__(node, config, stopping)
+        self._wake, self._started = threading.Event(), time.monotonic()
         self.live: LiveMap | None = None
-        self._graph, self._health, self._watch = SceneGraph(), Health(), Watch()
+        self._graph, self._watch = SceneGraph(), Watch()
         self._listener = Listener(node, self._config.input, self._wake.set)
         self._graphs = node.create_publisher(msg.SceneGraph, 'graph', LATCHED)
         self._markers = node.create_publisher(MarkerArray, 'markers', LATCHED)
         self._clouds = node.create_publisher(PointCloud2, 'cloud', 1)
         self._events = node.create_publisher(msg.Event, 'events', 1000)
-        self._diagnostics = node.create_publisher(DiagnosticArray, '/diagnostics', 10)
         self._static_tf = node.create_publisher(TFMessage, '/tf_static', LATCHED)
-        self._level_frame, self._logged, self._drawn = '', '', True
+        self._level_frame, self._drawn = '', True
         node.create_service(srv.Query, 'query', self._query)
         node.create_service(srv.Save, 'save', self._save)
         node.create_service(Trigger, 'reset', self._reset)
-        steady = Clock(clock_type=ClockType.STEADY_TIME)  # ticks even when /clock does not
-        node.create_timer(TICK, self._look, clock=steady)
-        node.create_timer(1.0, self._diagnose, clock=steady)
 
     def work(self) -> None:
-        """The worker thread."""
-        try:
-            warm_up()
-            live = LiveMap(self._config, self._health)
-        except Exception as error:
-            self.failure = error
-            self.stopping.set()
-            return
-        self.live, self._watch, due = live, Watch(), 0.0
+        warm_up()
+        live = LiveMap(self._config, self._health)
+        self.live, self.unsaved, self._watch, due = live, True, Watch(), 0.0
         log.info(f'ready; detector on {live.mapper.device}')
-        while not self.stopping.is_set():
+        while not self._stopping.is_set():
             self._wake.wait(0.05)
             self._wake.clear()
-            try:
+            with self._surviving():
                 if self._listener.selection:
                     live.feed(self._listener.selection, self._listener.drain())
                 if (start := time.monotonic()) >= due and self._publish(live):
@@ -84,17 +63,9 @@ class MapperNode:
                         1 / self._config.node.publish_rate, 2 * (time.monotonic() - start)
                     )
                 live.autosave()
-            except Exception as error:  # one bad message must never stop the node
-                if (
-                    not isinstance(error, InputError)
-                    and 'internal error' not in self._health.dropped
-                ):
-                    log.exception('internal error; please report it')
-                self._health.drop(
-                    'refused' if isinstance(error, InputError) else 'internal error',
-                    first_line(error),
-                )
         live.autosave(final=True)
+        if live.save_error:
+            raise InputError(live.save_error)
 
     def _publish(self, live: LiveMap) -> bool:
         if update := live.update():
@@ -127,33 +98,21 @@ class MapperNode:
         problem = listener.problem if time.monotonic() - self._started > DISCOVERY else ''
         if live and listener.selection:
             problem = self._watch.problem(
-                health, listener.selection.main, listener.qos.get(listener.selection.main, '')
+                health,
+                listener.selection.main,
+                listener.qos.get(listener.selection.main, ''),
+                health.scans,
             )
         problem = problem or (live.save_error if live else '')
         notes = '; '.join(health.notes.copy().values()) if live else STARTING
-        if (gist := re.sub(r'[\d.]+', '', problem)) != self._logged:  # not again for a new figure
-            self._logged = gist
-            log.log(logging.WARNING if problem else logging.INFO, problem or 'the input is back')
         values: dict[str, object] = {'frames mapped': health.scans, 'nodes': len(self._graph.nodes)}
         values |= {'detector device': live.mapper.device if live else 'loading'}
         values |= {
             f'received on {topic}': health.received[topic] for topic in listener.selection or ()
         }
-        values |= {f'dropped: {reason}': count for reason, count in health.dropped.copy().items()}
-        status = DiagnosticStatus(
-            level=DiagnosticStatus.ERROR
-            if problem
-            else DiagnosticStatus.WARN
-            if notes
-            else DiagnosticStatus.OK,
-            name=f'{self._node.get_fully_qualified_name()}: mapping',
-            message=problem or notes or 'mapping',
-            hardware_id=listener.selection.main if listener.selection else 'none',
-            values=convert.key_values(values),
+        self._report(
+            problem, notes, 'mapping', listener.selection.main if listener.selection else '', values
         )
-        report = DiagnosticArray(status=[status])
-        report.header.stamp = self._node.get_clock().now().to_msg()
-        self._diagnostics.publish(report)
 
     def _query(self, request: srv.Query.Request, response: srv.Query.Response) -> object:
         graph, terms = self._graph, (request.label, request.predicate, request.object_label)
@@ -180,25 +139,3 @@ class MapperNode:
             self.live.reset()
         response.success, response.message = self.live is not None, '' if self.live else STARTING
         return response
-
-
-def run(config: Config, ros_args: Sequence[str]) -> None:
-    """Spin until SIGINT or SIGTERM, then save the map."""
-    with ros_node('mapper', ros_args) as node:
-        log_through(node)
-        mapper = MapperNode(node, config)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: mapper.stopping.set())
-        worker = threading.Thread(target=mapper.work, name='mapping', daemon=True)
-        worker.start()
-        executor = rclpy.get_global_executor()
-        executor.add_node(node)
-        while not mapper.stopping.is_set():
-            executor.spin_once(timeout_sec=0.1)
-        worker.join(None if mapper.live else 0.5)
-    if mapper.failure:
-        raise mapper.failure
-    if worker.is_alive():  # a model that is loading cannot be interrupted, and has nothing to save
-        os._exit(0)
-    if mapper.live and mapper.live.save_error:
-        raise InputError(mapper.live.save_error)

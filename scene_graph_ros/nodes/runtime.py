@@ -29,8 +29,8 @@ _PROFILE_VARIABLES = ('FASTRTPS_DEFAULT_PROFILES_FILE', 'FASTDDS_DEFAULT_PROFILE
 
 
 @contextmanager
-def ros_node(name: str, ros_args: Sequence[str]) -> Iterator[Node]:
-    """A node in a context of its own. The caller handles signals, so it can finish its work."""
+def ros_nodes(names: Sequence[str], ros_args: Sequence[str]) -> Iterator[list[Node]]:
+    """Nodes in a context of their own. The caller handles signals, so it can finish its work."""
     if not any(variable in os.environ for variable in _PROFILE_VARIABLES):
         os.environ.update(
             dict.fromkeys(_PROFILE_VARIABLES, str(Path(__file__).with_name('fastdds.xml')))
@@ -39,11 +39,15 @@ def ros_node(name: str, ros_args: Sequence[str]) -> Iterator[Node]:
         rclpy.init(args=['scene-graph', *ros_args], signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise InputError(f'cannot use the ROS arguments: {first_line(error)}') from error
-    node = Node(name, namespace=NAMESPACE, automatically_declare_parameters_from_overrides=True)
+    nodes = [
+        Node(name, namespace=NAMESPACE, automatically_declare_parameters_from_overrides=True)
+        for name in names
+    ]
     try:
-        yield node
+        yield nodes
     finally:
-        node.destroy_node()
+        for node in nodes:
+            node.destroy_node()
         rclpy.try_shutdown()
 
 

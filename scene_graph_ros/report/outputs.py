@@ -10,15 +10,17 @@ from scene_graph_ros.mapping.replay import Replay
 from scene_graph_ros.report.page import render_page
 
 
-def write_outputs(result: Replay, folder: Path, title: str, score: str = '') -> None:
-    """graph.json, settings.yaml, cloud.ply and report.html."""
+def write_outputs(
+    result: Replay, folder: Path, title: str, score: str = '', ldi: Path | None = None
+) -> None:
+    """graph.json, settings.yaml, cloud.ply and report.html, which shows the folder `ldi`."""
     cloud = result.mapper.cloud()
     result.graph.save(folder / 'graph.json')
     settings = yaml.safe_dump(result.config.model_dump(), sort_keys=False, allow_unicode=True)
     (folder / 'settings.yaml').write_text(settings, 'utf-8')
     (folder / 'cloud.ply').write_bytes(labelled_ply(*cloud))
     (folder / 'report.html').write_text(
-        render_page(result, cloud, title, score), 'utf-8', 'replace'
+        render_page(result, cloud, title, score, ldi), 'utf-8', 'replace'
     )
 
 

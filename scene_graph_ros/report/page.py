@@ -2,6 +2,7 @@
 
 import base64
 from collections import Counter, defaultdict
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -16,7 +17,9 @@ from scene_graph_ros.mapping.replay import Replay
 MAX_POINTS = 600_000
 
 
-def render_page(result: Replay, cloud: tuple[Array, Array, Array], title: str, score: str) -> str:
+def render_page(
+    result: Replay, cloud: tuple[Array, Array, Array], title: str, score: str, ldi: Path | None
+) -> str:
     graph, health = result.graph, result.recording.health
     loader = jinja2.PackageLoader('scene_graph_ros.report')
     environment = jinja2.Environment(
@@ -38,6 +41,11 @@ def render_page(result: Replay, cloud: tuple[Array, Array, Array], title: str, s
         supports=supports,
         carried=carried,
         pictures={i: _text(jpeg) for i, jpeg in result.mapper.pictures().items()},
+        ldi=ldi
+        and {
+            file.stem: _text(file.read_bytes())
+            for file in (*ldi.glob('*.png'), *ldi.glob('*.webp'))
+        },
         scene=_scene(graph, cloud, result),
     )
 

@@ -54,10 +54,14 @@ class Assembler:
     """Pairs, poses, decodes and levels. A bad message is counted and skipped, never raised."""
 
     def __init__(
-        self, selection: Selection, config: InputConfig, health: Health | None = None
+        self,
+        selection: Selection,
+        config: InputConfig,
+        health: Health | None = None,
+        roaming: bool = False,
     ) -> None:
         self.health = health or Health()
-        self.world = World(config, self.health)
+        self.world = World(config, self.health, roaming)
         self._builder = FrameBuilder(selection, config)
         self._waiting: deque[Message] = deque()
         self._streams: dict[str, _Stream] = {}

@@ -54,13 +54,13 @@ class Watch:
         self._scans, self._dropped, self._since = 0, Counter[str](), time.monotonic()
         self._received, self._heard = 0, -math.inf
 
-    def problem(self, health: Health, topic: str, qos: str) -> str:
-        """Empty while all is well. Call it about once a second."""
+    def problem(self, health: Health, topic: str, qos: str, results: int) -> str:
+        """Empty while the count of `results` is rising. Call it about once a second."""
         now, dropped = time.monotonic(), health.dropped.copy()
         if health.received[topic] != self._received:
             self._received, self._heard = health.received[topic], now
-        if health.scans != self._scans:
-            self._scans, self._dropped, self._since = health.scans, dropped, now
+        if results != self._scans:
+            self._scans, self._dropped, self._since = results, dropped, now
         if now - self._since < self.QUIET:
             return ''
         recent = Health(dropped=dropped - self._dropped, advice=health.advice).main_problem()

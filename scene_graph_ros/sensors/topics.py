@@ -11,7 +11,9 @@ from scene_graph_ros.sensors.messages import CLOUD, COMPRESSED, IMAGE, INFO, TF
 
 _TRANSPORT = re.compile(r'/compressed(Depth)?$')
 _MODALITY = re.compile(r'depth|colou?r|rgb(?!_?d)')
-_NOT_A_PICTURE = re.compile(r'mask|label|semantic|segment|dispar|confidence|debug|thermal|normal')
+_NOT_A_PICTURE = re.compile(
+    r'(^|/)scene_graph/|mask|label|semantic|segment|dispar|confidence|debug|thermal|normal'
+)
 _NOT_A_SENSOR = re.compile(r'(^|/)(scene_graph|rtabmap|octomap)|costmap|(^|/|_)map(_|$)|voxel')
 _GENERIC = re.compile(
     r'(aligned|depth|colou?r|rgb|to|registered|image|raw|rect|mono|points|cloud|point|\d|hw|sw|_)*'

@@ -16,14 +16,17 @@ _PUBLISH_TF = 'publish its pose on /tf, from odometry or SLAM'
 
 
 class World:
-    """Poses scans from TF. With no moving link in TF, the sensor is taken to be fixed."""
+    """Poses scans from TF. With no moving link in TF, the sensor is taken to be fixed.
 
-    def __init__(self, config: InputConfig, health: Health) -> None:
+    One that then moves has its scans refused, unless it is allowed to be `roaming`.
+    """
+
+    def __init__(self, config: InputConfig, health: Health, roaming: bool) -> None:
         self.tree = TfTree()
         self.frame = ''  # in the TF tree
         self._earlier = ''  # the odom frame that `frame` grew out of
         self._config, self._health = config, health
-        self._fixed = False
+        self.fixed, self._roaming = False, roaming
         self._leveller: Leveller | None = None
         self._first_view: FirstView | None = None
 
@@ -54,7 +57,7 @@ class World:
         except TfError:
             return False
         if newest is None:  # its moving links may not have arrived yet
-            return self._fixed or bool(self._config.world_frame)
+            return self.fixed or bool(self._config.world_frame)
         return newest >= stamp + self._config.tf_offset - 1e-6
 
     def place(self, sensor: str, stamp: float, now: float) -> tuple[Array, Array | None]:
@@ -83,14 +86,14 @@ class World:
     def between(self, target: str, target_stamp: float, source: str, source_stamp: float) -> Array:
         """target_T_source, each at its own time."""
         times = [stamp + self._config.tf_offset for stamp in (target_stamp, source_stamp)]
-        if target_stamp == source_stamp or self._fixed:
+        if target_stamp == source_stamp or self.fixed:
             return self.tree.lookup(target, source, times[1])
         steady = next((f for f in self.tree.chain(source) if is_odometry(f)), self.frame)
         world_T_target = self.tree.lookup(steady, target, times[0])
         return np.asarray(invert(world_T_target) @ self.tree.lookup(steady, source, times[1]))
 
     def _enter(self, world: str, sensor: str, fixed: bool) -> None:
-        if (world, fixed) == (self.frame, self._fixed):
+        if (world, fixed) == (self.frame, self.fixed):
             return
         for subject in ('world', 'moving'):
             self._health.notes.pop(subject, None)
@@ -101,7 +104,7 @@ class World:
                 world.rpartition('/')[2] in ('map', 'odom', 'world') and world != sensor
             )
             self._leveller = Leveller(sensor, claimed, self._config.trust_up, self._health)
-        self.frame, self._fixed, self._first_view = world, fixed, None
+        self.frame, self.fixed, self._first_view = world, fixed, None
         if fixed:
             self._health.note(
                 'world',
@@ -113,7 +116,7 @@ class World:
 
     def admit(self, scan: Scan, sensor: str) -> list[Scan]:
         """The scans that are ready to map, in `frame_id`."""
-        if self._fixed:
+        if self.fixed and not self._roaming:
             self._first_view = self._first_view or FirstView(scan)
         if self._first_view and not self._first_view.matches(scan):
             self._health.note(

@@ -1,0 +1,81 @@
+"""`scene-graph ldi`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from scene_graph_ros.config import Config
+from scene_graph_ros.errors import InputError
+from scene_graph_ros.files import atomic_folder
+from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.layers.building import build_ldi
+from scene_graph_ros.layers.ldi import Ldi
+from scene_graph_ros.layers.memory import Memory
+from scene_graph_ros.report.layers import write_ldi
+from scene_graph_ros.sensors.frame import Frame
+from scene_graph_ros.sensors.pairs import read_pair
+from scene_graph_ros.sensors.recordings import Recording
+
+EVERYTHING = 'all'
+
+
+def ldi_to(
+    source: Path,
+    depth: Path | None,
+    out: Path,
+    number: int | None,
+    graph: Path | None,
+    hide: Sequence[str],
+    config: Config,
+) -> None:
+    with atomic_folder(out) as draft:
+        nodes = SceneGraph.load(graph) if graph else None
+        if depth:
+            ldi = build_ldi(
+                read_pair(source, depth, config.input), layers=config.ldi.layers, graph=nodes
+            )
+        elif source.suffix.lower() == '.npz':
+            ldi = Ldi.load(source)
+        elif source.suffix.lower() in ('.png', '.jpg', '.jpeg'):
+            raise InputError(
+                f'{source} needs its depth image after it: scene-graph ldi COLOUR DEPTH'
+            )
+        else:
+            ldi = from_recording(source, number, nodes, config)
+        shown = _without(ldi, hide) if hide else ldi
+        write_ldi(shown, draft, config.hmd)
+    print(f'{len(ldi.disparity)} layers of {ldi.camera.width}x{ldi.camera.height}', end='')
+    print(''.join(f', {label} {i}' for i, label in ldi.labels.items()))
+    print(f'Wrote ldi.npz, layers.png, stereo.png, parallax.webp and layers.glb in {out.resolve()}')
+
+
+def from_recording(path: Path, number: int | None, graph: SceneGraph | None, config: Config) -> Ldi:
+    """The LDI of one frame, by default the middle one, with a memory of those before it."""
+    memory, count = Memory() if config.ldi.memory else None, 0
+    with Recording(path, config.input) as recording:
+        number = recording.count // 2 if number is None else number
+        for count, frame in enumerate(recording, start=1):
+            if not isinstance(frame, Frame):
+                raise InputError(
+                    f'an LDI needs images or an organized cloud, and {path} has neither'
+                )
+            if count > number:
+                if graph and graph.frame_id != recording.frame_id:
+                    raise InputError(
+                        f'the graph is in {graph.frame_id!r}, and the frame in {recording.frame_id!r}'
+                    )
+                return build_ldi(frame, layers=config.ldi.layers, graph=graph, memory=memory)
+            if memory and frame.color is not None:
+                memory.add(frame)
+    raise InputError(f'{path} has {count} usable frames; give --frame from 0 to {count - 1}')
+
+
+def _without(ldi: Ldi, names: Sequence[str]) -> Ldi:
+    if EVERYTHING in map(str.lower, names):
+        return ldi.room()
+    for name in names:
+        less = ldi.hide(int(name) if name.removeprefix('-').isdecimal() else name)
+        if (less.disparity == ldi.disparity).all():
+            seen = ', '.join(f'{label} {i}' for i, label in ldi.labels.items())
+            raise InputError(f'{name!r} is not in view, which has {seen}; names come from --graph')
+        ldi = less
+    return ldi

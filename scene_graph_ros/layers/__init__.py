@@ -1,0 +1,1 @@
+"""Layered depth images: building, filling and rendering."""

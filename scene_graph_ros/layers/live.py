@@ -1,0 +1,73 @@
+"""An LDI for the newest frame of a live stream."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from scene_graph_ros.config import Config
+from scene_graph_ros.errors import InputError, unknown
+from scene_graph_ros.geometry.poses import invert
+from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.layers.building import build_ldi
+from scene_graph_ros.layers.ldi import Ldi
+from scene_graph_ros.layers.memory import Memory
+from scene_graph_ros.sensors.assembler import Assembler
+from scene_graph_ros.sensors.frame import Frame
+from scene_graph_ros.sensors.health import Health
+from scene_graph_ros.sensors.messages import Message
+from scene_graph_ros.sensors.topics import Selection
+
+
+class LiveLayers:
+    """One thread calls `feed`. Another may set `graph`, and call `hide`."""
+
+    def __init__(self, config: Config, health: Health) -> None:
+        self._config, self._health = config, health
+        self.graph: SceneGraph | None = None
+        self.frame_id = ''
+        self._assembler: Assembler | None = None
+        self._memory = Memory()
+        self._hidden: tuple[Sequence[int | str], bool] = (), False
+
+    def hide(self, ids: Sequence[int], labels: Sequence[str], everything: bool) -> None:
+        """Replace what is hidden."""
+        graph = self.graph or SceneGraph()
+        if (ids or labels) and not (self.graph or self._config.input.masks):
+            raise InputError('objects have ids and names only while a mapper is running; start one')
+        for label in labels if self.graph else ():
+            graph.find(label)
+        if absent := set(ids) - {node.id for node in graph.nodes} if self.graph else None:
+            raise InputError(unknown('node', str(min(absent)), [str(n.id) for n in graph.nodes]))
+        self._hidden = [*ids, *labels], everything
+
+    def feed(
+        self, selection: Selection, messages: Iterable[tuple[str, float, Message]]
+    ) -> Ldi | None:
+        """The LDI, posed in `frame_id`, if a frame has become complete."""
+        self._assembler = self._assembler or Assembler(
+            selection, self._config.input, self._health, roaming=True
+        )
+        self._assembler.follow(selection)
+        for topic, _, message in messages:
+            self._assembler.feed(topic, message)
+        if not (scans := self._assembler.take(newest_only=True)):
+            return None
+        frame, world = scans[-1], self._assembler.world
+        if not isinstance(frame, Frame):
+            raise InputError(
+                f'an LDI needs images or an organized cloud, and {selection.main} is neither'
+            )
+        if world.frame != self.frame_id:
+            self.frame_id, self._memory = world.frame, Memory()
+        graph = self.graph if self.graph and self.graph.frame_id == world.frame_id else None
+        hidden, everything = self._hidden
+        ldi = build_ldi(
+            frame,
+            layers='objects' if hidden or everything else self._config.ldi.layers,
+            graph=graph,
+            memory=self._memory if self._config.ldi.memory and not world.fixed else None,
+        )
+        if everything or hidden:
+            ldi = ldi.room() if everything else ldi.hide(*hidden, strict=False)
+        if world.level_T_world is None:
+            return ldi
+        return replace(ldi, world_T_camera=invert(world.level_T_world) @ frame.world_T_camera)

@@ -1,0 +1,168 @@
+"""Hidden layers: one background (PBO), or one for each object (OMLD); thesis chapter 3."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from scene_graph_ros.geometry.arrays import Array, fast_kernel
+from scene_graph_ros.geometry.camera import Camera
+from scene_graph_ros.layers.disparity import NOISE
+from scene_graph_ros.layers.filling import COVER, HOLE, KNOWN, OTHER, Filled, fill, fill_all
+from scene_graph_ros.layers.ldi import ROOM
+from scene_graph_ros.layers.repair import halved, shrunk
+from scene_graph_ros.layers.warping import MAX_LAYERS
+
+MARGIN = 0.1  # of the image's longer side: a quick turn of the head during one camera frame
+BEYOND = 0.8  # a remembered surface that is much further than the edge shows lies behind that one
+THICKNESS = 0.2  # metres behind a surface, within which a remembered one may be the same
+
+# From the nearest disparity that is wanted at each pixel, to what was really seen behind that.
+Recall = Callable[[Array], tuple[Array, Array]]
+
+
+@dataclass(frozen=True, eq=False)
+class Canvas:
+    """The repaired frame at half size, with an empty margin of `pad` pixels."""
+
+    camera: Camera
+    pad: int
+    color: Array
+    disparity: Array
+
+    @classmethod
+    def of(cls, color: Array, disparity: Array, camera: Camera) -> 'Canvas':
+        pad = max(1, round(MARGIN * max(disparity.shape) / 2))
+        even = replace(
+            camera, width=camera.width + camera.width % 2, height=camera.height + camera.height % 2
+        )
+        images = (
+            cv2.copyMakeBorder(image, pad, pad, pad, pad, cv2.BORDER_CONSTANT)
+            for image in (halved(color), shrunk(disparity))
+        )
+        return cls(even.resized(even.width // 2, even.height // 2).padded(pad), pad, *images)
+
+    def placed(self, image: Array) -> Array:
+        """An image of the frame's view, of any size, on the canvas."""
+        size = self.camera.width - 2 * self.pad, self.camera.height - 2 * self.pad
+        image = cv2.resize(image, size, interpolation=cv2.INTER_NEAREST)
+        return cv2.copyMakeBorder(
+            image, self.pad, self.pad, self.pad, self.pad, cv2.BORDER_CONSTANT
+        )
+
+
+class Sheet(NamedTuple):
+    """One hidden layer on the canvas, as `Ldi` has them."""
+
+    disparity: Array
+    texels: Array
+    ids: Array | None = None
+
+
+def background(canvas: Canvas, recall: Recall | None) -> Sheet:
+    """What lies behind each depth edge, and beyond the image."""
+    return _background(canvas, recall)[0]
+
+
+def _background(canvas: Canvas, recall: Recall | None) -> tuple[Sheet, Filled]:
+    front = canvas.disparity
+    filled = fill(
+        canvas.color, front, np.where(front > 0, np.uint8(COVER), np.uint8(HOLE)), canvas.camera.fx
+    )
+    sheet = _sheet(filled)
+    if recall:
+        clear = np.where(
+            filled.disparity > 0, (front + filled.disparity) / 2, front / (1 + THICKNESS * front)
+        )
+        ceiling = np.where(front > 0, np.minimum(clear, front - NOISE), np.float32(1e3))
+        sheet = _with(sheet, *recall(ceiling), least=BEYOND * filled.disparity * (front > 0))
+    return sheet, filled
+
+
+def _sheet(filled: Filled) -> Sheet:
+    return Sheet(filled.disparity, cv2.cvtColor(filled.color, cv2.COLOR_RGB2RGBA))
+
+
+def _with(sheet: Sheet, disparity: Array, texels: Array, least: Array | float = 0) -> Sheet:
+    seen = (disparity > least).view(np.uint8)
+    return Sheet(
+        cv2.copyTo(disparity, seen, sheet.disparity.copy()), cv2.copyTo(texels, seen, sheet.texels)
+    )
+
+
+def object_sheets(canvas: Canvas, ids: Array, recall: Recall | None) -> list[Sheet]:
+    """Each instance completed behind the others, and the empty room, sorted at each pixel."""
+    front, focal, outside = canvas.disparity, canvas.camera.fx, canvas.disparity == 0
+    shape = MAX_LAYERS - 1, *ids.shape
+    stack = np.zeros(shape, np.float32), np.zeros((*shape, 4), np.uint8), np.zeros(shape, np.int32)
+
+    covered = (ids != ROOM) | outside
+    filled = fill_all(canvas.color, front, np.where(covered, HOLE, KNOWN), focal)
+    room = _sheet(filled._replace(disparity=filled.disparity * covered))
+    if recall:
+        near = room.disparity / np.maximum(1 - THICKNESS / 2 * room.disparity, 0.5)
+        room = _with(room, *recall(np.where(outside, near, np.minimum(near, front - NOISE))))
+    _insert(*stack, 0, 0, room.disparity, room.texels, np.full_like(ids, ROOM))
+
+    # Along every edge, the surface behind goes on, also where both sides are one object.
+    back, filled = _background(canvas, recall)
+    _insert(
+        *stack, 0, 0, back.disparity * (filled.disparity > 0), back.texels, ids.take(filled.origin)
+    )
+
+    values, numbers = np.unique(np.where(outside, ROOM, ids), return_inverse=True)
+    for value, window in zip(
+        values, ndimage.find_objects(numbers.reshape(ids.shape) + 1), strict=True
+    ):
+        own = (ids[window] == value) & ~outside[window]
+        if value == ROOM or not (hidden := _hull(own) & ~own & (ids[window] != ROOM)).any():
+            continue
+        roles = np.where(own, KNOWN, np.where(hidden, HOLE, OTHER))
+        part = _sheet(fill(canvas.color[window], front[window], roles, focal))
+        _insert(
+            *stack, window[0].start, window[1].start, *part[:2], np.full(own.shape, value, np.int32)
+        )
+
+    for disparity, texels in zip(*stack[:2], strict=True):
+        if disparity.any():  # so that sampling at its rim blends with a like colour
+            cv2.copyTo(back.texels, (disparity == 0).view(np.uint8), texels)
+    return [Sheet(*layer) for layer in zip(*stack, strict=True) if layer[0].any()]
+
+
+def _hull(mask: Array) -> Array:
+    hull = cv2.convexHull(cv2.findNonZero(mask.view(np.uint8)))
+    return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), hull, (1,)) > 0
+
+
+@fast_kernel
+def _insert(
+    disparities: Array, texels: Array, ids: Array, top: int, left: int,
+    disparity: Array, texel: Array, new_ids: Array,
+) -> None:  # fmt: skip
+    """Sort a sheet into the stack, except where its instance already has that surface."""
+    for y in range(disparity.shape[0]):
+        for x in range(disparity.shape[1]):
+            d, v, u, count = disparity[y, x], top + y, left + x, 0
+            while d > 0 and count < len(ids) and disparities[count, v, u] > 0:
+                if (
+                    ids[count, v, u] == new_ids[y, x]
+                    and abs(disparities[count, v, u] - d) < 2 * NOISE
+                ):
+                    d = np.float32(0)
+                count += 1
+            if d == 0 or count == len(ids):
+                continue
+            while count and disparities[count - 1, v, u] < d:
+                disparities[count, v, u], ids[count, v, u] = (
+                    disparities[count - 1, v, u],
+                    ids[count - 1, v, u],
+                )
+                for k in range(4):
+                    texels[count, v, u, k] = texels[count - 1, v, u, k]
+                count -= 1
+            disparities[count, v, u], ids[count, v, u] = d, new_ids[y, x]
+            for k in range(4):
+                texels[count, v, u, k] = texel[y, x, k]

@@ -1,0 +1,11 @@
+"""Compiling the kernels of this package ahead of the first real frame."""
+
+import numpy as np
+
+from scene_graph_ros.layers.building import build_ldi
+from scene_graph_ros.layers.memory import Memory
+from scene_graph_ros.mapping.warmup import small_room
+
+
+def warm_up() -> None:
+    build_ldi(small_room(), layers='objects', memory=Memory()).render(np.eye(4))

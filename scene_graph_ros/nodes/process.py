@@ -1,0 +1,73 @@
+"""Running some or all of the nodes in this process."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from rclpy.executors import SingleThreadedExecutor
+
+from scene_graph_ros.config import Config
+from scene_graph_ros.errors import InputError, unknown
+from scene_graph_ros.nodes.hmd_warp import WarpNode
+from scene_graph_ros.nodes.ldi import LdiNode
+from scene_graph_ros.nodes.mapper import MapperNode
+from scene_graph_ros.nodes.runtime import log_through, ros_nodes
+from scene_graph_ros.nodes.worker import Worker
+
+NODES: dict[str, type[Worker]] = {'mapper': MapperNode, 'ldi': LdiNode, 'hmd_warp': WarpNode}
+
+
+def run(names: Sequence[str], config: Config, ros_args: Sequence[str]) -> None:
+    """Spin until SIGINT or SIGTERM, then let each node finish."""
+    names = list(dict.fromkeys(names or NODES))
+    for name in set(names) - NODES.keys():
+        raise InputError(unknown('node', name, NODES))
+    stopping, failures = threading.Event(), list[Exception]()
+    sys.setswitchinterval(0.0005)  # or the display waits 5 ms whenever another thread runs Python
+
+    def started(task: Callable[[], None], name: str) -> threading.Thread:
+        def guarded() -> None:
+            try:
+                task()
+            except Exception as error:
+                failures.append(error)
+                stopping.set()
+
+        thread = threading.Thread(target=guarded, name=name, daemon=True)
+        thread.start()
+        return thread
+
+    with ros_nodes(names, ros_args) as nodes:
+        log_through(nodes[0])
+        workers = {
+            n: NODES[n](node, config, stopping) for n, node in zip(names, nodes, strict=True)
+        }
+        ldi, warp = workers.get('ldi'), workers.get('hmd_warp')
+        if isinstance(ldi, LdiNode) and isinstance(warp, WarpNode):
+            ldi.neighbour, warp.fed = warp, True
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: stopping.set())
+        spinning = [started(partial(_spin, w, stopping), 'executor') for w in workers.values()]
+        working = {worker: started(worker.work, name) for name, worker in workers.items()}
+        while not stopping.wait(0.2):
+            pass
+        for thread in spinning:
+            thread.join()
+        for worker, thread in working.items():
+            thread.join(None if worker.unsaved else 1.0)
+        busy = any(thread.is_alive() for thread in working.values())
+        if busy and not failures:  # loading and compiling cannot be interrupted, and lose nothing
+            os._exit(0)
+    if failures:
+        raise failures[0]
+
+
+def _spin(worker: Worker, stopping: threading.Event) -> None:
+    executor = SingleThreadedExecutor()
+    executor.add_node(worker.node)
+    while not stopping.is_set():
+        executor.spin_once(timeout_sec=0.1)
+    executor.shutdown()

@@ -1,0 +1,119 @@
+"""The files that show an LDI: a sheet of its layers, a stereo pair, a video and a glTF."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from scene_graph_ros.config import HmdConfig
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.camera import resized
+from scene_graph_ros.geometry.poses import pose
+from scene_graph_ros.layers.disparity import NOISE, SLOPE, reciprocal
+from scene_graph_ros.layers.headset import Headset
+from scene_graph_ros.layers.ldi import Layer, Ldi
+
+TILE = 400  # pixels
+COLUMNS = 4
+MOST_OBJECTS = 7
+SWAY = 0.04  # of the scene's depth
+VIDEO_FRAMES, VIDEO_WIDTH = 48, 640
+GRID = 2  # pixels to a cell of the mesh
+
+
+def write_ldi(ldi: Ldi, folder: Path, hmd: HmdConfig) -> None:
+    """ldi.npz, layers.png, stereo.png, parallax.webp and layers.glb."""
+    ldi.save(folder / 'ldi.npz')
+    Image.fromarray(sheet(ldi)).save(folder / 'layers.png')
+    Image.fromarray(np.hstack(Headset(hmd).views(ldi))).save(folder / 'stereo.png')
+    first, *rest = map(Image.fromarray, parallax(ldi))
+    first.save(
+        folder / 'parallax.webp',
+        save_all=True,
+        append_images=rest,
+        duration=42,
+        quality=70,
+        method=2,
+    )
+    (folder / 'layers.glb').write_bytes(glb(ldi))
+
+
+def sheet(ldi: Ldi) -> Array:
+    """The first layers in colour and in depth, then the empty room and the largest objects."""
+    low, high = np.quantile(ldi.disparity[ldi.disparity > 0], (0.01, 0.99))
+    tiles = []
+    for number in range(min(len(ldi.disparity), COLUMNS)):
+        layer, shades = ldi.layer(number), (ldi.disparity[number] - low) / max(high - low, 1e-3)
+        heat = cv2.applyColorMap((255 * shades.clip(0, 1)).astype(np.uint8), cv2.COLORMAP_TURBO)
+        depth = layer._replace(rgba=np.dstack([heat[..., ::-1], layer.rgba[..., 3]]))
+        tiles += [_tile(layer, f'layer {number + 1}'), _tile(depth, f'layer {number + 1}, depth')]
+    if ldi.ids is not None:
+        shown, areas = np.unique(ldi.ids[0][ldi.disparity[0] > 0], return_counts=True)
+        largest = [i for i in shown[np.argsort(-areas)].tolist() if i in ldi.labels][:MOST_OBJECTS]
+        tiles.append(_tile(ldi.object_layer(0), 'empty room'))
+        tiles += [_tile(ldi.object_layer(i), f'{ldi.labels[i]} {i}') for i in largest]
+    tiles += [np.zeros_like(tiles[0])] * (-len(tiles) % min(COLUMNS, len(tiles)))
+    return np.vstack([np.hstack(tiles[i : i + COLUMNS]) for i in range(0, len(tiles), COLUMNS)])
+
+
+def _tile(layer: Layer, title: str) -> Array:
+    height, width = layer.depth.shape
+    color = np.where(layer.rgba[..., 3:] > 0, layer.rgba[..., :3], np.array([22, 26, 34], 'u1'))
+    tile = resized(color, TILE, max(round(TILE * height / width), 1))
+    tile = cv2.copyMakeBorder(tile, 24, 2, 2, 2, cv2.BORDER_CONSTANT)
+    return cv2.putText(
+        tile, title[:40], (6, 17), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (235, 235, 235), 1, cv2.LINE_AA
+    )
+
+
+def parallax(ldi: Ldi) -> list[Array]:
+    """The views of an eye that circles, and keeps looking at the middle of the scene."""
+    width = min(ldi.camera.width, VIDEO_WIDTH)
+    camera = ldi.camera.resized(width, max(round(width * ldi.camera.height / ldi.camera.width), 1))
+    depth, views = float(np.median(ldi.render(np.eye(4), camera).depth)), []
+    for angle in np.linspace(0, 2 * math.pi, VIDEO_FRAMES, endpoint=False):
+        x, y = SWAY * math.cos(angle), SWAY / 2 * math.sin(angle)
+        views.append(
+            ldi.render(pose((depth * x, depth * y, 0), (y / 2, -x / 2, 0, 1)), camera).color
+        )
+    return views
+
+
+def glb(ldi: Ldi) -> bytes:
+    """An unlit, textured mesh for each layer, cut at depth edges. The camera is the origin."""
+    import trimesh
+
+    scene, (height, width) = trimesh.Scene(), ldi.disparity.shape[1:]
+    v, u = np.mgrid[:height:GRID, :width:GRID]
+    uv = np.column_stack([(u.ravel() + 0.5) / width, 1 - (v.ravel() + 0.5) / height])
+    at = np.arange(u.size).reshape(u.shape)
+    corners = at[:-1, :-1], at[1:, :-1], at[1:, 1:], at[:-1, 1:]
+    faces = np.vstack(
+        [np.column_stack([corners[i].ravel() for i in half]) for half in ((0, 1, 2), (0, 2, 3))]
+    )
+    for number, disparity in enumerate(ldi.disparity):
+        grown = np.where(disparity > 0, disparity, cv2.dilate(disparity, np.ones((5, 5), np.uint8)))
+        levels = grown[v, u].ravel()[faces]
+        whole = (levels.min(axis=1) > 0) & (
+            np.ptp(levels, axis=1) < GRID * (NOISE + SLOPE * levels[:, 0] / ldi.camera.fx)
+        )
+        if whole.any():
+            points = ldi.canvas.unproject(reciprocal(grown))[v, u].reshape(-1, 3) * (1, -1, -1)
+            texture = Image.fromarray(ldi.texels[number, ..., :3])
+            texture.format = 'JPEG'
+            look = trimesh.visual.material.PBRMaterial(baseColorTexture=texture, metallicFactor=0)
+            mesh = trimesh.Trimesh(
+                points, faces[whole], visual=trimesh.visual.TextureVisuals(uv, look), process=False
+            )
+            mesh.remove_unreferenced_vertices()
+            scene.add_geometry(mesh, f'layer {number + 1}', f'layer {number + 1}')
+    return bytes(trimesh.exchange.gltf.export_glb(scene, tree_postprocessor=_unlit))
+
+
+def _unlit(tree: dict[str, Any]) -> None:
+    tree['extensionsUsed'] = ['KHR_materials_unlit']
+    for material in tree.get('materials', ()):
+        material['extensions'] = {'KHR_materials_unlit': {}}

@@ -1,0 +1,80 @@
+import shlex
+
+import cv2
+import numpy as np
+import pytest
+import trimesh
+from PIL import Image
+from scenes import BOX, clean, command, frames, mapped, millimetres, node_at, visit
+
+from scene_graph_ros import Ldi
+from scene_graph_ros.sim.bag import write_bag
+
+LENS = '--intrinsics 230,230,159.5,119.5'
+
+
+@pytest.fixture(scope='module')
+def folder(tmp_path_factory):
+    folder, frame = tmp_path_factory.mktemp('ldi'), frames()[10]
+    depth = millimetres(frame)
+    images = {
+        'color': frame.color[..., ::-1],
+        'depth': depth,
+        'small': depth[::2],
+        'blank': 0 * depth,
+    }
+    for name, pixels in images.items():
+        cv2.imwrite(str(folder / f'{name}.png'), pixels)
+    write_bag(folder / 'bag', clean())
+    mapped(visit()).graph().save(folder / 'graph.json')
+    (folder / 'bad.npz').write_text('not an archive')
+    return folder
+
+
+def test_a_pair_gives_the_ldi_its_pictures_a_video_and_a_gltf(folder, tmp_path):
+    command(
+        'ldi', 'color.png', 'depth.png', *LENS.split(), '--out', tmp_path, cwd=folder, check=True
+    )
+    ldi, frame = Ldi.load(tmp_path / 'ldi.npz'), frames()[10]
+    assert abs(ldi.render(np.eye(4)).color - frame.color.astype(int)).mean() < 0.5
+    assert Image.open(tmp_path / 'stereo.png').size == (640, 240)
+    assert Image.open(tmp_path / 'parallax.webp').n_frames == 48
+    assert np.array(Image.open(tmp_path / 'layers.png')).std() > 20
+    front = trimesh.load(tmp_path / 'layers.glb').geometry['layer 1']
+    u, v = (
+        np.rint(frame.camera.project(front.vertices * (1, -1, -1)))
+        .clip(0, (319, 239))
+        .astype(int)
+        .T
+    )
+    assert np.median(abs(frame.depth[v, u] + front.vertices[:, 2])) < 0.005
+    assert (
+        abs(front.visual.to_color().vertex_colors[:, :3] - frame.color[v, u].astype(int)).mean() < 6
+    )
+
+
+def test_a_bags_frame_has_an_object_hidden_by_its_label(folder, tmp_path):
+    line = 'ldi bag --frame 10 --graph graph.json --hide box --out'
+    done = command(*line.split(), tmp_path, cwd=folder, check=True)
+    assert f'box {node_at(mapped(visit()).graph(), BOX).id}' in done.stdout
+    box, view = visit()[10].masks.ids == BOX.id, Ldi.load(tmp_path / 'ldi.npz').render(np.eye(4))
+    assert np.median((view.depth - visit()[10].depth)[box]) > 0.2
+
+
+@pytest.mark.parametrize(
+    ('line', 'cause'),
+    [
+        (f'color.png small.png {LENS}', '320x240 and the depth 320x120'),
+        (f'color.png blank.png {LENS}', 'no valid pixel'),
+        ('color.png depth.png', '--intrinsics'),
+        ('color.png', 'needs its depth'),
+        ('bad.npz', 'damaged'),
+        ('bag --frame 99', 'from 0 to 19'),
+        ('bag --hide sofa', 'names come from --graph'),
+    ],
+)
+def test_bad_input_gets_one_line_and_leaves_nothing(folder, line, cause):
+    done = command('ldi', *shlex.split(line), '--out', 'out', cwd=folder)
+    assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
+    assert cause in done.stderr
+    assert not (folder / 'out').exists()
