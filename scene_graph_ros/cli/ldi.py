@@ -61,7 +61,7 @@ def from_recording(path: Path, number: int | None, graph: SceneGraph | None, con
             if count > number:
                 if graph and graph.frame_id != recording.frame_id:
                     raise InputError(
-                        f'the graph is in {graph.frame_id!r}, and the frame in {recording.frame_id!r}'
+                        f'the graph is in {graph.frame_id!r}, not {recording.frame_id!r}'
                     )
                 return build_ldi(frame, layers=config.ldi.layers, graph=graph, memory=memory)
             if memory and frame.color is not None:

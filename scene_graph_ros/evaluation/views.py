@@ -9,7 +9,7 @@ import numpy as np
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.layers.building import KINDS, build_ldi
-from scene_graph_ros.layers.ldi import Ldi
+from scene_graph_ros.layers.ldi import ROOM, Ldi
 from scene_graph_ros.layers.memory import Memory
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sim.render import Renderer
@@ -122,4 +122,4 @@ def hidden_surfaces(seeds: Sequence[int] = range(6), views: int = 4) -> Iterator
 def _peeled(ldi: Ldi) -> Ldi:
     """Without the nearest object at each pixel."""
     assert ldi.ids is not None
-    return replace(ldi, disparity=ldi.disparity * ((ldi.ids != ldi.ids[0]) | (ldi.ids == 0)))
+    return replace(ldi, disparity=ldi.disparity * ((ldi.ids != ldi.ids[0]) | (ldi.ids == ROOM)))

@@ -53,8 +53,8 @@ def build_ldi(
     recall = memory.recall(frame, canvas) if memory else None
     ids, labels, sheets = None, dict[int, str](), []
     if layers == 'objects':
-        ids, labels = find_instances(frame, canvas, graph)
-        sheets = object_sheets(canvas, ids, recall)
+        ids, labels, planes = find_instances(frame, canvas, graph)
+        sheets = object_sheets(canvas, ids, planes, recall)
     elif layers == 'two':
         sheets = [background(canvas, recall)]
     seen = cv2.cvtColor(frame.color, cv2.COLOR_RGB2RGBA)
@@ -72,7 +72,9 @@ def stacked(camera: Camera, margin: int, front: Sheet, sheets: list[Sheet]) -> L
     cv2.copyMakeBorder(front.disparity, *border, cv2.BORDER_CONSTANT, disparity[0])
     cv2.copyMakeBorder(front.texels, *border, cv2.BORDER_REPLICATE, texels[0])
     for number, sheet in enumerate(sheets, start=1):
-        cv2.resize(sheet.texels, shape[:0:-1], texels[number])
+        # Neighbours in a sorted layer may be different objects, whose colours must not blend.
+        method = cv2.INTER_LINEAR if sheet.ids is None else cv2.INTER_NEAREST
+        cv2.resize(sheet.texels, shape[:0:-1], texels[number], interpolation=method)
         _behind(sheet.disparity, disparity[0], disparity[number])
     small = [sheet.ids for sheet in (front, *sheets) if sheet.ids is not None]
     ids = np.stack(small).repeat(2, 1).repeat(2, 2)[:, : shape[1], : shape[2]] if small else None

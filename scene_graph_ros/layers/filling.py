@@ -177,7 +177,7 @@ def _resolve(
     origin = np.zeros((height, width), np.int32)
     levels, role_of, rgb = disparity.reshape(-1), roles.reshape(-1), color.reshape(-1, 3)
     guess, weight, source = np.zeros(8, f32), np.zeros(8, f32), np.zeros(8, np.uint32)
-    slot = np.zeros(8, np.int64)
+    slot, flush = np.zeros(8, np.int64), np.zeros(8, np.bool_)
     for v in range(height):
         for u in range(width):
             bits, role = found[v, u], roles[v, u]
@@ -208,15 +208,19 @@ def _resolve(
                 if level > ceiling:
                     continue
                 guess[n], source[n], share = level, at, f32(1) / length
+                flush[n] = own > 0 and level > own - NOISE / f32(2)
                 if guided:
                     unlike = f32(unlikeness(rgb, at, rgb, v * width + u)) / LIKENESS
                     share /= f32(1) + unlike * unlike
                 if ray >= 4 and kept >> ray - 4 & 1 and _agree(level, guess[slot[ray - 4]]):
                     share, weight[slot[ray - 4]] = share * BRIDGED, weight[slot[ray - 4]] * BRIDGED
+                    flush[n] = flush[slot[ray - 4]] = False
                 weight[n], slot[ray], kept, n = share, n, kept | 1 << ray, n + 1
                 nearest, farthest = min(nearest, length), min(farthest, level)
             if n == 0:
                 continue
+            for i in range(n):  # on one side only, that is the rest of the thing in front
+                weight[i] *= f32(1e-4) if flush[i] else f32(1)
             best, most = 0, f32(0)
             for i in range(n):
                 support = f32(0)

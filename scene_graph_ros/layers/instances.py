@@ -1,106 +1,120 @@
-"""Which object each pixel of a canvas shows, or whether it shows the room."""
+"""Which object each pixel of a canvas shows, and the planes of the room behind them."""
+
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import Array, groups
+from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.grid import one_per_cell
-from scene_graph_ros.geometry.poses import levelling
+from scene_graph_ros.geometry.poses import UP, levelling
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.graph.model import SceneGraph
-from scene_graph_ros.graph.vocabulary import UNNAMED, kind_of, spelling
+from scene_graph_ros.graph.vocabulary import STRUCTURE, UNNAMED, kind_of, spelling
 from scene_graph_ros.layers.disparity import reciprocal
 from scene_graph_ros.layers.ldi import ROOM
 from scene_graph_ros.layers.sheets import Canvas
 from scene_graph_ros.mapping.segmentation import segment
-from scene_graph_ros.mapping.structure import find_structure, structure_mask
+from scene_graph_ros.mapping.structure import Plane, find_structure, structure_mask
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.upright import find_up, scan_normals
 
 SPACING = 0.06  # of the points in which the floor and the walls are looked for
 BOX_MARGIN = 0.05
+SMALLEST = 6  # pixels
 _UNDECIDED = np.iinfo(np.int32).min
 
 
-def find_instances(
-    frame: Frame, canvas: Canvas, graph: SceneGraph | None
-) -> tuple[Array, dict[int, str]]:
-    """The ids on the canvas, and their labels.
+class Instances(NamedTuple):
+    """`ids` is on the canvas. The dot product of a plane with a ray (x, y, 1) is its disparity."""
 
-    They are the graph's node ids, or else the frame's masks, or else segments. With a graph, an
-    object that it lacks has a negative id.
+    ids: Array
+    labels: dict[int, str]
+    planes: list[Array]
+
+
+def find_instances(frame: Frame, canvas: Canvas, graph: SceneGraph | None) -> Instances:
+    """The ids are the graph's node ids, or else the frame's masks, or else segments.
+
+    With a graph, an object that it lacks has a negative id.
     """
     inner = np.s_[canvas.pad : -canvas.pad, canvas.pad : -canvas.pad]
     depth = reciprocal(canvas.disparity[inner].copy())
+    small = Frame(color=canvas.color[inner], depth=depth, camera=canvas.camera.padded(-canvas.pad))
+    surface, turn = Surface.of(depth, small.camera), _upright(frame)
+    points, normals = surface.placed(turn)  # level, and with the camera at the origin
+    nodes = _around(graph, frame, 1.5 * float(depth.max())) if graph else []
+    planes = [_plane(label, box) for _, label, box in nodes if label in STRUCTURE]
+    if not planes:
+        size = surface.depth.shape[::-1]
+        measured = np.flatnonzero(cv2.resize(frame.depth, size, interpolation=cv2.INTER_NEAREST))
+        sample = measured[one_per_cell(points[measured], SPACING)]
+        planes = find_structure(points[sample], normals[sample], SPACING)
+
     if frame.masks and not graph:
         labels = {i: spelling(n) for i, n in frame.masks.names.items() if not kind_of(n).structural}
         ids = np.where(np.isin(frame.masks.ids, list(labels)), frame.masks.ids, ROOM)[::2, ::2]
     else:
-        small = Frame(
-            color=canvas.color[inner], depth=depth, camera=canvas.camera.padded(-canvas.pad)
+        labels = {i: label for i, label, _ in nodes}
+        ids = np.where(structure_mask(planes, points, normals), ROOM, _UNDECIDED).astype(np.int32)
+        for node_id, _, box in (node for node in nodes if node[1] not in STRUCTURE):
+            free = np.flatnonzero(ids == _UNDECIDED)
+            above = box.spanning(box.bottom + BOX_MARGIN + 0.015, box.top)  # not what it stands on
+            ids[free[above.contains(points[free], BOX_MARGIN)]] = node_id
+        ids = cv2.resize(
+            ids.reshape(surface.depth.shape), depth.shape[::-1], interpolation=cv2.INTER_NEAREST
         )
-        ids, labels = (
-            _segments(small, frame, graph),
-            {n.id: n.label for n in graph.nodes} if graph else {},
-        )
+        ids = _decided(ids, segment(small), -1 if graph else 1)
     ids = _with_rims(ids.astype(np.int32))
     if (ids == ROOM).mean() < 0.01:  # something must be left when all is hidden
         ids[depth >= np.quantile(depth, 0.97)] = ROOM
     labels = {i: labels.get(i, UNNAMED) for i in np.unique(ids).tolist() if i != ROOM}
-    return np.pad(ids, canvas.pad, mode='edge'), labels
+    facing = [(plane.normal, plane.normal @ plane.center) for plane in planes]
+    levels = [normal @ turn[:3, :3] / offset for normal, offset in facing if offset < -0.1]
+    return Instances(np.pad(ids, canvas.pad, mode='edge'), labels, levels)
 
 
-def _segments(small: Frame, frame: Frame, graph: SceneGraph | None) -> Array:
-    world_T_camera = frame.world_T_camera
-    if world_T_camera is None:
+def _upright(frame: Frame) -> Array:
+    if frame.world_T_camera is None:
         up = find_up(scan_normals(frame), [np.eye(4)], claimed=False)
-        world_T_camera = levelling(np.array([0.0, -1, 0]) if up is None else up)
-    turn = np.eye(4)
-    turn[:3, :3] = world_T_camera[:3, :3]
-    surface, size = Surface.of(small.depth, small.camera), small.depth.shape[::-1]
-    points, normals = surface.placed(turn)
-    measured = (
-        cv2.resize(frame.depth, surface.depth.shape[::-1], interpolation=cv2.INTER_NEAREST).ravel()
-        > 0
-    )
-    sample = np.flatnonzero(measured)[one_per_cell(points[measured], SPACING)]
-    shell = structure_mask(
-        find_structure(points[sample], normals[sample], SPACING), points, normals
-    )
+        return levelling(np.array([0.0, -1, 0]) if up is None else up)
+    turn = frame.world_T_camera.copy()
+    turn[:3, 3] = 0
+    return turn
 
-    ids: Array = np.where(shell, ROOM, _UNDECIDED).astype(np.int32)
-    boxes = (
-        [
-            (n.id, n.box.moved(-world_T_camera[:3, 3]))
-            for n in graph.nodes
-            if n.box and not n.kind.structural
-        ]
-        if graph
-        else []
-    )
-    for node_id, box in sorted(boxes, key=lambda item: item[1].volume):
-        if np.linalg.norm(box.center) < np.linalg.norm(box.size) / 2 + 1.5 * small.depth.max():
-            free = np.flatnonzero(ids == _UNDECIDED)
-            above = box.spanning(box.bottom + BOX_MARGIN + 0.015, box.top)  # not what it stands on
-            ids[free[above.contains(points[free], BOX_MARGIN)]] = node_id
-    ids = cv2.resize(
-        ids.reshape(surface.depth.shape), size, interpolation=cv2.INTER_NEAREST
-    ).ravel()
 
-    for number, pixels in groups(segment(small).ravel() - 1).items():
-        values, counts = np.unique(ids[pixels], return_counts=True)
+def _around(graph: SceneGraph, frame: Frame, reach: float) -> list[tuple[int, str, Box]]:
+    """The nodes within reach, smallest first, with the camera at the origin."""
+    assert frame.world_T_camera is not None
+    nodes = [
+        (n.id, n.label, n.box.moved(-frame.world_T_camera[:3, 3])) for n in graph.nodes if n.box
+    ]
+    near = [node for node in nodes if np.linalg.norm(node[2].nearest(np.zeros(3))) < reach]
+    return sorted(near, key=lambda node: node[2].volume)
+
+
+def _plane(label: str, box: Box) -> Plane:
+    axis = int(np.argmin(box.size)) if label == 'wall' else 2
+    angle = box.yaw + axis * np.pi / 2
+    normal = UP if axis == 2 else np.array([np.cos(angle), np.sin(angle), 0])
+    normal = normal if normal @ box.center < 0 else -normal
+    return Plane(label, box.center + normal * box.size[axis] / 2, normal, np.empty(0, int), box)
+
+
+def _decided(ids: Array, segments: Array, sign: int) -> Array:
+    """Undecided pixels join what most of their segment is, or become an object of their own."""
+    loose = ((ids == _UNDECIDED) & (segments == 0)).view(np.uint8)
+    _, scraps = cv2.connectedComponents(loose)
+    segments, flat = np.where(scraps > 0, scraps + segments.max(), segments), ids.ravel().copy()
+    for number, pixels in groups(segments.ravel() - 1).items():
+        values, counts = np.unique(flat[pixels], return_counts=True)
         best = values[counts.argmax()]
-        rest = pixels[ids[pixels] == _UNDECIDED]
-        if best == _UNDECIDED:
-            ids[rest] = -1 - number if graph else 1 + number
-        else:
-            ids[rest] = best
-    ids = ids.reshape(small.depth.shape)
-    return (
-        _nearest(ids, ids != _UNDECIDED)[0]
-        if (ids != _UNDECIDED).any()
-        else np.full_like(ids, ROOM)
-    )
+        if best == _UNDECIDED and len(pixels) >= SMALLEST:
+            best = sign * (1 + number)
+        flat[pixels[flat[pixels] == _UNDECIDED]] = best
+    ids = flat.reshape(ids.shape)
+    return _nearest(ids, ids != _UNDECIDED)[0] if (ids != _UNDECIDED).any() else np.zeros_like(ids)
 
 
 def _nearest(ids: Array, known: Array) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from scene_graph_ros.errors import InputError, unknown
 from scene_graph_ros.files import PathLike
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, fast_kernel
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.poses import checked_pose
 from scene_graph_ros.graph.model import Node
@@ -140,7 +140,10 @@ class Ldi:
         return self.ids
 
     def _without(self, gone: ArrayLike) -> 'Ldi':
-        return replace(self, disparity=np.where(gone & (self._ids() != ROOM), 0, self.disparity))
+        ids, texels = self._ids().copy(), self.texels.copy()
+        disparity = np.where(gone & (ids != ROOM), np.float32(0), self.disparity)
+        count = _close_up(disparity, texels.view(np.uint32)[..., 0], ids, self.disparity[0])
+        return replace(self, disparity=disparity[:count], texels=texels[:count], ids=ids[:count])
 
     def save(self, path: PathLike) -> None:
         """Write an .npz file, without loss."""
@@ -153,6 +156,23 @@ class Ldi:
         from scene_graph_ros.layers import storage
 
         return storage.load(path)
+
+
+@fast_kernel
+def _close_up(disparity: Array, texels: Array, ids: Array, front: Array) -> int:
+    """Move surfaces forward into emptied layers, and return how many layers are still needed."""
+    needed = 1
+    for v in range(disparity.shape[1]):
+        for u in range(disparity.shape[2]):
+            count = 0 if front[v, u] > 0 else 1
+            for layer in range(count, len(disparity)):
+                if disparity[layer, v, u] > 0:
+                    level, disparity[layer, v, u] = disparity[layer, v, u], 0
+                    disparity[count, v, u] = level
+                    texels[count, v, u], ids[count, v, u] = texels[layer, v, u], ids[layer, v, u]
+                    count += 1
+            needed = max(needed, count)
+    return needed
 
 
 @cache

@@ -11,6 +11,7 @@ from scene_graph_ros.geometry.arrays import Array, fast_kernel
 from scene_graph_ros.geometry.poses import invert, pose
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.layers.disparity import NOISE, reciprocal
+from scene_graph_ros.layers.repair import shrunk
 from scene_graph_ros.layers.sheets import Canvas, Recall
 from scene_graph_ros.mapping.carving import blocks_in_view
 from scene_graph_ros.mapping.fusion import VOXEL_SIZE, fuse_view
@@ -20,7 +21,7 @@ from scene_graph_ros.mapping.voxels import SIDE, occupied_cells
 from scene_graph_ros.sensors.frame import Frame
 
 REACH = 7.0  # metres
-FOOTPRINT = f32(0.85)  # a splat's radius in voxel sides; any less leaves gaps in a surface
+FOOTPRINT = f32(0.85 * VOXEL_SIZE)  # a splat's radius; any less leaves gaps in a surface
 LARGEST = f32(10)  # pixels
 TILE, SPREAD = 16, 2.0  # brightness is matched over about this many pixels, times this
 PRIOR = 30.0  # what a tile with nothing to compare takes from the whole view
@@ -32,7 +33,8 @@ class Memory:
 
     def __init__(self) -> None:
         self._scene: Scene | None = None
-        self._gate = Gate(metres=0.05, radians=math.radians(4), seconds=0.19, frames=6)
+        self._gate = Gate(metres=0.15, radians=math.radians(9), seconds=0.35, frames=12)
+        self._near = np.empty((0, 7), f32)  # as `_gather` gave them for the last keyframe
 
     def add(self, frame: Frame) -> None:
         """Take in a posed colour frame without building its LDI."""
@@ -47,17 +49,17 @@ class Memory:
             VOXEL_SIZE, np.round(frame.world_T_camera[:3, 3], -3)
         )
         map_T_camera, grid = pose(-scene.origin) @ frame.world_T_camera, scene.grid
-        blocks = blocks_in_view(grid, canvas.camera, map_T_camera, REACH)
-        view = invert(map_T_camera).astype(f32), canvas.camera.lens, canvas.disparity.shape
-        splats = _splats(grid.cells, grid.voxels, blocks, grid.size, *view)
-        surface = Surface.of(frame.depth, frame.camera)
-        measured = canvas.placed(reciprocal(surface.depth))
-        sums = _compare(splats, measured, canvas.color)
+        measured = canvas.placed(shrunk(reciprocal(frame.depth)))
+        view = invert(map_T_camera).astype(f32), canvas.camera.lens, measured, canvas.color
+        splats, sums = _project(self._near, *view)
         if self._gate.opens(map_T_camera, frame.stamp):
-            scene.stamps.append(frame.stamp)
             now, then = sums.sum(axis=(0, 1)).reshape(2, 3) + 20 * PRIOR
             color = cv2.transform(frame.color, np.diag(then / now))  # at the memory's exposure
-            fuse_view(scene, surface, color, map_T_camera, REACH)
+            scene.stamps.append(frame.stamp)
+            fuse_view(scene, Surface.of(frame.depth, frame.camera), color, map_T_camera, REACH)
+            blocks = blocks_in_view(grid, canvas.camera.padded(canvas.pad), map_T_camera, REACH)
+            self._near = _gather(grid.cells, grid.voxels, blocks, map_T_camera[:3, 3].astype(f32))
+            splats, sums = _project(self._near, *view)
         # Behind a guessed depth, what is remembered may be the wrong surface.
         trusted = (measured > 0) | (canvas.disparity == 0)
         gains = cv2.resize(_gains(sums), canvas.disparity.shape[::-1])
@@ -73,50 +75,61 @@ def _gains(sums: Array) -> Array:
 
 
 @fast_kernel
-def _splats(
-    cells: Array, voxels: Array, blocks: Array, size: float,
-    m: Array, lens: tuple[float, ...], shape: tuple[int, int],
-) -> Array:  # fmt: skip
-    """Column, row, disparity, radius, weight and RGB of each voxel that faces the camera."""
-    total, occupied = 0, np.empty(SIDE**3, np.int64)
+def _gather(cells: Array, voxels: Array, blocks: Array, eye: Array) -> Array:
+    """The position, weight and RGB of each voxel that faces the eye and was not seen through."""
+    total, occupied, misses = 0, np.empty(SIDE**3, np.int64), np.empty(SIDE**3, np.uint8)
     for block in blocks:
         total += occupied_cells(cells, block, occupied)
-    out, count = np.empty((total, 8), f32), 0
+    out, count = np.empty((total, 7), f32), 0
     for block in blocks:
-        for i in range(occupied_cells(cells, block, occupied)):
+        filled = occupied_cells(cells, block, occupied)
+        for i in range(filled):  # in a loop with no branches, the cache misses overlap
             voxel = voxels[cells[block, occupied[i]] - 1]
-            p, n = voxel['point'], voxel['normal']
-            x = m[0, 0] * p[0] + m[0, 1] * p[1] + m[0, 2] * p[2] + m[0, 3]
-            y = m[1, 0] * p[0] + m[1, 1] * p[1] + m[1, 2] * p[2] + m[1, 3]
-            z = m[2, 0] * p[0] + m[2, 1] * p[1] + m[2, 2] * p[2] + m[2, 3]
-            facing = f32(0)
+            misses[i] = voxel['misses']
+        for i in range(filled):
+            voxel, facing = voxels[cells[block, occupied[i]] - 1], f32(0)
             for k in range(3):
-                facing += n[k] * (m[0, k] * x + m[1, k] * y + m[2, k] * z)
-            if z < 0.2 or facing > 0.1 * z or voxel['misses'] or not voxel['painted']:
-                continue
-            u, v = lens[0] * x / z + lens[2], lens[1] * y / z + lens[3]
-            if 0 <= u < shape[1] - 1 and 0 <= v < shape[0] - 1:
-                out[count, 0], out[count, 1], out[count, 2] = u, v, 1 / z
-                out[count, 3] = min(max(FOOTPRINT * size * lens[0] / z, 1.0), LARGEST)
-                out[count, 4] = min(voxel['hits'], 4)
-                for k in range(3):
-                    out[count, 5 + k] = voxel['color'][k]
-                count += 1
+                facing += voxel['normal'][k] * (eye[k] - voxel['point'][k])
+                out[count, k], out[count, 4 + k] = voxel['point'][k], voxel['color'][k]
+            out[count, 3] = min(voxel['hits'], 4)
+            count += (misses[i] == 0) & (facing > -0.2)
     return out[:count]
 
 
 @fast_kernel
-def _compare(splats: Array, measured: Array, color: Array) -> Array:
-    """For each tile, the sums of RGB now and as remembered, over the splats that are in view."""
-    sums = np.zeros((measured.shape[0] // TILE + 1, measured.shape[1] // TILE + 1, 6), f32)
-    for i in range(len(splats)):
-        v, u = int(splats[i, 1] + 0.5), int(splats[i, 0] + 0.5)
-        ahead = splats[i, 2] - measured[v, u]
-        if measured[v, u] > 0 and abs(ahead) < NOISE:
+def _project(
+    near: Array, m: Array, lens: tuple[float, ...], measured: Array, color: Array
+) -> tuple[Array, Array]:
+    """The hidden voxels as column, row, disparity, radius, weight and RGB.
+
+    Also, for each tile, the sums of RGB now and as remembered, over a sample of those in view.
+    """
+    (height, width), count = measured.shape, 0
+    fx, fy, cx, cy = f32(lens[0]), f32(lens[1]), f32(lens[2]), f32(lens[3])
+    out, sums = (
+        np.empty((len(near), 8), f32),
+        np.zeros((height // TILE + 1, width // TILE + 1, 6), f32),
+    )
+    for i in range(len(near)):
+        x, y, z = near[i, 0], near[i, 1], near[i, 2]
+        d = f32(1) / max(m[2, 0] * x + m[2, 1] * y + m[2, 2] * z + m[2, 3], f32(0.1))
+        u = fx * d * (m[0, 0] * x + m[0, 1] * y + m[0, 2] * z + m[0, 3]) + cx
+        v = fy * d * (m[1, 0] * x + m[1, 1] * y + m[1, 2] * z + m[1, 3]) + cy
+        if not (d < 5 and 0 <= u < width - 1 and 0 <= v < height - 1):
+            continue
+        row, column = np.uint32(v + f32(0.5)), np.uint32(u + f32(0.5))
+        seen = measured[row, column]
+        if seen == 0 or d < seen - NOISE:
+            out[count, 0], out[count, 1], out[count, 2] = u, v, d
+            out[count, 3] = min(max(FOOTPRINT * fx * d, f32(1)), LARGEST)
+            for k in range(4):
+                out[count, 4 + k] = near[i, 3 + k]
+            count += 1
+        elif i % 5 == 0 and d < seen + NOISE:
             for k in range(3):
-                sums[v // TILE, u // TILE, k] += color[v, u, k] + DARK
-                sums[v // TILE, u // TILE, 3 + k] += splats[i, 5 + k] + DARK
-    return sums
+                sums[row // TILE, column // TILE, k] += color[row, column, k] + DARK
+                sums[row // TILE, column // TILE, 3 + k] += near[i, 4 + k] + DARK
+    return out[:count], sums
 
 
 @fast_kernel

@@ -18,6 +18,8 @@ from scene_graph_ros.layers.warping import MAX_LAYERS
 
 MARGIN = 0.1  # of the image's longer side: a quick turn of the head during one camera frame
 BEYOND = 0.8  # a remembered surface that is much further than the edge shows lies behind that one
+DEEPEST = 15.0  # metres to which a plane of the room is continued
+FEWEST_SEEN = 100  # pixels
 THICKNESS = 0.2  # metres behind a surface, within which a remembered one may be the same
 
 # From the nearest disparity that is wanted at each pixel, to what was really seen behind that.
@@ -46,9 +48,7 @@ class Canvas:
         return cls(even.resized(even.width // 2, even.height // 2).padded(pad), pad, *images)
 
     def placed(self, image: Array) -> Array:
-        """An image of the frame's view, of any size, on the canvas."""
-        size = self.camera.width - 2 * self.pad, self.camera.height - 2 * self.pad
-        image = cv2.resize(image, size, interpolation=cv2.INTER_NEAREST)
+        """A half-size image with the canvas's margin."""
         return cv2.copyMakeBorder(
             image, self.pad, self.pad, self.pad, self.pad, cv2.BORDER_CONSTANT
         )
@@ -93,15 +93,15 @@ def _with(sheet: Sheet, disparity: Array, texels: Array, least: Array | float = 
     )
 
 
-def object_sheets(canvas: Canvas, ids: Array, recall: Recall | None) -> list[Sheet]:
+def object_sheets(
+    canvas: Canvas, ids: Array, planes: list[Array], recall: Recall | None
+) -> list[Sheet]:
     """Each instance completed behind the others, and the empty room, sorted at each pixel."""
     front, focal, outside = canvas.disparity, canvas.camera.fx, canvas.disparity == 0
     shape = MAX_LAYERS - 1, *ids.shape
     stack = np.zeros(shape, np.float32), np.zeros((*shape, 4), np.uint8), np.zeros(shape, np.int32)
 
-    covered = (ids != ROOM) | outside
-    filled = fill_all(canvas.color, front, np.where(covered, HOLE, KNOWN), focal)
-    room = _sheet(filled._replace(disparity=filled.disparity * covered))
+    room = _empty_room(canvas, (ids != ROOM) | outside, planes)
     if recall:
         near = room.disparity / np.maximum(1 - THICKNESS / 2 * room.disparity, 0.5)
         room = _with(room, *recall(np.where(outside, near, np.minimum(near, front - NOISE))))
@@ -109,8 +109,14 @@ def object_sheets(canvas: Canvas, ids: Array, recall: Recall | None) -> list[She
 
     # Along every edge, the surface behind goes on, also where both sides are one object.
     back, filled = _background(canvas, recall)
+    doubled = (ids.take(filled.origin) == ROOM) & (room.disparity > 0)
     _insert(
-        *stack, 0, 0, back.disparity * (filled.disparity > 0), back.texels, ids.take(filled.origin)
+        *stack,
+        0,
+        0,
+        back.disparity * (filled.disparity > 0) * ~doubled,
+        back.texels,
+        ids.take(filled.origin),
     )
 
     values, numbers = np.unique(np.where(outside, ROOM, ids), return_inverse=True)
@@ -130,6 +136,32 @@ def object_sheets(canvas: Canvas, ids: Array, recall: Recall | None) -> list[She
         if disparity.any():  # so that sampling at its rim blends with a like colour
             cv2.copyTo(back.texels, (disparity == 0).view(np.uint8), texels)
     return [Sheet(*layer) for layer in zip(*stack, strict=True) if layer[0].any()]
+
+
+def _empty_room(canvas: Canvas, covered: Array, planes: list[Array]) -> Sheet:
+    """Each plane goes on until it meets the next. Where there is none, the filler decides."""
+    front, focal, color = canvas.disparity, canvas.camera.fx, canvas.color.copy()
+    rays = canvas.camera.unproject(np.ones_like(front))
+    slack = NOISE + np.float32(0.05) * front
+    levels = [np.full_like(front, 1 / DEEPEST)]
+    for level in (rays @ plane.astype(np.float32) for plane in planes):
+        through = (front > 0) & (level > front + slack)
+        if through.mean() < 0.05:  # or it is a wall that ends, and more of the room lies beyond
+            levels.append(level * ~through)
+    nearest, disparity = np.argmax(levels, axis=0), front.copy()
+    roles = np.where(covered, HOLE, KNOWN)
+    for number, level in enumerate(levels[1:], start=1):
+        hole, seen = covered & (nearest == number), ~covered & (abs(level - front) < slack)
+        if hole.any() and seen.sum() > FEWEST_SEEN:
+            own = np.where(hole, HOLE, np.where(seen, KNOWN, OTHER))
+            x, y, width, height = cv2.boundingRect((hole | seen).view(np.uint8))
+            box = np.s_[y : y + height, x : x + width]
+            color[box][hole[box]] = fill_all(
+                canvas.color[box], seen[box].astype('f4'), own[box], focal
+            ).color[hole[box]]
+            disparity[hole], roles[hole] = level[hole], KNOWN
+    filled = fill_all(color, disparity, roles, focal)
+    return _sheet(filled._replace(disparity=filled.disparity * covered))
 
 
 def _hull(mask: Array) -> Array:

@@ -3,9 +3,14 @@
 import numpy as np
 
 from scene_graph_ros.layers.building import build_ldi
+from scene_graph_ros.layers.ldi import Ldi
 from scene_graph_ros.layers.memory import Memory
 from scene_graph_ros.mapping.warmup import small_room
 
 
+def warm_up_building() -> Ldi:
+    return build_ldi(small_room(), layers='objects', memory=Memory()).room()
+
+
 def warm_up() -> None:
-    build_ldi(small_room(), layers='objects', memory=Memory()).render(np.eye(4))
+    warm_up_building().render(np.eye(4))

@@ -183,7 +183,9 @@ def _close_gaps(keys: Array, texels: Array) -> bool:
             return False
         if x > start:
             end = start - 1 if x == len(keys) or (start and keys[start - 1] < keys[x]) else x
-            keys[start:x], texels[start:x] = keys[end], texels[end] | u32(0xFF000000)
+            clean = min(max(end + (1 if end == x else -1), 0), len(keys) - 1)  # off the outline
+            clean = clean if keys[clean] else end
+            keys[start:x], texels[start:x] = keys[end], texels[clean] | u32(0xFF000000)
         x += 1
     return True
 

@@ -9,7 +9,7 @@ from scene_graph_ros import msg, srv
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.layers.live import LiveLayers
-from scene_graph_ros.layers.warmup import warm_up
+from scene_graph_ros.layers.warmup import warm_up_building
 from scene_graph_ros.nodes import convert, convert_layers
 from scene_graph_ros.nodes.hmd_warp import WarpNode
 from scene_graph_ros.nodes.listener import Listener
@@ -39,7 +39,7 @@ class LdiNode(Worker):
             self._wake.wait(0.1)
             self._wake.clear()
             if self._wanted and not self._ready:
-                warm_up()
+                warm_up_building()  # rendering here would start its threads at our priority
                 self._ready = True
             if self._wanted and (selection := self._listener.selection):
                 with self._surviving():

@@ -18,6 +18,7 @@ from scene_graph_ros.nodes.runtime import log_through, ros_nodes
 from scene_graph_ros.nodes.worker import Worker
 
 NODES: dict[str, type[Worker]] = {'mapper': MapperNode, 'ldi': LdiNode, 'hmd_warp': WarpNode}
+YIELDING = 5  # the niceness of other work beside the display's
 
 
 def run(names: Sequence[str], config: Config, ros_args: Sequence[str]) -> None:
@@ -30,6 +31,8 @@ def run(names: Sequence[str], config: Config, ros_args: Sequence[str]) -> None:
 
     def started(task: Callable[[], None], name: str) -> threading.Thread:
         def guarded() -> None:
+            if name in ('mapper', 'ldi') and 'hmd_warp' in names and sys.platform == 'linux':
+                os.nice(YIELDING)  # on Linux, for this thread and those that it starts
             try:
                 task()
             except Exception as error:
