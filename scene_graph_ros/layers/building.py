@@ -53,8 +53,12 @@ def build_ldi(
     recall = memory.recall(frame, canvas) if memory else None
     ids, labels, sheets = None, dict[int, str](), []
     if layers == 'objects':
-        ids, labels, planes = find_instances(frame, canvas, graph)
-        sheets = object_sheets(canvas, ids, planes, recall)
+        instances = find_instances(frame, canvas, graph)
+        ids, labels, sheets = (
+            instances.ids,
+            instances.labels,
+            object_sheets(canvas, instances, recall),
+        )
     elif layers == 'two':
         sheets = [background(canvas, recall)]
     seen = cv2.cvtColor(frame.color, cv2.COLOR_RGB2RGBA)

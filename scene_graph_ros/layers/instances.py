@@ -1,7 +1,5 @@
 """Which object each pixel of a canvas shows, and the planes of the room behind them."""
 
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 
@@ -12,9 +10,9 @@ from scene_graph_ros.geometry.poses import UP, levelling
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.vocabulary import STRUCTURE, UNNAMED, kind_of, spelling
-from scene_graph_ros.layers.disparity import reciprocal
+from scene_graph_ros.layers.disparity import NOISE, reciprocal
 from scene_graph_ros.layers.ldi import ROOM
-from scene_graph_ros.layers.sheets import Canvas
+from scene_graph_ros.layers.sheets import Canvas, Instances
 from scene_graph_ros.mapping.segmentation import segment
 from scene_graph_ros.mapping.structure import Plane, find_structure, structure_mask
 from scene_graph_ros.sensors.frame import Frame
@@ -22,16 +20,9 @@ from scene_graph_ros.sensors.upright import find_up, scan_normals
 
 SPACING = 0.06  # of the points in which the floor and the walls are looked for
 BOX_MARGIN = 0.05
+FOOT = 0.012  # the lowest part of a box is what it stands on
 SMALLEST = 6  # pixels
 _UNDECIDED = np.iinfo(np.int32).min
-
-
-class Instances(NamedTuple):
-    """`ids` is on the canvas. The dot product of a plane with a ray (x, y, 1) is its disparity."""
-
-    ids: Array
-    labels: dict[int, str]
-    planes: list[Array]
 
 
 def find_instances(frame: Frame, canvas: Canvas, graph: SceneGraph | None) -> Instances:
@@ -51,6 +42,8 @@ def find_instances(frame: Frame, canvas: Canvas, graph: SceneGraph | None) -> In
         measured = np.flatnonzero(cv2.resize(frame.depth, size, interpolation=cv2.INTER_NEAREST))
         sample = measured[one_per_cell(points[measured], SPACING)]
         planes = find_structure(points[sample], normals[sample], SPACING)
+    facing = [(plane.normal, plane.normal @ plane.center) for plane in planes]
+    levels = [normal @ turn[:3, :3] / offset for normal, offset in facing if offset < -0.1]
 
     if frame.masks and not graph:
         labels = {i: spelling(n) for i, n in frame.masks.names.items() if not kind_of(n).structural}
@@ -60,19 +53,22 @@ def find_instances(frame: Frame, canvas: Canvas, graph: SceneGraph | None) -> In
         ids = np.where(structure_mask(planes, points, normals), ROOM, _UNDECIDED).astype(np.int32)
         for node_id, _, box in (node for node in nodes if node[1] not in STRUCTURE):
             free = np.flatnonzero(ids == _UNDECIDED)
-            above = box.spanning(box.bottom + BOX_MARGIN + 0.015, box.top)  # not what it stands on
-            ids[free[above.contains(points[free], BOX_MARGIN)]] = node_id
+            inside = free[box.contains(points[free], BOX_MARGIN)]
+            ids[inside[points[inside, 2] > box.bottom + FOOT]] = node_id
         ids = cv2.resize(
             ids.reshape(surface.depth.shape), depth.shape[::-1], interpolation=cv2.INTER_NEAREST
         )
+        rays = small.camera.unproject(np.ones_like(depth))
+        for level in levels:  # far away, noise alone takes points off a plane
+            ids[(ids == _UNDECIDED) & (abs(rays @ level - 1 / depth) < NOISE / 2)] = ROOM
         ids = _decided(ids, segment(small), -1 if graph else 1)
-    ids = _with_rims(ids.astype(np.int32))
+    cores = ids.astype(np.int32)
+    ids = _with_rims(cores.copy())
     if (ids == ROOM).mean() < 0.01:  # something must be left when all is hidden
         ids[depth >= np.quantile(depth, 0.97)] = ROOM
     labels = {i: labels.get(i, UNNAMED) for i in np.unique(ids).tolist() if i != ROOM}
-    facing = [(plane.normal, plane.normal @ plane.center) for plane in planes]
-    levels = [normal @ turn[:3, :3] / offset for normal, offset in facing if offset < -0.1]
-    return Instances(np.pad(ids, canvas.pad, mode='edge'), labels, levels)
+    ids, cores = (np.pad(image, canvas.pad, mode='edge') for image in (ids, cores * (ids != ROOM)))
+    return Instances(ids, cores, labels, levels)
 
 
 def _upright(frame: Frame) -> Array:

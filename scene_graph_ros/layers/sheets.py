@@ -18,7 +18,7 @@ from scene_graph_ros.layers.warping import MAX_LAYERS
 
 MARGIN = 0.1  # of the image's longer side: a quick turn of the head during one camera frame
 BEYOND = 0.8  # a remembered surface that is much further than the edge shows lies behind that one
-DEEPEST = 15.0  # metres to which a plane of the room is continued
+DEEPEST = 1.3  # what is hidden is at most this many times as far as anything seen
 FEWEST_SEEN = 100  # pixels
 THICKNESS = 0.2  # metres behind a surface, within which a remembered one may be the same
 
@@ -47,6 +47,13 @@ class Canvas:
         )
         return cls(even.resized(even.width // 2, even.height // 2).padded(pad), pad, *images)
 
+    def bounded(self, disparity: Array) -> Array:
+        """A slope that is continued far enough reaches infinity, but a room does not."""
+        least = (
+            cv2.minMaxLoc(self.disparity[self.pad : -self.pad, self.pad : -self.pad])[0] / DEEPEST
+        )
+        return np.maximum(disparity, np.float32(least)) * (disparity > 0)
+
     def placed(self, image: Array) -> Array:
         """A half-size image with the canvas's margin."""
         return cv2.copyMakeBorder(
@@ -62,6 +69,15 @@ class Sheet(NamedTuple):
     ids: Array | None = None
 
 
+class Instances(NamedTuple):
+    """What a canvas shows. The dot product of a plane with a ray (x, y, 1) is its disparity."""
+
+    ids: Array
+    cores: Array  # the ids without the rim round each object
+    labels: dict[int, str]
+    planes: list[Array]
+
+
 def background(canvas: Canvas, recall: Recall | None) -> Sheet:
     """What lies behind each depth edge, and beyond the image."""
     return _background(canvas, recall)[0]
@@ -72,6 +88,7 @@ def _background(canvas: Canvas, recall: Recall | None) -> tuple[Sheet, Filled]:
     filled = fill(
         canvas.color, front, np.where(front > 0, np.uint8(COVER), np.uint8(HOLE)), canvas.camera.fx
     )
+    filled = filled._replace(disparity=canvas.bounded(filled.disparity))
     sheet = _sheet(filled)
     if recall:
         clear = np.where(
@@ -93,38 +110,34 @@ def _with(sheet: Sheet, disparity: Array, texels: Array, least: Array | float = 
     )
 
 
-def object_sheets(
-    canvas: Canvas, ids: Array, planes: list[Array], recall: Recall | None
-) -> list[Sheet]:
+def object_sheets(canvas: Canvas, instances: Instances, recall: Recall | None) -> list[Sheet]:
     """Each instance completed behind the others, and the empty room, sorted at each pixel."""
     front, focal, outside = canvas.disparity, canvas.camera.fx, canvas.disparity == 0
+    ids, cores, _, planes = instances
     shape = MAX_LAYERS - 1, *ids.shape
     stack = np.zeros(shape, np.float32), np.zeros((*shape, 4), np.uint8), np.zeros(shape, np.int32)
 
     room = _empty_room(canvas, (ids != ROOM) | outside, planes)
     if recall:
-        near = room.disparity / np.maximum(1 - THICKNESS / 2 * room.disparity, 0.5)
+        near = room.disparity / np.maximum(1 - THICKNESS / 5 * room.disparity, 0.5)
         room = _with(room, *recall(np.where(outside, near, np.minimum(near, front - NOISE))))
     _insert(*stack, 0, 0, room.disparity, room.texels, np.full_like(ids, ROOM))
 
     # Along every edge, the surface behind goes on, also where both sides are one object.
     back, filled = _background(canvas, recall)
-    doubled = (ids.take(filled.origin) == ROOM) & (room.disparity > 0)
-    _insert(
-        *stack,
-        0,
-        0,
-        back.disparity * (filled.disparity > 0) * ~doubled,
-        back.texels,
-        ids.take(filled.origin),
-    )
+    owners = cores.take(filled.origin)
+    kept = (filled.disparity > 0) & ((owners != ROOM) | (room.disparity == 0))
+    same = abs(back.disparity - filled.disparity) < (1 - BEYOND) / 2 * filled.disparity
+    back = _with(_sheet(filled), back.disparity * same, back.texels)  # or it has another owner
+    _insert(*stack, 0, 0, back.disparity * kept, back.texels, owners)
 
     values, numbers = np.unique(np.where(outside, ROOM, ids), return_inverse=True)
     for value, window in zip(
         values, ndimage.find_objects(numbers.reshape(ids.shape) + 1), strict=True
     ):
-        own = (ids[window] == value) & ~outside[window]
-        if value == ROOM or not (hidden := _hull(own) & ~own & (ids[window] != ROOM)).any():
+        own = (cores[window] == value) & ~outside[window]
+        others = (ids[window] != ROOM) & (ids[window] != value)
+        if value == ROOM or not own.any() or not (hidden := _hull(own) & others).any():
             continue
         roles = np.where(own, KNOWN, np.where(hidden, HOLE, OTHER))
         part = _sheet(fill(canvas.color[window], front[window], roles, focal))
@@ -143,7 +156,7 @@ def _empty_room(canvas: Canvas, covered: Array, planes: list[Array]) -> Sheet:
     front, focal, color = canvas.disparity, canvas.camera.fx, canvas.color.copy()
     rays = canvas.camera.unproject(np.ones_like(front))
     slack = NOISE + np.float32(0.05) * front
-    levels = [np.full_like(front, 1 / DEEPEST)]
+    levels = [canvas.bounded(np.full_like(front, 1e-9))]
     for level in (rays @ plane.astype(np.float32) for plane in planes):
         through = (front > 0) & (level > front + slack)
         if through.mean() < 0.05:  # or it is a wall that ends, and more of the room lies beyond
@@ -161,7 +174,7 @@ def _empty_room(canvas: Canvas, covered: Array, planes: list[Array]) -> Sheet:
             ).color[hole[box]]
             disparity[hole], roles[hole] = level[hole], KNOWN
     filled = fill_all(color, disparity, roles, focal)
-    return _sheet(filled._replace(disparity=filled.disparity * covered))
+    return _sheet(filled._replace(disparity=canvas.bounded(filled.disparity) * covered))
 
 
 def _hull(mask: Array) -> Array:
