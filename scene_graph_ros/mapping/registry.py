@@ -27,7 +27,7 @@ class Entry:
 
     node: Node
     voxels: Array
-    born: int = 0  # the scans by which half of it had been seen, and after which half was not
+    born: int = 0  # the scans in which it became a node, and after which half of it was not seen
     seen: int = 0
     intact: Node | None = None  # as it was before it began to be seen through
     peak: int = 0  # the most voxels that it has lately had
@@ -120,10 +120,10 @@ class Registry:
         return matched
 
     def put(self, node: Node, voxels: Array, born: int, seen: int) -> None:
-        entry = self.entries.setdefault(node.id, Entry(node, voxels))
+        entry = self.entries.setdefault(node.id, Entry(node, voxels, born))
         first_seen = min(node.first_seen or 0.0, entry.node.first_seen or 0.0)
         entry.node, entry.voxels = replace(node, first_seen=first_seen), voxels
-        entry.born, entry.peak = born, max(len(voxels), entry.peak)
+        entry.born, entry.peak = min(born, entry.born), max(len(voxels), entry.peak)
         if len(voxels) > INTACT * entry.peak or node.id not in self._carved:
             entry.intact, entry.seen, entry.peak = (
                 entry.node,
@@ -166,6 +166,7 @@ def _unlikeness(old: Node, new: Node) -> float:
     one, other = (np.add([max(box.size[:2]), box.size[2]], 0.05) for box in (old.box, new.box))
     cost = float(abs(np.log(one / other)).max() / np.log(SIZE_RATIO))
     if old.colors is not None and new.colors is not None:
-        difference = np.median(old.colors, axis=0) - np.median(new.colors, axis=0)
-        cost = max(cost, float(np.linalg.norm(difference)) / COLOR_DISTANCE)
+        # The rim of a small thing has the colour of what was behind it, light or dark.
+        was, now = (np.quantile(c, (0.25, 0.5, 0.75), axis=0) for c in (old.colors, new.colors))
+        cost = max(cost, float(np.linalg.norm(was - now, axis=1).min()) / COLOR_DISTANCE)
     return cost * (2 if old.label == UNNAMED else 1)
