@@ -1,0 +1,16 @@
+import subprocess
+import sys
+from pathlib import Path
+
+from PIL import Image
+
+from scene_graph_ros import SceneGraph
+
+EXAMPLES = Path(__file__).parents[1] / 'examples'
+
+
+def test_the_examples_that_need_no_ros_run(tmp_path):
+    for name in ('01_map_frames.py', '04_stereo_from_one_frame.py'):
+        subprocess.run([sys.executable, EXAMPLES / name], cwd=tmp_path, check=True, timeout=300)
+    assert SceneGraph.load(tmp_path / 'graph.json').find('sofa', 'standing on', 'floor')
+    assert Image.open(tmp_path / 'stereo.png').size == (1280, 480)
