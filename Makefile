@@ -6,7 +6,7 @@ SYSTEM := g++ python3-dev python3-venv libegl1 libgl1 libgomp1 libusb-1.0-0 libx
 
 # The environment has its own rclpy, so a sourced ROS install stays out of it, and DDS on loopback.
 unexport AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH PYTHONPATH RMW_IMPLEMENTATION
-unexport ROS_DISTRO _ROS_WHEELS_BOOTSTRAP_COMPLETE
+unexport PYTHONDONTWRITEBYTECODE ROS_DISTRO _ROS_WHEELS_BOOTSTRAP_COMPLETE
 unexport $(if $(ROS_DISTRO),LD_LIBRARY_PATH)
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 export PATH := $(BIN):$(PATH)
@@ -40,7 +40,7 @@ lock:
 $(VENV)/.libraries: requirements.lock
 	tools/apt_install.sh $(SYSTEM)
 	$(PYTHON) -m venv $(VENV)
-	"$(BIN)/python" -m pip install --quiet --no-deps --requirement requirements.lock
+	"$(BIN)/python" -m pip install --quiet --no-deps --no-compile --requirement requirements.lock
 	touch $@
 
 $(VENV)/.ready: $(VENV)/.libraries setup.py pyproject.toml CMakeLists.txt $(wildcard msg/* srv/*)

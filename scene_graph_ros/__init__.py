@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from scene_graph_ros.config import Config as Config
+    from scene_graph_ros.errors import Infeasible as Infeasible
     from scene_graph_ros.errors import InputError as InputError
     from scene_graph_ros.geometry.box import Box as Box
     from scene_graph_ros.geometry.camera import Camera as Camera
+    from scene_graph_ros.goals.goal import imagine as imagine
     from scene_graph_ros.graph.model import Edge as Edge
     from scene_graph_ros.graph.model import Node as Node
     from scene_graph_ros.graph.model import SceneGraph as SceneGraph
@@ -31,6 +33,7 @@ _HOMES = {
     'Config': 'config',
     'Edge': 'graph.model',
     'Frame': 'sensors.frame',
+    'Infeasible': 'errors',
     'InputError': 'errors',
     'Ldi': 'layers.ldi',
     'Mapper': 'mapping.mapper',
@@ -39,6 +42,7 @@ _HOMES = {
     'Node': 'graph.model',
     'SceneGraph': 'graph.model',
     'build_ldi': 'layers.building',
+    'imagine': 'goals.goal',
     'inpaint': 'layers.filling',
     'relate': 'graph.relations',
     'segment': 'mapping.segmentation',

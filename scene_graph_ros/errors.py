@@ -15,6 +15,14 @@ class SetupError(InputError):
     """An input is wrong in a way that every later message will repeat, so skipping is no use."""
 
 
+class Infeasible(InputError):
+    """No room obeys the edits. `edits` describes a set of them that cannot all hold."""
+
+    def __init__(self, message: str, edits: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.edits = list(edits)
+
+
 def unknown(kind: str, name: str, valid: Iterable[str]) -> str:
     """Say that `name` is not a valid `kind`, and offer the nearest name that is."""
     nearest = get_close_matches(name, list(valid), n=1, cutoff=0)

@@ -5,6 +5,7 @@ from scene_graph_ros.errors import InputError
 MAX_PIXELS = 8192 * 8192
 MAX_LDI_PIXELS = 100_000_000  # of all layers together
 MAX_POINTS = 100_000_000
+MAX_EDITS = 200
 MAX_NODES = 100_000
 MAX_TEXT_BYTES = 1 << 28
 MAX_DECOMPRESSED_BYTES = 1 << 30

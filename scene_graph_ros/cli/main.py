@@ -150,6 +150,20 @@ def ldi(
 
 
 @app.command()
+def imagine(
+    graph: Annotated[Path, Argument(help='A graph file.')],
+    edit: Annotated[list[str] | None, Option(help='Such as "backpack on round table".')] = None,
+    edits: Annotated[Path | None, Option(help='A YAML list of edits.')] = None,
+    seed: Annotated[int, Option(min=0, help='Picks one of the valid goals.')] = 0,
+    out: Out = Path('out/goal'),
+) -> None:
+    """Edit a graph, and get a feasible room and the moves that reach it."""
+    from scene_graph_ros.cli.imagine import imagine_to
+
+    imagine_to(graph, edit or [], edits, seed, out)
+
+
+@app.command()
 def prepare(config: ConfigFile = None, changes: Changes = None, detector: Model = None) -> None:
     """Fetch the detector and compile the kernels now, so that no first run waits for them."""
     from scene_graph_ros.cli.prepare import prepare_all

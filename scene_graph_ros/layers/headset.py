@@ -16,6 +16,7 @@ from scene_graph_ros.layers.ldi import Ldi
 
 VELOCITY_SPAN = 0.015  # seconds; over less, a tracker's jitter would swamp the velocity
 HORIZON = 0.1  # the furthest that a pose is predicted, in seconds
+SAME_CLOCK = 30.0  # seconds between the stamps of a pose and an LDI
 FADE = 0.5  # seconds in which a stale picture dims
 BLANK = Camera(width=640, height=480, fx=460, fy=460, cx=319.5, cy=239.5)
 
@@ -90,6 +91,8 @@ class Headset:
         )
         if poses and ldi.world_T_camera is not None:
             stamp, measured, head = predicted(poses, now + self._config.display_delay)
+            if 0 < stamp - ldi.stamp < SAME_CLOCK:  # it may have been old when it came
+                arrived = min(arrived, now - (stamp - ldi.stamp))
         images, problem = self.views(ldi, invert(world_T_camera) @ head), ''
         for since, title, cause in (
             (arrived, 'CAMERA STALLED', 'the camera has stalled: no LDI'),

@@ -70,11 +70,12 @@ def color_name(colors: Array) -> str:
 
 def _shape(box: Box, points: Array) -> str:
     width, length = sorted(box.size[:2])
-    outline = cv2.convexHull(box.local(thin(points, 1000))[:, :2].astype(np.float32))
-    fill = cv2.contourArea(outline) / (width * length)
+    plan = box.local(thin(points, 1000))[:, :2].astype(np.float32)
+    fill = cv2.contourArea(cv2.convexHull(plan)) / (width * length)
+    cornered = (np.linalg.norm(2 * plan / box.size[:2], axis=1) > 1.2).mean() > 0.03
     if min(box.size) < 0.12 * sorted(box.size)[1]:
         return 'flat'
-    if width > 0.85 * length and 0.72 < fill < 0.84:  # a circle fills 0.785 of its square
+    if width > 0.85 * length and fill > 0.72 and not cornered:  # a circle fills 0.785 of its square
         return 'round'
     if box.size[2] > 2 * length:
         return 'tall'

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scenes import command, holder
 
-from scene_graph_ros import SceneGraph
+from scene_graph_ros import SceneGraph, imagine
 from scene_graph_ros.evaluation.objects import objects_of
 
 
@@ -46,6 +46,11 @@ def test_the_lounge_has_its_objects_once_each_on_their_supports(data, tmp_path):
     for label, (low, high) in reference['counts'].items():
         assert low <= len(graph.find(label)) <= high, label
     assert graph.find('suitcase') == graph.find('cell phone') == []
+
+    (move,), (table,) = imagine(graph, ['backpack on round table']).moves, found['round table']
+    assert (move.id, move.support) == (found['backpack'][0].id, table.id)
+    assert move.end.bottom == pytest.approx(table.box.top, abs=0.04)
+    assert math.dist(move.end.center[:2], table.box.center[:2]) < 0.4
 
 
 def test_the_lounges_cloud_has_the_couch_and_both_tables_on_the_floor(data, tmp_path):

@@ -53,3 +53,5 @@ def test_the_wearer_is_shown_when_the_picture_is_not_live():
     device.track(HeadPose(0, 0, np.eye(4)))
     device.show(replace(ldi), 2)
     assert device.draw(2).problem == 'no head pose for 2.0 s'
+    device.track(HeadPose(ldi.stamp + 3, 2, np.eye(4)))
+    assert device.draw(2).problem == 'the camera has stalled: no LDI for 3.0 s'

@@ -1,0 +1,100 @@
+"""`imagine`: from a graph and edits to a goal and the moves that reach it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from scene_graph_ros.errors import Infeasible, InputError
+from scene_graph_ros.goals.edits import Edit, resolved
+from scene_graph_ros.goals.moves import Move, is_done, plan
+from scene_graph_ros.goals.solver import HOLDING, Problem
+from scene_graph_ros.goals.world import World
+from scene_graph_ros.graph.model import Edge, SceneGraph
+from scene_graph_ros.graph.predicates import SUPPORT
+from scene_graph_ros.graph.relations import relate
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The room after the edits, the moves to make in order, and the room before."""
+
+    graph: SceneGraph
+    moves: tuple[Move, ...]
+    before: SceneGraph
+
+    def remaining(self, live: SceneGraph) -> list[Move]:
+        """The moves whose results a newer graph of the room does not show yet."""
+        if live.frame_id != self.graph.frame_id:
+            raise InputError(f'the goal is in {self.graph.frame_id!r}, not {live.frame_id!r}')
+        nodes, known = {node.id: node for node in live.nodes}, {n.id for n in self.before.nodes}
+        done = {move.id: i for i, move in enumerate(self.moves) if is_done(move, nodes, known)}
+        return [move for i, move in enumerate(self.moves) if i > done.get(move.id, -1)]
+
+
+def imagine(graph: SceneGraph, edits: Iterable[Mapping[str, Any] | str], seed: int = 0) -> Goal:
+    """A room in which every edit holds. Only their subjects move, with what stands on them.
+
+    Raises `Infeasible`, and names the edits in conflict, rather than return a wrong scene.
+    """
+    wanted, before = resolved(graph, edits), World.of(graph)
+    added = {edit.subject for edit in wanted if edit.op == 'add'}
+    for edit in wanted:
+        for i in {edit.subject, edit.object} - added - before.nodes.keys() - {None}:
+            raise InputError(f'{edit.text}: node {i} has no box, so there is nothing to place')
+        if edit.subject in before.nodes and before.nodes[edit.subject].kind.structural:
+            raise Infeasible(
+                f'{edit.text}: floors, walls and ceilings stay as they are', [edit.text]
+            )
+
+    def solved(some: list[Edit]) -> tuple[Problem, World | None]:
+        problem = Problem(before, some, graph.view_yaw)
+        return problem, problem.solve(np.random.default_rng(seed))
+
+    problem, after = solved(wanted)
+    if after is None:
+        for edit in reversed(wanted[:]):  # keep only those without which the rest can be done
+            rest = [other for other in wanted if other is not edit]
+            needed = edit.op == 'add' and any(edit.subject in (e.subject, e.object) for e in rest)
+            wanted = rest if rest and not needed and solved(rest)[1] is None else wanted
+        texts = [edit.text for edit in wanted]
+        cause = 'no free place satisfies' if len(texts) == 1 else 'these cannot all hold'
+        raise Infeasible(f'{cause}: {"; ".join(texts)}', texts)
+    if (moves := plan(before, after, np.random.default_rng(seed))) is None:
+        raise Infeasible('there is no room to set things down on the way', [e.text for e in wanted])
+    return Goal(_graph(graph, problem, after), tuple(moves), graph)
+
+
+def _graph(graph: SceneGraph, problem: Problem, after: World) -> SceneGraph:
+    """Untouched pairs keep their edges. The others get what was asked, and what the boxes say."""
+    before = problem.before
+    changed = {i for i, node in after.nodes.items() if node is not before.nodes.get(i)}
+    gone = before.nodes.keys() - after.nodes.keys()
+    nodes = {n.id: after.nodes.get(n.id, n) for n in graph.nodes if n.id not in gone} | after.nodes
+    goal, old = replace(graph, nodes=list(nodes.values()), edges=()), graph.supports()
+    computed = relate(goal)
+    implied, edges = computed.supports(), []
+    for i in sorted(changed | problem.rests.keys()):
+        holder = after.holders[i]
+        known = [e.predicate for e in (old.get(i), implied.get(i)) if e and e.object == holder]
+        asked = problem.rests.get(i, '').replace('inside', 'standing in')
+        usual = (
+            'hanging on'
+            if nodes[holder].is_a('wall') or nodes[holder].is_a('ceiling')
+            else 'standing on'
+        )
+        edges.append(Edge(i, asked or next(iter(known), usual), holder))
+    held = {edge.subject for edge in edges}
+    edges += [Edge(*demand[:3]) for demand in problem.demands if demand.wanted]
+    edges += [
+        e for e in computed.edges if changed & {e.subject, e.object} and e.predicate not in HOLDING
+    ]
+    edges += [
+        edge
+        for edge in graph.edges
+        if not (changed | gone) & {edge.subject, edge.object}
+        and not (edge.predicate in SUPPORT and edge.subject in held)
+    ]
+    banned = {demand[:3] for demand in problem.demands if not demand.wanted}
+    return replace(goal, edges=list({e[:3]: e for e in edges if e[:3] not in banned}.values()))

@@ -1,0 +1,117 @@
+"""Places where an object could be put on, in or against its holder."""
+
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.geometry.grid import estimate_normals
+from scene_graph_ros.graph.model import Node
+
+INSIDE = ('standing in', 'lying in', 'hanging in', 'inside')
+AGAINST = ('hanging on', 'attached to', 'connected to', 'leaning against', 'build in')
+BASE = 0.02  # the thickness of a container's bottom
+FLUSH = 0.03  # how far a measured surface may stray from level
+OVERHANG = 0.15  # the share of a footprint's side that may pass the edge of a top
+CARRIED = 0.7  # the least share of a footprint that is over its holder
+MIN_POINTS = 50
+
+
+def as_box(row: Array) -> Box:
+    x, y, z, a, b, c, yaw = row.tolist()
+    return Box((x, y, z), (a, b, c), yaw)
+
+
+class Spots:
+    """Draws boxes for a node. Where the holder has points, they say where its surfaces are."""
+
+    def __init__(self, node: Node, holder: Node, predicate: str, height: float | None) -> None:
+        assert node.box and holder.box
+        self._box, self._holder, self._height = node.box, holder.box, height
+        self._inside = predicate in INSIDE
+        self._against = predicate in AGAINST and not holder.is_a('floor')
+        self._overhead, self._on_floor = holder.is_a('ceiling'), holder.is_a('floor')
+        self._points: Array | None = None
+        if holder.points is not None and len(holder.points) >= MIN_POINTS and not self._against:
+            points, (x, y, z) = holder.points - holder.box.center, holder.box.size
+            self._spacing = max(float(np.sqrt((x * y + x * z + y * z) / len(points))), 0.02)
+            level = points[abs(estimate_normals(points, 2 * self._spacing)[:, 2]) > 0.9]
+            if holder.kind.holds in ('top', '') and not self._inside:  # not its feet
+                level = level[level[:, 2] > z / 2 - max(0.1, z / 3)]
+            if not self._inside:
+                level = level[level[:, 2] > -z / 2 + 0.1 * (z > 0.2) - 1e3 * self._on_floor]
+                self._points, self._level = holder.points, level + holder.box.center
+
+    def draw(self, count: int, rng: np.random.Generator, tight: bool = False) -> Array:
+        """Up to `count` (N, 7) rows, square to the holder or turned as the node now is.
+
+        Where room is `tight`, they may pass the edge of a holder that is only a box.
+        """
+        box, holder = self._box, self._holder
+        rows = np.tile(box.row, (count, 1))
+        if self._against and not self._overhead:
+            return self._beside(rows, rng)
+        quarters = rng.integers(5, size=count)
+        rows[:, 6] = np.where(quarters == 4, box.yaw, holder.yaw + quarters * np.pi / 2)
+        cos, sin = (abs(f(rows[:, 6] - holder.yaw))[:, None] for f in (np.cos, np.sin))
+        extent = cos * box.size[:2] + sin * box.size[1::-1]
+        strict = self._inside or not (tight or self._points is not None)
+        slack = (holder.size[:2] - extent * (1 if strict else 1 - 2 * OVERHANG)) / 2
+        rows[:, :2] = (
+            _turned(rng.uniform(-1, 1, (count, 2)) * slack, holder.yaw) + holder.center[:2]
+        )
+        bottom = holder.bottom + BASE if self._inside else holder.top
+        bottom = holder.bottom - box.size[2] if self._overhead else bottom
+        rows[:, 2] = (bottom if self._height is None else self._height) + box.size[2] / 2
+        if self._points is not None and len(self._level):
+            rows[:, :3] = self._level[rng.integers(len(self._level), size=count)]
+            rows[:, 2] += box.size[2] / 2
+            fits = abs(holder.local(rows[:, :3])[:, :2]) <= slack
+            return rows[fits.all(axis=1)]
+        out = (abs(holder.local(rows[:, :3])[:, :2]) + (extent - holder.size[:2]) / 2).clip(0)
+        under = np.minimum(extent - out, holder.size[:2]).prod(axis=1) / extent.prod(axis=1)
+        return rows[(slack >= 0).all(axis=1) & (under > CARRIED)]
+
+    def _beside(self, rows: Array, rng: np.random.Generator) -> Array:
+        """With its back to one of the holder's two broad faces."""
+        holder, (depth, width, tall) = self._holder, self._box.size
+        holder = (
+            holder
+            if holder.size[0] <= holder.size[1]
+            else holder.facing(_turned(np.array([0, 1]), holder.yaw))
+        )
+        side = rng.choice([-1, 1], len(rows))
+        across = rng.uniform(-1, 1, len(rows)) * (holder.size[1] - width) / 2
+        local = np.column_stack([side * (holder.size[0] + depth) / 2, across])
+        rows[:, :2], rows[:, 6] = (
+            _turned(local, holder.yaw) + holder.center[:2],
+            holder.yaw + np.pi * (side < 0),
+        )
+        rows[:, 2] = (
+            holder.center[2] + rng.uniform(-0.2, 0.6, len(rows)) * (holder.size[2] - tall) / 2
+        )
+        if self._height is not None:
+            rows[:, 2] = self._height + tall / 2
+        return rows if width <= holder.size[1] and tall <= holder.size[2] else rows[:0]
+
+    def settled(self, row: Array) -> Array | None:
+        """The row at the height of the real surface; None if that would not carry it."""
+        if self._points is None or len(self._level) == 0:
+            return row
+        local = as_box(row).local(self._points) + np.array([0, 0, row[5] / 2])
+        half = np.maximum(row[3:5] / 2, 2.5 * self._spacing)
+        local = local[(abs(local[:, :2]) < half).all(axis=1)]
+        flush = local[abs(local[:, 2]) < FLUSH]
+        outer = flush[(abs(flush[:, :2]) > half / 3).all(axis=1)]
+        corners = len(set(((outer[:, 0] > 0) + 2 * (outer[:, 1] > 0)).tolist()))
+        pokes = (
+            (abs(local[:, :2]) < row[3:5] / 2).all(axis=1)
+            & (local[:, 2] > 1.5 * FLUSH)
+            & (local[:, 2] < row[5])
+        )
+        if corners < 4 or pokes.sum() > 0.02 * len(flush):
+            return None
+        return row + np.eye(7)[2] * np.quantile(flush[:, 2], 0.8)
+
+
+def _turned(xy: Array, yaw: float) -> Array:
+    return xy @ np.array([[np.cos(yaw), np.sin(yaw)], [-np.sin(yaw), np.cos(yaw)]])
