@@ -7,7 +7,7 @@ export AMENT_PREFIX_PATH=$venv CMAKE_PREFIX_PATH=$venv
 LD_LIBRARY_PATH=$(printf '%s:' "$venv"/lib/*/site-packages/ros_*.libs)$venv/lib
 export LD_LIBRARY_PATH
 mkdir -p "$work" && cd "$work"
-colcon build --event-handlers console_direct- console_cohesion- --paths "$source" --cmake-args -DBUILD_TESTING=OFF "-DPython3_EXECUTABLE=$venv/bin/python"
+colcon build --event-handlers console_direct- --paths "$source" --cmake-args -DBUILD_TESTING=OFF "-DPython3_EXECUTABLE=$venv/bin/python"
 source install/setup.bash
 install/scene_graph_ros/lib/scene_graph_ros/mapper --help >/dev/null
 python -c '
