@@ -11,7 +11,7 @@ from scene_graph_ros.nodes.runtime import configured, ros_nodes
 from scene_graph_ros.sensors.doctor import Findings, examine
 from scene_graph_ros.sensors.messages import Message
 
-DISCOVERY = 3.0  # seconds
+DISCOVERY = 10.0  # seconds; a DDS peer that missed our first greeting answers only every 3
 
 
 def examine_network(config: Config, seconds: float, ros_args: Sequence[str]) -> Findings:
@@ -21,7 +21,7 @@ def examine_network(config: Config, seconds: float, ros_args: Sequence[str]) -> 
         settings = configured(node, config).input
         listener = Listener(node, settings, lambda: None)
         end, look = time.monotonic() + DISCOVERY, 0.0
-        while (now := time.monotonic()) < end:
+        while (now := time.monotonic()) < end or not (listener.selection or listener.problem):
             if now > look:
                 known, look = listener.selection, now + 0.3
                 listener.look()

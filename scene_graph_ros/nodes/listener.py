@@ -56,11 +56,12 @@ class Listener:
         except InputError as error:
             self.problem, self._offered = str(error), None
             return
+        self.problem = ''
         offered = replace(offered, tfs=tuple(t for t, kind in self.types.items() if kind == TF))
         if offered == self._offered != self.selection:
             if str(offered) != str(self.selection):
                 log.info(f'using {offered}')
-            self.selection, self.problem = offered, ''
+            self.selection = offered
             chosen = {
                 'depth': offered.depth,
                 'cloud': offered.cloud,
