@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from scene_graph_ros.errors import InputError as InputError
     from scene_graph_ros.geometry.box import Box as Box
     from scene_graph_ros.geometry.camera import Camera as Camera
+    from scene_graph_ros.goals.generating import generate as generate
     from scene_graph_ros.goals.goal import imagine as imagine
     from scene_graph_ros.graph.model import Edge as Edge
     from scene_graph_ros.graph.model import Node as Node
@@ -42,6 +43,7 @@ _HOMES = {
     'Node': 'graph.model',
     'SceneGraph': 'graph.model',
     'build_ldi': 'layers.building',
+    'generate': 'goals.generating',
     'imagine': 'goals.goal',
     'inpaint': 'layers.filling',
     'relate': 'graph.relations',

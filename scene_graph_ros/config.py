@@ -167,6 +167,23 @@ class HmdConfig(_Group):
     )
 
 
+class GoalConfig(_Group):
+    """Goal scenes."""
+
+    network: bool = Field(
+        True, description='Let Graph-to-3D propose places and shapes; if not, new things are boxes'
+    )
+    shapes: Annotated[Literal['generated', 'catalogue'], _ANY_CASE] = Field(
+        'generated', description='What a new object looks like: generated or catalogue'
+    )
+    weights: str = Field('', description='Folder that scene-graph train wrote; ours when empty')
+    household: str = Field('', description="YAML file of the household's rules for tidying")
+    embedder: str = Field(
+        'Xenova/all-MiniLM-L6-v2',
+        description='ONNX model or folder that compares labels; none for the class hierarchy alone',
+    )
+
+
 class Config(_Group):
     """All settings: `Config.load('my.yaml', {'detector.model': 'none'})`."""
 
@@ -176,6 +193,7 @@ class Config(_Group):
     node: NodeConfig = NodeConfig()
     ldi: LdiConfig = LdiConfig()
     hmd: HmdConfig = HmdConfig()
+    goal: GoalConfig = GoalConfig()
 
     @classmethod
     def load(cls, path: PathLike | None = None, changes: Mapping[str, Any] = {}) -> 'Config':

@@ -36,6 +36,11 @@ def read_json(path: PathLike) -> Any:
         raise InputError(f'not valid JSON ({first_line(error)}); fix or save it again') from error
 
 
+def read_json_lines(path: PathLike) -> list[Any]:
+    """Parse a file with a JSON value on each line. Call it inside `reading`."""
+    return [json.loads(line) for line in _read_bytes(path).splitlines() if line.strip()]
+
+
 def read_yaml(path: PathLike) -> Any:
     """Parse a YAML file. Call it inside `reading`."""
     return yaml.safe_load(_read_bytes(path))
@@ -70,6 +75,13 @@ def npz_file(path: PathLike, name: str, version: int, limit: int) -> Iterator[tu
             raise InputError(
                 f'not a {name} file, or a damaged one ({first_line(error)})'
             ) from error
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f'cannot write to {path}: {error.strerror}; use another folder') from error
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from scene_graph_ros.sensors.messages import CLOUD, IMAGE
 from scene_graph_ros.sensors.recordings import Recording
 from scene_graph_ros.sim import bag
 from scene_graph_ros.sim.bag import OPTICAL, header, make
-from scene_graph_ros.sim.catalogue import models_of
+from scene_graph_ros.catalogue.models import models_of
 from scene_graph_ros.sim.render import Renderer
 from scene_graph_ros.sim.rooms import Item, Room
 from scene_graph_ros.sim.walk import START, Noise

@@ -164,6 +164,25 @@ def imagine(
 
 
 @app.command()
+def train(
+    model: Annotated[str, Argument(help='shapes, layout or tidy.')],
+    data: Annotated[
+        Path | None, Option(help='What to learn from; see docs/training.md for each model.')
+    ] = None,
+    out: Out = Path('out/weights'),
+    steps: Annotated[
+        int | None, Option(min=1, help='By default, as many as the shipped weights had.')
+    ] = None,
+    device: Annotated[str, Option(help='auto, cpu, cuda or cuda:N.')] = 'auto',
+    seed: Annotated[int, Option(min=0, help='Of the first weights and the batches.')] = 0,
+) -> None:
+    """Train a model. Run it again to carry on after an interruption."""
+    from scene_graph_ros.cli.train import train_to
+
+    train_to(model, data, out, steps, device, seed)
+
+
+@app.command()
 def prepare(config: ConfigFile = None, changes: Changes = None, detector: Model = None) -> None:
     """Fetch the detector and compile the kernels now, so that no first run waits for them."""
     from scene_graph_ros.cli.prepare import prepare_all

@@ -134,10 +134,10 @@ def building(config: Config, objects: int = 2000) -> Iterator[str]:
     warm_up()
     rooms = [make_room(seed) for seed in range(4)]
     tours = [list(walk(room, frames=40)) for room in rooms]
-    mapper, number = Mapper(config), 0
+    mapper, number, pitch = Mapper(config), 0, np.max([room.size for room in rooms], axis=0) + 0.2
 
     def in_room(frames: list[Frame], number: int) -> Iterator[Frame]:
-        place = pose((number % 12 * 6.7, number // 12 * 5.8, 0))
+        place = pose((number % 12 * pitch[0], number // 12 * pitch[1], 0))
         for frame in frames:
             yield replace(
                 frame, world_T_camera=place @ frame.world_T_camera, stamp=frame.stamp + 100 * number

@@ -23,6 +23,11 @@ class Box:
     yaw: float = 0.0
 
     @classmethod
+    def from_row(cls, row: Array) -> 'Box':
+        x, y, z, a, b, c, yaw = row.tolist()
+        return cls((x, y, z), (a, b, c), yaw)
+
+    @classmethod
     def around(cls, points: Array, yaw: float, trim: float = 0.0) -> 'Box':
         """The box at `yaw` round (N, 3) points, less the fraction `trim` of them at each face."""
         local = np.sort(_turn(yaw).T @ points.T, axis=1)
@@ -55,6 +60,10 @@ class Box:
     def local(self, points: Array) -> Array:
         """(N, 3) world points in the box's own axes."""
         return np.asarray((points - self.center) @ _turn(self.yaw))
+
+    def placed(self, points: Array) -> Array:
+        """(N, 3) points in the box's own axes, as world points."""
+        return np.asarray(points @ _turn(self.yaw).T + self.center)
 
     def contains(self, points: Array, margin: float = 0.0) -> Array:
         """Which of the (N, 3) points lie inside the box grown by `margin`."""

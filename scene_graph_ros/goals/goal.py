@@ -1,15 +1,19 @@
 """`imagine`: from a graph and edits to a goal and the moves that reach it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from scene_graph_ros.config import Config
 from scene_graph_ros.errors import Infeasible, InputError
+from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.goals.edits import Edit, resolved
 from scene_graph_ros.goals.moves import Move, is_done, plan
-from scene_graph_ros.goals.solver import HOLDING, Problem
+from scene_graph_ros.goals.newcomers import newcomers
+from scene_graph_ros.goals.problem import HOLDING, Problem
+from scene_graph_ros.goals.solver import solve
 from scene_graph_ros.goals.world import World
 from scene_graph_ros.graph.model import Edge, SceneGraph
 from scene_graph_ros.graph.predicates import SUPPORT
@@ -33,7 +37,12 @@ class Goal:
         return [move for i, move in enumerate(self.moves) if i > done.get(move.id, -1)]
 
 
-def imagine(graph: SceneGraph, edits: Iterable[Mapping[str, Any] | str], seed: int = 0) -> Goal:
+def imagine(
+    graph: SceneGraph,
+    edits: Iterable[Mapping[str, Any] | str],
+    seed: int = 0,
+    config: Config | None = None,
+) -> Goal:
     """A room in which every edit holds. Only their subjects move, with what stands on them.
 
     Raises `Infeasible`, and names the edits in conflict, rather than return a wrong scene.
@@ -48,11 +57,19 @@ def imagine(graph: SceneGraph, edits: Iterable[Mapping[str, Any] | str], seed: i
                 f'{edit.text}: floors, walls and ceilings stay as they are', [edit.text]
             )
 
-    def solved(some: list[Edit]) -> tuple[Problem, World | None]:
-        problem = Problem(before, some, graph.view_yaw)
-        return problem, problem.solve(np.random.default_rng(seed))
+    settings = (config or Config()).goal
+    fresh = newcomers(graph, wanted, settings, np.random.default_rng(seed))
 
-    problem, after = solved(wanted)
+    def judge(scene: SceneGraph, edges: Sequence[Edge], node_id: int, rows: Array) -> Array:
+        from scene_graph_ros.goals.proposals import proposer
+
+        return proposer(settings.weights).scores(scene, edges, node_id, rows)
+
+    def solved(some: list[Edit], judged: bool = False) -> tuple[Problem, World | None]:
+        problem, rng = Problem(before, some, fresh), np.random.default_rng(seed)
+        return problem, solve(problem, graph.view_yaw, judge if judged else None, rng)
+
+    problem, after = solved(wanted, settings.network)
     if after is None:
         for edit in reversed(wanted[:]):  # keep only those without which the rest can be done
             rest = [other for other in wanted if other is not edit]

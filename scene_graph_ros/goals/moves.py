@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scene_graph_ros.geometry.box import Box, wrap
-from scene_graph_ros.goals.solver import ROUNDS, placed
-from scene_graph_ros.goals.spots import Spots
+from scene_graph_ros.goals.spots import ROUNDS, Spots
 from scene_graph_ros.goals.world import Obstacles, World
 from scene_graph_ros.graph.model import Node
 
@@ -86,10 +85,11 @@ def _same(one: Node, other: Node) -> bool:
 
 def _ready(node_id: int, now: World, after: World, pending: list[int]) -> bool:
     node, base = after.nodes[node_id], after.below(node_id)
+    under = [after.nodes[i] for i in base]
     assert node.box
     unmoved = Obstacles(now.nodes[i] for i in pending if i in now.nodes and i != node_id)
     return not set(base) & set(pending) and bool(
-        unmoved.clear_of(node, node.box.row[None], base)[0]
+        unmoved.clear_of(node, node.box.row[None], under)[0]
     )
 
 
@@ -98,24 +98,22 @@ def _parking(
 ) -> tuple[Node, int] | None:
     """The nearest place on a floor or a table that is free now, and in the goal."""
     assert node.box
-    obstacles = Obstacles(
-        [*now.nodes.values(), *(after.nodes[i] for i in pending if i in after.nodes)]
-    )
+    obstacles = now.obstacles(*(after.nodes[i] for i in pending if i in after.nodes))
     holders = [
         n for i, n in now.nodes.items() if i not in pending and (n.is_a('floor') or n.is_a('table'))
     ]
     for count, margin in ROUNDS:
         for holder in sorted(holders, key=lambda n: not n.is_a('floor')):
             spots = Spots(node, holder, '', None)
-            if len(rows := spots.draw(count, rng)) == 0:
+            if len(rows := spots.draw(count, rng, [node.box])) == 0:
                 continue
-            exempt = [holder.id, *now.below(holder.id)]
+            exempt = [holder, *(now.nodes[i] for i in now.below(holder.id))]
             rows = rows[obstacles.clear_of(node, rows, exempt, margin)]
             for row in rows[np.argsort(np.linalg.norm(rows[:, :3] - node.box.center, axis=1))]:
                 if (row := spots.settled(row)) is not None and obstacles.clear_of(
                     node, row[None], exempt
                 )[0]:
-                    return placed(node, row), holder.id
+                    return node.at(Box.from_row(row)), holder.id
     return None
 
 

@@ -1,271 +1,154 @@
 """A room that obeys the edits, by the graph's own predicates. Nothing else in it moves."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.box import Box, wrap
-from scene_graph_ros.geometry.poses import transform, yaw_pose
-from scene_graph_ros.goals.edits import Edit
-from scene_graph_ros.goals.spots import AGAINST, INSIDE, Spots, as_box
+from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.goals.problem import HOLDING, Problem
+from scene_graph_ros.goals.spots import AGAINST, INSIDE, ROUNDS, Spots
 from scene_graph_ros.goals.world import Obstacles, World
-from scene_graph_ros.graph.model import Node
-from scene_graph_ros.graph.predicates import RULES, SUPPORT, Pairs
+from scene_graph_ros.graph.model import Edge, Node, SceneGraph
+from scene_graph_ros.graph.predicates import RULES, Pairs
 
-# Places drawn, and the gap kept from other things. A roomy place is looked for first.
-ROUNDS = ((300, 0.05), (3000, 0.0))
 ATTEMPTS = 6
-HOLDING = SUPPORT | {'inside'}
+RANKED = 200  # of the valid places
+SHARPNESS = 3.0  # times the log odds, so that a place is likely and not just possible
+EFFORT = 1.0  # log odds that a metre of carrying costs
+# The log odds of each box for a node, given the edges that it is to have.
+Judge = Callable[[SceneGraph, Sequence[Edge], int, Array], Array]
 
 
-class Demand(NamedTuple):
-    subject: int
-    predicate: str
-    object: int
-    wanted: bool
+def solve(
+    problem: Problem, view_yaw: float, judge: Judge | None, rng: np.random.Generator
+) -> World | None:
+    """None if no attempt finds room for everything."""
+    for attempt in range(0 if problem.impossible else ATTEMPTS if len(problem.loose) > 1 else 1):
+        order = rng.permutation(list(problem.loose)).tolist() if attempt else list(problem.loose)
+        if world := _Attempt(problem, view_yaw, judge, rng).run(order, may_stay=attempt < 2):
+            return world
+    return None
 
 
-def placed(node: Node, row: Array) -> Node:
-    """The node at another box, with its points."""
-    assert node.box
-    box = as_box(np.append(row[:6], wrap(row[6])))
-    if node.points is None:
-        return replace(node, box=box)
-    return replace(
-        node, box=box, points=transform(yaw_pose(box.center, box.yaw), node.box.local(node.points))
-    )
+class _Attempt:
+    """Takes out all that may move, and puts it back a group at a time."""
 
+    def __init__(
+        self, problem: Problem, view_yaw: float, judge: Judge | None, rng: np.random.Generator
+    ) -> None:
+        self._problem, self._view_yaw, self._judge, self._rng = problem, view_yaw, judge, rng
+        self._world, self._start = problem.world.copy(), problem.world.nodes
 
-class Problem:
-    """What the edits ask. `loose` has each node that may move, with its possible holders."""
+    def run(self, waiting: list[int], may_stay: bool) -> World | None:
+        problem, nodes = self._problem, self._world.nodes
+        groups = {i: problem.group(i) for i in waiting}
+        for i in (member for group in groups.values() for member in group):
+            del nodes[i]
+        while waiting:
+            ready = [i for i in waiting if any(holder in nodes for holder in problem.loose[i])]
+            early = {d.subject for d in problem.demands if d.object not in nodes}
+            if not ready:
+                return None
+            waiting.remove(i := min(ready, key=lambda i: i in early))
+            holders = (holder for holder in problem.loose[i] if holder in nodes)
+            if not any(self._put(groups[i], holder, may_stay) for holder in holders):
+                return None
+        return self._world
 
-    def __init__(self, before: World, edits: Sequence[Edit], view_yaw: float) -> None:
-        self.before, self.world, self._view_yaw = before, before.copy(), view_yaw
-        self.demands: list[Demand] = []
-        self.loose: dict[int, list[int]] = {}
-        self.rests: dict[int, str] = {}  # the support predicate, where an edit gave it
-        self.impossible, self._new = False, set[int]()
-        for edit in edits:
-            self._apply(edit)
-        nodes = self.world.nodes
-        self.impossible |= any(
-            d.subject not in nodes or d.object not in nodes for d in self.demands
-        )
-        for i in self.loose.keys() & nodes.keys():
-            banned = {
-                d.object for d in self.demands if d[0] == i and not d.wanted and d[1] in HOLDING
-            }
-            usual = [self.world.holders[i]] if i in self.world.holders else []
-            options = self.loose[i] or [h for h in usual if h not in banned] or self._any_holder(i)
-            self.loose[i] = [h for h in options if h not in banned and h in nodes]
-        self.loose = {i: options for i, options in self.loose.items() if i in nodes}
-
-    def _any_holder(self, node_id: int) -> list[int]:
-        nodes = self.world.nodes
-        floors = [i for i, node in nodes.items() if node.is_a('floor')]
-        tops = [i for i, node in nodes.items() if node.is_a('table') and i not in self.loose]
-        return floors + tops if nodes[node_id].kind.on[:1] == ('floor',) else tops + floors
-
-    def _apply(self, edit: Edit) -> None:
-        world, i = self.world, edit.subject
-        for named in (edit.object, None if edit.op == 'add' else i):
-            if named is not None and named not in world.nodes:
-                self.impossible = True  # an edit that has been set aside would have added it
-                return
-        if edit.op in ('remove', 'replace'):
-            for other in world.carried(i):
-                self.loose.setdefault(other, [])
-                self._new.add(other)
-                if edit.op == 'remove' and (under := world.holders.get(i)) is not None:
-                    world.holders[other] = under
-                elif edit.op == 'remove':
-                    del world.holders[other]
-        if edit.op == 'remove':
-            del world.nodes[i]
-            world.holders.pop(i, None)
-            return
-        self.loose.setdefault(i, [])
-        if edit.label:
-            old = world.nodes[i].box if i in world.nodes else None
-            size = edit.size or _usual_size(Node(i, edit.label))
-            center = (*old.center[:2], old.bottom + size[2] / 2) if old else (0.0, 0.0, 0.0)
-            world.nodes[i] = Node(i, edit.label, Box(center, size, old.yaw if old else 0.0))
-            self._new |= {i} if old is None or size != old.size else set()
-        if edit.object is not None:
-            self.demands.append(Demand(i, edit.predicate, edit.object, edit.op != 'unrelate'))
-            if edit.predicate in HOLDING and edit.op != 'unrelate':
-                self.impossible |= self.loose[i] not in ([], [edit.object])
-                self.loose[i], self.rests[i] = [edit.object], edit.predicate
-
-    def solve(self, rng: np.random.Generator) -> World | None:
-        """None if no attempt finds room for everything."""
-        for attempt in range(0 if self.impossible else ATTEMPTS if len(self.loose) > 1 else 1):
-            world, waiting = self.world.copy(), list(self.loose)
-            if attempt:
-                rng.shuffle(waiting)
-            groups = {i: self._group(i) for i in waiting}
-            for i in (member for group in groups.values() for member in group):
-                del world.nodes[i]
-            while waiting:
-                ready = [i for i in waiting if any(h in world.nodes for h in self.loose[i])]
-                free = [
-                    i
-                    for i in ready
-                    if all(d.object in world.nodes for d in self.demands if d[0] == i)
-                ]
-                if not ready or not self._place(
-                    world, groups[i := (free or ready)[0]], rng, attempt < 2
-                ):
-                    break
-                waiting.remove(i)
-            else:
-                return world
-        return None
-
-    def _group(self, node_id: int) -> list[int]:
-        """It, and all that rides on it."""
-        riders = [i for i in self.world.carried(node_id) if i not in self.loose]
-        return [node_id, *(member for rider in riders for member in self._group(rider))]
-
-    def _place(
-        self, world: World, group: list[int], rng: np.random.Generator, may_stay: bool
-    ) -> bool:
-        node, obstacles = self.world.nodes[group[0]], Obstacles(world.nodes.values())
+    def _put(self, group: list[int], holder: int, may_stay: bool) -> bool:
+        world, before, node = self._world, self._problem.before, self._start[group[0]]
         assert node.box
-        was = self.before.holders.get(node.id)
-        for holder in (h for h in self.loose[node.id] if h in world.nodes):
-            exempt, base = [holder, *world.below(holder)], world.nodes[holder]
-            predicate = self.rests.get(node.id) or (
-                'hanging on' if base.is_a('wall') or base.is_a('ceiling') else ''
-            )
-            same = holder == was and base is self.before.nodes.get(holder)
-            if same and may_stay and node.id not in self._new:
-                rows = self._rows(group, node.box.row[None])
-                later = [
-                    other
-                    for i, other in world.nodes.items()
-                    if other is not self.before.nodes.get(i)
-                ]
-                if self._allowed(world, rows, Obstacles(later), exempt, 0.0, holder)[0]:
-                    world.nodes |= {i: self.world.nodes[i] for i in group}
-                    return True
-            height = node.box.bottom if same and predicate not in INSIDE else None
-            if predicate == 'leaning against':
-                height = min(
-                    (n.box.top for n in world.nodes.values() if n.box and n.is_a('floor')),
-                    default=None,
-                )
-            spots = Spots(node, base, predicate, height)
-            for count, margin in ROUNDS:
-                drawn = self._likeliest_first(
-                    world, node, spots.draw(count, rng, tight=not margin), rng
-                )
-                if len(drawn) and predicate in AGAINST:
-                    drawn = drawn[_over_a_floor(world, drawn)]
-                if len(drawn) == 0:
-                    continue
-                for row in drawn[
-                    self._allowed(
-                        world, self._rows(group, drawn), obstacles, exempt, margin, holder
-                    )
-                ]:
-                    if (row := spots.settled(row)) is None:
-                        continue
-                    rows = self._rows(group, row[None])
-                    if self._allowed(world, rows, obstacles, exempt, 0.0, holder)[0]:
-                        world.nodes |= {i: placed(self.world.nodes[i], rows[i][0]) for i in group}
-                        world.holders[node.id] = holder
-                        return True
-        return False
+        same = holder == before.holders.get(node.id) and world.nodes[holder] is before.nodes[holder]
+        if same and may_stay and node.id not in self._problem.unsettled:
+            later = Obstacles(n for i, n in world.nodes.items() if n is not before.nodes.get(i))
+            if self._allowed(group, node.box.row[None], holder, later, 0.0)[0]:
+                world.nodes.update({i: self._start[i] for i in group})
+                return True
+        if (row := next(self._places(group, holder, same), None)) is None:
+            return False
+        for i, rows in self._rows(group, row[None]).items():
+            world.nodes[i] = self._start[i].at(Box.from_row(rows[0]))
+        world.holders[node.id] = holder
+        return True
+
+    def _places(self, group: list[int], holder: int, same: bool) -> Iterator[Array]:
+        """Valid boxes for the group's first node, the best first."""
+        world, node = self._world, self._start[group[0]]
+        base, obstacles = world.nodes[holder], world.obstacles()
+        assert node.box
+        hung = base.is_a('wall') or base.is_a('ceiling')
+        predicate = self._problem.rests.get(node.id, 'hanging on' if hung else 'standing on')
+        height = node.box.bottom if same and predicate not in INSIDE else None
+        if predicate == 'leaning against':
+            height = min((floor.top for floor in world.floors()), default=None)
+        edges = [
+            Edge(*demand[:3])
+            for demand in self._problem.demands
+            if demand.wanted and demand.subject == node.id and demand.object in world.nodes
+            if demand.predicate not in HOLDING
+        ]
+        near = [box for edge in edges if (box := world.nodes[edge.object].box)]
+        if not near and node.id in self._problem.before.nodes and node.id not in self._problem.rests:
+            near = [node.box]
+        spots, edges = Spots(node, base, predicate, height), [*edges, Edge(node.id, predicate, holder)]
+        for count, margin in ROUNDS:
+            rows = spots.draw(count, self._rng, near, tight=not margin)
+            if predicate in AGAINST and not base.is_a('ceiling'):
+                rows = rows[world.faces_the_room(rows)]
+            rows = rows[self._allowed(group, rows, holder, obstacles, margin)]
+            for row in self._likeliest_first(node, rows, edges, near):
+                row = spots.settled(row)
+                if row is not None and self._allowed(group, row[None], holder, obstacles, 0.0)[0]:
+                    yield row
 
     def _likeliest_first(
-        self, world: World, node: Node, rows: Array, rng: np.random.Generator
+        self, node: Node, rows: Array, edges: list[Edge], near: list[Box]
     ) -> Array:
-        """Near what it is related to, or else near where it was."""
-        related = [
-            world.nodes.get(d.object)
-            for d in self.demands
-            if d[0] == node.id and d.wanted and d[1] not in HOLDING
-        ]
-        marks = [
-            other.box.center
-            for other in related or [self.before.nodes.get(node.id)]
-            if other and other.box
-        ]
-        if not marks or (node.id in self.rests and not related):
-            return rows
-        distance = np.linalg.norm(rows[:, :2] - np.mean(marks, axis=0)[:2], axis=1)
-        return rows[np.argsort(distance * rng.uniform(1, 1.5, len(rows)))]
+        """Near what it is related to, or else near where it was, and as real rooms have it."""
+        costs = np.zeros(len(rows))
+        if near:
+            middle = np.mean([box.center[:2] for box in near], axis=0)
+            costs = np.linalg.norm(rows[:, :2] - middle, axis=1)
+        order = np.argsort(costs * self._rng.uniform(1, 1.5, len(rows)), kind='stable')
+        if self._judge and len(rows) > 1:
+            others = {edge.object: self._world.nodes[edge.object] for edge in edges}
+            scene, best = SceneGraph([node, *others.values()], view_yaw=self._view_yaw), order[:RANKED]
+            odds = self._judge(scene, edges, node.id, rows[best]) - EFFORT * costs[best] * (len(edges) == 1)
+            order[:RANKED] = best[np.argsort(-SHARPNESS * odds - self._rng.gumbel(size=len(best)))]
+        return rows[order]
 
     def _rows(self, group: list[int], rows: Array) -> dict[int, Array]:
         """Each member's box, for each box of the first."""
-        lead, out = self.world.nodes[group[0]].box, {group[0]: rows}
+        lead, out = self._start[group[0]].box, {group[0]: rows}
+        cos, sin = np.cos(rows[:, 6]), np.sin(rows[:, 6])
         for i in group[1:]:
-            box = self.world.nodes[i].box
+            box = self._start[i].box
             assert lead and box
-            (x, y, z), cos, sin = (
-                lead.local(np.array(box.center)),
-                np.cos(rows[:, 6]),
-                np.sin(rows[:, 6]),
-            )
+            x, y, z = lead.local(np.array(box.center))
             out[i] = np.tile(box.row, (len(rows), 1))
-            out[i][:, :3] = rows[:, :3] + np.column_stack(
-                [cos * x - sin * y, sin * x + cos * y, 0 * cos + z]
-            )
+            out[i][:, :3] = rows[:, :3] + np.transpose([cos * x - sin * y, sin * x + cos * y, 0 * cos + z])
             out[i][:, 6] += rows[:, 6] - lead.yaw
         return out
 
     def _allowed(
-        self,
-        world: World,
-        rows: dict[int, Array],
-        obstacles: Obstacles,
-        exempt: list[int],
-        margin: float,
-        holder: int,
+        self, group: list[int], leads: Array, holder: int, obstacles: Obstacles, margin: float
     ) -> Array:
-        lead = next(iter(rows))
-        ok = np.ones(len(rows[lead]), bool)
+        """Which boxes for the group's first node meet the demands, and leave every member clear."""
+        nodes, rows, ok = self._world.nodes, self._rows(group, leads), np.ones(len(leads), bool)
 
         def boxes(i: int) -> Array:
-            box = None if i in rows else world.nodes[i].box
+            box = None if i in rows else nodes[i].box
             return np.tile(box.row, (len(ok), 1)) if box else rows[i]
 
-        for a, predicate, b, wanted in self.demands:
-            if {a, b} & rows.keys() and all(i in rows or i in world.nodes for i in (a, b)):
+        for a, predicate, b, wanted in self._problem.demands:
+            if {a, b} & rows.keys() and all(i in rows or i in nodes for i in (a, b)):
                 if predicate in HOLDING and not wanted:  # touching it is not resting on it
-                    ok &= a != lead or b != holder
+                    ok &= a != group[0] or b != holder
                 else:
                     ok &= RULES[predicate](Pairs(boxes(a), boxes(b), self._view_yaw)) == wanted
+        under = [nodes[i] for i in (holder, *self._world.below(holder)) if i in nodes]
         for i, own in rows.items():
             if ok.any():
-                ok[ok] = obstacles.clear_of(self.world.nodes[i], own[ok], exempt, margin)
+                ok[ok] = obstacles.clear_of(self._start[i], own[ok], under, margin)
         return ok
-
-
-def _over_a_floor(world: World, rows: Array) -> Array:
-    """A wall has two faces, and only one of them may be in the room."""
-    floors = [n.box.spanning(-1e7, 1e7) for n in world.nodes.values() if n.box and n.is_a('floor')]
-    ahead = rows[:, :3] + 0.4 * np.column_stack(
-        [np.cos(rows[:, 6]), np.sin(rows[:, 6]), 0 * rows[:, 6]]
-    )
-    return np.any([floor.contains(ahead) for floor in floors] or [np.ones(len(rows), bool)], axis=0)
-
-
-def _usual_size(node: Node) -> tuple[float, float, float]:
-    (shortest, longest), (lowest, highest) = node.kind.length, node.kind.height
-    if longest > 16 * shortest:
-        raise InputError(
-            f'there is no usual size for {node.label!r}; give the edit a size: [x, y, z]'
-        )
-    length, height = math.sqrt(shortest * longest), math.sqrt(max(lowest, highest / 12) * highest)
-    return (
-        0.2 * length if node.kind.flat == 'upright' and node.is_a('tv') else min(length, 0.8),
-        length,
-        height,
-    )

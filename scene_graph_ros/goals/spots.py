@@ -1,24 +1,24 @@
 """Places where an object could be put on, in or against its holder."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from scipy.spatial import KDTree
 
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.geometry.grid import estimate_normals
 from scene_graph_ros.graph.model import Node
 
-INSIDE = ('standing in', 'lying in', 'hanging in', 'inside')
+INSIDE = frozenset({'standing in', 'lying in', 'hanging in', 'inside'})
 AGAINST = ('hanging on', 'attached to', 'connected to', 'leaning against', 'build in')
 BASE = 0.02  # the thickness of a container's bottom
 FLUSH = 0.03  # how far a measured surface may stray from level
 OVERHANG = 0.15  # the share of a footprint's side that may pass the edge of a top
 CARRIED = 0.7  # the least share of a footprint that is over its holder
 MIN_POINTS = 50
-
-
-def as_box(row: Array) -> Box:
-    x, y, z, a, b, c, yaw = row.tolist()
-    return Box((x, y, z), (a, b, c), yaw)
+# Places drawn, and the gap kept from other things. A roomy place is looked for first.
+ROUNDS = ((600, 0.05), (3000, 0.0), (20_000, 0.0))
 
 
 class Spots:
@@ -31,7 +31,9 @@ class Spots:
         self._against = predicate in AGAINST and not holder.is_a('floor')
         self._overhead, self._on_floor = holder.is_a('ceiling'), holder.is_a('floor')
         self._points: Array | None = None
-        if holder.points is not None and len(holder.points) >= MIN_POINTS and not self._against:
+        # A made-up shape's top is its box's, so its points matter only for a seat.
+        measured = not self._against and ('shape' not in holder.extra or holder.kind.holds == 'seat')
+        if measured and holder.points is not None and len(holder.points) >= MIN_POINTS:
             points, (x, y, z) = holder.points - holder.box.center, holder.box.size
             self._spacing = max(float(np.sqrt((x * y + x * z + y * z) / len(points))), 0.02)
             level = points[abs(estimate_normals(points, 2 * self._spacing)[:, 2]) > 0.9]
@@ -41,54 +43,53 @@ class Spots:
                 level = level[level[:, 2] > -z / 2 + 0.1 * (z > 0.2) - 1e3 * self._on_floor]
                 self._points, self._level = holder.points, level + holder.box.center
 
-    def draw(self, count: int, rng: np.random.Generator, tight: bool = False) -> Array:
-        """Up to `count` (N, 7) rows, square to the holder or turned as the node now is.
+    def draw(
+        self, count: int, rng: np.random.Generator, near: Sequence[Box] = (), tight: bool = False
+    ) -> Array:
+        """Up to `count` (N, 7) rows. Half are round one of the `near` boxes, and square to it.
 
-        Where room is `tight`, they may pass the edge of a holder that is only a box.
+        Where room is `tight`, they may pass the edge of furniture that is only a box.
         """
         box, holder = self._box, self._holder
         rows = np.tile(box.row, (count, 1))
         if self._against and not self._overhead:
             return self._beside(rows, rng)
-        quarters = rng.integers(5, size=count)
-        rows[:, 6] = np.where(quarters == 4, box.yaw, holder.yaw + quarters * np.pi / 2)
+        marks = box_rows(near or [holder])[rng.integers(len(near) or 1, size=count)]
+        close, quarters = (np.arange(count) % 2 == 0) & bool(near), rng.integers(5, size=count)
+        square = np.where(close & (rng.random(count) < 0.7), marks[:, 6], holder.yaw)
+        rows[:, 6] = np.where(quarters == 4, box.yaw, square + quarters * np.pi / 2)
         cos, sin = (abs(f(rows[:, 6] - holder.yaw))[:, None] for f in (np.cos, np.sin))
         extent = cos * box.size[:2] + sin * box.size[1::-1]
-        strict = self._inside or not (tight or self._points is not None)
+        strict = self._inside or self._on_floor or not (tight or self._points is not None)
         slack = (holder.size[:2] - extent * (1 if strict else 1 - 2 * OVERHANG)) / 2
-        rows[:, :2] = (
-            _turned(rng.uniform(-1, 1, (count, 2)) * slack, holder.yaw) + holder.center[:2]
-        )
+        reach = (np.hypot(*marks[:, 3:5].T) + np.hypot(*box.size[:2]))[:, None] / 2 + 0.2
+        around = holder.local(marks[:, :3])[:, :2] + rng.uniform(-1, 1, (count, 2)) * reach
+        local = np.where(close[:, None], around, rng.uniform(-1.1, 1.1, (count, 2)) * slack)
+        local = np.column_stack([local.clip(-slack, slack), np.zeros(count)])
+        rows[:, :3] = holder.placed(local)
+        if self._points is not None and len(self._level):
+            drawn = self._level[rng.integers(len(self._level), size=count)]
+            if near:
+                drawn[close] = self._level[KDTree(self._level[:, :2]).query(rows[close, :2])[1]]
+            rows[:, :3] = drawn + np.array([0, 0, box.size[2] / 2])
+            return rows[(abs(holder.local(drawn)[:, :2]) <= slack).all(axis=1)]
         bottom = holder.bottom + BASE if self._inside else holder.top
         bottom = holder.bottom - box.size[2] if self._overhead else bottom
         rows[:, 2] = (bottom if self._height is None else self._height) + box.size[2] / 2
-        if self._points is not None and len(self._level):
-            rows[:, :3] = self._level[rng.integers(len(self._level), size=count)]
-            rows[:, 2] += box.size[2] / 2
-            fits = abs(holder.local(rows[:, :3])[:, :2]) <= slack
-            return rows[fits.all(axis=1)]
-        out = (abs(holder.local(rows[:, :3])[:, :2]) + (extent - holder.size[:2]) / 2).clip(0)
+        out = (abs(local[:, :2]) + (extent - holder.size[:2]) / 2).clip(0)
         under = np.minimum(extent - out, holder.size[:2]).prod(axis=1) / extent.prod(axis=1)
         return rows[(slack >= 0).all(axis=1) & (under > CARRIED)]
 
     def _beside(self, rows: Array, rng: np.random.Generator) -> Array:
         """With its back to one of the holder's two broad faces."""
         holder, (depth, width, tall) = self._holder, self._box.size
-        holder = (
-            holder
-            if holder.size[0] <= holder.size[1]
-            else holder.facing(_turned(np.array([0, 1]), holder.yaw))
-        )
+        if holder.size[0] > holder.size[1]:
+            holder = holder.facing(holder.placed(np.array([0, 1, 0])) - holder.center)
         side = rng.choice([-1, 1], len(rows))
         across = rng.uniform(-1, 1, len(rows)) * (holder.size[1] - width) / 2
-        local = np.column_stack([side * (holder.size[0] + depth) / 2, across])
-        rows[:, :2], rows[:, 6] = (
-            _turned(local, holder.yaw) + holder.center[:2],
-            holder.yaw + np.pi * (side < 0),
-        )
-        rows[:, 2] = (
-            holder.center[2] + rng.uniform(-0.2, 0.6, len(rows)) * (holder.size[2] - tall) / 2
-        )
+        up = rng.uniform(-0.2, 0.6, len(rows)) * (holder.size[2] - tall) / 2
+        rows[:, :3] = holder.placed(np.transpose([side * (holder.size[0] + depth) / 2, across, up]))
+        rows[:, 6] = holder.yaw + np.pi * (side < 0)
         if self._height is not None:
             rows[:, 2] = self._height + tall / 2
         return rows if width <= holder.size[1] and tall <= holder.size[2] else rows[:0]
@@ -97,7 +98,7 @@ class Spots:
         """The row at the height of the real surface; None if that would not carry it."""
         if self._points is None or len(self._level) == 0:
             return row
-        local = as_box(row).local(self._points) + np.array([0, 0, row[5] / 2])
+        local = Box.from_row(row).local(self._points) + np.array([0, 0, row[5] / 2])
         half = np.maximum(row[3:5] / 2, 2.5 * self._spacing)
         local = local[(abs(local[:, :2]) < half).all(axis=1)]
         flush = local[abs(local[:, 2]) < FLUSH]
@@ -111,7 +112,3 @@ class Spots:
         if corners < 4 or pokes.sum() > 0.02 * len(flush):
             return None
         return row + np.eye(7)[2] * np.quantile(flush[:, 2], 0.8)
-
-
-def _turned(xy: Array, yaw: float) -> Array:
-    return xy @ np.array([[np.cos(yaw), np.sin(yaw)], [-np.sin(yaw), np.cos(yaw)]])

@@ -1,26 +1,28 @@
 """A room as boxes that rest on one another, and the test of whether a place is free."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.box import box_rows
+from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.predicates import Pairs
 from scene_graph_ros.graph.relations import relate
 
 GRAZE = 0.005  # metres of height that two boxes may share
+ROUGH_WALL = 0.12  # metres; a scanned wall's box that is thicker is not all wall
 TUCKED = 0.5  # the share of a chair that may be under the table that it faces
 
 
 @dataclass
 class World:
-    """The nodes that have a box, and the id of what holds each one up."""
+    """The nodes that have a box, the id of what holds each one up, and where walls really are."""
 
     nodes: dict[int, Node]
     holders: dict[int, int]
+    walls: dict[int, Node]
 
     @classmethod
     def of(cls, graph: SceneGraph) -> 'World':
@@ -28,15 +30,20 @@ class World:
         nodes, stated = {node.id: node for node in graph.nodes if node.box}, graph.supports()
         objects = [i for i, node in nodes.items() if not node.kind.structural]
         implied = {} if stated.keys() >= set(objects) else relate(graph).supports()
-        world = cls(nodes, {})
+        world = cls(nodes, {}, {})
         for i in objects:
             edge = stated.get(i) or implied.get(i)
             if edge and edge.object in nodes and i not in (edge.object, *world.below(edge.object)):
                 world.holders[i] = edge.object
+        floors = {i for i, node in nodes.items() if node.is_a('floor')}
+        standing = [box for i in objects if world.holders.get(i) in floors and (box := nodes[i].box)]
+        for i, node in nodes.items():
+            if node.box and node.is_a('wall') and min(node.box.size[:2]) > ROUGH_WALL:
+                world.walls[i] = replace(node, box=_trimmed(node.box, standing))
         return world
 
     def copy(self) -> 'World':
-        return World(dict(self.nodes), dict(self.holders))
+        return World(dict(self.nodes), dict(self.holders), self.walls)
 
     def below(self, node_id: int) -> list[int]:
         """Its holder, that one's, and so on. A ring is followed once."""
@@ -45,9 +52,33 @@ class World:
             chain.append(node_id := self.holders[node_id])
         return chain
 
+    def floors(self) -> list[Box]:
+        return [node.box for node in self.nodes.values() if node.box and node.is_a('floor')]
+
+    def obstacles(self, *others: Node) -> 'Obstacles':
+        return Obstacles([*(self.walls.get(i, node) for i, node in self.nodes.items()), *others])
+
+    def faces_the_room(self, rows: Array) -> Array:
+        """A wall has two faces, and there may be floor before only one of them."""
+        ahead = rows[:, :3] + 0.4 * np.transpose([np.cos(rows[:, 6]), np.sin(rows[:, 6]), 0 * rows[:, 6]])
+        over = [floor.spanning(-1e7, 1e7).contains(ahead) for floor in self.floors()]
+        return np.any(over or [np.ones(len(rows), bool)], axis=0)
+
     def carried(self, node_id: int) -> list[int]:
         """What rests directly on it."""
         return [i for i, holder in self.holders.items() if holder == node_id and i in self.nodes]
+
+
+def _trimmed(wall: Box, standing: list[Box]) -> Box:
+    """A thick box holds a wall's recesses too. Furniture that stands in it shows what is free."""
+    axis, (low, high) = int(wall.size[1] < wall.size[0]), np.multiply([[-0.5], [0.5]], wall.size)
+    for box in (box for box in standing if box.shared_volume(wall) > 0):
+        across = wall.local(box.corners())[:, axis]
+        if across.mean() > 0:
+            high[axis] = np.clip(across.min(), ROUGH_WALL / 4, high[axis])
+        else:
+            low[axis] = np.clip(across.max(), low[axis], -ROUGH_WALL / 4)
+    return Box.from_row(np.array([*wall.placed((low + high) / 2), *(high - low), wall.yaw]))
 
 
 class Obstacles:
@@ -63,18 +94,22 @@ class Obstacles:
         self._ids = np.array([node.id for node in self._nodes], np.int64)
 
     def clear_of(
-        self, node: Node, rows: Array, exempt: Iterable[int], margin: float = 0.0
+        self, node: Node, rows: Array, under: Sequence[Node], margin: float = 0.0
     ) -> Array:
-        """Which of these (N, 7) boxes for a node keep `margin` from all but the `exempt` ones."""
-        others = np.flatnonzero(~np.isin(self._ids, list(exempt)))
-        near = self._rows[others]
-        reach = np.hypot(near[:, 3], near[:, 4]) / 2 + np.hypot(rows[0, 3], rows[0, 4]) / 2 + margin
+        """Which (N, 7) boxes for a node keep `margin` from all but the holders `under` it."""
+        reach = np.hypot(*self._rows[:, 3:5].T) / 2 + np.hypot(*rows[0, 3:5]) / 2 + margin
+        outside = np.maximum(rows[:, :2].min(axis=0) - self._rows[:, :2], self._rows[:, :2] - rows[:, :2].max(axis=0))
+        others = np.flatnonzero(~np.isin(self._ids, [n.id for n in under]) & (outside.max(axis=1) < reach))
+        near, reach = self._rows[others], reach[others]
         level = abs(rows[:, 2:3] - near[:, 2]) < (rows[:, 5:6] + near[:, 5]) / 2 - GRAZE
         a, b = np.nonzero(
             level & ((rows[:, :1] - near[:, 0]) ** 2 + (rows[:, 1:2] - near[:, 1]) ** 2 < reach**2)
         )
         pairs = Pairs(rows[a], near[b])
         hits = (pairs.cover > 1e-6) | (pairs.level_gap < margin)
+        if under and under[0].box and not under[0].kind.structural:  # no wall is over furniture
+            walls = np.array([self._nodes[i].is_a('wall') for i in others], bool)[b]
+            hits &= ~(walls & (Pairs(rows, np.tile(under[0].box.row, (len(rows), 1))).cover > 0.999)[a])
         if node.is_a('chair'):
             towards = pairs.b[:, :2] - pairs.a[:, :2]
             ahead = towards[:, 0] * np.cos(pairs.a[:, 6]) + towards[:, 1] * np.sin(pairs.a[:, 6])

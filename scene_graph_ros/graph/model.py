@@ -1,8 +1,8 @@
 """The scene graph."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from operator import itemgetter
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from scene_graph_ros.errors import InputError, unknown
 from scene_graph_ros.files import PathLike
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.geometry.box import Box, wrap
 from scene_graph_ros.graph.predicates import SUPPORT, predicate_named
 from scene_graph_ros.graph.vocabulary import Kind, kind_of, kinds, plain
 
@@ -49,6 +49,13 @@ class Node:
         needless = {'open': 'opening', 'closed': 'closing', 'on': 'switching on'}
         done = needless.get(str(self.attributes.get('state')))
         return tuple(action for action in self.kind.affords if action != done)
+
+    def at(self, box: Box) -> 'Node':
+        """The node moved to another box, with its points."""
+        box = replace(box, yaw=wrap(box.yaw))
+        if self.points is None or self.box is None:
+            return replace(self, box=box)
+        return replace(self, box=box, points=box.placed(self.box.local(self.points)))
 
     def is_a(self, label: str) -> bool:
         """Whether it belongs to the class `label`, under any of that class's names."""
@@ -128,6 +135,12 @@ class SceneGraph:
         if label and not found and plain(label) not in kinds():
             raise InputError(unknown('object', label, [*kinds(), *(n.label for n in self.nodes)]))
         return found
+
+    def among(self, ids: Iterable[int]) -> 'SceneGraph':
+        """These nodes, and the edges between them."""
+        kept = set(ids)
+        edges = [edge for edge in self.edges if edge.subject in kept and edge.object in kept]
+        return replace(self, nodes=[node for node in self.nodes if node.id in kept], edges=edges)
 
     def supports(self) -> dict[int, Edge]:
         """The first support edge of each node that has one."""

@@ -39,5 +39,5 @@ def _widened(floor: Node, box: Box, rows: Array) -> Node:
     feet = np.column_stack([rows[:, :2], rows[:, 2] - rows[:, 5] / 2])
     standing = (abs(feet[:, 2] - box.top) < ON_THE_FLOOR) & box.contains(feet, FLOOR_REACH)
     hidden = rows[standing & ~box.contains(feet, ON_THE_FLOOR)]
-    corners = [box.corners(), *(Box(tuple(r[:3]), tuple(r[3:6]), r[6]).corners() for r in hidden)]
+    corners = [box.corners(), *(Box.from_row(row).corners() for row in hidden)]
     return replace(floor, box=Box.around(np.vstack(corners), box.yaw).spanning(box.bottom, box.top))

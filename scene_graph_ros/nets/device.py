@@ -21,7 +21,7 @@ def runs_on_cpu(name: str) -> bool:
     return choose_device(name).type == 'cpu'
 
 
-def choose_device(name: str) -> 'torch.device':
+def choose_device(name: str, setting: str = 'detector.device') -> 'torch.device':
     """The device called `name`; `auto` is a GPU if there is one. A missing GPU is an error."""
     import torch
 
@@ -32,7 +32,7 @@ def choose_device(name: str) -> 'torch.device':
         torch.empty(1, device=device)
     except (RuntimeError, AssertionError, ImportError) as error:
         raise InputError(
-            f'cannot use device {name!r} ({first_line(error)}); set detector.device to auto or cpu'
+            f'cannot use device {name!r} ({first_line(error)}); set {setting} to auto or cpu'
         ) from error
     return device
 

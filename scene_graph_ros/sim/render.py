@@ -5,12 +5,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from scene_graph_ros.catalogue.models import TEXTURE_SIDE, Mesh, fitted_mesh
 from scene_graph_ros.geometry.arrays import Array, kernel
 from scene_graph_ros.geometry.camera import Camera
-from scene_graph_ros.geometry.poses import transform, yaw_pose
 from scene_graph_ros.graph.model import Node
-from scene_graph_ros.sim.catalogue import TEXTURE_SIDE, Mesh, load_mesh
-from scene_graph_ros.sim.rooms import HEIGHT, Item, Room
+from scene_graph_ros.sim.rooms import HEIGHT, Room
 
 LIGHT_CELL = 0.08  # metres; soft shadows are worked out once, on a grid
 LAMPS = 6
@@ -38,7 +37,7 @@ class Renderer:
             'ceiling': np.full((1, 1, 3), 235),
         }
         meshes = {node.id: _panel(node, finishes[node.label]) for node in room.shell()}
-        meshes.update({item.id: _placed(item) for item in room.items})
+        meshes.update({item.id: fitted_mesh(item.model, item.box) for item in room.items})
         parts = list(meshes.values())
         starts = np.cumsum([0] + [len(mesh.vertices) for mesh in parts])
         first = np.cumsum([0] + [len(mesh.textures) for mesh in parts])
@@ -88,13 +87,6 @@ class Renderer:
     def view(self, camera: Camera, world_T_camera: Array) -> View:
         rays = camera.unproject(np.ones((camera.height, camera.width), np.float32))
         return self.cast(world_T_camera[:3, 3], rays @ world_T_camera[:3, :3].T.astype(np.float32))
-
-
-def _placed(item: Item) -> Mesh:
-    mesh, box = load_mesh(item.model), item.box
-    scaled = mesh.vertices * np.divide(box.size, np.ptp(mesh.vertices, axis=0))
-    vertices = transform(yaw_pose((*box.center[:2], box.bottom), box.yaw), scaled)
-    return Mesh(vertices, mesh.faces, mesh.uv, mesh.materials, mesh.textures)
 
 
 def _panel(node: Node, texture: Array) -> Mesh:

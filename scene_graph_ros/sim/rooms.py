@@ -2,23 +2,18 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import zip_longest
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.box import Box, footprint_gap
+from scene_graph_ros.catalogue.layouts import SHELL_NODES, Layout, layouts, shell
+from scene_graph_ros.catalogue.models import closest_model, distortion, models_of
+from scene_graph_ros.geometry.box import Box, footprint_gap, half_extents
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.relations import relate
-from scene_graph_ros.graph.vocabulary import kind_of
-from scene_graph_ros.sim.catalogue import models_of
 
-# What stands along the walls in each type of room, the first ones always.
-ALONG_WALLS = {
-    'living room': ['sofa', 'stand', 'plant', 'armchair', 'bookshelf', 'plant', 'cabinet'],
-    'kitchen': ['refrigerator', 'cabinet', 'plant', 'sofa', 'trash can', 'cabinet'],
-    'bedroom': ['bed', 'desk', 'nightstand', 'plant', 'wardrobe', 'armchair'],
-    'office': ['desk', 'desk', 'plant', 'sofa', 'bookshelf', 'trash can'],
-}
+# Clutter for the tops that an artist left bare, or filled with things that we have no model of.
 ON_TOP = {
     'table': ['bottle', 'bowl', 'laptop', 'vase', 'cup', 'book'],
     'coffee table': ['bowl', 'cup', 'bottle'],
@@ -29,8 +24,13 @@ ON_TOP = {
 }
 ON_FLOOR = ['backpack', 'box', 'bag', 'stuffed animal']
 HEIGHT = 2.6
-SHELL_NODES = 6
+SIDES = (3.6, 7.6)  # of the layouts that the camera can walk round, and see across
+EYE_LEVEL, TALL_REACH = 1.25, 1.0  # taller things keep this near a wall, out of the camera's way
+MIN_FURNITURE = 7
+MAX_DISTORTION = 1.2
+APART = 0.06
 TRIES = 60
+_Places = list[tuple[float, float, float]]  # x, y and yaw
 
 
 @dataclass(frozen=True)
@@ -53,82 +53,76 @@ class Room:
     seed: int
 
     def shell(self) -> list[Node]:
-        """The floor, the ceiling and four walls."""
-        x, y = self.size
-        level = [('floor', -0.01), ('ceiling', HEIGHT + 0.01)]
-        boxes = [(label, Box((x / 2, y / 2, z), (x, y, 0.02))) for label, z in level]
-        for side in range(4):
-            (cx, cy), yaw = _along_wall(self.size, side, 0.5, -0.01)
-            boxes.append(
-                ('wall', Box((cx, cy, HEIGHT / 2), (0.02, self.size[1 - side % 2], HEIGHT), yaw))
-            )
-        return [Node(i + 1, label, box) for i, (label, box) in enumerate(boxes)]
+        return shell(self.size, HEIGHT)
 
     def graph(self) -> SceneGraph:
         """The true nodes, with the edges that follow from their boxes."""
         return relate(SceneGraph(self.shell() + [Node(i.id, i.label, i.box) for i in self.items]))
 
 
+def layout_of(seed: int) -> Layout:
+    """Living rooms, kitchens and bedrooms take turns."""
+    return _walkable()[seed % len(_walkable())]
+
+
+@cache
+def _walkable() -> list[Layout]:
+    usable = [one for one in layouts() if SIDES[0] <= min(one.size) and max(one.size) <= SIDES[1]]
+    usable = [one for one in usable if sum(map(_is_furniture, one.nodes)) >= MIN_FURNITURE]
+    types = ('living room', 'kitchen', 'bedroom')
+    turns = zip_longest(*([one for one in usable if one.room_type == name] for name in types))
+    return [one for turn in turns for one in turn if one]
+
+
 def make_room(seed: int) -> Room:
-    """A room of one of four types, with furniture and clutter."""
-    rng = np.random.default_rng(seed)
-    layout = _Layout(Room((rng.uniform(5.2, 6.5), rng.uniform(4.6, 5.6)), (), seed), rng)
-    wanted = list(ALONG_WALLS.values())[seed % len(ALONG_WALLS)]
-    for label in wanted[: rng.integers(4, len(wanted) + 1)]:
-        layout.against_wall(label)
-    if table := layout.in_middle('table') or layout.in_middle('coffee table'):
-        for _ in range(rng.integers(2, 5) * (table.label == 'table')):
-            layout.seat_at(table)
-    for holder in list(layout.items):
-        if holder.label == 'desk':
-            layout.seat_at(holder, side=0)
-        choices = ON_TOP.get(holder.label, []) if holder.box.top < 1.0 else []
-        for label in rng.permutation(choices)[: rng.integers(2, 4)]:
-            layout.on_top(str(label), holder)
+    """An artist's layout, furnished with the catalogue's models, and some clutter."""
+    layout, rng = layout_of(seed), np.random.default_rng(seed)
+    placer, graph = _Placer(Room(layout.size, (), seed), rng), layout.graph()
+    copies: dict[int, Item] = {}
+    for node, base in ((n, graph.node(graph.supports()[n.id].object)) for n in layout.nodes):
+        holder = copies.get(base.id)
+        wanted = base.label == 'floor' or (base.label, node.label) == ('wall', 'tv')
+        if (wanted or (holder and _is_top(holder))) and (item := placer.copy(node, base, holder)):
+            copies[node.id] = item
+    for holder in filter(_is_top, list(placer.items)):
+        if all(item.on != holder.id for item in placer.items):
+            for label in rng.permutation(ON_TOP[holder.label])[: rng.integers(1, 3)]:
+                placer.on_top(placer.pick(str(label)), holder)
     for label in rng.permutation(ON_FLOOR)[: rng.integers(1, 3)]:
-        layout.on_floor(str(label))
-    if rng.random() < 0.6:
-        layout.against_wall('tv', lift=rng.uniform(1.0, 1.3))
-    return layout.room()
+        placer.on_floor(placer.pick(str(label)))
+    return placer.room()
 
 
 def change_room(room: Room, seed: int) -> Room:
     """The room on a later day: two things have been moved, one taken away and one brought in."""
     rng = np.random.default_rng([room.seed, seed])
-    layout = _Layout(room, rng)
-    bearing = {item.on for item in room.items}
+    placer, bearing = _Placer(room, rng), {item.on for item in room.items}
     loose = [
         i for i in room.items if i.id not in bearing and max(i.box.size) < 1 and i.label != 'tv'
     ]
     taken, *moved = (loose[i] for i in rng.permutation(len(loose))[:3])
-    tops = [item for item in room.items if item.label in ON_TOP and item.box.top < 1.0]
+    tops = list(filter(_is_top, room.items))
     for item in moved:  # old places stay reserved, so that each change can be told from the others
         for top in rng.permutation(len(tops)) if item.on else [0]:
-            fresh = (
-                layout.on_top(item.label, tops[top], item)
-                if item.on
-                else layout.on_floor(item.label, item)
-            )
-            if fresh:
-                layout.items.remove(item)
-                layout.reserved.append(item)
+            if placer.on_top(item, tops[top]) if item.on else placer.on_floor(item):
+                placer.items.remove(item)
+                placer.reserved.append(item)
                 break
     absent = [label for label in ON_FLOOR if all(item.label != label for item in room.items)]
-    layout.on_floor(str(rng.choice(absent)))
-    layout.items.remove(taken)
-    return layout.room()
+    placer.on_floor(placer.pick(str(rng.choice(absent or ON_FLOOR))))
+    placer.items.remove(taken)
+    return placer.room()
 
 
-def _along_wall(
-    size: tuple[float, float], side: int, part: float, off: float
-) -> tuple[tuple[float, float], float]:
-    """The point `off` metres into the room, `part` of the way along a wall, and the yaw inward."""
-    x, y = size
-    points = [(off, y * part), (x * part, off), (x - off, y * part), (x * part, y - off)]
-    return points[side], side * math.pi / 2
+def _is_furniture(node: Node) -> bool:
+    return bool(node.box and node.box.bottom < 0.1 and closest_model(node.label, node.box.size))
 
 
-class _Layout:
+def _is_top(item: Item) -> bool:
+    return item.label in ON_TOP and item.box.top < 1.1
+
+
+class _Placer:
     """Places items by rejection sampling. Each method returns the item, or None if none fits."""
 
     def __init__(self, room: Room, rng: np.random.Generator) -> None:
@@ -138,89 +132,73 @@ class _Layout:
     def room(self) -> Room:
         return replace(self._room, items=tuple(self.items))
 
-    def against_wall(self, label: str, lift: float = 0.0) -> Item | None:
-        item = self._pick(label)
-        off = item.box.size[0] / 2 + (0.005 if lift else self._rng.uniform(0.03, 0.12))
-        places = [
-            _along_wall(self._room.size, int(self._rng.integers(4)), self._rng.random(), off)
-            for _ in range(TRIES)
-        ]
-        return self._first_free(item, places, lift, 0.2)
+    def copy(self, node: Node, base: Node, holder: Item | None) -> Item | None:
+        """The closest model to an artist's object, as near to its place as there is room."""
+        assert node.box and base.box
+        box, hung = node.box, base.label == 'wall'
+        model = closest_model('monitor' if node.label == 'tv' and not hung else node.label, box.size)
+        if model is None:
+            return None
+        label = model.rpartition('_')[0].replace('_', ' ')
+        own = models_of(label)[model]
+        if holder and distortion(own, box.size) > MAX_DISTORTION:
+            box = replace(box, size=own)
+        elif own[2] < EYE_LEVEL:  # the artist's may have a canopy or shelves on top
+            box = replace(box, size=(*box.size[:2], min(box.size[2], 1.15 * own[2], EYE_LEVEL)))
+        item = Item(self._new_id(), 'tv' if node.label == 'tv' else label, model, box)
+        if holder:
+            return self.on_top(item, holder, base.box.local(np.array(box.center))[:2].tolist())
+        nudges = self._rng.normal(size=(TRIES, 2)) * np.linspace(0, 0.15, TRIES)[:, None]
+        reach = half_extents(box.row[None])[0, :2] + (0.002 if hung else 0.03)
+        spots = (box.center[:2] + nudges * (not hung)).clip(reach, self._room.size - reach)
+        places = [(x, y, box.yaw) for x, y in spots.tolist()]
+        return self._first_free(item, places, box.bottom if hung else 0, APART)
 
-    def in_middle(self, label: str) -> Item | None:
-        spots = np.multiply(self._room.size, self._rng.uniform(0.35, 0.65, (TRIES, 2)))
-        return self._first_free(self._pick(label), self._turned(spots), 0, 0.55)
+    def on_floor(self, item: Item) -> Item | None:
+        low, high = np.append(np.multiply(self._room.size, [[0.12], [0.88]]), [[-3], [3]], axis=1)
+        return self._first_free(item, self._rng.uniform(low, high, (TRIES, 3)).tolist(), 0, 0.25)
 
-    def on_floor(self, label: str, item: Item | None = None) -> Item | None:
-        spots = np.multiply(self._room.size, self._rng.uniform(0.12, 0.88, (TRIES, 2)))
-        return self._first_free(item or self._pick(label), self._turned(spots), 0, 0.25)
-
-    def seat_at(self, table: Item, side: int | None = None) -> Item | None:
-        """A chair that faces the table, pushed part of the way under it or drawn back."""
-        places = []
-        for _ in range(TRIES):
-            turn = int(self._rng.integers(4)) if side is None else side
-            out = table.box.size[turn % 2] / 2 + self._rng.uniform(0.08, 0.4)
-            along = self._rng.uniform(-1, 1) * max(table.box.size[1 - turn % 2] / 2 - 0.42, 0)
-            yaw = table.box.yaw + turn * math.pi / 2
-            places.append(
-                (_offset(table.box, yaw, out, along), yaw + math.pi + self._rng.normal(0, 0.12))
-            )
-        return self._first_free(self._pick('chair'), places, 0, 0.12, table.id)
-
-    def on_top(self, label: str, holder: Item, item: Item | None = None) -> Item | None:
-        item = replace(item or self._pick(label), on=holder.id)
-        slack = (np.array(holder.box.size[:2]) - item.box.size[:2]) / 2 - 0.03
+    def on_top(self, item: Item, holder: Item, wanted: list[float] | None = None) -> Item | None:
+        slack = (np.array(holder.box.size[:2]) - item.box.size[:2]) / 2 - 0.02
         if slack.min() < 0:
             return None
         offsets = self._rng.uniform(-0.7, 0.7, (TRIES, 2)) * slack  # 0.7 stays on a round top
-        yaws = holder.box.yaw + self._rng.normal(0, 0.15, TRIES)
-        places = [
-            (_offset(holder.box, holder.box.yaw, *xy), yaw)
-            for xy, yaw in zip(offsets, yaws, strict=True)
-        ]
-        return self._first_free(item, places, holder.box.top, 0.06, holder.id)
+        if wanted:
+            offsets = offsets[np.linalg.norm(offsets - wanted, axis=1).argsort()]
+        spots = holder.box.placed(np.column_stack([offsets, np.zeros(TRIES)]))
+        spots[:, 2] = holder.box.yaw + self._rng.normal(0, 0.15, TRIES)
+        return self._first_free(replace(item, on=holder.id), spots.tolist(), holder.box.top, APART)
 
-    def _pick(self, label: str) -> Item:
+    def pick(self, label: str) -> Item:
         models = models_of(label)
         model = str(self._rng.choice(list(models)))
-        scale = self._rng.uniform(0.95, 1.05)
-        if label == 'plant':
-            scale = self._rng.uniform(0.6, 1.0) / max(models[model])
-        elif kind_of(label).is_a('cup'):
-            scale *= 1.15
-        item_id = max([SHELL_NODES, *(item.id for item in self.items)]) + 1
-        return Item(
-            item_id, label, model, Box((0, 0, 0), tuple(np.multiply(models[model], scale).tolist()))
-        )
+        size = np.multiply(models[model], self._rng.uniform(0.95, 1.05))
+        return Item(self._new_id(), label, model, Box((0, 0, 0), tuple(size.tolist())))
 
-    def _turned(self, spots: Array) -> list[tuple[tuple[float, float], float]]:
-        return [((x, y), self._rng.uniform(-math.pi, math.pi)) for x, y in spots.tolist()]
+    def _new_id(self) -> int:
+        return max([SHELL_NODES, *(item.id for item in self.items)]) + 1
 
-    def _first_free(
-        self,
-        item: Item,
-        places: list[tuple[tuple[float, float], float]],
-        z: float,
-        gap: float,
-        but: int = 0,
-    ) -> Item | None:
-        for (x, y), yaw in places:
-            box = Box((float(x), float(y), z + item.box.size[2] / 2), item.box.size, float(yaw))
+    def _first_free(self, item: Item, places: _Places, z: float, gap: float) -> Item | None:
+        for x, y, yaw in places:
+            box = Box((x, y, z + item.box.size[2] / 2), item.box.size, yaw)
             corners = box.corners()[:, :2]
+            sides = np.hstack([corners, self._room.size - corners])
             clear = all(
                 footprint_gap(box.row, other.box.row) > (0.6 if other.id == item.id else gap)
+                or _tucked(item.label, box, other)
                 for other in self.items + self.reserved
-                if other.id != but
-                and other.box.top > z + 0.01
-                and other.box.bottom < box.top + 0.3 * (not but)
+                if other.box.top > z + 0.01 and other.box.bottom < box.top + 0.1
             )
-            if clear and (corners > 0).all() and (corners < self._room.size).all():
+            in_the_way = box.top > EYE_LEVEL and sides.max(axis=0).min() > TALL_REACH
+            if clear and sides.min() > 0 and not in_the_way:
                 self.items.append(replace(item, box=box))
                 return self.items[-1]
         return None
 
 
-def _offset(box: Box, yaw: float, ahead: float, left: float) -> tuple[float, float]:
-    cos, sin = math.cos(yaw), math.sin(yaw)
-    return box.center[0] + cos * ahead - sin * left, box.center[1] + sin * ahead + cos * left
+def _tucked(label: str, box: Box, table: Item) -> bool:
+    """Whether it is a chair that faces a table, with no more than the front of its seat under."""
+    ahead = np.array(table.box.center) - box.center
+    facing = ahead[0] * math.cos(box.yaw) + ahead[1] * math.sin(box.yaw) > 0
+    outside = not table.box.contains(np.array([[*box.center[:2], table.box.center[2]]]), 0.05)[0]
+    return label == 'chair' and table.label in ('table', 'desk') and facing and outside

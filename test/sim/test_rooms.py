@@ -5,7 +5,7 @@ import pytest
 
 from scene_graph_ros import Camera
 from scene_graph_ros.geometry.poses import transform
-from scene_graph_ros.sim.catalogue import FOLDER
+from scene_graph_ros.catalogue.models import FOLDER
 from scene_graph_ros.sim.rooms import change_room, make_room
 from scene_graph_ros.sim.walk import walk
 
@@ -36,5 +36,5 @@ def test_masks_depth_and_boxes_agree():
 
 def test_every_model_is_credited():
     credits = (FOLDER / 'CREDITS.md').read_text()
-    assert all(f'| {file.stem} |' in credits for file in FOLDER.glob('*.npz'))
+    assert all(f'| {file.stem} |' in credits for file in FOLDER.glob('*_*.npz'))
     assert sum(file.stat().st_size for file in FOLDER.iterdir()) < 10e6

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from scene_graph_ros.errors import InputError, unknown
-from scene_graph_ros.files import PathLike, atomic_write, read_json, reading
+from scene_graph_ros.files import PathLike, atomic_write, read_json, read_json_lines, reading
 from scene_graph_ros.graph import schema
 from scene_graph_ros.graph.formats import drawings, dssg, spark
 from scene_graph_ros.graph.model import SceneGraph
@@ -20,8 +20,6 @@ BY_SUFFIX = {
 _WRITERS = {
     'graphml': drawings.graphml,
     'dot': drawings.dot,
-    'glb': drawings.glb,
-    'gltf': drawings.gltf,
     '3dssg': lambda graph: json.dumps(dssg.encode(graph)).encode(),
     'spark-dsg': lambda graph: json.dumps(spark.encode(graph)).encode(),
 }
@@ -33,33 +31,52 @@ def read_graph(path: PathLike, scan: str = '', boxes: PathLike | None = None) ->
         data = read_json(path)
         if isinstance(data, dict) and 'scans' in data:
             graph = dssg.decode(data, scan, Path(path).with_name('objects.json'))
-        elif isinstance(data, dict) and 'segGroups' in data:
-            graph = dssg.with_boxes(SceneGraph(view_yaw=dssg.VIEW_YAW), data, add=True)
-        elif isinstance(data, dict) and data.keys() & {
-            'SPARK_DSG_header',
-            'layer_ids',
-            'layer_keys',
-        }:
-            graph = spark.decode(data)
         else:
-            graph = schema.decode(data)
+            graph = _decoded(data)
     if boxes is None:
         return graph
     with reading(boxes):
         return dssg.with_boxes(graph, read_json(boxes), add=False)
 
 
-def write_graph(graph: SceneGraph, path: PathLike, name: str = '') -> None:
+def read_graphs(path: Path) -> list[SceneGraph]:
+    """All in a graph file, a 3DSSG file, a .jsonl file of graphs, or a folder of such files."""
+    if path.is_dir():
+        files = sorted(path.glob('relationships*.json')) or sorted(path.rglob('*.json*'))
+        if not (files := [file for file in files if file.name != 'moves.json']):
+            raise InputError(f'there is no .json or .jsonl file in {path}')
+        return [graph for file in files for graph in read_graphs(file)]
+    with reading(path):
+        if path.suffix.lower() == '.jsonl':
+            return [_decoded(record) for record in read_json_lines(path)]
+        data = read_json(path)
+        several = isinstance(data, dict) and 'scans' in data
+        return dssg.decode_all(data, path.parent) if several else [_decoded(data)]
+
+
+def _decoded(data: object) -> SceneGraph:
+    if not isinstance(data, dict):
+        return schema.decode(data)
+    if isinstance(inner := data.get('graph'), dict):  # a record, whose other keys describe it
+        return schema.decode({**{k: v for k, v in data.items() if k != 'graph'}, **inner})
+    if 'segGroups' in data:
+        return dssg.with_boxes(SceneGraph(view_yaw=dssg.VIEW_YAW), data, add=True)
+    spark_keys = {'SPARK_DSG_header', 'layer_ids', 'layer_keys'}
+    return spark.decode(data) if data.keys() & spark_keys else schema.decode(data)
+
+
+def write_graph(
+    graph: SceneGraph, path: PathLike, name: str = '', meshes: drawings.Meshes = {}
+) -> None:
     """Write in the format of this name, or else in the one that the path's suffix implies."""
     name = name.lower().replace('_', '-') or BY_SUFFIX.get(Path(path).suffix.lower(), '')
     if name == 'json':
         return graph.save(path)
+    known = ['json', 'glb', 'gltf', *_WRITERS]
     if not name:
-        raise InputError(
-            f'cannot tell a format from {path}; give --format: json, {", ".join(_WRITERS)}'
-        )
-    if name not in _WRITERS:
-        raise InputError(unknown('format', name, ['json', *_WRITERS]))
-    data = _WRITERS[name](graph)
+        raise InputError(f'cannot tell a format from {path}; give --format: {", ".join(known)}')
+    if name not in known:
+        raise InputError(unknown('format', name, known))
+    data = drawings.gltf(graph, name, meshes) if name in ('glb', 'gltf') else _WRITERS[name](graph)
     with atomic_write(path) as file:
         file.write(data)

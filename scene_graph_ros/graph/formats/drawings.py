@@ -2,11 +2,13 @@
 
 import io
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from scene_graph_ros.errors import InputError
+from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import BOX_LINES
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.palette import color_of
@@ -14,6 +16,7 @@ from scene_graph_ros.graph.predicates import SUPPORT
 
 _NOT_XML = re.compile('[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]')
 _Y_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1.0]])  # as glTF demands
+Meshes = Mapping[int, tuple[Array, Array]]  # vertices and faces, by node
 _BOX_KEYS = ('x', 'y', 'z', 'size_x', 'size_y', 'size_z', 'yaw')
 
 
@@ -53,8 +56,8 @@ def dot(graph: SceneGraph) -> bytes:
     return '\n'.join([*lines, '}\n']).encode()
 
 
-def _scene(graph: SceneGraph) -> Any:
-    """A glTF node for each box, with its points beside it. The edges are in the scene's extras."""
+def gltf(graph: SceneGraph, kind: str, meshes: Meshes) -> bytes:
+    """A glTF node for each box, with its mesh or points. The edges are in the scene's extras."""
     import trimesh
     from trimesh.path.entities import Line
 
@@ -73,7 +76,15 @@ def _scene(graph: SceneGraph) -> Any:
         scene.add_geometry(
             box, name, name, transform=place, metadata={'id': node.id, 'label': node.label}
         )
-        if node.points is not None and len(node.points):
+        if node.id in meshes:
+            vertices, faces = meshes[node.id]
+            mesh = trimesh.Trimesh(vertices - node.box.center, faces, process=False)
+            paint = trimesh.visual.material.PBRMaterial(
+                baseColorFactor=color_of(node), metallicFactor=0, doubleSided=True
+            )
+            mesh.visual = trimesh.visual.TextureVisuals(material=paint)
+            scene.add_geometry(mesh, f'{name} mesh', f'{name} mesh', transform=place)
+        elif node.points is not None and len(node.points):
             colors = (
                 np.tile(color_of(node), (len(node.points), 1))
                 if node.colors is None
@@ -86,12 +97,6 @@ def _scene(graph: SceneGraph) -> Any:
         raise InputError(
             'no node has a box, so there is nothing to draw in glTF; use GraphML or DOT'
         )
-    return scene
-
-
-def glb(graph: SceneGraph) -> bytes:
-    return bytes(_scene(graph).export(file_type='glb'))
-
-
-def gltf(graph: SceneGraph) -> bytes:
-    return bytes(_scene(graph).export(file_type='gltf', embed_buffers=True)['model.gltf'])
+    if kind == 'glb':
+        return bytes(scene.export(file_type='glb'))
+    return bytes(scene.export(file_type='gltf', embed_buffers=True)['model.gltf'])

@@ -85,19 +85,47 @@ def encode(graph: SceneGraph) -> dict[str, Any]:
 
 def decode(data: Any, wanted: str, objects_file: Path) -> SceneGraph:
     """One scan, its splits joined. Labels that it lacks come from `objects.json` beside it."""
-    scans = validated(_File, data).scans
-    names = list(dict.fromkeys(scan.scan for scan in scans))
-    if not wanted and len(names) != 1:
+    scans = _scans(data, objects_file)
+    if not wanted and len(scans) != 1:
         raise InputError(
-            f'it holds {len(names)} scans; pick one with --scan, such as {min(names, default="")}'
+            f'it holds {len(scans)} scans; pick one with --scan, such as {min(scans, default="")}'
         )
-    name = wanted or names[0]
-    if name not in names:
-        raise InputError(unknown('scan', name, names))
-    parts = [scan for scan in scans if scan.scan == name]
+    if (name := wanted or min(scans)) not in scans:
+        raise InputError(unknown('scan', name, scans))
+    return _graphs({name: scans[name]})[0]
+
+
+def decode_all(data: Any, folder: Path) -> list[SceneGraph]:
+    """Every scan. Its boxes come from 3RScan's folder for it, if that is in `folder`."""
+    graphs = _graphs(_scans(data, folder / 'objects.json'))
+    files = {file.parent.name: file for file in folder.rglob('semseg.v2.json')}
+    for i, graph in enumerate(graphs):
+        if file := files.get(graph.extra['scan']):
+            with reading(file):
+                graphs[i] = with_boxes(graph, read_json(file), add=False)
+    return graphs
+
+
+def _scans(data: Any, objects_file: Path) -> dict[str, list[_Scan]]:
+    parts, scans = validated(_File, data).scans, dict[str, list[_Scan]]()
+    for part in parts:
+        scans.setdefault(part.scan, []).append(part)
     if not any(part.objects for part in parts) and any(part.relationships for part in parts):
         with reading(objects_file):
-            parts += [s for s in validated(_File, read_json(objects_file)).scans if s.scan == name]
+            for part in validated(_File, read_json(objects_file)).scans:
+                scans.get(part.scan, []).append(part)
+    return scans
+
+
+def _graphs(scans: dict[str, list[_Scan]]) -> list[SceneGraph]:
+    joined = [_joined(name, parts) for name, parts in scans.items()]
+    if lost := sum(lost for _, lost in joined):
+        log.warning(f'left out {lost} edges that name an absent object, or compare attributes')
+    return [graph for graph, _ in joined]
+
+
+def _joined(name: str, parts: list[_Scan]) -> tuple[SceneGraph, int]:
+    """A scan, and how many of its edges were left out."""
     labels: dict[int, str] = {}
     for part in parts:
         labels |= (
@@ -109,17 +137,11 @@ def decode(data: Any, wanted: str, objects_file: Path) -> SceneGraph:
         (s, p.strip(), o) for part in parts for s, o, _, p in part.relationships
     )
     known = [t for t in triples if t[0] in labels and t[2] in labels and not _beyond_our_26(t[1])]
-    if len(known) < len(triples):
-        log.warning(
-            f'left out {len(triples) - len(known)} edges that name an absent object, '
-            'or compare attributes'
-        )
     nodes = [Node(i, spelling(label)) for i, label in labels.items()]
     edges = [Edge(s, predicate_named(p), o) for s, p, o in known]
     graph = SceneGraph(nodes, edges, view_yaw=VIEW_YAW, extra={'scan': name})
-    return with_boxes(
-        graph, {'segGroups': [g for part in parts for g in part.segGroups]}, add=False
-    )
+    groups = {'segGroups': [group for part in parts for group in part.segGroups]}
+    return with_boxes(graph, groups, add=False), len(triples) - len(known)
 
 
 def _beyond_our_26(predicate: str) -> bool:

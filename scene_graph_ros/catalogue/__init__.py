@@ -1,0 +1,1 @@
+"""Models and room layouts that artists made. See `data/CREDITS.md`."""

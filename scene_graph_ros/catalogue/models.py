@@ -1,0 +1,73 @@
+"""The textured models that rooms are furnished with."""
+
+import json
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.box import Box, Vector
+from scene_graph_ros.graph.vocabulary import kind_of
+
+FOLDER = Path(__file__).with_name('data')
+TEXTURE_SIDE = 256
+STANDS_IN = {'counter': 'cabinet', 'shelf': 'bookshelf', 'side table': 'nightstand'}
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Triangles, each with a material: an RGB texture, or a single pixel of paint."""
+
+    vertices: Array
+    faces: Array
+    uv: Array
+    materials: Array
+    textures: list[Array]
+
+
+@cache
+def all_models() -> dict[str, dict[str, object]]:
+    return dict(json.loads((FOLDER / 'index.json').read_bytes()))
+
+
+def models_of(label: str) -> dict[str, Vector]:
+    """The size of each model of a class, by name."""
+    return {name: tuple(e['size']) for name, e in all_models().items() if e['label'] == label}  # type: ignore[arg-type, misc]
+
+
+def closest_model(label: str, size: Vector) -> str | None:
+    """The model of this class, or else of the nearest broader one, with the most like shape."""
+    for name in kind_of(label).hierarchy[:-2] or [kind_of(label).name]:
+        name = STANDS_IN.get(name, name)
+        if models := models_of(name):
+            return min(models, key=lambda model: distortion(models[model], size))
+    return None
+
+
+def distortion(one: Vector, other: Vector) -> float:
+    """How unlike two sizes are in their proportions: the log of the most that a ratio changes."""
+    return float(np.ptp(np.log(np.maximum(one, 1e-3) / np.maximum(other, 1e-3))))
+
+
+def fitted_mesh(name: str, box: Box) -> Mesh:
+    """A model, stretched to fill a box."""
+    mesh = load_mesh(name)
+    unit = mesh.vertices / np.ptp(mesh.vertices, axis=0) - (0, 0, 0.5)
+    return replace(mesh, vertices=box.placed(unit * box.size))
+
+
+@cache
+def load_mesh(name: str) -> Mesh:
+    """A model in metres, facing +x, centred in plan and standing on z = 0."""
+    with np.load(FOLDER / f'{name}.npz') as data:
+        textures = [
+            np.asarray(cv2.imdecode(data[f'texture{i}'], cv2.IMREAD_COLOR))[..., ::-1]
+            if f'texture{i}' in data
+            else paint.reshape(1, 1, 3)
+            for i, paint in enumerate(data['paints'])
+        ]
+        uv = data['uv'].astype(np.float32)
+        return Mesh(data['vertices'] / 10_000, data['faces'], uv, data['materials'], textures)

@@ -1,0 +1,44 @@
+"""`scene-graph train`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scene_graph_ros.errors import InputError, unknown
+from scene_graph_ros.graph.vocabulary import plain
+
+if TYPE_CHECKING:
+    from scene_graph_ros.training.loop import Course
+
+MODELS = ('shapes', 'layout', 'tidy')
+
+
+def train_to(
+    model: str, data: Path | None, out: Path, steps: int | None, device: str, seed: int
+) -> None:
+    if (model := plain(model)) not in MODELS:
+        raise InputError(f'{unknown("model", model, MODELS)} There are {", ".join(MODELS)}')
+    if model == 'tidy':
+        from scene_graph_ros.training.tidy import fit_preferences
+
+        path = fit_preferences(data, out)
+    else:
+        import torch
+
+        from scene_graph_ros.nets.device import choose_device
+        from scene_graph_ros.training.loop import fit
+
+        chosen = choose_device(device, '--device')
+        torch.manual_seed(seed)
+        course = _course(model, data, out, steps)
+        path = fit(course, out, steps or course.steps, chosen, seed)
+    print(f'wrote {path}; use it with --set goal.weights={out}')
+
+
+def _course(model: str, data: Path | None, out: Path, steps: int | None) -> 'Course':
+    if model == 'shapes':
+        from scene_graph_ros.training.shapes import ShapeCourse
+
+        return ShapeCourse(data)
+    from scene_graph_ros.training.layout import LayoutCourse
+
+    return LayoutCourse(data, str(out) * any(out.glob('*.safetensors')), steps)

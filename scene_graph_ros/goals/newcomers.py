@@ -1,0 +1,65 @@
+"""The sizes and shapes of the objects that edits add."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from scene_graph_ros.config import GoalConfig
+from scene_graph_ros.errors import InputError
+from scene_graph_ros.geometry.box import Box, Vector
+from scene_graph_ros.goals.edits import Edit
+from scene_graph_ros.goals.sizes import believable, has_usual_size, usual_size
+from scene_graph_ros.graph.model import Edge, Node, SceneGraph
+
+NEIGHBOURS = 7  # the manipulator learned from parts of rooms of about this many objects
+
+
+def newcomers(
+    graph: SceneGraph, edits: Sequence[Edit], settings: GoalConfig, rng: np.random.Generator
+) -> dict[Edit, Node]:
+    """The node that each `add` or `replace` brings, at the origin."""
+    fresh = {}
+    for edit in (edit for edit in edits if edit.label):
+        node, size, network, code = Node(edit.subject, edit.label), edit.size, None, None
+        if settings.network:
+            from scene_graph_ros.goals.proposals import proposer
+
+            network = proposer(settings.weights)
+            rows, codes = network.manipulate(_surroundings(graph, node, edits), [node.id], rng)
+            code = codes[-1]
+            if network.knows(node):
+                size = size or tuple(believable(node.kind, rows[-1, 3:6]).tolist())
+        node = replace(node, box=Box((0, 0, 0), size or _usual(node)))
+        if network and code is not None:
+            code = network.shapes.kept_to_class(node, code)
+            node = network.shapes.dressed(node, code, settings, rng)
+        fresh[edit] = node
+    return fresh
+
+
+def _usual(node: Node) -> Vector:
+    if not has_usual_size(node.kind):
+        raise InputError(
+            f'there is no usual size for {node.label!r}; give the edit a size: [x, y, z]'
+        )
+    return usual_size(node.kind)
+
+
+def _surroundings(graph: SceneGraph, node: Node, edits: Sequence[Edit]) -> SceneGraph:
+    """What the node will be among, and last the node itself, with the edges that it is to have."""
+    boxes, supports = {n.id: n.box for n in graph.nodes if n.box}, graph.supports()
+    edges = [
+        Edge(node.id, edit.predicate, edit.object)
+        for edit in edits
+        if edit.subject == node.id and edit.op != 'unrelate' and edit.object in boxes
+    ]
+    if node.id in supports and supports[node.id].object in boxes and not edges:
+        edges.append(supports[node.id])
+    named = [edge.object for edge in edges]
+    marks = [boxes[i].center for i in (node.id, *named, *boxes) if i in boxes]
+    near = sorted(boxes, key=lambda i: math.dist(boxes[i].center, marks[0]))[:NEIGHBOURS] + named
+    near += [supports[i].object for i in near if i in supports]
+    part = graph.among(i for i in near if i != node.id and i in boxes)
+    return replace(part, nodes=[*part.nodes, node], edges=[*part.edges, *edges])

@@ -1,0 +1,135 @@
+"""Shapes for the objects that were never seen: from the shape space, or from the catalogue."""
+
+import hashlib
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+
+from scene_graph_ros.catalogue.models import all_models, closest_model, distortion, fitted_mesh
+from scene_graph_ros.config import GoalConfig
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.box import Vector
+from scene_graph_ros.graph.model import Node, SceneGraph
+from scene_graph_ros.graph.vocabulary import kind_of
+from scene_graph_ros.nets import stored
+from scene_graph_ros.nets.shapes import MODEL, ShapeSpace
+
+# How far a code may stray from a learned one of its class, as a share of a code's usual length.
+# Much further, and legs and handles dissolve.
+STRAY = 0.18
+PATCH_SIDE = 9
+GRID, REACH = 56, 0.55
+SWELL = 0.006  # keeps thin legs whole between the cells
+
+
+class Shapes:
+    """The shape space, by class."""
+
+    def __init__(self, weights: str = '') -> None:
+        path = stored.path_of(MODEL, weights)
+        self._net = stored.read_net(path, MODEL, ShapeSpace)
+        self.name = hashlib.sha256(path.read_bytes()).hexdigest()[:12]
+        self._codes, self._sizes = self._net.codes.numpy(), np.array(self._net.sizes)
+        self.examples: list[tuple[str, Vector]] = [
+            (label, tuple(size))
+            for label, size in zip(self._net.labels, self._sizes.tolist(), strict=True)
+        ]
+        self.of_class = cache(self._of_class)
+
+    def _of_class(self, label: str) -> Array:
+        """The learned shapes of a class, or of the next broader one if that is not too broad."""
+        hierarchy = kind_of(label).hierarchy
+        for name in hierarchy[:-2] or hierarchy[:1]:
+            if found := [i for i, (own, _) in enumerate(self.examples) if own == name]:
+                return np.array(found)
+        return np.zeros(0, int)
+
+    def _misfits(self, node: Node) -> Array:
+        assert node.box
+        size = node.box.size
+        return np.array([distortion(self.examples[i][1], size) for i in self.of_class(node.label)])
+
+    def like(self, graph: SceneGraph, rng: np.random.Generator | None = None) -> Array:
+        """For each node, the code of a shape of its class and proportions; zeros if none is."""
+        codes = np.zeros((len(graph.nodes), self._codes.shape[1]), np.float32)
+        for code, node in zip(codes, graph.nodes, strict=True):
+            if node.box and len(found := self.of_class(node.label)):
+                luck = 0.15 * rng.gumbel(size=len(found)) if rng else 0
+                code[:] = self._codes[found[np.argmin(self._misfits(node) - luck)]]
+        return codes
+
+    def kept_to_class(self, node: Node, code: Array) -> Array | None:
+        """The nearest code that is surely of the node's class. None if no such shape is known."""
+        if len(found := self.of_class(node.label)) == 0:
+            return None
+        usual = np.linalg.norm(self._codes, axis=1).mean()
+        distances = np.linalg.norm(self._codes[found] - code, axis=1) / usual
+        best = np.argmin(distances + 0.5 * self._misfits(node))
+        anchor = self._codes[found[best]]
+        return anchor + (code - anchor) * min(1, STRAY / max(distances[best], 1e-6))
+
+    def points(self, code: Array) -> Array:
+        """AtlasNet's points, in the unit cube."""
+        steps = (torch.arange(PATCH_SIDE) + 0.5) / PATCH_SIDE
+        codes = torch.from_numpy(code).float()[None]
+        points = self._net.atlas(codes, torch.cartesian_prod(steps, steps))[0]
+        return points.numpy().clip(-0.5, 0.5).astype(float)
+
+    def ledge(self, code: Array) -> float:
+        """The share of a seat's height that is below where one sits."""
+        points = self.points(code)
+        under = points[(abs(points[:, 0] - 0.1) < 0.2) & (abs(points[:, 1]) < 0.3), 2]
+        return float(np.quantile(under, 0.9) + 0.5) if len(under) else 1.0
+
+    def dressed(
+        self, node: Node, code: Array | None, settings: GoalConfig, rng: np.random.Generator
+    ) -> Node:
+        """The node with a shape's points, filling its box. With no such shape it stays a box."""
+        assert node.box
+        if settings.shapes == 'catalogue' and (found := _modelled(node, rng)):
+            return found
+        if code is None:
+            return node
+        shape = {'space': self.name, 'code': code.astype(float).round(3).tolist()}
+        points = node.box.placed(self.points(code) * node.box.size)
+        return replace(node, points=points, colors=None, extra={**node.extra, 'shape': shape})
+
+    def mesh(self, node: Node) -> tuple[Array, Array] | None:
+        """The vertices and faces of a node's `shape`: DeepSDF's surface, or a catalogue model."""
+        import open3d
+
+        shape = node.extra.get('shape')
+        if node.box is None or not isinstance(shape, dict):
+            return None
+        if shape.get('model') in all_models():
+            mesh = fitted_mesh(shape['model'], node.box)
+            return mesh.vertices, mesh.faces
+        if shape.get('space') != self.name or np.shape(shape.get('code')) != self._codes[0].shape:
+            return None
+        axis = torch.linspace(-REACH, REACH, GRID)
+        cells = torch.cartesian_prod(axis, axis, axis).flip(1)  # Open3D's volumes are z, y, x
+        field = self._net.sdf(torch.tensor([shape['code']]).float(), cells[None]).numpy()
+        volume = np.pad(field.reshape(GRID, GRID, GRID) - SWELL, 1, constant_values=0.1)
+        surface = open3d.t.geometry.TriangleMesh.create_isosurfaces(open3d.core.Tensor(volume))
+        if surface.is_empty():
+            return None
+        vertices = surface.vertex.positions.numpy()
+        unit = (vertices - vertices.min(axis=0)) / np.ptp(vertices, axis=0) - 0.5
+        return node.box.placed(unit * node.box.size), surface.triangle.indices.numpy()
+
+
+def _modelled(node: Node, rng: np.random.Generator) -> Node | None:
+    """The node as the closest catalogue model; None if there is none of its class."""
+    import trimesh
+
+    assert node.box
+    if (model := closest_model(node.label, node.box.size)) is None:
+        return None
+    mesh = fitted_mesh(model, node.box)
+    surface: Any = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
+    points = trimesh.sample.sample_surface(surface, 2000, seed=int(rng.integers(2**31)))[0]
+    extra = {**node.extra, 'shape': {'model': model}}
+    return replace(node, points=np.asarray(points), colors=None, extra=extra)

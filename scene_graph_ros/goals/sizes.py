@@ -1,0 +1,30 @@
+"""How large things of a class are, by the vocabulary."""
+
+import math
+
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.box import Vector
+from scene_graph_ros.graph.vocabulary import Kind
+
+
+def has_usual_size(kind: Kind) -> bool:
+    return kind.length[1] <= 16 * kind.length[0]
+
+
+def usual_size(kind: Kind) -> Vector:
+    """The middle of its class's range, or a box that two hands could carry."""
+    if not has_usual_size(kind):
+        return 0.05 if kind.flat == 'upright' else 0.4, 0.4, 0.4
+    (shortest, longest), (lowest, highest) = kind.length, kind.height
+    length, height = math.sqrt(shortest * longest), math.sqrt(max(lowest, highest / 12) * highest)
+    thin = kind.flat == 'upright' and not kind.is_a('appliance')
+    return 0.2 * length if thin else min(length, 0.8), length, height
+
+
+def believable(kind: Kind, size: Array) -> Array:
+    """A proposed size, brought into its class's range."""
+    length = max(size[:2])
+    footprint = size[:2] * np.clip(length, *kind.length) / length
+    return np.append(footprint, np.clip(size[2], *kind.height)).clip(0.01)

@@ -1,0 +1,1 @@
+"""`scene-graph train`: how each shipped model is made."""
