@@ -5,7 +5,7 @@ include(cmake/interfaces.cmake)
 file(GLOB interfaces RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg srv/*.srv)
 generate_interfaces(
   FILES ${interfaces}
-  DEPENDENCIES builtin_interfaces diagnostic_msgs geometry_msgs std_msgs
+  DEPENDENCIES builtin_interfaces diagnostic_msgs geometry_msgs sensor_msgs std_msgs
 )
 
 # ament_python_install_package would clash with the generated package of the same name. Coming

@@ -88,3 +88,23 @@
       display_delay: 0.02
       # Seconds without an LDI or a pose before the wearer is warned
       stale_after: 0.4
+    goal:
+      # Let Graph-to-3D propose places and shapes; if not, new things are boxes
+      network: true
+      # What a new object looks like: generated or catalogue
+      shapes: 'generated'
+      # Folder that scene-graph train wrote; ours when empty
+      weights: ''
+      # YAML file of the household's rules for tidying
+      household: ''
+      # Text model or folder that compares labels; none for the class hierarchy alone
+      embedder: 'sentence-transformers/all-mpnet-base-v2'
+    places:
+      # The file of places; when empty, places.db in node.data_dir
+      store: ''
+      # default, or the thesis's jaccard or simpson; add -labels for no edges
+      method: 'default'
+      # The frame whose pose is published
+      base_frame: 'base_link'
+      # Publish the stored frame as the parent of the mapper's, on /tf
+      publish_tf: false

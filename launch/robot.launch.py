@@ -27,8 +27,9 @@ def generate_launch_description():
     clock = {'use_sim_time': LaunchConfiguration('use_sim_time')}
     arguments = [
         ('params', config_file('mapper.yaml'), 'Parameter file'),
-        ('nodes', 'mapper', 'Which of mapper, ldi and hmd_warp to run, in one process'),
+        ('nodes', 'mapper', 'Which of mapper, ldi, hmd_warp, goal and retrieval to run'),
         ('head_pose', 'head_pose', "PoseStamped topic of the headset's tracker"),
+        ('pose', 'pose', 'Where retrieval sends the pose that it finds, such as /initialpose'),
         ('rviz', 'false', 'Also start RViz'),
         ('use_sim_time', 'false', 'Follow /clock'),
         *((name, topic, 'Topic; found by itself if left out') for name, topic in INPUTS.items()),
@@ -45,7 +46,7 @@ def generate_launch_description():
                 arguments=['run', LaunchConfiguration('nodes')],
                 parameters=[LaunchConfiguration('params'), clock],
                 remappings=[(topic, LaunchConfiguration(name)) for name, topic in INPUTS.items()]
-                + [('head_pose', LaunchConfiguration('head_pose'))],
+                + [(name, LaunchConfiguration(name)) for name in ('head_pose', 'pose')],
                 output='screen',
                 sigterm_timeout='30',  # a large map takes a while to save
                 on_exit=Shutdown(),

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from scene_graph_ros.geometry.camera import Camera as Camera
     from scene_graph_ros.goals.generating import generate as generate
     from scene_graph_ros.goals.goal import imagine as imagine
+    from scene_graph_ros.goals.tidying import tidy as tidy
     from scene_graph_ros.graph.model import Edge as Edge
     from scene_graph_ros.graph.model import Node as Node
     from scene_graph_ros.graph.model import SceneGraph as SceneGraph
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from scene_graph_ros.layers.memory import Memory as Memory
     from scene_graph_ros.mapping.mapper import Mapper as Mapper
     from scene_graph_ros.mapping.segmentation import segment as segment
+    from scene_graph_ros.places.places import Places as Places
     from scene_graph_ros.sensors.frame import Cloud as Cloud
     from scene_graph_ros.sensors.frame import Frame as Frame
     from scene_graph_ros.sensors.frame import Masks as Masks
@@ -41,6 +43,7 @@ _HOMES = {
     'Masks': 'sensors.frame',
     'Memory': 'layers.memory',
     'Node': 'graph.model',
+    'Places': 'places.places',
     'SceneGraph': 'graph.model',
     'build_ldi': 'layers.building',
     'generate': 'goals.generating',
@@ -48,6 +51,7 @@ _HOMES = {
     'inpaint': 'layers.filling',
     'relate': 'graph.relations',
     'segment': 'mapping.segmentation',
+    'tidy': 'goals.tidying',
 }
 __all__ = list(_HOMES)
 

@@ -179,8 +179,24 @@ class GoalConfig(_Group):
     weights: str = Field('', description='Folder that scene-graph train wrote; ours when empty')
     household: str = Field('', description="YAML file of the household's rules for tidying")
     embedder: str = Field(
-        'Xenova/all-MiniLM-L6-v2',
-        description='ONNX model or folder that compares labels; none for the class hierarchy alone',
+        'sentence-transformers/all-mpnet-base-v2',
+        description='Text model or folder that compares labels; none for the class hierarchy alone',
+    )
+
+
+class PlacesConfig(_Group):
+    """Localization."""
+
+    store: str = Field('', description='The file of places; when empty, places.db in node.data_dir')
+    method: Annotated[
+        Literal['default', 'jaccard', 'simpson', 'jaccard-labels', 'simpson-labels'], _ANY_CASE
+    ] = Field(
+        'default',
+        description="default, or the thesis's jaccard or simpson; add -labels for no edges",
+    )
+    base_frame: str = Field('base_link', description='The frame whose pose is published')
+    publish_tf: bool = Field(
+        False, description="Publish the stored frame as the parent of the mapper's, on /tf"
     )
 
 
@@ -194,6 +210,7 @@ class Config(_Group):
     ldi: LdiConfig = LdiConfig()
     hmd: HmdConfig = HmdConfig()
     goal: GoalConfig = GoalConfig()
+    places: PlacesConfig = PlacesConfig()
 
     @classmethod
     def load(cls, path: PathLike | None = None, changes: Mapping[str, Any] = {}) -> 'Config':

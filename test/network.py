@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import replace
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
@@ -12,8 +11,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from tf2_msgs.msg import TFMessage
 
-from scene_graph_ros import Edge, msg
-from scene_graph_ros.nodes.convert import nodes_of
+from scene_graph_ros import msg
+from scene_graph_ros.nodes.convert import graph_of as as_graph
 from scene_graph_ros.sensors.bags import typestore
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -116,8 +115,3 @@ class Robot:
             finally:
                 self.product.kill()
         self.node.destroy_node()
-
-
-def as_graph(message):
-    edges = [Edge(edge.subject, edge.predicate, edge.object) for edge in message.edges]
-    return replace(nodes_of(message), edges=edges)

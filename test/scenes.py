@@ -12,6 +12,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 import scene_graph_ros as sg
+from scene_graph_ros.catalogue.models import models_of
 from scene_graph_ros.evaluation.objects import objects_of, pair_up
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, pose
 from scene_graph_ros.mapping.replay import replay
@@ -19,7 +20,6 @@ from scene_graph_ros.sensors.messages import CLOUD, IMAGE
 from scene_graph_ros.sensors.recordings import Recording
 from scene_graph_ros.sim import bag
 from scene_graph_ros.sim.bag import OPTICAL, header, make
-from scene_graph_ros.catalogue.models import models_of
 from scene_graph_ros.sim.render import Renderer
 from scene_graph_ros.sim.rooms import Item, Room
 from scene_graph_ros.sim.walk import START, Noise

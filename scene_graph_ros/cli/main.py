@@ -11,6 +11,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Context, Option
 
+from scene_graph_ros.cli import room_commands
+from scene_graph_ros.cli.options import (
+    Changes,
+    ConfigFile,
+    Intrinsics,
+    Model,
+    Out,
+    Sensor,
+    settings_of,
+)
 from scene_graph_ros.errors import InputError, first_line
 
 if TYPE_CHECKING:
@@ -24,34 +34,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-ConfigFile = Annotated[
-    Path | None, Option('--config', help='YAML settings; see config/mapper.yaml.')
-]
-Changes = Annotated[
-    list[str] | None, Option('--set', metavar='NAME=VALUE', help='Change one setting.')
-]
-Sensor = Annotated[str | None, Option(help='Part of the topic names of the sensor to use.')]
-Intrinsics = Annotated[str | None, Option(metavar='FX,FY,CX,CY', help='In place of CameraInfo.')]
-Model = Annotated[str | None, Option(help='A transformers detection model, a folder, or none.')]
-Out = Annotated[Path, Option(help='Folder for the results.')]
-
-
-def _settings(
-    file: Path | None,
-    changes: list[str] | None,
-    camera: str | None = None,
-    intrinsics: str | None = None,
-    detector: str | None = None,
-) -> 'Config':
-    from scene_graph_ros.config import Config
-
-    named = {'input.camera': camera, 'input.intrinsics': intrinsics, 'detector.model': detector}
-    for change in changes or ():
-        name, equals, value = change.partition('=')
-        if not equals:
-            raise InputError(f'--set takes NAME=VALUE, such as detector.model=none, not {change!r}')
-        named[name.removesuffix(':')] = value.strip()
-    return Config.load(file, {name: value for name, value in named.items() if value is not None})
 
 
 @contextmanager
@@ -80,7 +62,7 @@ def replay(
     """Map a recording to graph.json, cloud.ply, settings.yaml and report.html."""
     from scene_graph_ros.cli.replay import replay_to
 
-    replay_to(recording, out, _settings(config, changes, camera, intrinsics, detector))
+    replay_to(recording, out, settings_of(config, changes, camera, intrinsics, detector))
 
 
 @app.command()
@@ -91,17 +73,17 @@ def demo(
     changes: Changes = None,
     detector: Model = None,
 ) -> None:
-    """Simulate a room, record a bag of it, map that, and score the result."""
-    from scene_graph_ros.cli.replay import demo_to
+    """Simulate a room, record a bag of it, map that, tidy it, and find it again."""
+    from scene_graph_ros.cli.demo import demo_to
 
-    demo_to(out, seed, _settings(config, changes, detector=detector))
+    demo_to(out, seed, settings_of(config, changes, detector=detector))
 
 
 @app.command()
 def run(
     context: Context,
     nodes: Annotated[
-        list[str] | None, Argument(help='mapper, ldi or hmd_warp; by default all.')
+        list[str] | None, Argument(help='mapper, ldi, hmd_warp, goal or retrieval; by default all.')
     ] = None,
     config: ConfigFile = None,
     changes: Changes = None,
@@ -110,7 +92,7 @@ def run(
     detector: Model = None,
 ) -> None:
     """Start the ROS nodes in this process. Everything from --ros-args on goes to ROS."""
-    settings = _settings(config, changes, camera, intrinsics, detector)
+    settings = settings_of(config, changes, camera, intrinsics, detector)
     with _needing_ros():
         from scene_graph_ros.nodes import process
     process.run(' '.join(nodes or ()).replace(',', ' ').split(), settings, context.obj)
@@ -141,7 +123,7 @@ def ldi(
     """Build a layered depth image, with pictures, a video and a glTF of it."""
     from scene_graph_ros.cli.ldi import ldi_to
 
-    settings = _settings(config, changes, camera, intrinsics)
+    settings = settings_of(config, changes, camera, intrinsics)
     chosen = config or any(change.startswith('ldi.layers') for change in changes or ())
     settings = settings.changed(
         {'ldi.layers': layers or (settings.ldi.layers if chosen else 'objects')}
@@ -149,18 +131,7 @@ def ldi(
     ldi_to(source, depth, out, frame, graph, hide or [], settings)
 
 
-@app.command()
-def imagine(
-    graph: Annotated[Path, Argument(help='A graph file.')],
-    edit: Annotated[list[str] | None, Option(help='Such as "backpack on round table".')] = None,
-    edits: Annotated[Path | None, Option(help='A YAML list of edits.')] = None,
-    seed: Annotated[int, Option(min=0, help='Picks one of the valid goals.')] = 0,
-    out: Out = Path('out/goal'),
-) -> None:
-    """Edit a graph, and get a feasible room and the moves that reach it."""
-    from scene_graph_ros.cli.imagine import imagine_to
-
-    imagine_to(graph, edit or [], edits, seed, out)
+app.add_typer(room_commands.app)
 
 
 @app.command()
@@ -175,11 +146,13 @@ def train(
     ] = None,
     device: Annotated[str, Option(help='auto, cpu, cuda or cuda:N.')] = 'auto',
     seed: Annotated[int, Option(min=0, help='Of the first weights and the batches.')] = 0,
+    config: ConfigFile = None,
+    changes: Changes = None,
 ) -> None:
     """Train a model. Run it again to carry on after an interruption."""
     from scene_graph_ros.cli.train import train_to
 
-    train_to(model, data, out, steps, device, seed)
+    train_to(model, data, out, steps, device, seed, settings_of(config, changes))
 
 
 @app.command()
@@ -187,7 +160,7 @@ def prepare(config: ConfigFile = None, changes: Changes = None, detector: Model 
     """Fetch the detector and compile the kernels now, so that no first run waits for them."""
     from scene_graph_ros.cli.prepare import prepare_all
 
-    prepare_all(_settings(config, changes, detector=detector))
+    prepare_all(settings_of(config, changes, detector=detector))
 
 
 @app.command()
@@ -206,7 +179,7 @@ def doctor(
     from scene_graph_ros.cli.doctor import show
     from scene_graph_ros.sensors.doctor import examine_recording
 
-    settings = _settings(config, changes, camera, intrinsics)
+    settings = settings_of(config, changes, camera, intrinsics)
     logging.disable(logging.WARNING)  # the findings repeat them
     if recording:
         findings = examine_recording(recording, settings.input)
@@ -236,6 +209,7 @@ def export(
     boxes: Annotated[Path | None, Option(help="That scan's semseg.v2.json.")] = None,
 ) -> None:
     """Convert a graph to another format."""
+    from scene_graph_ros.goals.meshes import meshes_of
     from scene_graph_ros.graph import formats, relations
 
     if out.exists() and graph.exists() and out.samefile(graph):
@@ -243,7 +217,7 @@ def export(
     loaded = formats.read_graph(graph, scan, boxes)
     if relate or (relate is None and not loaded.edges):
         loaded = relations.relate(loaded)
-    formats.write_graph(loaded, out, name)
+    formats.write_graph(loaded, out, name, meshes_of(loaded, settings_of(None, None).goal))
     print(f'wrote {out}: {len(loaded.nodes)} nodes, {len(loaded.edges)} edges')
 
 
@@ -270,7 +244,7 @@ def bench(
             from scene_graph_ros.nodes.bench import passthrough
         return passthrough(frames, settings)
 
-    for line in measure(parts or [], recording, _settings(config, changes), over_dds):
+    for line in measure(parts or [], recording, settings_of(config, changes), over_dds):
         print(line, flush=True)
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, unknown
 from scene_graph_ros.graph.vocabulary import plain
 
@@ -13,14 +14,20 @@ MODELS = ('shapes', 'layout', 'tidy')
 
 
 def train_to(
-    model: str, data: Path | None, out: Path, steps: int | None, device: str, seed: int
+    model: str,
+    data: Path | None,
+    out: Path,
+    steps: int | None,
+    device: str,
+    seed: int,
+    config: Config,
 ) -> None:
     if (model := plain(model)) not in MODELS:
         raise InputError(f'{unknown("model", model, MODELS)} There are {", ".join(MODELS)}')
     if model == 'tidy':
         from scene_graph_ros.training.tidy import fit_preferences
 
-        path = fit_preferences(data, out)
+        path = fit_preferences(data, out, config.goal.embedder)
     else:
         import torch
 

@@ -145,7 +145,9 @@ class Arrangement:
                 blocks[i] = wall = _Block(center, sides, np.array([SLAB, 2, 2.6]), quarter)
                 self._near(wall.low(along) - end, 0, 2 * MOVED)
                 end = wall.high(along)
-                self._wishes += [Wish([g], 10 * RELATION) for g in (wall.low(along) + half, half - end)]
+                self._wishes += [
+                    Wish([g], 10 * RELATION) for g in (wall.low(along) + half, half - end)
+                ]
             if ids:
                 self._near(end - half, 0, 2 * MOVED)
         return blocks
@@ -162,7 +164,9 @@ class Arrangement:
         for axis in range(3):
             self._near(sides[axis], wanted[axis], RESIZED / max(wanted[axis], 0.05))
             # Shrinking to under half is a last resort.
-            self._wishes.append(Wish([sides[axis] - 0.6 * wanted[axis]], 6 * RESIZED / wanted[axis]))
+            self._wishes.append(
+                Wish([sides[axis] - 0.6 * wanted[axis]], 6 * RESIZED / wanted[axis])
+            )
             floor = self._room[axis] * (-0.5 if axis < 2 else 0)
             inside = block.low(axis) - floor, floor + self._room[axis] - block.high(axis)
             self._wishes += [Wish([gap], 10 * RELATION) for gap in inside]
@@ -204,7 +208,9 @@ class Arrangement:
         if edge.predicate == 'build in':
             return [*over, a.low(2) - b.low(2)], [a.high(2) - b.high(2) - GAP]
         if edge.predicate in INSIDE:
-            enclosed = b.high(2) - a.low(2) - a.sides[2] * (1 if edge.predicate == 'inside' else 0.6)
+            enclosed = (
+                b.high(2) - a.low(2) - a.sides[2] * (1 if edge.predicate == 'inside' else 0.6)
+            )
             return [*(gap - GAP for gap in over), enclosed], [a.low(2) - b.low(2) - 2 * SPARE]
         # On a seat: clear of its back and its arms.
         back, across = b.quarter % 2 * 2 + b.quarter // 2, 2 - b.quarter % 2 * 2
@@ -278,7 +284,10 @@ class Arrangement:
         return [
             (i, j)
             for i, j in pairs
-            if all(a < d - 1e-5 and c < b - 1e-5 for (a, b), (c, d) in zip(spans[i], spans[j], strict=True))
+            if all(
+                a < d - 1e-5 and c < b - 1e-5
+                for (a, b), (c, d) in zip(spans[i], spans[j], strict=True)
+            )
         ]
 
     def _apart(self, pair: _Pair, values: Array | None, tried: list[Linear]) -> Wish:
@@ -294,13 +303,18 @@ class Arrangement:
         ]
         if values is not None:
             gaps = [choice.at(values) for choice in choices]
-            ranks = [gap - 100 * (gap < -GAP and c in tried) for gap, c in zip(gaps, choices, strict=True)]
+            ranks = [
+                gap - 100 * (gap < -GAP and c in tried)
+                for gap, c in zip(gaps, choices, strict=True)
+            ]
             choices = [choices[int(np.argmax(ranks))]]
         return Wish(choices, APART, pair)
 
 
 def _within(a: _Block, b: _Block, axes: Sequence[int]) -> list[Linear]:
-    return [gap for axis in axes for gap in (a.low(axis) - b.low(axis), b.high(axis) - a.high(axis))]
+    return [
+        gap for axis in axes for gap in (a.low(axis) - b.low(axis), b.high(axis) - a.high(axis))
+    ]
 
 
 def _touching(a: _Block, b: _Block, gaps: Sequence[Linear]) -> Iterator[Linear]:

@@ -80,6 +80,12 @@ class Edit(NamedTuple):
     size: tuple[float, float, float] | None
     text: str
 
+    def to_dict(self) -> dict[str, Any]:
+        """As an edit file has it."""
+        given = self._replace(text='')._asdict() | {'size': self.size and list(self.size)}
+        kept = {key: value for key, value in given.items() if value not in ('', None)}
+        return {key: value for key, value in kept.items() if (self.op, key) != ('add', 'subject')}
+
 
 def read_edits(path: PathLike) -> list[Any]:
     """A YAML list of edits, alone or under `edits`."""
@@ -155,8 +161,8 @@ def _phrase(text: str) -> dict[str, str]:
     return {**start, 'predicate': match[3], 'object': match[4]}
 
 
-def _named(name: str, nodes: Sequence[Node]) -> Node:
-    """The one node that `12`, `chair 12` or `round table` means."""
+def matching(name: str, nodes: Sequence[Node]) -> list[Node]:
+    """The nodes that `12`, `chair 12` or `round table` may mean."""
     words = plain(name).split()
     numbered = re.fullmatch(r'-?\d+', words[-1]) if words else None
     found = [node for node in nodes if _fits(node, words)]
@@ -164,10 +170,13 @@ def _named(name: str, nodes: Sequence[Node]) -> Node:
         found = [
             n for n in nodes if n.id == int(words[-1]) and (len(words) == 1 or _fits(n, words[:-1]))
         ]
-    if not found:
-        raise InputError(
-            unknown('object', name, [f'{n.label} {n.id}' if numbered else n.label for n in nodes])
-        )
+    return found
+
+
+def _named(name: str, nodes: Sequence[Node]) -> Node:
+    if not (found := matching(name, nodes)):
+        names = [f'{n.label} {n.id}' if name[-1:].isdigit() else n.label for n in nodes]
+        raise InputError(unknown('object', name, names))
     if len(found) > 1:
         listed = ', '.join(f'{node.label} {node.id}' for node in found[:12])
         raise InputError(f'{name!r} could be {listed}{", ..." * (len(found) > 12)}; give the id')

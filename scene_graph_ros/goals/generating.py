@@ -57,7 +57,9 @@ def generate(graph: SceneGraph, seed: int = 0, config: Config | None = None) -> 
     frame = Box((0, 0, 0), (1, 1, 1), graph.view_yaw - math.pi / 2)
     scene = _boxed(bare, _moved(rows, frame))
     if network:
-        nodes = [network.shapes.dressed(n, draft.codes.get(n.id), settings, rng) for n in scene.nodes]
+        nodes = [
+            network.shapes.dressed(n, draft.codes.get(n.id), settings, rng) for n in scene.nodes
+        ]
         scene = replace(scene, nodes=nodes)
     return replace(scene, edges=[*graph.edges, *draft.bearing.assumed], view_yaw=graph.view_yaw)
 
@@ -79,7 +81,9 @@ def _refuse_cycles(graph: SceneGraph) -> None:
         order: networkx.DiGraph[int] = networkx.DiGraph()
         for edge in graph.edges:
             if edge.predicate in (less, more):
-                order.add_edge(*(edge.subject, edge.object)[:: -1 if edge[1] == more else 1], it=edge)
+                order.add_edge(
+                    *(edge.subject, edge.object)[:: -1 if edge[1] == more else 1], it=edge
+                )
         if not networkx.is_directed_acyclic_graph(order):
             texts = [_text(graph, order.edges[step]['it']) for step in networkx.find_cycle(order)]
             raise Infeasible(f'these cannot all hold: {"; ".join(texts)}', texts)

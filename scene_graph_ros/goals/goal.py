@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,9 +15,17 @@ from scene_graph_ros.goals.newcomers import newcomers
 from scene_graph_ros.goals.problem import HOLDING, Problem
 from scene_graph_ros.goals.solver import solve
 from scene_graph_ros.goals.world import World
-from scene_graph_ros.graph.model import Edge, SceneGraph
+from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.predicates import SUPPORT
 from scene_graph_ros.graph.relations import relate
+
+
+class Step(NamedTuple):
+    """An edit as a file has it, in words, and why it was proposed."""
+
+    edit: dict[str, Any]
+    text: str
+    reason: str = ''
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,12 @@ class Goal:
     graph: SceneGraph
     moves: tuple[Move, ...]
     before: SceneGraph
+    steps: tuple[Step, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def support_of(self, move: Move) -> Node:
+        """What a move puts its object on. For a while that may be a thing that the goal lacks."""
+        return next(n for n in (*self.graph.nodes, *self.before.nodes) if n.id == move.support)
 
     def remaining(self, live: SceneGraph) -> list[Move]:
         """The moves whose results a newer graph of the room does not show yet."""
@@ -80,7 +94,8 @@ def imagine(
         raise Infeasible(f'{cause}: {"; ".join(texts)}', texts)
     if (moves := plan(before, after, np.random.default_rng(seed))) is None:
         raise Infeasible('there is no room to set things down on the way', [e.text for e in wanted])
-    return Goal(_graph(graph, problem, after), tuple(moves), graph)
+    steps = tuple(Step(edit.to_dict(), edit.text.removeprefix('relate ')) for edit in wanted)
+    return Goal(_graph(graph, problem, after), tuple(moves), graph, steps)
 
 
 def _graph(graph: SceneGraph, problem: Problem, after: World) -> SceneGraph:

@@ -79,7 +79,9 @@ class Program:
                 whole.append(len(costs) - 1)
                 rows.append((choice + short + skip * _FAR, np.inf))
             rows.append((skipped - (len(choices) - 1), 0))
-        cells = [(w, i, key) for i, (row, _) in enumerate(rows) for key, w in row.items() if key >= 0]
+        cells = [
+            (w, i, key) for i, (row, _) in enumerate(rows) for key, w in row.items() if key >= 0
+        ]
         weights, *places = zip(*cells, strict=True)
         matrix = sparse.csc_array((weights, np.array(places, np.int32)), (len(rows), len(costs)))
         low = -np.array([row.get(_CONSTANT, 0.0) for row, _ in rows])

@@ -89,9 +89,16 @@ class _Attempt:
             if demand.predicate not in HOLDING
         ]
         near = [box for edge in edges if (box := world.nodes[edge.object].box)]
-        if not near and node.id in self._problem.before.nodes and node.id not in self._problem.rests:
+        if (
+            not near
+            and node.id in self._problem.before.nodes
+            and node.id not in self._problem.rests
+        ):
             near = [node.box]
-        spots, edges = Spots(node, base, predicate, height), [*edges, Edge(node.id, predicate, holder)]
+        spots, edges = (
+            Spots(node, base, predicate, height),
+            [*edges, Edge(node.id, predicate, holder)],
+        )
         for count, margin in ROUNDS:
             rows = spots.draw(count, self._rng, near, tight=not margin)
             if predicate in AGAINST and not base.is_a('ceiling'):
@@ -113,8 +120,13 @@ class _Attempt:
         order = np.argsort(costs * self._rng.uniform(1, 1.5, len(rows)), kind='stable')
         if self._judge and len(rows) > 1:
             others = {edge.object: self._world.nodes[edge.object] for edge in edges}
-            scene, best = SceneGraph([node, *others.values()], view_yaw=self._view_yaw), order[:RANKED]
-            odds = self._judge(scene, edges, node.id, rows[best]) - EFFORT * costs[best] * (len(edges) == 1)
+            scene, best = (
+                SceneGraph([node, *others.values()], view_yaw=self._view_yaw),
+                order[:RANKED],
+            )
+            odds = self._judge(scene, edges, node.id, rows[best]) - EFFORT * costs[best] * (
+                len(edges) == 1
+            )
             order[:RANKED] = best[np.argsort(-SHARPNESS * odds - self._rng.gumbel(size=len(best)))]
         return rows[order]
 
@@ -127,7 +139,9 @@ class _Attempt:
             assert lead and box
             x, y, z = lead.local(np.array(box.center))
             out[i] = np.tile(box.row, (len(rows), 1))
-            out[i][:, :3] = rows[:, :3] + np.transpose([cos * x - sin * y, sin * x + cos * y, 0 * cos + z])
+            out[i][:, :3] = rows[:, :3] + np.transpose(
+                [cos * x - sin * y, sin * x + cos * y, 0 * cos + z]
+            )
             out[i][:, 6] += rows[:, 6] - lead.yaw
         return out
 

@@ -32,7 +32,9 @@ class Spots:
         self._overhead, self._on_floor = holder.is_a('ceiling'), holder.is_a('floor')
         self._points: Array | None = None
         # A made-up shape's top is its box's, so its points matter only for a seat.
-        measured = not self._against and ('shape' not in holder.extra or holder.kind.holds == 'seat')
+        measured = not self._against and (
+            'shape' not in holder.extra or holder.kind.holds == 'seat'
+        )
         if measured and holder.points is not None and len(holder.points) >= MIN_POINTS:
             points, (x, y, z) = holder.points - holder.box.center, holder.box.size
             self._spacing = max(float(np.sqrt((x * y + x * z + y * z) / len(points))), 0.02)

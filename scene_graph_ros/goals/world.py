@@ -36,7 +36,9 @@ class World:
             if edge and edge.object in nodes and i not in (edge.object, *world.below(edge.object)):
                 world.holders[i] = edge.object
         floors = {i for i, node in nodes.items() if node.is_a('floor')}
-        standing = [box for i in objects if world.holders.get(i) in floors and (box := nodes[i].box)]
+        standing = [
+            box for i in objects if world.holders.get(i) in floors and (box := nodes[i].box)
+        ]
         for i, node in nodes.items():
             if node.box and node.is_a('wall') and min(node.box.size[:2]) > ROUGH_WALL:
                 world.walls[i] = replace(node, box=_trimmed(node.box, standing))
@@ -44,6 +46,9 @@ class World:
 
     def copy(self) -> 'World':
         return World(dict(self.nodes), dict(self.holders), self.walls)
+
+    def holder(self, node_id: int) -> Node | None:
+        return self.nodes[self.holders[node_id]] if node_id in self.holders else None
 
     def below(self, node_id: int) -> list[int]:
         """Its holder, that one's, and so on. A ring is followed once."""
@@ -60,7 +65,9 @@ class World:
 
     def faces_the_room(self, rows: Array) -> Array:
         """A wall has two faces, and there may be floor before only one of them."""
-        ahead = rows[:, :3] + 0.4 * np.transpose([np.cos(rows[:, 6]), np.sin(rows[:, 6]), 0 * rows[:, 6]])
+        ahead = rows[:, :3] + 0.4 * np.transpose(
+            [np.cos(rows[:, 6]), np.sin(rows[:, 6]), 0 * rows[:, 6]]
+        )
         over = [floor.spanning(-1e7, 1e7).contains(ahead) for floor in self.floors()]
         return np.any(over or [np.ones(len(rows), bool)], axis=0)
 
@@ -98,8 +105,12 @@ class Obstacles:
     ) -> Array:
         """Which (N, 7) boxes for a node keep `margin` from all but the holders `under` it."""
         reach = np.hypot(*self._rows[:, 3:5].T) / 2 + np.hypot(*rows[0, 3:5]) / 2 + margin
-        outside = np.maximum(rows[:, :2].min(axis=0) - self._rows[:, :2], self._rows[:, :2] - rows[:, :2].max(axis=0))
-        others = np.flatnonzero(~np.isin(self._ids, [n.id for n in under]) & (outside.max(axis=1) < reach))
+        outside = np.maximum(
+            rows[:, :2].min(axis=0) - self._rows[:, :2], self._rows[:, :2] - rows[:, :2].max(axis=0)
+        )
+        others = np.flatnonzero(
+            ~np.isin(self._ids, [n.id for n in under]) & (outside.max(axis=1) < reach)
+        )
         near, reach = self._rows[others], reach[others]
         level = abs(rows[:, 2:3] - near[:, 2]) < (rows[:, 5:6] + near[:, 5]) / 2 - GRAZE
         a, b = np.nonzero(
@@ -109,7 +120,9 @@ class Obstacles:
         hits = (pairs.cover > 1e-6) | (pairs.level_gap < margin)
         if under and under[0].box and not under[0].kind.structural:  # no wall is over furniture
             walls = np.array([self._nodes[i].is_a('wall') for i in others], bool)[b]
-            hits &= ~(walls & (Pairs(rows, np.tile(under[0].box.row, (len(rows), 1))).cover > 0.999)[a])
+            hits &= ~(
+                walls & (Pairs(rows, np.tile(under[0].box.row, (len(rows), 1))).cover > 0.999)[a]
+            )
         if node.is_a('chair'):
             towards = pairs.b[:, :2] - pairs.a[:, :2]
             ahead = towards[:, 0] * np.cos(pairs.a[:, 6]) + towards[:, 1] * np.sin(pairs.a[:, 6])

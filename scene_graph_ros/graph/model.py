@@ -159,6 +159,12 @@ class SceneGraph:
 
         return schema.encode(self)
 
+    def to_json(self) -> str:
+        """The graph file's text. A graph that could not be read back from it is refused."""
+        from scene_graph_ros.graph import schema
+
+        return schema.as_text(self)
+
     @classmethod
     def load(cls, path: PathLike) -> 'SceneGraph':
         """Read a graph file."""

@@ -173,8 +173,8 @@ def load(path: PathLike) -> SceneGraph:
         return decode(read_json(path))
 
 
-def save(graph: SceneGraph, path: PathLike) -> None:
-    """Write one node or edge to a line, so that the file can be read, grepped and diffed."""
+def as_text(graph: SceneGraph) -> str:
+    """One node or edge to a line, so that the file can be read, grepped and diffed."""
     data = encode(graph)
     try:
         decode(data)
@@ -185,6 +185,11 @@ def save(graph: SceneGraph, path: PathLike) -> None:
             for key, value in data.items()
         ]
     except (InputError, TypeError) as error:
-        raise InputError(f'not saving {path}, which could not be opened again: {error}') from error
+        raise InputError(f'not saving a graph that could not be opened again: {error}') from error
+    return '{\n ' + ',\n '.join(parts) + '\n}\n'
+
+
+def save(graph: SceneGraph, path: PathLike) -> None:
+    text = as_text(graph)
     with atomic_write(path) as file:
-        file.write(('{\n ' + ',\n '.join(parts) + '\n}\n').encode())
+        file.write(text.encode())

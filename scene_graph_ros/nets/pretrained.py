@@ -1,5 +1,6 @@
 """Loading a `transformers` model safely, and preparing it for fast inference."""
 
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -24,17 +25,8 @@ class Pretrained:
     ) -> None:
         self.device = choose_device(device)
         self.dtype = dtype or fastest_precision(self.device)
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        source = str(Path(name).expanduser()) if name.startswith('~') else name
-        try:
-            model, self.processor = _load(auto_class, source)
-        except Exception as error:  # the hub, the readers and each model have errors of their own
-            raise InputError(
-                f'cannot load the model {name!r} ({first_line(error).partition(". ")[0]}); set '
-                f'{setting} to a model on huggingface.co or a folder with safetensors weights'
-            ) from error
-        _fold_batch_norms(model.eval().requires_grad_(False))
+        model, self.processor = load(auto_class, transformers.AutoImageProcessor, name, setting)
+        _fold_batch_norms(model)
         self.model = model.to(self.device, self.dtype, memory_format=torch.channels_last)
 
     def pixels(self, images: torch.Tensor) -> torch.Tensor:
@@ -48,23 +40,31 @@ class Pretrained:
         return scaled.to(self.dtype).permute(0, 3, 1, 2)
 
 
-def _load(auto_class: Any, source: str) -> tuple[Any, Any]:
-    """Prefer the copy on disk, so that a robot with no network starts at once."""
+def load(auto_class: Any, processor_class: Any, name: str, setting: str) -> tuple[Any, Any]:
+    """A model and its processor. The copy on disk comes first, for a robot with no network."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    source = str(Path(name).expanduser()) if name.startswith('~') else name
 
-    def load(**options: bool) -> tuple[Any, Any]:
+    def read(**options: bool) -> tuple[Any, Any]:
         options['trust_remote_code'] = False
-        processor = transformers.AutoImageProcessor.from_pretrained(source, **options)
+        processor = processor_class.from_pretrained(source, **options)
         model, report = auto_class.from_pretrained(
             source, use_safetensors=True, output_loading_info=True, **options
         )
         if report['missing_keys']:
             raise ValueError(f'its weights lack {sorted(report["missing_keys"])[0]}')
-        return model, processor
+        return model.eval().requires_grad_(False), processor
 
     try:
-        return load(local_files_only=True)
-    except OSError:
-        return load()
+        with suppress(OSError):
+            return read(local_files_only=True)
+        return read()
+    except Exception as error:  # the hub, the readers and each model have errors of their own
+        raise InputError(
+            f'cannot load the model {name!r} ({first_line(error).partition(". ")[0]}); set '
+            f'{setting} to a model on huggingface.co or a folder with safetensors weights'
+        ) from error
 
 
 def _fold_batch_norms(model: torch.nn.Module) -> None:

@@ -36,7 +36,9 @@ class Table(NamedTuple):
         ends = np.array([(index[a], index[b]) for a, b in pairs], np.int64).reshape(-1, 2).T
         origin, rows = origin_of(graph), box_rows(node.box or _NO_BOX for node in graph.nodes)
         rows[:, :3], rows[:, 6] = origin.local(rows[:, :3]), rows[:, 6] - origin.yaw
-        return cls(class_rows([node.label for node in graph.nodes], classes), rows, ends, predicates)
+        return cls(
+            class_rows([node.label for node in graph.nodes], classes), rows, ends, predicates
+        )
 
     @classmethod
     def joined(cls, tables: Sequence['Table']) -> 'Table':

@@ -2,6 +2,7 @@
 
 import array
 import math
+from dataclasses import replace
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -14,15 +15,20 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from scene_graph_ros import msg
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, groups, thin
 from scene_graph_ros.geometry.box import BOX_LINES, Box
 from scene_graph_ros.geometry.poses import checked_pose, pose, quaternion_xyzw
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.palette import color_of
 from scene_graph_ros.mapping.events import Event
-from scene_graph_ros.sensors.messages import frame_of, split_stamp, stamp_of
+from scene_graph_ros.sensors.messages import frame_of, seconds_of, split_stamp, stamp_of
 
 MAX_CLOUD_POINTS = 500_000
+_POINT = np.dtype([('xyz', '<f4', 3), ('bgra', 'u1', 4), ('id', '<u4')])
+_TYPES = {**dict.fromkeys(('x', 'y', 'z', 'rgb'), PointField.FLOAT32), 'id': PointField.UINT32}
+_FIELDS = [
+    PointField(name=n, offset=4 * i, datatype=_TYPES[n], count=1) for i, n in enumerate(_TYPES)
+]
 
 
 def time_message(seconds: float | None) -> Time:
@@ -54,15 +60,69 @@ def pose_of(message: Pose, name: str) -> Array:
     return checked_pose(pose((t.x, t.y, t.z), (q.x, q.y, q.z, q.w)), name)
 
 
-def nodes_of(message: msg.SceneGraph) -> SceneGraph:
-    """The labels and boxes of a published graph."""
+def graph_of(message: msg.SceneGraph, cloud: PointCloud2 | None = None) -> SceneGraph:
+    """A graph that was sent, checked as a file would be, with the points that `cloud` gives it."""
 
-    def box(node: msg.Node) -> Box:
+    def record(node: msg.Node) -> dict[str, object]:
         at, size, turn = node.pose.position, node.size, node.pose.orientation
-        return Box((at.x, at.y, at.z), (size.x, size.y, size.z), 2 * math.atan2(turn.z, turn.w))
+        yaw = math.atan2(
+            2 * (turn.w * turn.z + turn.x * turn.y), turn.w**2 + turn.x**2 - turn.y**2 - turn.z**2
+        )
+        box = {'center': (at.x, at.y, at.z), 'size': (size.x, size.y, size.z), 'yaw': yaw}
+        return {
+            'id': node.id,
+            'label': node.label,
+            'box': box if node.has_box else None,
+            'confidence': node.confidence or None,
+            'attributes': {pair.key: pair.value for pair in node.attributes},
+            **{k: seconds_of(getattr(node, k)) or None for k in ('first_seen', 'last_seen')},
+        }
 
-    nodes = [Node(n.id, n.label, box(n) if n.has_box else None) for n in message.nodes]
-    return SceneGraph(nodes, (), frame_of(message), stamp_of(message))
+    graph = SceneGraph.from_dict({
+        'frame_id': frame_of(message),
+        'stamp': stamp_of(message),
+        'view_yaw': message.view_yaw,
+        'nodes': list(map(record, message.nodes)),
+        'edges': [{k: getattr(e, k) for k in Edge._fields[:3]} for e in message.edges],
+    })  # fmt: skip
+    return _with_points(graph, cloud) if cloud and len(cloud.data) else graph
+
+
+def _with_points(graph: SceneGraph, cloud: PointCloud2) -> SceneGraph:
+    if (
+        cloud.fields != _FIELDS
+        or cloud.point_step != _POINT.itemsize
+        or len(cloud.data) % cloud.point_step
+    ):
+        raise InputError("the cloud must have the mapper's fields: x, y, z, rgb and id")
+    if frame_of(cloud) != graph.frame_id:
+        raise InputError(
+            f'the cloud is in {frame_of(cloud)!r}, and the graph in {graph.frame_id!r}'
+        )
+    rows = np.frombuffer(cloud.data, _POINT)
+    rows = rows[np.isfinite(rows['xyz']).all(axis=1)]
+    runs = {i: rows[run] for i, run in groups(rows['id'].astype(np.int64)).items()}
+    nodes = [
+        replace(n, points=runs[n.id]['xyz'].astype(float), colors=runs[n.id]['bgra'][:, 2::-1])
+        if n.id in runs
+        else n
+        for n in graph.nodes
+    ]
+    return replace(graph, nodes=nodes)
+
+
+def box_pose(box: Box) -> Pose:
+    turn = Quaternion(z=math.sin(box.yaw / 2), w=math.cos(box.yaw / 2))
+    return Pose(position=Point(**_xyz(box.center)), orientation=turn)
+
+
+def vector_message(values: object) -> Vector3:
+    return Vector3(**_xyz(values))
+
+
+def color_message(node: Node, alpha: float = 1.0) -> ColorRGBA:
+    red, green, blue = (part / 255 for part in color_of(node))
+    return ColorRGBA(r=red, g=green, b=blue, a=alpha)
 
 
 def node_message(node: Node) -> msg.Node:
@@ -78,9 +138,7 @@ def node_message(node: Node) -> msg.Node:
         last_seen=time_message(node.last_seen),
     )
     if box := node.box:
-        turn = Quaternion(**_xyz((0, 0, np.sin(box.yaw / 2), np.cos(box.yaw / 2))))
-        message.pose = Pose(position=Point(**_xyz(box.center)), orientation=turn)
-        message.size = Vector3(**_xyz(box.size))
+        message.pose, message.size = box_pose(box), vector_message(box.size)
     return message
 
 
@@ -121,12 +179,16 @@ def marker_messages(graph: SceneGraph) -> MarkerArray:
     markers = [Marker(header=header, action=Marker.DELETEALL)]
 
     def add(group: str, node: Node, kind: int, scale: Vector3, **fields: object) -> None:
-        color = ColorRGBA(
-            **dict(zip('rgba', [c / 255 for c in (*color_of(node), 255)], strict=True))
-        )
+        color = color_message(node)
         markers.append(
             Marker(
-                header=header, ns=group, id=node.id, type=kind, scale=scale, color=color, **fields
+                header=header,
+                ns=group,
+                id=node.id % 2**31,
+                type=kind,
+                scale=scale,
+                color=color,
+                **fields,
             )
         )
 
@@ -162,25 +224,20 @@ def marker_messages(graph: SceneGraph) -> MarkerArray:
 
 def cloud_message(graph: SceneGraph) -> PointCloud2:
     """The nodes' points, with the fields x, y, z, rgb and id."""
-    layout = np.dtype([('xyz', '<f4', 3), ('bgra', 'u1', 4), ('id', '<u4')])
-    parts = [np.zeros(0, layout)]
+    parts = [np.zeros(0, _POINT)]
     for node in graph.nodes:
         if node.points is not None:
-            parts.append(np.zeros(len(node.points), layout))
-            parts[-1]['xyz'], parts[-1]['id'] = node.points, node.id
+            parts.append(np.zeros(len(node.points), _POINT))
+            parts[-1]['xyz'], parts[-1]['id'] = node.points, node.id % 2**32
             parts[-1]['bgra'][:, 2::-1] = color_of(node) if node.colors is None else node.colors
     rows = thin(np.concatenate(parts), MAX_CLOUD_POINTS)
-    kinds = {**dict.fromkeys(('x', 'y', 'z', 'rgb'), PointField.FLOAT32), 'id': PointField.UINT32}
     return PointCloud2(
         header=header_of(graph),
         height=1,
         width=len(rows),
-        fields=[
-            PointField(name=n, offset=4 * i, datatype=kinds[n], count=1)
-            for i, n in enumerate(kinds)
-        ],
-        point_step=layout.itemsize,
-        row_step=layout.itemsize * len(rows),
+        fields=_FIELDS,
+        point_step=_POINT.itemsize,
+        row_step=_POINT.itemsize * len(rows),
         data=array.array('B', rows.tobytes()),
         is_dense=True,
     )

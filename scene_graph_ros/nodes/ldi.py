@@ -58,7 +58,7 @@ class LdiNode(Worker):
     def _read_graph(self) -> None:
         message, self._graph = self._graph, None
         if message is not None:
-            self._live.graph = convert.nodes_of(message)
+            self._live.graph = convert.graph_of(message)
 
     def _look(self) -> None:
         near = self.neighbour is not None and self.neighbour.wanted

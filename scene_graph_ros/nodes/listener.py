@@ -40,13 +40,13 @@ class Listener:
 
     def look(self) -> None:
         """Choose topics once the network has looked the same twice. A chosen sensor is kept."""
-        own = self._node.resolve_topic_name('cloud')
+        own = [self._node.resolve_topic_name(name) for name in ('cloud', 'goal/cloud')]
         published = {
             topic: kinds[0]
             for topic, kinds in self._node.get_topic_names_and_types()
             if kinds[0] in TYPES
             and kinds[0] != TF
-            and topic != own
+            and topic not in own
             and self._node.count_publishers(topic)
         }
         kept = {t: kind for t, kind in self.types.items() if kind == TF or t in self._subscriptions}

@@ -44,6 +44,7 @@ class MapperNode(Worker):
         self._level_frame, self._drawn = '', True
         node.create_service(srv.Query, 'query', self._query)
         node.create_service(srv.Save, 'save', self._save)
+        node.create_service(srv.Snapshot, 'snapshot', self._snapshot)
         node.create_service(Trigger, 'reset', self._reset)
 
     def work(self) -> None:
@@ -122,6 +123,11 @@ class MapperNode(Worker):
             response.success = True
         except InputError as error:
             response.message = str(error)
+        return response
+
+    def _snapshot(self, _: srv.Snapshot.Request, response: srv.Snapshot.Response) -> object:
+        graph = self._graph
+        response.graph, response.cloud = convert.graph_message(graph), convert.cloud_message(graph)
         return response
 
     def _save(self, request: srv.Save.Request, response: srv.Save.Response) -> object:

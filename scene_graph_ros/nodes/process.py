@@ -11,19 +11,27 @@ from rclpy.executors import SingleThreadedExecutor
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, unknown
+from scene_graph_ros.nodes.goal import GoalNode
 from scene_graph_ros.nodes.hmd_warp import WarpNode
 from scene_graph_ros.nodes.ldi import LdiNode
 from scene_graph_ros.nodes.mapper import MapperNode
+from scene_graph_ros.nodes.retrieval import RetrievalNode
 from scene_graph_ros.nodes.runtime import log_through, ros_nodes
 from scene_graph_ros.nodes.worker import Worker
 
-NODES: dict[str, type[Worker]] = {'mapper': MapperNode, 'ldi': LdiNode, 'hmd_warp': WarpNode}
+NODES: dict[str, type[Worker]] = {
+    'mapper': MapperNode,
+    'ldi': LdiNode,
+    'hmd_warp': WarpNode,
+    'goal': GoalNode,
+    'retrieval': RetrievalNode,
+}
 YIELDING = 5  # the niceness of other work beside the display's
 
 
 def run(names: Sequence[str], config: Config, ros_args: Sequence[str]) -> None:
     """Spin until SIGINT or SIGTERM, then let each node finish."""
-    names = list(dict.fromkeys(names or NODES))
+    named, names = bool(names), list(dict.fromkeys(names or NODES))
     for name in set(names) - NODES.keys():
         raise InputError(unknown('node', name, NODES))
     stopping, failures = threading.Event(), list[Exception]()
@@ -31,7 +39,11 @@ def run(names: Sequence[str], config: Config, ros_args: Sequence[str]) -> None:
 
     def started(task: Callable[[], None], name: str) -> threading.Thread:
         def guarded() -> None:
-            if name in ('mapper', 'ldi') and 'hmd_warp' in names and sys.platform == 'linux':
+            if (
+                name not in ('executor', 'hmd_warp')
+                and 'hmd_warp' in names
+                and sys.platform == 'linux'
+            ):
                 os.nice(YIELDING)  # on Linux, for this thread and those that it starts
             try:
                 task()
@@ -48,6 +60,8 @@ def run(names: Sequence[str], config: Config, ros_args: Sequence[str]) -> None:
         workers = {
             n: NODES[n](node, config, stopping) for n, node in zip(names, nodes, strict=True)
         }
+        for worker in workers.values():
+            worker.named = named
         ldi, warp = workers.get('ldi'), workers.get('hmd_warp')
         if isinstance(ldi, LdiNode) and isinstance(warp, WarpNode):
             ldi.neighbour, warp.fed = warp, True

@@ -31,6 +31,9 @@ class Worker(ABC):
         self.node, self._config, self._stopping = node, configured(node, config), stopping
         self._health, self._logged = Health(), ''
         self.unsaved = False  # whether `work` must be left to finish
+        self.named = (
+            False  # whether the user asked for this node, and so would rather it loaded now
+        )
         self._diagnostics = node.create_publisher(DiagnosticArray, '/diagnostics', 10)
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # ticks even when /clock does not
         node.create_timer(TICK, self._look, clock=steady)

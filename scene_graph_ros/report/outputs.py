@@ -1,5 +1,6 @@
 """The files that a replay leaves."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,12 @@ from scene_graph_ros.report.page import render_page
 
 
 def write_outputs(
-    result: Replay, folder: Path, title: str, score: str = '', ldi: Path | None = None
+    result: Replay,
+    folder: Path,
+    title: str,
+    score: str = '',
+    ldi: Path | None = None,
+    links: Mapping[str, str] = {},
 ) -> None:
     """graph.json, settings.yaml, cloud.ply and report.html, which shows the folder `ldi`."""
     cloud = result.mapper.cloud()
@@ -20,7 +26,7 @@ def write_outputs(
     (folder / 'settings.yaml').write_text(settings, 'utf-8')
     (folder / 'cloud.ply').write_bytes(labelled_ply(*cloud))
     (folder / 'report.html').write_text(
-        render_page(result, cloud, title, score, ldi), 'utf-8', 'replace'
+        render_page(result, cloud, title, score, ldi, links), 'utf-8', 'replace'
     )
 
 

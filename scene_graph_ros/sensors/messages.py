@@ -16,7 +16,10 @@ TF = 'tf2_msgs/msg/TFMessage'
 
 
 def stamp_of(message: Message) -> float:
-    stamp = message.header.stamp
+    return seconds_of(message.header.stamp)
+
+
+def seconds_of(stamp: Message) -> float:
     return float(stamp.sec + stamp.nanosec * 1e-9)
 
 

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from scene_graph_ros.config import InputConfig
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import reading
+from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.limits import MAX_DECOMPRESSED_BYTES, check_limit
 from scene_graph_ros.sensors.calibration import Lens
 from scene_graph_ros.sensors.frame import Frame
@@ -16,8 +17,7 @@ def read_pair(color_file: Path, depth_file: Path, config: InputConfig) -> Frame:
     """Depth is a 16-bit PNG in millimetres, or a float TIFF in metres, unless a scale is set."""
     if not config.intrinsics:
         raise InputError('image files have no calibration; give --intrinsics fx,fy,cx,cy')
-    with reading(color_file):
-        color = decode_color(_message(color_file))
+    color = read_color(color_file)
     with reading(depth_file):
         depth = decode_depth(_message(depth_file), config.depth_scale)
         if depth.any() and not config.depth_scale:
@@ -28,6 +28,11 @@ def read_pair(color_file: Path, depth_file: Path, config: InputConfig) -> Frame:
             f'the colour is {sizes[0]} and the depth {sizes[1]}; register one to the other'
         )
     return Frame(color=color, depth=depth, camera=Lens.given(config.intrinsics, depth.shape).camera)
+
+
+def read_color(path: Path) -> Array:
+    with reading(path):
+        return decode_color(_message(path))
 
 
 def _message(path: Path) -> SimpleNamespace:

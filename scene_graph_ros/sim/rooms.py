@@ -136,7 +136,9 @@ class _Placer:
         """The closest model to an artist's object, as near to its place as there is room."""
         assert node.box and base.box
         box, hung = node.box, base.label == 'wall'
-        model = closest_model('monitor' if node.label == 'tv' and not hung else node.label, box.size)
+        model = closest_model(
+            'monitor' if node.label == 'tv' and not hung else node.label, box.size
+        )
         if model is None:
             return None
         label = model.rpartition('_')[0].replace('_', ' ')

@@ -160,4 +160,6 @@ def _broken(rows: Tensor, batch: Batch) -> Tensor:
     short = relu(0.2 - signs * (keys[a] - keys[b])) * signs.abs()
     same = batch.predicates[:, PREDICATES.index('same as')]
     unlike = relu((sides[a] - sides[b]).abs().sum(dim=1) - 0.3) * same
-    return (short.sum(dim=0) / (signs.abs().sum(dim=0) + 10)).sum() + unlike.sum() / (same.sum() + 10)
+    return (short.sum(dim=0) / (signs.abs().sum(dim=0) + 10)).sum() + unlike.sum() / (
+        same.sum() + 10
+    )

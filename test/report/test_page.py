@@ -41,4 +41,4 @@ def test_a_browser_runs_the_page_and_shows_labels_as_text(page, tmp_path):
     assert 'Uncaught' not in done.stderr
     assert f'<title>title {escape(NASTY, quote=False)}: scene graph</title>' in done.stdout
     assert f'<dd>{escape(NASTY, quote=False)}</dd>' in done.stdout
-    assert re.search(r'<canvas id="view"[^>]* width="\d+"', done.stdout)
+    assert re.search(r'<canvas aria-label[^>]* width="\d+"', done.stdout)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from scene_graph_ros import Camera
-from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.catalogue.models import FOLDER
+from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.sim.rooms import change_room, make_room
 from scene_graph_ros.sim.walk import walk
 

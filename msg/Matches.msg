@@ -1,0 +1,2 @@
+std_msgs/Header header  # that of the query
+Match[] matches  # the best first

@@ -1,0 +1,10 @@
+# One pick and place. Poses are of the centre of the object's box.
+int64 id
+string label
+geometry_msgs/Vector3 size
+bool has_start  # false for a thing that is brought in
+geometry_msgs/Pose start
+bool has_end  # false for a thing that is taken away
+geometry_msgs/Pose end
+int64 support  # the id of what it is put on
+bool temporary  # it is moved again later

@@ -1,0 +1,62 @@
+"""A household's own say in tidying."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import yaml
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from scene_graph_ros.errors import unknown
+from scene_graph_ros.files import PathLike, read_yaml, reading
+from scene_graph_ros.graph.vocabulary import plain
+from scene_graph_ros.validation import Record, validated
+
+MOST = 1000
+
+
+def _pairs(given: Any) -> Any:
+    """People also write a mapping as a list of pairs, or of one-entry mappings."""
+    if not isinstance(given, list):
+        return given or {}
+    parts = (one.items() if isinstance(one, Mapping) else [one] for one in given)
+    pairs = [pair for part in parts for pair in part]
+    if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs):
+        raise ValueError('write each as "thing: place"')
+    return {str(thing): place for thing, place in pairs}
+
+
+_Places = Annotated[dict[str, str], BeforeValidator(_pairs), Field(max_length=MOST)]
+_Names = Annotated[
+    list[str], BeforeValidator(lambda v: [v] if isinstance(v, str | int) else v or [])
+]
+
+
+class Household(Record):
+    """`rules` hold for a class and all narrower ones. `examples` also reach things like them."""
+
+    model_config = ConfigDict(extra='forbid', coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    rules: _Places = {}
+    examples: _Places = {}
+    leave: _Names = []
+
+    @model_validator(mode='before')
+    @classmethod
+    def _spelt_right(cls, data: Any) -> Any:
+        for key in data if isinstance(data, Mapping) else ():
+            if plain(str(key)) not in cls.model_fields:
+                raise ValueError(unknown('key', str(key), cls.model_fields))
+        return data
+
+    @classmethod
+    def parse(cls, text: str) -> 'Household':
+        with reading('the household'):
+            return validated(cls, yaml.safe_load(text) or {})
+
+    @classmethod
+    def load(cls, source: 'PathLike | Mapping[str, Any] | Household') -> 'Household':
+        """From a YAML file or its structure. An empty path gives one with no say."""
+        if isinstance(source, Mapping | Household) or not source:
+            return validated(cls, source or {})
+        with reading(source):
+            return validated(cls, read_yaml(source) or {})

@@ -1,0 +1,120 @@
+"""Where things belong: by Housekeep's crowd, and by a household's own examples."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from scene_graph_ros.config import GoalConfig
+from scene_graph_ros.errors import InputError
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.graph.vocabulary import UNNAMED, kind_of, plain
+from scene_graph_ros.nets import stored
+from scene_graph_ros.nets.tables import class_rows
+
+MODEL = 'tidy'
+PROBE = 'cup'  # its embedding tells whether a model is the one that the weights were fitted to
+# Housekeep's receptacle for each of our classes. A narrower class has its parent's.
+RECEPTACLES = {
+    **{name: name for name in (
+        'bathtub', 'counter', 'shelf', 'sink', 'table', 'toilet', 'basket', 'bed', 'chair', 'sofa',
+        'coffee table', 'office chair', 'stool', 'microwave', 'oven', 'stove', 'carpet',
+    )},
+    'floor': 'carpet', 'cabinet': 'bottom cabinet', 'kitchen cabinet': 'top cabinet',
+    'commode': 'chest', 'side table': 'table', 'nightstand': 'table', 'stand': 'console table',
+    'armchair': 'sofa chair', 'bench': 'chair', 'washing machine': 'washer',
+    'refrigerator': 'fridge',
+}  # fmt: skip
+# What marks a room as one of Housekeep's.
+ROOMS = {
+    'bathroom': ('toilet', 'bathtub', 'shower'),
+    'bedroom': ('bed',),
+    'kitchen': ('stove', 'oven', 'refrigerator', 'microwave'),
+    'living room': ('sofa', 'armchair', 'tv'),
+    'home office': ('desk', 'office chair'),
+    'dining room': ('dining table',),
+}
+OTHER_ROOMS = 0.15  # the weight of votes about the same receptacle in another kind of room
+EXAMPLE_RIDGE = 0.3
+
+
+def ridge(known: Array, targets: Array, strength: float) -> tuple[Array, Array]:
+    """The weights and the bias of a linear map from a few (N, D) vectors to their targets."""
+    middle, mean = known.mean(axis=0), targets.mean(axis=0)
+    offsets = known - middle
+    weights = offsets.T @ np.linalg.solve(
+        offsets @ offsets.T + strength * np.eye(len(known)), targets - mean
+    )
+    return weights, mean - middle @ weights
+
+
+class Guess(NamedTuple):
+    """Where a household's examples would put a thing, and the example that is most like it."""
+
+    place: str
+    example: str
+    likeness: float
+
+
+class Preferences:
+    """A vote is the share of people who call a place tidy, less the share who call it untidy."""
+
+    def __init__(self, settings: GoalConfig) -> None:
+        self._path = stored.path_of(MODEL, settings.weights)
+        self._arrays, header = stored.read(self._path, MODEL)
+        self._places = [place.split('|') for place in header['places']]
+        self._known = dict(zip(header['labels'], self._arrays['votes'], strict=True))
+        self._embedder = '' if plain(settings.embedder) in ('', 'none') else settings.embedder
+
+    def _embedded(self, labels: Sequence[str]) -> Array:
+        from scene_graph_ros.nets.words import words
+
+        vectors, probe = words(self._embedder)([PROBE, *labels]), self._arrays['probe']
+        if vectors[0].shape != probe.shape or vectors[0] @ probe < 0.99:
+            raise InputError(
+                f'{self._path} was not fitted to {self._embedder}; run scene-graph train tidy with '
+                'the same goal.embedder'
+            )
+        return vectors[1:]
+
+    def votes(self, label: str, furniture: Sequence[str]) -> dict[str, float]:
+        """By Housekeep's receptacle, in a room that has this furniture. Empty if nothing is known."""
+        names = (plain(label), kind_of(label).name)
+        votes = next((self._known[name] for name in names if name in self._known), None)
+        if votes is None and self._embedder and kind_of(label).name != UNNAMED:
+            votes = self._embedded([label])[0] @ self._arrays['weights'] + self._arrays['bias']
+        if votes is None:
+            return {}
+        present = {name for label in furniture for name in kind_of(label).hierarchy}
+        rooms = {room for room, marks in ROOMS.items() if present.intersection(marks)}
+        weights = np.array([1 if room in rooms else OTHER_ROOMS for room, _ in self._places])
+        receptacles = np.array([receptacle for _, receptacle in self._places])
+        return {
+            name: float(np.average(votes, weights=weights * (receptacles == name)))
+            for name in set(receptacles.tolist())
+        }
+
+    def by_examples(self, label: str, examples: dict[str, str]) -> Guess | None:
+        """A ridge classifier over the examples. `likeness` is 0 for an unrelated thing."""
+        if not examples:
+            return None
+        labels, places = [*examples, label], sorted(set(examples.values()))
+        if self._embedder:
+            vectors = self._embedded(labels) - self._arrays['middle']
+        else:
+            classes = sorted({name for one in labels for name in kind_of(one).hierarchy[:-1]})
+            vectors = class_rows(labels, classes)
+        vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6)
+        chosen = np.array([[place == one for place in places] for one in examples.values()], float)
+        weights, bias = ridge(vectors[:-1], chosen, EXAMPLE_RIDGE)
+        best = int(np.argmax(vectors[-1] @ weights + bias))
+        likeness = np.where(chosen[:, best], vectors[:-1] @ vectors[-1], -1)
+        return Guess(places[best], labels[int(likeness.argmax())], float(likeness.max()))
+
+
+preferences = cache(Preferences)
+
+
+def receptacle_of(label: str) -> str:
+    return next((RECEPTACLES[n] for n in kind_of(label).hierarchy if n in RECEPTACLES), '')

@@ -1,0 +1,36 @@
+"""Labels as unit vectors, so that like things lie near each other."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import torch
+import transformers
+
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.nets.pretrained import load
+
+BATCH, MAX_TOKENS = 64, 32
+
+
+class Words:
+    """A `transformers` text encoder, with its tokens averaged."""
+
+    def __init__(self, name: str) -> None:
+        classes = transformers.AutoModel, transformers.AutoTokenizer
+        self._model, self._tokenizer = load(*classes, name, 'goal.embedder')
+        self._known: dict[str, Array] = {}
+
+    def __call__(self, labels: Sequence[str]) -> Array:
+        fresh = sorted(set(labels) - self._known.keys(), key=len)
+        for some in (fresh[start : start + BATCH] for start in range(0, len(fresh), BATCH)):
+            tokens = self._tokenizer(
+                some, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors='pt'
+            )
+            states = self._model(**tokens).last_hidden_state * tokens['attention_mask'][..., None]
+            vectors = torch.nn.functional.normalize(states.sum(dim=1).float()).numpy()
+            self._known.update(zip(some, vectors, strict=True))
+        return np.array([self._known[label] for label in labels])
+
+
+words = cache(Words)

@@ -1,0 +1,81 @@
+"""The goal node."""
+
+import threading
+
+from rclpy.node import Node
+from sensor_msgs.msg import PointCloud2
+from visualization_msgs.msg import MarkerArray
+
+from scene_graph_ros import msg, srv
+from scene_graph_ros.config import Config
+from scene_graph_ros.errors import Infeasible, InputError
+from scene_graph_ros.goals.goal import Goal, imagine
+from scene_graph_ros.goals.household import Household
+from scene_graph_ros.goals.tidying import tidy
+from scene_graph_ros.nodes import convert
+from scene_graph_ros.nodes.convert_goals import edit_message, edit_of, ghost_messages, move_message
+from scene_graph_ros.nodes.following import Following
+from scene_graph_ros.nodes.worker import LATCHED, Worker
+
+
+class GoalNode(Worker):
+    """Answers requests for goals, and publishes the last one."""
+
+    job = 'goals'
+
+    def __init__(self, node: Node, config: Config, stopping: threading.Event) -> None:
+        super().__init__(node, config, stopping)
+        Household.load(self._config.goal.household)  # a bad file is better refused at the start
+        self._goal: Goal | None = None
+        self._graphs = Following(node)
+        self._goals = node.create_publisher(msg.SceneGraph, 'goal/graph', LATCHED)
+        self._markers = node.create_publisher(MarkerArray, 'goal/markers', LATCHED)
+        self._clouds = node.create_publisher(PointCloud2, 'goal/cloud', LATCHED)
+        self._moves = node.create_publisher(msg.Moves, 'goal/moves', LATCHED)
+        self._graphs.serve(srv.Imagine, 'imagine', self._imagine)
+        self._graphs.serve(srv.Tidy, 'tidy', self._tidy)
+        self._graphs.serve(srv.Progress, 'progress', self._progress)
+
+    def work(self) -> None:
+        if self.named and self._config.goal.network:
+            from scene_graph_ros.goals.proposals import proposer
+
+            proposer(self._config.goal.weights)
+
+    async def _imagine(self, request: srv.Imagine.Request, response: srv.Imagine.Response) -> None:
+        edits, graph = list(map(edit_of, request.edits)), await self._graphs.asked_for(request)
+        try:
+            self._publish(imagine(graph, edits, request.seed, self._config), response)
+        except Infeasible as error:
+            response.conflicts = error.edits
+            raise
+
+    async def _tidy(self, request: srv.Tidy.Request, response: srv.Tidy.Response) -> None:
+        household = Household.parse(request.household) if request.household else None
+        goal = tidy(await self._graphs.asked_for(request), household, request.seed, self._config)
+        response.edits, response.notes = list(map(edit_message, goal.steps)), list(goal.notes)
+        self._publish(goal, response)
+
+    async def _progress(
+        self, request: srv.Progress.Request, response: srv.Progress.Response
+    ) -> None:
+        if self._goal is None:
+            raise InputError('there is no goal yet; call imagine or tidy first')
+        live = convert.graph_of(request.graph) if request.graph.nodes else self._graphs.latest()
+        response.remaining = list(map(move_message, self._goal.remaining(live)))
+        response.done = not response.remaining
+
+    def _publish(self, goal: Goal, response: srv.Imagine.Response) -> None:
+        self._goal, response.goal = goal, convert.graph_message(goal.graph)
+        response.moves = list(map(move_message, goal.moves))
+        self._goals.publish(response.goal)
+        self._moves.publish(msg.Moves(header=response.goal.header, moves=response.moves))
+        self._markers.publish(ghost_messages(goal))
+        self._clouds.publish(convert.cloud_message(goal.graph))
+
+    def _look(self) -> None:
+        self._graphs.look()
+
+    def _diagnose(self) -> None:
+        state = 'ready' if self._graphs.newest else 'waiting for a graph'
+        self._report('', '', state, '', {'moves': len(self._goal.moves) if self._goal else 0})

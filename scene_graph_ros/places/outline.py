@@ -1,0 +1,47 @@
+"""The part of a graph that matching needs: ids, labels and boxes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.box import box_rows
+from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.graph.vocabulary import kind_of, plain
+
+
+@dataclass(frozen=True)
+class Outline:
+    """Only the nodes that have a box."""
+
+    ids: Sequence[int]
+    labels: Sequence[str]
+    rows: Array
+    frame_id: str
+
+    @classmethod
+    def of(cls, graph: SceneGraph) -> 'Outline':
+        nodes = [node for node in graph.nodes if node.box]
+        rows = box_rows(node.box for node in nodes if node.box)
+        return cls([n.id for n in nodes], [plain(n.label) for n in nodes], rows, graph.frame_id)
+
+    @cached_property
+    def shell(self) -> Array:
+        return np.array([kind_of(label).structural for label in self.labels], bool)
+
+    @cached_property
+    def sides(self) -> Array:
+        """(N, 3): the shorter and the longer level side, and the height. No heading changes them."""
+        return np.column_stack([np.sort(self.rows[:, 3:5], axis=1), self.rows[:, 5]])
+
+    @cached_property
+    def lengthways(self) -> Array:
+        """The heading of each box's longer side, which does not depend on where it faces."""
+        return self.rows[:, 6] + np.pi / 2 * (self.rows[:, 4] > self.rows[:, 3])
+
+
+def class_of(label: str) -> str:
+    """One name for all that a class is called."""
+    return kind_of(plain(label)).name

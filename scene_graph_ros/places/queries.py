@@ -1,0 +1,78 @@
+"""Graphs of single views, to look up."""
+
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+
+from scene_graph_ros.config import Config
+from scene_graph_ros.errors import InputError
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.poses import levelling
+from scene_graph_ros.graph.model import Edge, Node, SceneGraph
+from scene_graph_ros.graph.vocabulary import kind_of
+from scene_graph_ros.mapping.mapper import Mapper
+from scene_graph_ros.nets.detection import Detection
+from scene_graph_ros.nets.device import cores
+from scene_graph_ros.sensors.frame import Frame
+from scene_graph_ros.sensors.upright import find_up, scan_normals
+
+SIGHTINGS = 3  # the mapper believes what it has seen this often
+SIDE_BY_SIDE = 0.03  # of the image
+
+
+class Views:
+    """Loads the detector when first needed."""
+
+    def __init__(self, config: Config) -> None:
+        self._config, self._detector = config, None
+
+    def _detect(self, color: Array) -> list[Detection]:
+        from scene_graph_ros.nets.detector import Detector
+
+        if not self._config.detector.enabled:
+            return []
+        self._detector = self._detector or Detector(self._config.detector, min(cores(), 8))
+        return self._detector(color)
+
+    def of_frame(self, frame: Frame) -> tuple[SceneGraph, Array]:
+        """Its graph, and graph_T_query. With no pose, the query's frame is the camera's."""
+        graph_T_query = np.eye(4)
+        if frame.world_T_camera is None:
+            if (up := find_up(scan_normals(frame), [np.eye(4)], claimed=False)) is None:
+                raise InputError('the frame shows no level surface; give it a world_T_camera')
+            frame = replace(frame, world_T_camera=(graph_T_query := levelling(up)))
+        found = [] if frame.color is None or frame.masks else self._detect(frame.color)
+        mapper = Mapper(self._config, detect=lambda _: found)
+        for again in range(SIGHTINGS):
+            mapper.add(replace(frame, stamp=frame.stamp + 2 * again))
+        return mapper.graph(), graph_T_query
+
+    def of_image(self, color: Array) -> SceneGraph:
+        if color.ndim != 3 or color.shape[2] != 3 or color.dtype != np.uint8 or not color.size:
+            raise InputError(f'an image is (H, W, 3) uint8 RGB, not {color.shape} {color.dtype}')
+        if not self._config.detector.enabled:
+            raise InputError('a colour image needs a detector; set detector.model')
+        return flat_graph(self._detect(color))
+
+
+def flat_graph(detections: list[Detection]) -> SceneGraph:
+    """Nodes with no boxes, and the edges that their places in the image suggest."""
+    found = [one for one in detections if not kind_of(one.label).moves]
+    nodes = [Node(i, kind_of(one.label).name, confidence=one.score) for i, one in enumerate(found)]
+    edges, holders = [], {}
+    for a, b in permutations(nodes, 2):
+        (left, top, right, bottom), other = found[a.id].box, found[b.id].box
+        over = (
+            other[0] < (left + right) / 2 < other[2] and other[1] - SIDE_BY_SIDE < bottom < other[3]
+        )
+        small = 2 * (right - left) * (bottom - top) < (other[2] - other[0]) * (other[3] - other[1])
+        if over and small and b.kind.holds and a.kind.on[0] != 'floor' and a.id not in holders:
+            holders[a.id] = b.id
+            edges.append(Edge(a.id, a.kind.rests, b.id))
+    for a, b in permutations(nodes, 2):
+        one, other = found[a.id].box, found[b.id].box
+        gap = max(one[0] - other[2], other[0] - one[2], one[1] - other[3], other[1] - one[3])
+        if gap < SIDE_BY_SIDE and holders.get(a.id) == holders.get(b.id):
+            edges.append(Edge(a.id, 'close by', b.id))
+    return SceneGraph(nodes, edges, frame_id='')

@@ -1,0 +1,74 @@
+"""What the pages share: their templates, and the data that the 3D viewer draws."""
+
+import base64
+from collections.abc import Sequence
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array, groups, thin
+from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.graph.palette import color_of
+
+MAX_POINTS = 600_000
+Cloud = tuple[Array, Array, Array]  # points, their colours, and the ids of their nodes
+
+
+def rendered(template: str, **values: Any) -> str:
+    loader = jinja2.PackageLoader('scene_graph_ros.report')
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters['css'] = lambda node: 'rgb({} {} {})'.format(*color_of(node))
+    return environment.get_template(template).render(**values)
+
+
+def as_text(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def viewed(
+    graph: SceneGraph, cloud: Cloud, spacing: float, path: Sequence[Array] = ()
+) -> dict[str, Any]:
+    """What the viewer draws, round the middle of the room. Points are in one run for each node."""
+    kept = thin(np.arange(len(cloud[0])), MAX_POINTS)
+    runs = groups(cloud[2][kept])
+    order = kept[np.concatenate([kept[:0], *runs.values()])]
+    points, supports = cloud[0][order], graph.supports()
+    low, high = np.quantile(points, (0.002, 0.998), axis=0) if len(points) else np.zeros((2, 3))
+    middle = (low + high) / 2
+    unit = max(abs(points - middle).max(initial=0), 1) / 32767
+
+    def placed(positions: Any) -> Any:
+        return np.round(np.reshape(positions, (-1, 3)) - middle, 3).tolist()
+
+    nodes = []
+    for node in graph.nodes:
+        if node.box is None:
+            continue
+        holder = graph.node(supports[node.id].object).box if node.id in supports else None
+        base = np.array([*node.box.center[:2], node.box.bottom])
+        nodes.append({
+            'id': node.id,
+            'label': node.label,
+            'shell': node.kind.structural,
+            'color': color_of(node),
+            'center': placed(node.box.center)[0],
+            'size': node.box.size,
+            'yaw': node.box.yaw,
+            'corners': placed(node.box.corners()),
+            'foot': holder and placed(holder.nearest(base))[0],
+        })  # fmt: skip
+    return {
+        'xyz': as_text(np.rint((points - middle) / unit).astype('<i2').tobytes()),
+        'rgb': as_text(cloud[1][order].tobytes()),
+        'middle': middle.tolist(),
+        'unit': unit,
+        'voxel': spacing * (len(cloud[0]) / max(len(kept), 1)) ** 0.5,
+        'extent': (high - low).tolist(),
+        'runs': [[node_id, len(rows)] for node_id, rows in runs.items()],
+        'nodes': nodes,
+        'edges': [edge[:3] for edge in graph.among(n['id'] for n in nodes).edges],
+        'path': placed(thin(np.array(path), 2000)),
+    }
