@@ -27,6 +27,11 @@ class Mesh:
     materials: Array
     textures: list[Array]
 
+    def filling(self, box: Box) -> 'Mesh':
+        """A model that stands at the origin, stretched and moved to fill a box."""
+        unit = self.vertices / np.ptp(self.vertices, axis=0).clip(1e-6) - (0, 0, 0.5)
+        return replace(self, vertices=box.placed(unit * box.size))
+
 
 @cache
 def all_models() -> dict[str, dict[str, object]]:
@@ -50,13 +55,6 @@ def closest_model(label: str, size: Vector) -> str | None:
 def distortion(one: Vector, other: Vector) -> float:
     """How unlike two sizes are in their proportions: the log of the most that a ratio changes."""
     return float(np.ptp(np.log(np.maximum(one, 1e-3) / np.maximum(other, 1e-3))))
-
-
-def fitted_mesh(name: str, box: Box) -> Mesh:
-    """A model, stretched to fill a box."""
-    mesh = load_mesh(name)
-    unit = mesh.vertices / np.ptp(mesh.vertices, axis=0) - (0, 0, 0.5)
-    return replace(mesh, vertices=box.placed(unit * box.size))
 
 
 @cache

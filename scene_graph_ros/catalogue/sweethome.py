@@ -12,9 +12,10 @@ import numpy as np
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.graph.vocabulary import kinds, plain
+from scene_graph_ros.graph.vocabulary import kind_of, kinds, plain
 
 LIBRARIES = Path('/usr/share/sweethome3d/furniture')
+OUTDOORS = ('vehicle', 'street furniture', 'creature', 'stair')
 # Names whose last words do not say what the thing is. An empty label leaves it out.
 MEANS = {
     **dict.fromkeys((
@@ -111,3 +112,11 @@ def pieces(folder: Path = LIBRARIES) -> Iterator[Piece]:
         for key in catalog:
             if key.startswith('name#'):
                 yield Piece(file.stem, int(key.removeprefix('name#')), archive, catalog)
+
+
+def indoor_pieces(folder: Path = LIBRARIES) -> list[Piece]:
+    """Those of a class that we know, and that a room may hold."""
+    named = [piece for piece in pieces(folder) if piece.label]
+    if not (found := [p for p in named if not any(map(kind_of(p.label).is_a, OUTDOORS))]):
+        raise InputError(f'no model in {folder} has the name of a class that we know')
+    return found

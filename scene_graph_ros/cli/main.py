@@ -227,11 +227,11 @@ def bench(
         list[str] | None,
         Argument(
             help='replay, stream, detector, masks, objects, loop, building, warp, passthrough, '
-            'views or hidden; by default the first four.'
+            'views, hidden, layouts, goals, tidy, retrieval or store; by default the first four.'
         ),
     ] = None,
     recording: Annotated[
-        Path | None, Option('--input', help='A bag to use in place of a simulated one.')
+        Path | None, Option('--input', help='A bag, or graphs, in place of simulated ones.')
     ] = None,
     config: ConfigFile = None,
     changes: Changes = None,

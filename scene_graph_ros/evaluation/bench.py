@@ -3,13 +3,14 @@
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, unknown
 from scene_graph_ros.evaluation import accuracy, speed, views, warping
+from scene_graph_ros.graph.formats import read_graphs
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.recordings import Recording
 from scene_graph_ros.sim.bag import messages, write_bag
@@ -17,6 +18,7 @@ from scene_graph_ros.sim.rooms import make_room
 from scene_graph_ros.sim.walk import walk
 
 MAX_FRAMES = 720
+OF_GRAPHS = ('layouts', 'goals', 'tidy', 'retrieval', 'store')
 
 
 def measure(
@@ -63,6 +65,7 @@ def measure(
             'views': lambda: views.later_frames(frames(MAX_FRAMES if recording else 240, 10)),
             'hidden': views.hidden_surfaces,
             'building': lambda: speed.building(blind),
+            **{name: partial(_of_graphs, name, recording, config) for name in OF_GRAPHS},
         }
         for part in parts:
             if part not in known:
@@ -70,3 +73,16 @@ def measure(
         yield f'Input: {recording or "simulated"}'
         for part in parts or list(known)[:4]:
             yield from known[part]()
+
+
+def _of_graphs(part: str, path: Path | None, config: Config) -> Iterator[str]:
+    """The parts that need no frames. They load torch, which the timings above must not."""
+    from scene_graph_ros.evaluation import layouts, retrieval, tidying
+
+    if part == 'layouts':
+        return layouts.tables(read_graphs(path) if path else layouts.held_out_parts(), config)
+    if part in ('goals', 'store'):
+        return tidying.timings(config) if part == 'goals' else retrieval.large_store(config)
+    if path is None:
+        raise InputError(f'{part} needs real data; give it with --input, as docs/benchmarks.md says')
+    return tidying.agreement(path, config) if part == 'tidy' else retrieval.tables(read_graphs(path), config)

@@ -22,7 +22,7 @@ from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 
 # Prices of a metre. A relation matters most, then keeping apart, then the proposal.
 RELATION, APART = 3000.0, 300.0
-MOVED, LIFTED, RESIZED = 1.0, 3.0, 5.0  # the last is for each time its size
+MOVED, LIFTED, RESIZED = 1.0, 3.0, 10.0  # the last is for each time its size
 ELASTIC = (0.25, 5.0)
 SPARE = 0.01  # beyond what a predicate demands
 GAP = 0.004
@@ -30,8 +30,8 @@ ROUNDS = 40
 # When trying sides one at a time fails, a small room gets a few exact searches over them.
 SEARCHES, MOST_SEARCHED = 1, 16
 _Pair = tuple[int, int]
-# These go back against the side of the room that they face away from, if proposed in that half.
-BACKED_BY_WALL = ('storage', 'bed', 'sofa', 'stand', 'desk', 'fixture', 'refrigerator', 'curtain')
+# These turn their backs to the side of the room that they were proposed nearest to.
+BACKED_BY_WALL = ('storage', 'bed', 'sofa', 'stand', 'desk', 'fixture', 'refrigerator', 'curtain', 'counter', 'stove')
 _MIRRORS = {'right': 'left', 'behind': 'front', 'lower than': 'higher than'}
 _MIRRORS |= {'smaller than': 'bigger than'}
 
@@ -76,6 +76,8 @@ class Arrangement:
         self._things = [node.id for node in graph.nodes if node.id not in self._blocks]
         for i in self._things:
             self._blocks[i] = self._thing(graph.node(i), rows[i])
+        for i in self._things:
+            self._keep_in_place(i, rows)
         for edge in {e[:3]: e for e in (*graph.edges, *bearing.assumed, *bearing.wall.values())}:
             self._wishes += self._demands(Edge(*edge))
 
@@ -133,7 +135,7 @@ class Arrangement:
                 blocks[node.id] = _Block([zero, zero, middle], [x, y, high - low], np.ones(3), 0)
         for side, wanted in zip(self._room, [*size, 2.6], strict=True):
             self._near(side, wanted, 0.6 * MOVED)
-            self._wishes.append(Wish([side - 0.8 * wanted], 8 * MOVED))
+            self._wishes.append(Wish([side - max(0.6 * wanted, min(wanted, 2.4))], 8 * MOVED))
         for quarter, ids in enumerate(walls):
             across, along = quarter % 2, 1 - quarter % 2
             half = self._room[along] * 0.5
@@ -155,6 +157,8 @@ class Arrangement:
     def _thing(self, node: Node, row: Array) -> _Block:
         if wall := self._bearing.wall.get(node.id):
             row = np.append(row[:6], self._blocks[wall.object].quarter * math.pi / 2)
+        elif self._backs_on_a_wall(node):
+            row = np.append(row[:6], np.argmax([-row[0], -row[1], row[0], row[1]]) * math.pi / 2)
         wanted = _along_axes(row)
         sides = [
             self._program.variable(max(ELASTIC[0] * s, 0.01), max(ELASTIC[1] * s, 1.5))
@@ -170,18 +174,34 @@ class Arrangement:
             floor = self._room[axis] * (-0.5 if axis < 2 else 0)
             inside = block.low(axis) - floor, floor + self._room[axis] - block.high(axis)
             self._wishes += [Wish([gap], 10 * RELATION) for gap in inside]
-        self._near(block.center[0], row[0], MOVED)
-        self._near(block.center[1], row[1], MOVED)
-        axis, sign = block.quarter % 2, 1 if block.quarter < 2 else -1
-        if any(map(node.is_a, BACKED_BY_WALL)) and sign * row[axis] < 0:
+        if self._backs_on_a_wall(node):
+            axis, sign = block.quarter % 2, 1 if block.quarter < 2 else -1
             back = block.low(axis) if sign > 0 else block.high(axis)
-            self._near(back + self._room[axis] * (sign / 2), 0, 1.5 * MOVED)
+            self._near(back + self._room[axis] * (sign / 2), 0, 3 * MOVED)
         if wall and node.id not in self._bearing.base and wall.predicate != 'leaning against':
             bottom = row[2] - row[5] / 2
             self._near(block.low(2), bottom * (bottom > 0.25), LIFTED)
         elif node.id not in self._bearing.base:
             self._wishes.append(Wish([block.low(2)], RELATION, (node.id,), exact=True))
         return block
+
+    def _carrier(self, node_id: int) -> int | None:
+        """The object that it rests on, if that is not the room itself."""
+        edge = self._bearing.base.get(node_id)
+        return edge.object if edge and edge.object in self._things else None
+
+    def _backs_on_a_wall(self, node: Node) -> bool:
+        return self._carrier(node.id) is None and any(map(node.is_a, BACKED_BY_WALL))
+
+    def _keep_in_place(self, node_id: int, rows: dict[int, Array]) -> None:
+        """What is carried goes where its carrier does, and never drags that along."""
+        carrier = self._carrier(node_id)
+        for axis, center in enumerate(self._blocks[node_id].center[:2]):
+            if carrier is None:
+                self._near(center, rows[node_id][axis], MOVED)
+            else:
+                offset = rows[node_id][axis] - rows[carrier][axis]
+                self._near(center - self._blocks[carrier].center[axis], offset, MOVED / 20)
 
     def _demands(self, edge: Edge) -> list[Wish]:
         a, b = self._blocks[edge.subject], self._blocks[edge.object]

@@ -14,8 +14,8 @@ UPON = VAGUE | {'standing on', 'lying on'}
 JOINED = frozenset({'part of', 'belonging to', 'cover', 'build in'})
 
 
-def _certainty(edge: Edge) -> tuple[bool, bool]:
-    return edge.predicate not in UPON - VAGUE, edge.predicate not in SUPPORT
+def _certainty(edge: Edge) -> tuple[bool, ...]:
+    return edge.predicate != 'inside', edge.predicate not in UPON - VAGUE, edge.predicate not in SUPPORT
 
 
 class Bearing:

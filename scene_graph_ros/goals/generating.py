@@ -11,22 +11,19 @@ from scene_graph_ros.config import Config
 from scene_graph_ros.errors import Infeasible
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Box, near_pairs, wrap
-from scene_graph_ros.goals.arranging import Arrangement, Proposal
+from scene_graph_ros.goals.arranging import BACKED_BY_WALL, Arrangement, Proposal
 from scene_graph_ros.goals.bearing import Bearing
 from scene_graph_ros.goals.program import Reason
 from scene_graph_ros.goals.sizes import believable, usual_size
 from scene_graph_ros.graph.model import Edge, SceneGraph
-from scene_graph_ros.graph.predicates import RULES, Pairs
+from scene_graph_ros.graph.predicates import ORDERS, RULES, Pairs
 from scene_graph_ros.limits import MAX_GENERATED, check_limit
 
 if TYPE_CHECKING:
     from scene_graph_ros.goals.proposals import Proposer
 
 ATTEMPTS = 40
-_ORDERS = (
-    ('left', 'right'), ('front', 'behind'), ('lower than', 'higher than'),
-    ('smaller than', 'bigger than'),
-)  # fmt: skip
+SPREAD = 1.3  # where the graph leaves a place open, an L1 loss hedges towards the middle
 
 
 class _Draft(NamedTuple):
@@ -77,7 +74,7 @@ def _moved(rows: Array, frame: Box) -> Array:
 def _refuse_cycles(graph: SceneGraph) -> None:
     import networkx
 
-    for less, more in _ORDERS:
+    for less, more in ORDERS:
         order: networkx.DiGraph[int] = networkx.DiGraph()
         for edge in graph.edges:
             if edge.predicate in (less, more):
@@ -122,6 +119,7 @@ def _proposed(
         rows = np.column_stack([centers, sizes, rng.integers(4, size=count) * math.pi / 2])
         return Proposal(rows, {}), {}
     rows, made = network.generate(graph, rng)
+    rows[:, :2] *= SPREAD
     for node, row, code in zip(graph.nodes, rows, made, strict=True):
         if not node.kind.structural:
             row[3:6] = believable(node.kind, row[3:6])
@@ -166,7 +164,8 @@ def _best_headings(graph: SceneGraph, draft: _Draft, network: 'Proposer') -> Arr
     carrying = {edge.object for edge in bearing.base.values() if bearing.is_sunk(edge)}
     for i, node in enumerate(graph.nodes):
         own = [edge for edge in edges if edge.subject == node.id]
-        if not own or node.kind.structural or node.id in carrying | bearing.wall.keys():
+        backed = node.kind.structural or any(map(node.is_a, BACKED_BY_WALL))
+        if not own or backed or node.id in carrying | bearing.wall.keys():
             continue
         turns = np.tile(rows[i], (4, 1))
         turns[:, 6] += np.arange(4) * math.pi / 2

@@ -8,10 +8,11 @@ import numpy as np
 
 from scene_graph_ros.config import GoalConfig
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.box import Box, Vector
+from scene_graph_ros.geometry.box import MIN_SIZE, Box, Vector
 from scene_graph_ros.goals.edits import Edit
 from scene_graph_ros.goals.sizes import believable, has_usual_size, usual_size
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
+from scene_graph_ros.graph.predicates import HEIGHT_MARGIN, VOLUME_RATIO
 
 NEIGHBOURS = 7  # the manipulator learned from parts of rooms of about this many objects
 
@@ -31,7 +32,8 @@ def newcomers(
             code = codes[-1]
             if network.knows(node):
                 size = size or tuple(believable(node.kind, rows[-1, 3:6]).tolist())
-        node = replace(node, box=Box((0, 0, 0), size or _usual(node)))
+        size = edit.size or _compared(size or _usual(node), node.id, edits, graph)
+        node = replace(node, box=Box((0, 0, 0), size))
         if network and code is not None:
             code = network.shapes.kept_to_class(node, code)
             node = network.shapes.dressed(node, code, settings, rng)
@@ -45,6 +47,25 @@ def _usual(node: Node) -> Vector:
             f'there is no usual size for {node.label!r}; give the edit a size: [x, y, z]'
         )
     return usual_size(node.kind)
+
+
+def _compared(size: Vector, node_id: int, edits: Sequence[Edit], graph: SceneGraph) -> Vector:
+    """The size, changed as little as will make it like, larger or taller than what edits name."""
+    boxes, sides = {node.id: node.box for node in graph.nodes if node.box}, np.array(size)
+    asked = [(e.predicate, boxes[e.object]) for e in edits if e.subject == node_id and e.op != 'unrelate' and e.object in boxes]
+    base = next((box.top for name, box in asked if name in ('standing on', 'lying on')), None)
+    for name, other in sorted(asked, key=lambda pair: pair[0] != 'same as'):
+        room = other.top - (other.bottom if base is None else base)
+        if name == 'same as':
+            sides = np.array(other.size)
+        elif name == 'higher than':
+            sides[2] = max(sides[2], room + 1.2 * HEIGHT_MARGIN)
+        elif name == 'lower than':
+            sides[2] = min(sides[2], max(room - 1.2 * HEIGHT_MARGIN, sides[2] / 3))
+        elif name in ('bigger than', 'smaller than'):
+            ratio = other.volume / sides.prod() * (1.05 * VOLUME_RATIO) ** (1 if name[0] == 'b' else -1)
+            sides *= np.cbrt(max(ratio, 1) if name[0] == 'b' else min(ratio, 1))
+    return tuple(sides.clip(MIN_SIZE).tolist())
 
 
 def _surroundings(graph: SceneGraph, node: Node, edits: Sequence[Edit]) -> SceneGraph:

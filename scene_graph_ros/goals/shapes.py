@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from scene_graph_ros.catalogue.models import all_models, closest_model, distortion, fitted_mesh
+from scene_graph_ros.catalogue.models import all_models, closest_model, distortion, load_mesh
 from scene_graph_ros.config import GoalConfig
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Vector
@@ -21,7 +21,7 @@ from scene_graph_ros.nets.shapes import MODEL, ShapeSpace
 # Much further, and legs and handles dissolve.
 STRAY = 0.18
 PATCH_SIDE = 9
-GRID, REACH = 56, 0.55
+GRID, REACH = 44, 0.55
 SWELL = 0.006  # keeps thin legs whole between the cells
 
 
@@ -105,13 +105,14 @@ class Shapes:
         if node.box is None or not isinstance(shape, dict):
             return None
         if shape.get('model') in all_models():
-            mesh = fitted_mesh(shape['model'], node.box)
+            mesh = load_mesh(shape['model']).filling(node.box)
             return mesh.vertices, mesh.faces
         if shape.get('space') != self.name or np.shape(shape.get('code')) != self._codes[0].shape:
             return None
         axis = torch.linspace(-REACH, REACH, GRID)
         cells = torch.cartesian_prod(axis, axis, axis).flip(1)  # Open3D's volumes are z, y, x
-        field = self._net.sdf(torch.tensor([shape['code']]).float(), cells[None]).numpy()
+        code = torch.tensor([shape['code']]).float()
+        field = np.hstack([self._net.sdf(code, some[None]).numpy() for some in cells.split(2048)])
         volume = np.pad(field.reshape(GRID, GRID, GRID) - SWELL, 1, constant_values=0.1)
         surface = open3d.t.geometry.TriangleMesh.create_isosurfaces(open3d.core.Tensor(volume))
         if surface.is_empty():
@@ -128,7 +129,7 @@ def _modelled(node: Node, rng: np.random.Generator) -> Node | None:
     assert node.box
     if (model := closest_model(node.label, node.box.size)) is None:
         return None
-    mesh = fitted_mesh(model, node.box)
+    mesh = load_mesh(model).filling(node.box)
     surface: Any = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
     points = trimesh.sample.sample_surface(surface, 2000, seed=int(rng.integers(2**31)))[0]
     extra = {**node.extra, 'shape': {'model': model}}

@@ -88,6 +88,8 @@ class _Attempt:
             if demand.wanted and demand.subject == node.id and demand.object in world.nodes
             if demand.predicate not in HOLDING
         ]
+        if hung and any(edge.predicate in ('higher than', 'lower than') for edge in edges):
+            height = None
         near = [box for edge in edges if (box := world.nodes[edge.object].box)]
         if (
             not near

@@ -55,7 +55,7 @@ class Spots:
         box, holder = self._box, self._holder
         rows = np.tile(box.row, (count, 1))
         if self._against and not self._overhead:
-            return self._beside(rows, rng)
+            return self._beside(rows, rng, tight)
         marks = box_rows(near or [holder])[rng.integers(len(near) or 1, size=count)]
         close, quarters = (np.arange(count) % 2 == 0) & bool(near), rng.integers(5, size=count)
         square = np.where(close & (rng.random(count) < 0.7), marks[:, 6], holder.yaw)
@@ -82,14 +82,14 @@ class Spots:
         under = np.minimum(extent - out, holder.size[:2]).prod(axis=1) / extent.prod(axis=1)
         return rows[(slack >= 0).all(axis=1) & (under > CARRIED)]
 
-    def _beside(self, rows: Array, rng: np.random.Generator) -> Array:
-        """With its back to one of the holder's two broad faces."""
+    def _beside(self, rows: Array, rng: np.random.Generator, tight: bool) -> Array:
+        """With its back to one of the holder's two broad faces, at eye level if there is room."""
         holder, (depth, width, tall) = self._holder, self._box.size
         if holder.size[0] > holder.size[1]:
             holder = holder.facing(holder.placed(np.array([0, 1, 0])) - holder.center)
         side = rng.choice([-1, 1], len(rows))
         across = rng.uniform(-1, 1, len(rows)) * (holder.size[1] - width) / 2
-        up = rng.uniform(-0.2, 0.6, len(rows)) * (holder.size[2] - tall) / 2
+        up = rng.uniform(*((-1, 1) if tight else (-0.2, 0.6)), len(rows)) * (holder.size[2] - tall) / 2
         rows[:, :3] = holder.placed(np.transpose([side * (holder.size[0] + depth) / 2, across, up]))
         rows[:, 6] = holder.yaw + np.pi * (side < 0)
         if self._height is not None:

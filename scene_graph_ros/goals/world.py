@@ -13,6 +13,7 @@ from scene_graph_ros.graph.relations import relate
 
 GRAZE = 0.005  # metres of height that two boxes may share
 ROUGH_WALL = 0.12  # metres; a scanned wall's box that is thicker is not all wall
+KNEE_ROOM = 0.62  # metres; no seat goes under a lower table
 TUCKED = 0.5  # the share of a chair that may be under the table that it faces
 
 
@@ -123,9 +124,10 @@ class Obstacles:
             hits &= ~(
                 walls & (Pairs(rows, np.tile(under[0].box.row, (len(rows), 1))).cover > 0.999)[a]
             )
-        if node.is_a('chair'):
+        if node.is_a('chair') and not node.is_a('armchair'):
             towards = pairs.b[:, :2] - pairs.a[:, :2]
             ahead = towards[:, 0] * np.cos(pairs.a[:, 6]) + towards[:, 1] * np.sin(pairs.a[:, 6])
             tables = np.array([self._nodes[i].is_a('table') for i in others], bool)[b]
+            tables &= pairs.b[:, 5] > KNEE_ROOM
             hits &= ~(tables & (pairs.cover < TUCKED) & (ahead > 0.7 * np.hypot(*towards.T)))
         return np.bincount(a[hits], minlength=len(rows)) == 0

@@ -143,6 +143,11 @@ RULES: dict[str, Callable[[Pairs], Array]] = {
     'same as': lambda p: p.likeness > SAME_SHAPE_IOU,
     'same symmetry as': lambda p: _square(p.a) == _square(p.b),
 }
+# Each pair orders boxes along one measure, the lesser first.
+ORDERS = (
+    ('left', 'right'), ('front', 'behind'), ('lower than', 'higher than'),
+    ('smaller than', 'bigger than'),
+)  # fmt: skip
 SUPPORT = frozenset({
     'supported by', 'attached to', 'standing on', 'lying on', 'hanging on', 'connected to',
     'leaning against', 'build in', 'standing in', 'lying in', 'hanging in',

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Box, box_rows, near_pairs
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.graph.model import Node, SceneGraph
@@ -17,7 +17,8 @@ from scene_graph_ros.graph.vocabulary import UNNAMED
 SHIFTED = 0.3  # metres; a box that was fitted twice differs by less
 SAME_SIZE = 0.45  # the most that the log of a side may differ, for a moved thing
 NEIGHBOURHOOD, RECOGNISED = 1.5, 0.6
-BARE = 0.6  # the share of a footprint where its holder's surface has to be seen
+LEFT = 0.08  # the share of its points that may still be in the box of a thing that has gone
+BARE = 0.5  # the share of a footprint where its holder's surface has to be seen
 
 
 class Change(NamedTuple):
@@ -50,6 +51,7 @@ class _Visit:
         self.graph, self.supports = graph, graph.supports()
         self.things = [node for node in graph.nodes if node.box and not node.kind.structural]
         self.rows, self.kept = box_rows(_box(node) for node in self.things), set(matched)
+        self.clouds = [node.points for node in graph.nodes if node.points is not None]
 
     @property
     def odd(self) -> list[Node]:
@@ -57,15 +59,20 @@ class _Visit:
 
     def saw_without(self, node: Node, other: '_Visit') -> bool:
         """Whether this visit looked at where the `other` one has the node."""
-        box = _box(node)
-        clouds = [n.points for n in self.graph.nodes if n.points is not None and n.box]
-        edge = other.supports.get(node.id)
-        if clouds and edge:
-            return _is_bare(box, clouds, other.graph.node(edge.object))
+        box, edge = _box(node), other.supports.get(node.id)
         near = np.linalg.norm(other.rows[:, :2] - box.center[:2], axis=1) < NEIGHBOURHOOD
         around = [n.id in other.kept for n, close in zip(other.things, near, strict=True) if close]
-        # Only boxes say where it looked: it must have found most of what stood round the spot.
-        return sum(around) >= max(2, RECOGNISED * (len(around) - 1))
+        recognised = sum(around) >= max(2, RECOGNISED * (len(around) - 1))
+        if not (self.clouds and edge):
+            return recognised  # all that boxes can say: it found what stood round the spot
+        sliver = node.kind.backed and min(box.size[:2]) < 0.8 * node.kind.length[0]
+        if sliver or node.kind.misfit(max(box.size[:2]), box.size[2])[0] > 1:
+            return False  # a piece of a thing comes and goes with the angle of view
+        holder = other.graph.node(edge.object)
+        bare, inside = _footing(box, self.clouds, holder)
+        # A tucked chair's box has some of the table in it, whether or not the chair is there.
+        _, always = _footing(box, [cloud for cloud in other.clouds if cloud is not node.points], holder)
+        return bare and inside - always < LEFT * (100 if node.points is None else len(node.points))
 
 
 def _box(node: Node) -> Box:
@@ -73,24 +80,22 @@ def _box(node: Node) -> Box:
     return node.box
 
 
-def _is_bare(box: Box, clouds: Iterable[Array], holder: Node) -> bool:
-    """Whether points show the surface that the box covered, and nothing in the box itself."""
-    half, reach = np.maximum(np.divide(box.size, 2), 0.05), max(box.size) + 0.2
-    near = [points[abs(points[:, 0] - box.center[0]) < reach] for points in clouds]
-    local = box.local(np.vstack(near))
-    axis = int(np.argmin(box.size[:2])) if holder.is_a('wall') else 2
-    sign = 1 if holder.is_a('ceiling') else -1
-    if holder.is_a('wall') and holder.box:
-        sign = np.sign(box.local(holder.box.nearest(np.array(box.center)))[axis]) or -1
-    over = (abs(np.delete(local, axis, 1)) < np.delete(half, axis)).all(axis=1)
-    depth = (
-        box.size[axis] / 2 - sign * local[:, axis]
-    )  # into the box, from the face that it rests on
-    cells = np.floor(
-        (np.delete(local / half, axis, 1)[over & (depth > -0.15) & (depth < 0.04)] + 1) * 1.5
-    )
-    filled = (over & (depth > 0.05) & (depth < box.size[axis])).sum()
-    return len(set(map(tuple, thin(cells, 500).tolist()))) >= 9 * BARE and filled < 0.3 * len(cells)
+def _footing(box: Box, clouds: Iterable[Array], holder: Node) -> tuple[bool, int]:
+    """Whether points show the surface that holds the box, and how many are in the box."""
+    near = [points[abs(points[:, 0] - box.center[0]) < max(box.size) + 0.2] for points in clouds]
+    local = box.local(np.vstack([np.zeros((0, 3)), *near]))
+    axis, sign = 2, 1 if holder.is_a('ceiling') else -1
+    if holder.is_a('wall'):
+        axis = int(np.argmin(box.size[:2]))
+        sign = 1 if box.local(_box(holder).nearest(np.array(box.center)))[axis] > 0 else -1
+    least = 0.15 if holder.kind.structural else 0.06  # a floor's points are far apart
+    across = np.delete(local / np.maximum(np.divide(box.size, 2), least), axis, 1)
+    depth = box.size[axis] / 2 - sign * local[:, axis]  # into the box, from the face that is held
+    over = (abs(across) < 1).all(axis=1)
+    cells = np.floor((across[over & (depth > -0.15) & (depth < 0.04)] + 1) * 1.5) @ (1, 3)
+    inside = ((abs(local) < np.divide(box.size, 2)).all(axis=1) & (depth > 0.05)).sum()
+    seen = set(cells.tolist())  # of three by three
+    return len(seen) >= 9 * BARE and (4 in seen or min(box.size[:2]) < 3 * least), int(inside)
 
 
 def changes(query: SceneGraph, place: SceneGraph, pairs: Iterable[tuple[int, int]]) -> list[Change]:

@@ -3,13 +3,15 @@
 import json
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import trimesh
 import yaml
+from scipy.spatial import KDTree
 
 from scene_graph_ros.config import GoalConfig
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, thin
 from scene_graph_ros.geometry.poses import yaw_pose
 from scene_graph_ros.goals.goal import Goal
 from scene_graph_ros.goals.meshes import meshes_of
@@ -17,7 +19,7 @@ from scene_graph_ros.graph.formats import write_graph
 from scene_graph_ros.graph.formats.drawings import Meshes
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.palette import color_of
-from scene_graph_ros.report.viewer import MAX_POINTS, Cloud, rendered, viewed
+from scene_graph_ros.report.viewer import MAX_POINTS, rendered, viewed
 
 MOVES_FORMAT = {'format': 'scene_graph_moves', 'version': 1}
 SPACING = 0.02
@@ -27,7 +29,9 @@ SUN = np.array([0.35, 0.55, 0.76])
 def write_goal(goal: Goal, folder: Path, title: str, settings: GoalConfig) -> None:
     """goal.json, moves.json, edits.yaml, goal.glb and report.html."""
     graphs = goal.before, goal.graph
-    meshes = [meshes_of(graph, settings) for graph in graphs]
+    meshes = [meshes_of(goal.before, settings)] * 2
+    if goal.moves:
+        meshes[1] = meshes_of(goal.graph, settings)
     goal.graph.save(folder / 'goal.json')
     write_graph(goal.graph, folder / 'goal.glb', meshes=meshes[1])
     moves = {'frame_id': goal.graph.frame_id, 'moves': [move.to_dict() for move in goal.moves]}
@@ -37,9 +41,7 @@ def write_goal(goal: Goal, folder: Path, title: str, settings: GoalConfig) -> No
     boxes = [node.box for node in goal.graph.nodes if node.box]
     area = sum(2 * (x * y + x * z + y * z) for x, y, z in (box.size for box in boxes))
     spacing = max(SPACING, math.sqrt(area / MAX_POINTS))
-    scenes = [
-        viewed(g, _cloud(g, m, spacing), spacing) for g, m in zip(graphs, meshes, strict=True)
-    ]
+    scenes = [_scene(*pair, spacing) for pair in zip(graphs, meshes, strict=True)]
     ends = [(m.start.center, m.end.center) for m in goal.moves if m.start and m.end]
     for scene in scenes:
         scene['marked'] = [move.id for move in goal.moves]
@@ -48,14 +50,19 @@ def write_goal(goal: Goal, folder: Path, title: str, settings: GoalConfig) -> No
     (folder / 'report.html').write_text(page, 'utf-8', 'replace')
 
 
-def _cloud(graph: SceneGraph, meshes: Meshes, spacing: float) -> Cloud:
+def _scene(graph: SceneGraph, meshes: Meshes, spacing: float) -> dict[str, Any]:
     parts = [(np.zeros((0, 3)), np.zeros((0, 3), np.uint8), np.zeros(0, int))]
     for node in graph.nodes:
         if node.box:
             points, colors = _drawn(node, meshes, spacing)
             parts.append((points, colors, np.full(len(points), node.id)))
     points, colors, ids = map(np.concatenate, zip(*parts, strict=True))
-    return points, colors, ids
+    sparse = {
+        node.id: max(1.0, float(np.quantile(KDTree(own).query(thin(own, 200), [3])[0], 0.7)) / spacing)
+        for node, own in ((node, node.points) for node in graph.nodes)
+        if own is not None and len(own) > 3 and node.id not in meshes
+    }
+    return viewed(graph, (points, colors, ids), spacing, sparse=sparse)
 
 
 def _drawn(node: Node, meshes: Meshes, spacing: float) -> tuple[Array, Array]:

@@ -1,7 +1,7 @@
 """What the pages share: their templates, and the data that the 3D viewer draws."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jinja2
@@ -29,9 +29,12 @@ def as_text(data: bytes) -> str:
 
 
 def viewed(
-    graph: SceneGraph, cloud: Cloud, spacing: float, path: Sequence[Array] = ()
+    graph: SceneGraph, cloud: Cloud, spacing: float, path: Sequence[Array] = (), sparse: Mapping[int, float] = {}
 ) -> dict[str, Any]:
-    """What the viewer draws, round the middle of the room. Points are in one run for each node."""
+    """What the viewer draws, round the middle of the room. Points are in one run for each node.
+
+    `sparse` says how many times `spacing` a node's points are apart.
+    """
     kept = thin(np.arange(len(cloud[0])), MAX_POINTS)
     runs = groups(cloud[2][kept])
     order = kept[np.concatenate([kept[:0], *runs.values()])]
@@ -67,7 +70,7 @@ def viewed(
         'unit': unit,
         'voxel': spacing * (len(cloud[0]) / max(len(kept), 1)) ** 0.5,
         'extent': (high - low).tolist(),
-        'runs': [[node_id, len(rows)] for node_id, rows in runs.items()],
+        'runs': [[i, len(rows), sparse.get(i, 1)] for i, rows in runs.items()],
         'nodes': nodes,
         'edges': [edge[:3] for edge in graph.among(n['id'] for n in nodes).edges],
         'path': placed(thin(np.array(path), 2000)),

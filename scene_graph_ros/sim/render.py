@@ -1,11 +1,12 @@
 """Ray-cast colour, depth and true instance ids of a room."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from scene_graph_ros.catalogue.models import TEXTURE_SIDE, Mesh, fitted_mesh
+from scene_graph_ros.catalogue.models import TEXTURE_SIDE, Mesh, load_mesh
 from scene_graph_ros.geometry.arrays import Array, kernel
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.graph.model import Node
@@ -27,7 +28,7 @@ class View(NamedTuple):
 class Renderer:
     """Holds one room's triangles, textures and light."""
 
-    def __init__(self, room: Room) -> None:
+    def __init__(self, room: Room, models: Callable[[str], Mesh] = load_mesh) -> None:
         import open3d
 
         rng = np.random.default_rng([room.seed, 1])
@@ -37,7 +38,7 @@ class Renderer:
             'ceiling': np.full((1, 1, 3), 235),
         }
         meshes = {node.id: _panel(node, finishes[node.label]) for node in room.shell()}
-        meshes.update({item.id: fitted_mesh(item.model, item.box) for item in room.items})
+        meshes.update({item.id: models(item.model).filling(item.box) for item in room.items})
         parts = list(meshes.values())
         starts = np.cumsum([0] + [len(mesh.vertices) for mesh in parts])
         first = np.cumsum([0] + [len(mesh.textures) for mesh in parts])

@@ -85,10 +85,11 @@ def walk(
     rate: float = RATE,
     camera: Camera = CAMERA,
     start: float = START,
+    renderer: Renderer | None = None,
 ) -> Iterator[Frame]:
     """The frames of one visit, each with the true masks."""
     rng = np.random.default_rng([room.seed, seed, 3])
-    renderer, noise = Renderer(room), Noise.drawn(rng)
+    renderer, noise = renderer or Renderer(room), Noise.drawn(rng)
     names = {item.id: item.label for item in room.items}
     for i, world_T_camera in enumerate(path(room, seed, frames)):
         view = renderer.view(camera, world_T_camera)

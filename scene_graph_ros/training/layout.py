@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy,
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.goals.shapes import Shapes
 from scene_graph_ros.graph.model import SceneGraph
-from scene_graph_ros.graph.predicates import RULES, SUPPORT, Pairs
+from scene_graph_ros.graph.predicates import ORDERS, RULES, SUPPORT, Pairs
 from scene_graph_ros.nets.gcn import mlp
 from scene_graph_ros.nets.graph_to_3d import MODEL, Batch, Decoded, GraphTo3d, bins_of, extents_of
 from scene_graph_ros.nets.tables import PREDICATES, Table
@@ -23,11 +23,7 @@ from scene_graph_ros.training.loop import CONSOLE, Course
 VARIANTS, SCENES = 3000, 48
 KL, ADVERSARIAL = 0.1, 0.1  # the thesis's weights
 BROKEN = 3.0  # the weight of a relation that the boxes break, which the thesis leaves to the critic
-OPPOSITES = (
-    ('left', 'right'), ('front', 'behind'), ('lower than', 'higher than'),
-    ('smaller than', 'bigger than'),
-)  # fmt: skip
-_LESS, _MORE = (list(map(PREDICATES.index, side)) for side in zip(*OPPOSITES, strict=True))
+_LESS, _MORE = (list(map(PREDICATES.index, side)) for side in zip(*ORDERS, strict=True))
 _HELD = [PREDICATES.index(name) for name in sorted(SUPPORT)]
 # What is asked of each node.
 REBUILT, GENERATED, ADDED, CHANGED = range(4)

@@ -11,10 +11,8 @@ from rich.progress import track
 from scipy import ndimage
 from torch import Tensor
 
-from scene_graph_ros.catalogue.sweethome import LIBRARIES, Piece, pieces
-from scene_graph_ros.errors import InputError
+from scene_graph_ros.catalogue.sweethome import LIBRARIES, Piece, indoor_pieces
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.nets.shapes import MODEL, ShapeSpace
 from scene_graph_ros.training.loop import CONSOLE, Course
 
@@ -24,7 +22,6 @@ SAMPLES, SURFACE = 20_000, 4000  # kept for each model
 BATCH, QUERIES, TARGETS, FOLDED = 32, 448, 448, 16
 CLAMP = 0.06
 CODE_NOISE = 0.1  # so that a code between two learned ones is a shape too
-OUTDOORS = ('vehicle', 'street furniture', 'creature', 'stair')
 
 
 class ShapeCourse(Course):
@@ -32,13 +29,7 @@ class ShapeCourse(Course):
 
     def __init__(self, data: Path | None) -> None:
         super().__init__()
-        found = [
-            piece
-            for piece in pieces(data or LIBRARIES)
-            if piece.label and not any(map(kind_of(piece.label).is_a, OUTDOORS))
-        ]
-        if not found:
-            raise InputError(f'no model in {data} has the name of a class that we know')
+        found = indoor_pieces(data or LIBRARIES)
         sampled = [_sampled(piece) for piece in track(found, 'Sampling models', console=CONSOLE)]
         self._surfaces, self._fields = map(np.stack, zip(*sampled, strict=True))
         self.source = hashlib.sha256(self._surfaces.tobytes()).hexdigest()

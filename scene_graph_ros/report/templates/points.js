@@ -50,8 +50,8 @@ function pointRenderer(canvas, xyz, rgb, unit) {
     gl.uniform3fv(at.eye, camera.eye);
     gl.uniform2f(at.focal, 2 * focal / canvas.width, 2 * focal / canvas.height);
     gl.uniform1f(at.unit, unit);
-    gl.uniform1f(at.size, 1.5 * voxel * focal);
     for (const run of runs) {
+      gl.uniform1f(at.size, 1.5 * voxel * run.sparse * focal);
       gl.uniform4fv(at.tint, run.tint);
       gl.uniform1f(at.roof, run.roof);
       gl.uniform1f(at.light, run.light);

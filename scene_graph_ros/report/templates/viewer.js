@@ -15,7 +15,7 @@ function viewer(pane, scene, state) {
   const [points, overlay] = pane.querySelectorAll('canvas'), pen = overlay.getContext('2d');
   const drawPoints = pointRenderer(points, xyz, rgb, scene.unit);
   let total = 0;
-  const runs = scene.runs.map(([id, count]) => ({ id, count, start: (total += count) - count }));
+  const runs = scene.runs.map(([id, count, sparse]) => ({ id, count, sparse, start: (total += count) - count }));
   const floor = scene.nodes.find(node => node.label === 'floor');
   const ground = floor ? floor.center[2] : -scene.extent[2] / 2;
   const orbit = state.orbit ??= firstView();
@@ -32,7 +32,7 @@ function viewer(pane, scene, state) {
     const size = Math.max(Math.hypot(xs[1] - xs[0], ys[1] - ys[0]) * 1.25, Math.hypot(...scene.extent) * 0.72, 1);
     const target = [(xs[0] + xs[1]) / 2, (ys[0] + ys[1]) / 2, ground + Math.min(0.3, scene.extent[2] / 4)];
     const busy = (scene.arrows || []).flat(), [low, high] = [Math.min, Math.max].map(f => [0, 1, 2].map(k => f(...busy.map(p => p[k]))));
-    const view = { target, yaw: (wall ? wall.yaw : -1.6) - 0.6, pitch: 0.72, distance: 1.35 * size };
+    const view = { target, yaw: (wall ? wall.yaw : -1.6) - 0.6, pitch: 0.72, distance: 1.35 * size * Math.max(1, 1.25 * overlay.clientHeight / overlay.clientWidth) ** 1.5 };
     if (busy.length) Object.assign(view, { target: low.map((v, k) => (v + high[k]) / 2), distance: 1.7 * Math.hypot(...minus(high, low)) + 4 });
     return { ...view, target: view.target.map((value, i) => value + scene.middle[i]) };
   }

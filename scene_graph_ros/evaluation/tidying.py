@@ -1,0 +1,100 @@
+"""Tidying, against TidyBot's households and Housekeep's crowd; and the speed of goals."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scene_graph_ros.catalogue.layouts import shell
+from scene_graph_ros.config import Config
+from scene_graph_ros.files import read_yaml, reading
+from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.goals.generating import generate
+from scene_graph_ros.goals.goal import imagine
+from scene_graph_ros.goals.household import Household
+from scene_graph_ros.goals.preferences import preferences, ridge
+from scene_graph_ros.goals.tidying import Tidier, tidy
+from scene_graph_ros.graph.model import Node, SceneGraph
+from scene_graph_ros.graph.relations import relate
+from scene_graph_ros.graph.vocabulary import plain
+from scene_graph_ros.nets.words import words
+from scene_graph_ros.sim.rooms import make_room
+from scene_graph_ros.training.tidy import RIDGE, Housekeep
+
+_BOX = Box((0, 0, 0.1), (0.2, 0.2, 0.2))
+
+
+def tidybot(path: Path, config: Config) -> list[float]:
+    """For each household, the share of its unseen objects that go where it would put them."""
+    with reading(path):
+        households = read_yaml(path)
+    shares = []
+    for home in households:
+        room = SceneGraph([Node(i, name, _BOX) for i, name in enumerate(home['receptacles'])])
+        say = Household.load({'examples': home['seen_placements']})
+        tidier, right = Tidier(room, say, preferences(config.goal)), []
+        for thing, place in home['unseen_placements']:
+            choice = next(tidier.ranked(Node(-1, thing, _BOX)), None)
+            right.append(choice is not None and choice.holder.label == place)
+        shares.append(float(np.mean(right)))
+    return shares
+
+
+def housekeep(folder: Path, config: Config) -> dict[str, tuple[float, float]]:
+    """Fitted without the test objects: the share whose first place most people call tidy, and
+    the share of the places with a clear majority that are put on the right side of zero."""
+    survey, splits = Housekeep.load(folder), folder / 'housekeep-splits.yaml'
+    with reading(splits):
+        test = np.isin(survey.objects, list(map(plain, read_yaml(splits)['objects']['test'])))
+    vectors, votes = words(config.goal.embedder)(survey.objects), survey.votes
+    weights, bias = ridge(vectors[~test], votes[~test], RIDGE)
+    guesses = {'ours': vectors[test] @ weights + bias, 'the same for every object': votes[~test].mean(axis=0)}
+    tidy_, untidy = ((side[:, test].mean(axis=2).T > 0.5) for side in (survey.ranks > 0, survey.ranks < 0))
+    results = {}
+    for name, guess in guesses.items():
+        guess = np.broadcast_to(guess, tidy_.shape)
+        first = tidy_[np.arange(len(guess)), guess.argmax(axis=1)][tidy_.any(axis=1)]
+        results[name] = float(first.mean()), float(((guess > 0) == tidy_)[tidy_ | untidy].mean())
+    return results
+
+
+def agreement(folder: Path, config: Config) -> Iterator[str]:
+    shares = tidybot(folder / 'tidybot.yml', config)
+    halves = f'{np.mean(shares[::2]):.3f} on the even ones, {np.mean(shares[1::2]):.3f} on the odd'
+    yield f"TidyBot's unseen objects, {len(shares)} households: {np.mean(shares):.3f}; {halves}"
+    for name, (first, sides) in housekeep(folder, config).items():
+        yield f"Housekeep's test objects, {name}: first place tidy {first:.2f}, sides {sides:.2f}"
+
+
+def hall(objects: int) -> SceneGraph:
+    """Simulated rooms side by side on one floor, with at least this many objects."""
+    nodes: list[Node] = []
+    for number in range(objects):
+        if len(nodes) < objects:
+            offset = np.array([number % 6 * 8.0, number // 6 * 8.0, 0])
+            nodes += [Node(0, item.label, item.box.moved(offset)) for item in make_room(number).items]
+    x, y, _ = np.max([node.box.center for node in nodes if node.box], axis=0) + 4
+    nodes = [*shell((x, y), 2.6), *nodes]
+    return relate(SceneGraph([replace(node, id=i) for i, node in enumerate(nodes, start=1)]))
+
+
+def timings(config: Config) -> Iterator[str]:
+    def median(call: Callable[[int], Any]) -> str:
+        times = []
+        for seed in range(7):
+            start = time.perf_counter()
+            call(seed)
+            times.append(time.perf_counter() - start)
+        return f'{1000 * np.median(times):.0f} ms'
+
+    for graph in (make_room(0).graph(), hall(500)):
+        (thing, *_), (*_, table) = graph.find('bag'), graph.find('table')
+        edits = [f'{thing.id} on {table.id}'], [f'add chair close by {table.id}']
+        times = [median(lambda seed, e=e, g=graph: imagine(g, e, seed, config)) for e in edits]  # type: ignore[misc]
+        tidied = median(lambda seed, g=graph: tidy(g, {}, seed, config))  # type: ignore[misc]
+        yield f'{len(graph.nodes)} nodes: a move {times[0]}, an addition {times[1]}, tidying {tidied}'
+    for graph in (make_room(0).graph(), make_room(1).graph()):
+        yield f'Generating {len(graph.nodes)} nodes: ' + median(lambda s, g=graph: generate(g, s, config))  # type: ignore[misc]
