@@ -55,6 +55,10 @@
       similarity: 0.65
       # Model that compares those pictures
       embedder: 'facebook/dinov2-small'
+      # Also name objects by their points, unless model is none
+      points: true
+      # Folder that train sgpn wrote; ours when empty
+      weights: ''
     node:
       # Most graphs published a second
       publish_rate: 2.0

@@ -7,8 +7,12 @@ if TYPE_CHECKING:
     from scene_graph_ros.config import Config as Config
     from scene_graph_ros.errors import Infeasible as Infeasible
     from scene_graph_ros.errors import InputError as InputError
+    from scene_graph_ros.furnishing.furnish import furnish as furnish
     from scene_graph_ros.geometry.box import Box as Box
     from scene_graph_ros.geometry.camera import Camera as Camera
+    from scene_graph_ros.goals.dreaming import complete as complete
+    from scene_graph_ros.goals.dreaming import dream as dream
+    from scene_graph_ros.goals.dreaming import surprise as surprise
     from scene_graph_ros.goals.generating import generate as generate
     from scene_graph_ros.goals.goal import imagine as imagine
     from scene_graph_ros.goals.tidying import tidy as tidy
@@ -46,11 +50,15 @@ _HOMES = {
     'Places': 'places.places',
     'SceneGraph': 'graph.model',
     'build_ldi': 'layers.building',
+    'complete': 'goals.dreaming',
+    'dream': 'goals.dreaming',
+    'furnish': 'furnishing.furnish',
     'generate': 'goals.generating',
     'imagine': 'goals.goal',
     'inpaint': 'layers.filling',
     'relate': 'graph.relations',
     'segment': 'mapping.segmentation',
+    'surprise': 'goals.dreaming',
     'tidy': 'goals.tidying',
 }
 __all__ = list(_HOMES)

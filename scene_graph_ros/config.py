@@ -115,6 +115,11 @@ class DetectorConfig(_Group):
     )
     embedder: str = Field('facebook/dinov2-small', description='Model that compares those pictures')
 
+    points: bool = Field(
+        True, description='Also name objects by their points, unless model is none'
+    )
+    weights: str = Field('', description='Folder that train sgpn wrote; ours when empty')
+
     @property
     def enabled(self) -> bool:
         return self.model.strip().lower() not in ('', 'none')

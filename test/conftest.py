@@ -11,7 +11,7 @@ os.environ.update(
 if os.environ.get('ROS_DISTRO') == 'humble':
     os.environ['ROS_LOCALHOST_ONLY'] = '1'
 
-pytest.register_assert_rewrite('scenes', 'network')
+pytest.register_assert_rewrite('graphs', 'scenes', 'network')
 settings.register_profile(
     'seeded',
     derandomize=True,

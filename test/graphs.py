@@ -1,9 +1,11 @@
-"""Graphs for tests: one made by hand, and a strategy for any."""
+"""Graphs for tests: some made by hand, a strategy for any, and a check of moves."""
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
 from scene_graph_ros import Box, Edge, Node, SceneGraph, relate
+from scene_graph_ros.geometry.box import shared_area
 from scene_graph_ros.graph.predicates import RULES
 
 NASTY = '</script><img src=x onerror="document.title=`run`">\\ & "é"'
@@ -43,3 +45,31 @@ def graphs(draw):
 
 def triples(graph):
     return {edge[:3] for edge in graph.edges}
+
+
+def node(node_id, label, x, y, bottom, size):
+    return Node(node_id, label, Box((x, y, bottom + size[2] / 2), size))
+
+
+def room(*nodes):
+    return relate(SceneGraph([node(1, 'floor', 0, 0, -0.02, (5, 4, 0.02)), *nodes]))
+
+
+def replay(goal):
+    """Make the moves one by one, and check each against geometry of the test's own."""
+    boxes = {n.id: n.box for n in goal.before.nodes}
+    labels = {n.id: n.label for graph in (goal.before, goal.graph) for n in graph.nodes}
+    holders = {i: edge.object for i, edge in goal.before.supports().items()}
+    for move in goal.moves:
+        assert boxes.pop(move.id, None) == move.start
+        holders.pop(move.id, None)
+        assert move.id not in holders.values()
+        if move.end:
+            base = boxes[move.support]
+            assert move.end.bottom == pytest.approx(base.top, abs=0.01)
+            assert shared_area(move.end.row, base.row) > 0.6 * np.prod(move.end.size[:2])
+            for i, other in boxes.items():
+                tucked = 'chair' in move.label and labels[i].endswith(('table', 'desk'))
+                assert tucked or move.end.shared_volume(other) < 0.02 * move.end.volume
+            boxes[move.id], holders[move.id] = move.end, move.support
+    assert boxes == {n.id: n.box for n in goal.graph.nodes}

@@ -19,7 +19,7 @@ def imagine_to(
     path: Path, phrases: Sequence[str], file: Path | None, seed: int, out: Path, config: Config
 ) -> None:
     """A graph with no boxes is given some first."""
-    _spare(out, path, file)
+    spare(out, path, file)
     edits, graph = [*(read_edits(file) if file else ()), *phrases], read_graph(path)
     if graph.nodes and not any(node.box for node in graph.nodes):
         from scene_graph_ros.goals.generating import generate
@@ -31,7 +31,7 @@ def imagine_to(
 
 
 def tidy_to(path: Path, household: Path | None, seed: int, out: Path, config: Config) -> None:
-    _spare(out, path, household)
+    spare(out, path, household)
     show_tidied(tidy(read_graph(path), household, seed, config), out, path.name, config)
 
 
@@ -43,7 +43,7 @@ def show_tidied(goal: Goal, out: Path, title: str, config: Config) -> None:
     show(goal, out, f'{title}, tidied', config)
 
 
-def _spare(out: Path, *inputs: Path | None) -> None:
+def spare(out: Path, *inputs: Path | None) -> None:
     for path in filter(None, inputs):
         if path.resolve() in ((out / name).resolve() for name in WRITTEN):
             raise InputError(f'--out would replace {path} itself; give another folder')

@@ -136,7 +136,7 @@ app.add_typer(room_commands.app)
 
 @app.command()
 def train(
-    model: Annotated[str, Argument(help='shapes, layout or tidy.')],
+    model: Annotated[str, Argument(help='shapes, layout, tidy, sgpn, graphs or priors.')],
     data: Annotated[
         Path | None, Option(help='What to learn from; see docs/training.md for each model.')
     ] = None,
@@ -225,10 +225,7 @@ def export(
 def bench(
     parts: Annotated[
         list[str] | None,
-        Argument(
-            help='replay, stream, detector, masks, objects, loop, building, warp, passthrough, '
-            'views, hidden, layouts, goals, tidy, retrieval or store; by default the first four.'
-        ),
+        Argument(help='See docs/benchmarks.md; by default replay, stream, detector and masks.'),
     ] = None,
     recording: Annotated[
         Path | None, Option('--input', help='A bag, or graphs, in place of simulated ones.')

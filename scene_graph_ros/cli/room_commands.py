@@ -62,6 +62,26 @@ def tidy(
     tidy_to(graph, household, seed, out, settings_of(config, changes))
 
 
+@app.command()
+def furnish(
+    room_type: Annotated[str, Argument(help='bedroom, living room, kitchen or bathroom.')],
+    size: Annotated[str, Option(metavar='X,Y', help='Of an empty room, in metres.')] = '',
+    outline: Annotated[str, Option(metavar='X,Y;X,Y;...', help='The corners of one.')] = '',
+    door: Annotated[list[str] | None, Option(metavar='X,Y', help='A place in its wall.')] = None,
+    room: Annotated[Path | None, Option(help='A graph to add to, instead.')] = None,
+    count: Annotated[int, Option(min=1, help='Of objects to add.')] = 10,
+    seed: Seed = 0,
+    out: Out = Path('out/furnish'),
+    config: ConfigFile = None,
+    changes: Changes = None,
+) -> None:
+    """Furnish a room, a group of objects at a time."""
+    from scene_graph_ros.cli.furnish import furnish_to
+
+    shape = size, outline, door or [], room
+    furnish_to(room_type, count, shape, seed, out, settings_of(config, changes))
+
+
 @places.command('add')
 def add_place(
     name: Name,

@@ -10,7 +10,7 @@ from scene_graph_ros.graph.vocabulary import plain
 if TYPE_CHECKING:
     from scene_graph_ros.training.loop import Course
 
-MODELS = ('shapes', 'layout', 'tidy')
+MODELS = ('shapes', 'layout', 'tidy', 'sgpn', 'graphs', 'priors')
 
 
 def train_to(
@@ -28,6 +28,10 @@ def train_to(
         from scene_graph_ros.training.tidy import fit_preferences
 
         path = fit_preferences(data, out, config.goal.embedder)
+    elif model == 'priors':
+        from scene_graph_ros.training.priors import fit_priors
+
+        path = fit_priors(data, out)
     else:
         import torch
 
@@ -38,7 +42,8 @@ def train_to(
         torch.manual_seed(seed)
         course = _course(model, data, out, steps)
         path = fit(course, out, steps or course.steps, chosen, seed)
-    print(f'wrote {path}; use it with --set goal.weights={out}')
+    setting = 'detector.weights' if model == 'sgpn' else 'goal.weights'
+    print(f'wrote {path}; use it with --set {setting}={out}')
 
 
 def _course(model: str, data: Path | None, out: Path, steps: int | None) -> 'Course':
@@ -46,6 +51,14 @@ def _course(model: str, data: Path | None, out: Path, steps: int | None) -> 'Cou
         from scene_graph_ros.training.shapes import ShapeCourse
 
         return ShapeCourse(data)
+    if model == 'sgpn':
+        from scene_graph_ros.training.sgpn import SgpnCourse
+
+        return SgpnCourse(data, out)
+    if model == 'graphs':
+        from scene_graph_ros.training.graph_gen import GraphGenCourse
+
+        return GraphGenCourse(data, steps)
     from scene_graph_ros.training.layout import LayoutCourse
 
     return LayoutCourse(data, str(out) * any(out.glob('*.safetensors')), steps)

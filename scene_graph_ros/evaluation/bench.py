@@ -4,13 +4,14 @@ import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, unknown
 from scene_graph_ros.evaluation import accuracy, speed, views, warping
 from scene_graph_ros.graph.formats import read_graphs
+from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.recordings import Recording
 from scene_graph_ros.sim.bag import messages, write_bag
@@ -18,7 +19,17 @@ from scene_graph_ros.sim.rooms import make_room
 from scene_graph_ros.sim.walk import walk
 
 MAX_FRAMES = 720
-OF_GRAPHS = ('layouts', 'goals', 'tidy', 'retrieval', 'store')
+OF_GRAPHS = (
+    'layouts',
+    'goals',
+    'tidy',
+    'retrieval',
+    'store',
+    'naming',
+    'cycle',
+    'dreams',
+    'furnish',
+)
 
 
 def measure(
@@ -77,12 +88,28 @@ def measure(
 
 def _of_graphs(part: str, path: Path | None, config: Config) -> Iterator[str]:
     """The parts that need no frames. They load torch, which the timings above must not."""
-    from scene_graph_ros.evaluation import layouts, retrieval, tidying
+    from scene_graph_ros.evaluation import layouts, naming, retrieval, synthesis, tidying
+    from scene_graph_ros.training.scans import scans
 
-    if part == 'layouts':
-        return layouts.tables(read_graphs(path) if path else layouts.held_out_parts(), config)
-    if part in ('goals', 'store'):
-        return tidying.timings(config) if part == 'goals' else retrieval.large_store(config)
-    if path is None:
-        raise InputError(f'{part} needs real data; give it with --input, as docs/benchmarks.md says')
-    return tidying.agreement(path, config) if part == 'tidy' else retrieval.tables(read_graphs(path), config)
+    if part in ('tidy', 'retrieval') and path is None:
+        raise InputError(f'{part} needs real data; give it with --input, as the benchmarks say')
+
+    def given(ours: Callable[[], list[SceneGraph]]) -> list[SceneGraph]:
+        return read_graphs(path) if path else ours()
+
+    def named() -> Iterator[str]:
+        found = given(lambda: scans(Path('out/weights/scans'), held_out=True))
+        return chain(naming.recall(found, config), naming.in_the_mapper(found, config))
+
+    parts: dict[str, Callable[[], Iterator[str]]] = {
+        'layouts': lambda: layouts.tables(given(layouts.held_out_parts), config),
+        'goals': lambda: tidying.timings(config),
+        'tidy': lambda: tidying.agreement(path or Path(), config),
+        'retrieval': lambda: retrieval.tables(given(list), config),
+        'store': lambda: retrieval.large_store(config),
+        'naming': named,
+        'cycle': lambda: naming.cycle(given(layouts.held_out_parts), config),
+        'dreams': lambda: synthesis.dreams(config),
+        'furnish': lambda: synthesis.ablations(config),
+    }
+    return parts[part]()

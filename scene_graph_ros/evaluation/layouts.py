@@ -87,9 +87,14 @@ class _Maker:
             made = self._network.manipulate(asked, [node.id], np.random.default_rng(seed))
             return self._boxed(asked, {node.id}, made)
         own = max(other.id for other in rest.nodes) + 1 if add else node.id
-        size = None if self._config.goal.network and self._network.knows(node) else usual_size(node.kind)
+        size = (
+            None
+            if self._config.goal.network and self._network.knows(node)
+            else usual_size(node.kind)
+        )
         edits = [{'op': 'add', 'label': node.label, 'size': size}] * add + [
-            {'op': 'relate', 'subject': own, 'predicate': e.predicate, 'object': e.object} for e in edges
+            {'op': 'relate', 'subject': own, 'predicate': e.predicate, 'object': e.object}
+            for e in edges
         ]
         with suppress(Infeasible):
             made_node = imagine(rest if add else graph, edits, seed, self._config).graph.node(own)
@@ -101,7 +106,10 @@ class _Tally:
     """A refusal counts as missing every constraint."""
 
     def __init__(self) -> None:
-        self._met, self.errors = defaultdict[str, list[bool]](list), defaultdict[str, list[float]](list)
+        self._met, self.errors = (
+            defaultdict[str, list[bool]](list),
+            defaultdict[str, list[float]](list),
+        )
         self._refused: list[bool] = []
 
     def add(self, scene: SceneGraph | None, edges: Sequence[Edge]) -> None:
@@ -117,7 +125,9 @@ class _Tally:
         for a, b in {(e.subject, e.object) for e in truth.edges if e.subject in ids}:
             if truth.node(a).kind.structural or truth.node(b).kind.structural:
                 continue
-            ours, true = (_box(g.node(a)).local(np.array(_box(g.node(b)).center)) for g in (scene, truth))
+            ours, true = (
+                _box(g.node(a)).local(np.array(_box(g.node(b)).center)) for g in (scene, truth)
+            )
             self.errors['distance, m'].append(abs(math.hypot(*ours[:2]) - math.hypot(*true[:2])))
             if truth.node(a).is_a('seat') and truth.node(b).is_a('table'):
                 turn = math.atan2(ours[1], ours[0]) - math.atan2(true[1], true[0])
@@ -125,8 +135,13 @@ class _Tally:
 
     def __str__(self) -> str:
         means = {name: np.mean(self._met[name]) for name in COLUMNS if self._met[name]}
-        figures = means | {'total': np.mean(list(means.values())), 'refused': np.mean(self._refused)}
-        errors = {f'error in {name}': np.mean(values) for name, values in sorted(self.errors.items())}
+        figures = means | {
+            'total': np.mean(list(means.values())),
+            'refused': np.mean(self._refused),
+        }
+        errors = {
+            f'error in {name}': np.mean(values) for name, values in sorted(self.errors.items())
+        }
         return ', '.join(f'{name} {value:.2f}' for name, value in (figures | errors).items())
 
 
@@ -134,7 +149,9 @@ def _sides(box: Box) -> Array:
     return np.array([*sorted(box.size[:2]), box.size[2]]) + 0.01
 
 
-def _trial(graph: SceneGraph, add: bool, rng: np.random.Generator) -> tuple[Node, list[Edge]] | None:
+def _trial(
+    graph: SceneGraph, add: bool, rng: np.random.Generator
+) -> tuple[Node, list[Edge]] | None:
     """A node that carries nothing, and its edges: all of them, or one turned round."""
     supports = graph.supports()
     free = supports.keys() - {edge.object for edge in supports.values()}
@@ -154,7 +171,9 @@ def _spread(samples: list[list[Node]], config: Config) -> Iterator[list[float]]:
             continue
         rows = box_rows(map(_box, versions))
         turns = np.exp(1j * rows[:, 6])
-        codes = [np.array(node.extra['shape']['code']) for node in versions if 'shape' in node.extra]
+        codes = [
+            np.array(node.extra['shape']['code']) for node in versions if 'shape' in node.extra
+        ]
         gaps = [KDTree(a).query(b)[0].mean() for a, b in pairwise(map(shapes.points, codes))]
         yield [
             rows[:, 3:6].std(axis=0).mean(),
@@ -183,8 +202,13 @@ def tables(graphs: Sequence[SceneGraph], config: Config) -> Iterator[str]:
                     tallies[mode].add(scenes[0], trial[1])
                     if scenes[0] and mode == 'addition':
                         tallies[mode].compare(scenes[0], graph, {trial[0].id})
-                    spreads['manipulation'] += _spread([[s.node(trial[0].id)] for s in scenes if s], config)
+                    spreads['manipulation'] += _spread(
+                        [[s.node(trial[0].id)] for s in scenes if s], config
+                    )
         yield from (f'{method}, {mode}: {tally}' for mode, tally in tallies.items())
         for mode, rows in spreads.items():
-            figures = np.ma.masked_invalid(rows).mean(axis=0).filled(0)
-            yield '{}, diversity of {}: size {:.3f} m, place {:.3f} m, {:.1f} degrees, shape {:.3f}'.format(method, mode, *figures)
+            size, place, turn, shape = np.ma.masked_invalid(rows).mean(axis=0).filled(0)
+            yield (
+                f'{method}, diversity of {mode}: size {size:.3f} m, place {place:.3f} m, '
+                f'{turn:.1f} degrees, shape {shape:.3f}'
+            )

@@ -49,7 +49,10 @@ def recall(path: Path, queries: _Queries, config: Config) -> list[float]:
     """The share of the queries whose room is first, in the first three, and in the first five."""
     with Places(path, config) as places:
         names = [[match.name for match in places.localize(graph)] for _, graph in queries]
-    hits = [[room in found[:k] for k in (1, 3, 5)] for (room, _), found in zip(queries, names, strict=True)]
+    hits = [
+        [room in found[:k] for k in (1, 3, 5)]
+        for (room, _), found in zip(queries, names, strict=True)
+    ]
     return list(np.mean(hits, axis=0))
 
 
@@ -63,7 +66,10 @@ def tables(scans: Sequence[SceneGraph], config: Config) -> Iterator[str]:
     trials: dict[str, tuple[Callable[[SceneGraph], SceneGraph], _Queries]] = {
         'rescans, with their own edges': (lambda graph: graph, later),
         'rescans, turned, with computed edges': (relate, [(r, turned(g, rng)) for r, g in later]),
-        'views with no boxes': (lambda g: g, [(r, v) for r, g in later for v in flat_views(g, rng)]),
+        'views with no boxes': (
+            lambda g: g,
+            [(r, v) for r, g in later for v in flat_views(g, rng)],
+        ),
     }
     for name, (prepared, queries) in trials.items():
         yield f'{len(queries)} {name}, among {len(stored)} rooms; top 1, 3 and 5:'
@@ -77,7 +83,11 @@ def tables(scans: Sequence[SceneGraph], config: Config) -> Iterator[str]:
 
 def large_store(config: Config, count: int = 10_000) -> Iterator[str]:
     """Variants of the artists' rooms, about fifty of each, so that every query has near misses."""
-    rooms, rng, variants = [one.graph() for one in layouts()], np.random.default_rng(0), Variants([])
+    rooms, rng, variants = (
+        [one.graph() for one in layouts()],
+        np.random.default_rng(0),
+        Variants([]),
+    )
 
     def room(number: int) -> SceneGraph:
         graph, own = rooms[number % len(rooms)], np.random.default_rng(number)

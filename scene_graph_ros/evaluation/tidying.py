@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from scene_graph_ros.goals.tidying import Tidier, tidy
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.relations import relate
 from scene_graph_ros.graph.vocabulary import plain
+from scene_graph_ros.limits import MAX_GENERATED
 from scene_graph_ros.nets.words import words
 from scene_graph_ros.sim.rooms import make_room
 from scene_graph_ros.training.tidy import RIDGE, Housekeep
@@ -51,8 +53,13 @@ def housekeep(folder: Path, config: Config) -> dict[str, tuple[float, float]]:
         test = np.isin(survey.objects, list(map(plain, read_yaml(splits)['objects']['test'])))
     vectors, votes = words(config.goal.embedder)(survey.objects), survey.votes
     weights, bias = ridge(vectors[~test], votes[~test], RIDGE)
-    guesses = {'ours': vectors[test] @ weights + bias, 'the same for every object': votes[~test].mean(axis=0)}
-    tidy_, untidy = ((side[:, test].mean(axis=2).T > 0.5) for side in (survey.ranks > 0, survey.ranks < 0))
+    guesses = {
+        'ours': vectors[test] @ weights + bias,
+        'the same for every object': votes[~test].mean(axis=0),
+    }
+    tidy_, untidy = (
+        (side[:, test].mean(axis=2).T > 0.5) for side in (survey.ranks > 0, survey.ranks < 0)
+    )
     results = {}
     for name, guess in guesses.items():
         guess = np.broadcast_to(guess, tidy_.shape)
@@ -75,7 +82,9 @@ def hall(objects: int) -> SceneGraph:
     for number in range(objects):
         if len(nodes) < objects:
             offset = np.array([number % 6 * 8.0, number // 6 * 8.0, 0])
-            nodes += [Node(0, item.label, item.box.moved(offset)) for item in make_room(number).items]
+            nodes += [
+                Node(0, item.label, item.box.moved(offset)) for item in make_room(number).items
+            ]
     x, y, _ = np.max([node.box.center for node in nodes if node.box], axis=0) + 4
     nodes = [*shell((x, y), 2.6), *nodes]
     return relate(SceneGraph([replace(node, id=i) for i, node in enumerate(nodes, start=1)]))
@@ -92,9 +101,13 @@ def timings(config: Config) -> Iterator[str]:
 
     for graph in (make_room(0).graph(), hall(500)):
         (thing, *_), (*_, table) = graph.find('bag'), graph.find('table')
-        edits = [f'{thing.id} on {table.id}'], [f'add chair close by {table.id}']
-        times = [median(lambda seed, e=e, g=graph: imagine(g, e, seed, config)) for e in edits]  # type: ignore[misc]
-        tidied = median(lambda seed, g=graph: tidy(g, {}, seed, config))  # type: ignore[misc]
-        yield f'{len(graph.nodes)} nodes: a move {times[0]}, an addition {times[1]}, tidying {tidied}'
-    for graph in (make_room(0).graph(), make_room(1).graph()):
-        yield f'Generating {len(graph.nodes)} nodes: ' + median(lambda s, g=graph: generate(g, s, config))  # type: ignore[misc]
+        calls: dict[str, Callable[[int], Any]] = {
+            'a move': partial(imagine, graph, [f'{thing.id} on {table.id}'], config=config),
+            'an addition': partial(imagine, graph, [f'add chair near {table.id}'], config=config),
+            'tidying': partial(tidy, graph, {}, config=config),
+        }
+        if len(graph.nodes) <= MAX_GENERATED:
+            calls['generating it'] = partial(generate, graph, config=config)
+        yield f'{len(graph.nodes)} nodes: ' + ', '.join(
+            f'{k} {median(c)}' for k, c in calls.items()
+        )

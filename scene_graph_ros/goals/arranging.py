@@ -31,7 +31,18 @@ ROUNDS = 40
 SEARCHES, MOST_SEARCHED = 1, 16
 _Pair = tuple[int, int]
 # These turn their backs to the side of the room that they were proposed nearest to.
-BACKED_BY_WALL = ('storage', 'bed', 'sofa', 'stand', 'desk', 'fixture', 'refrigerator', 'curtain', 'counter', 'stove')
+BACKED_BY_WALL = (
+    'storage',
+    'bed',
+    'sofa',
+    'stand',
+    'desk',
+    'fixture',
+    'refrigerator',
+    'curtain',
+    'counter',
+    'stove',
+)
 _MIRRORS = {'right': 'left', 'behind': 'front', 'lower than': 'higher than'}
 _MIRRORS |= {'smaller than': 'bigger than'}
 

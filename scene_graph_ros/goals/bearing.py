@@ -15,7 +15,11 @@ JOINED = frozenset({'part of', 'belonging to', 'cover', 'build in'})
 
 
 def _certainty(edge: Edge) -> tuple[bool, ...]:
-    return edge.predicate != 'inside', edge.predicate not in UPON - VAGUE, edge.predicate not in SUPPORT
+    return (
+        edge.predicate != 'inside',
+        edge.predicate not in UPON - VAGUE,
+        edge.predicate not in SUPPORT,
+    )
 
 
 class Bearing:

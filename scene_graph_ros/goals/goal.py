@@ -12,12 +12,15 @@ from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.goals.edits import Edit, resolved
 from scene_graph_ros.goals.moves import Move, is_done, plan
 from scene_graph_ros.goals.newcomers import newcomers
+from scene_graph_ros.goals.priors import priors
 from scene_graph_ros.goals.problem import HOLDING, Problem
 from scene_graph_ros.goals.solver import solve
 from scene_graph_ros.goals.world import World
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.predicates import SUPPORT
 from scene_graph_ros.graph.relations import relate
+
+MODES = 4.0  # log odds for a place in one of the arrangement modes, as a chair at its table is
 
 
 class Step(NamedTuple):
@@ -77,7 +80,14 @@ def imagine(
     def judge(scene: SceneGraph, edges: Sequence[Edge], node_id: int, rows: Array) -> Array:
         from scene_graph_ros.goals.proposals import proposer
 
-        return proposer(settings.weights).scores(scene, edges, node_id, rows)
+        odds, label = (
+            proposer(settings.weights).scores(scene, edges, node_id, rows),
+            scene.node(node_id).label,
+        )
+        for other in (scene.node(edge.object) for edge in edges):
+            if other.box and (pairing := priors(settings.weights).pairing(label, other.label)):
+                odds = odds + MODES * pairing.salience * pairing.closeness(rows, other.box)
+        return odds
 
     def solved(some: list[Edit], judged: bool = False) -> tuple[Problem, World | None]:
         problem, rng = Problem(before, some, fresh), np.random.default_rng(seed)

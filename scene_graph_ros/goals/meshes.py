@@ -9,7 +9,6 @@ def meshes_of(graph: SceneGraph, settings: GoalConfig) -> Meshes:
     """By node. A graph with no shapes loads no network."""
     if not (shaped := [node for node in graph.nodes if 'shape' in node.extra]):
         return {}
-    from scene_graph_ros.goals.shapes import Shapes
+    from scene_graph_ros.goals.shapes import shapes
 
-    shapes = Shapes(settings.weights)
-    return {node.id: mesh for node in shaped if (mesh := shapes.mesh(node))}
+    return {node.id: mesh for node in shaped if (mesh := shapes(settings.weights).mesh(node))}

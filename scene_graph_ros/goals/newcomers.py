@@ -52,7 +52,11 @@ def _usual(node: Node) -> Vector:
 def _compared(size: Vector, node_id: int, edits: Sequence[Edit], graph: SceneGraph) -> Vector:
     """The size, changed as little as will make it like, larger or taller than what edits name."""
     boxes, sides = {node.id: node.box for node in graph.nodes if node.box}, np.array(size)
-    asked = [(e.predicate, boxes[e.object]) for e in edits if e.subject == node_id and e.op != 'unrelate' and e.object in boxes]
+    asked = [
+        (e.predicate, boxes[e.object])
+        for e in edits
+        if e.subject == node_id and e.op != 'unrelate' and e.object in boxes
+    ]
     base = next((box.top for name, box in asked if name in ('standing on', 'lying on')), None)
     for name, other in sorted(asked, key=lambda pair: pair[0] != 'same as'):
         room = other.top - (other.bottom if base is None else base)
@@ -63,7 +67,9 @@ def _compared(size: Vector, node_id: int, edits: Sequence[Edit], graph: SceneGra
         elif name == 'lower than':
             sides[2] = min(sides[2], max(room - 1.2 * HEIGHT_MARGIN, sides[2] / 3))
         elif name in ('bigger than', 'smaller than'):
-            ratio = other.volume / sides.prod() * (1.05 * VOLUME_RATIO) ** (1 if name[0] == 'b' else -1)
+            ratio = (
+                other.volume / sides.prod() * (1.05 * VOLUME_RATIO) ** (1 if name[0] == 'b' else -1)
+            )
             sides *= np.cbrt(max(ratio, 1) if name[0] == 'b' else min(ratio, 1))
     return tuple(sides.clip(MIN_SIZE).tolist())
 

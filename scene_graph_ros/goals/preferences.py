@@ -79,7 +79,7 @@ class Preferences:
         return vectors[1:]
 
     def votes(self, label: str, furniture: Sequence[str]) -> dict[str, float]:
-        """By Housekeep's receptacle, in a room that has this furniture. Empty if nothing is known."""
+        """By Housekeep's receptacle, in a room with this furniture. Empty for an unknown thing."""
         names = (plain(label), kind_of(label).name)
         votes = next((self._known[name] for name in names if name in self._known), None)
         if votes is None and self._embedder and kind_of(label).name != UNNAMED:

@@ -9,7 +9,7 @@ import torch
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.goals.shapes import Shapes
+from scene_graph_ros.goals.shapes import shapes
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.nets import stored
 from scene_graph_ros.nets.graph_to_3d import LATENT, MODEL, Batch, Decoded, GraphTo3d
@@ -20,11 +20,11 @@ class Proposer:
     """Boxes are (N, 7) rows in the order of the graph's nodes, and in its frame."""
 
     def __init__(self, weights: str) -> None:
-        self.shapes = Shapes(weights)
+        self.shapes = shapes(weights)
         self._net = stored.read_net(path := stored.path_of(MODEL, weights), MODEL, GraphTo3d)
         if self._net.space != self.shapes.name:
             raise InputError(
-                f'{path} was trained with other shapes; run scene-graph train layout --out {weights}'
+                f'{path} was trained with other shapes; train layout again into {weights}'
             )
 
     def knows(self, node: Node) -> bool:

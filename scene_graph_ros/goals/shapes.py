@@ -107,7 +107,10 @@ class Shapes:
         if shape.get('model') in all_models():
             mesh = load_mesh(shape['model']).filling(node.box)
             return mesh.vertices, mesh.faces
-        if shape.get('space') != self.name or np.shape(shape.get('code')) != self._codes[0].shape:
+        if (
+            shape.get('space') != self.name
+            or np.shape(shape.get('code', ())) != self._codes[0].shape
+        ):
             return None
         axis = torch.linspace(-REACH, REACH, GRID)
         cells = torch.cartesian_prod(axis, axis, axis).flip(1)  # Open3D's volumes are z, y, x
@@ -120,6 +123,9 @@ class Shapes:
         vertices = surface.vertex.positions.numpy()
         unit = (vertices - vertices.min(axis=0)) / np.ptp(vertices, axis=0) - 0.5
         return node.box.placed(unit * node.box.size), surface.triangle.indices.numpy()
+
+
+shapes = cache(Shapes)
 
 
 def _modelled(node: Node, rng: np.random.Generator) -> Node | None:

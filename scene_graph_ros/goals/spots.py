@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
+import shapely
 from scipy.spatial import KDTree
 
+from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.geometry.grid import estimate_normals
@@ -21,6 +23,15 @@ MIN_POINTS = 50
 ROUNDS = ((600, 0.05), (3000, 0.0), (20_000, 0.0))
 
 
+def footprint_of(node: Node) -> shapely.Polygon:
+    """A floor that is no rectangle has its corners under `outline`."""
+    assert node.box
+    try:
+        return shapely.Polygon(node.extra.get('outline') or node.box.corners()[:4, :2])
+    except (ValueError, TypeError) as error:
+        raise InputError(f'the outline of node {node.id} is not a list of x and y') from error
+
+
 class Spots:
     """Draws boxes for a node. Where the holder has points, they say where its surfaces are."""
 
@@ -30,6 +41,7 @@ class Spots:
         self._inside = predicate in INSIDE
         self._against = predicate in AGAINST and not holder.is_a('floor')
         self._overhead, self._on_floor = holder.is_a('ceiling'), holder.is_a('floor')
+        self._outline = footprint_of(holder) if 'outline' in holder.extra else None
         self._points: Array | None = None
         # A made-up shape's top is its box's, so its points matter only for a seat.
         measured = not self._against and (
@@ -80,7 +92,23 @@ class Spots:
         rows[:, 2] = (bottom if self._height is None else self._height) + box.size[2] / 2
         out = (abs(local[:, :2]) + (extent - holder.size[:2]) / 2).clip(0)
         under = np.minimum(extent - out, holder.size[:2]).prod(axis=1) / extent.prod(axis=1)
-        return rows[(slack >= 0).all(axis=1) & (under > CARRIED)]
+        rows = rows[(slack >= 0).all(axis=1) & (under > CARRIED)]
+        return rows if self._outline is None else rows[self.carries(rows)]
+
+    def carries(self, rows: Array) -> Array:
+        """Which boxes are wholly over the holder, and within its outline if it has one."""
+        cos, sin = (abs(f(rows[:, 6:] - self._holder.yaw)) for f in (np.cos, np.sin))
+        reach = (
+            abs(self._holder.local(rows[:, :3])[:, :2])
+            + (cos * rows[:, 3:5] + sin * rows[:, [4, 3]]) / 2
+        )
+        over = (reach <= np.divide(self._holder.size[:2], 2) + 1e-6).all(axis=1)
+        # The walls along the outline keep out any box that crosses it.
+        return (
+            over
+            if self._outline is None
+            else over & shapely.contains_xy(self._outline, rows[:, :2])
+        )
 
     def _beside(self, rows: Array, rng: np.random.Generator, tight: bool) -> Array:
         """With its back to one of the holder's two broad faces, at eye level if there is room."""
@@ -89,7 +117,8 @@ class Spots:
             holder = holder.facing(holder.placed(np.array([0, 1, 0])) - holder.center)
         side = rng.choice([-1, 1], len(rows))
         across = rng.uniform(-1, 1, len(rows)) * (holder.size[1] - width) / 2
-        up = rng.uniform(*((-1, 1) if tight else (-0.2, 0.6)), len(rows)) * (holder.size[2] - tall) / 2
+        low, high = (-1.0, 1.0) if tight else (-0.2, 0.6)
+        up = rng.uniform(low, high, len(rows)) * (holder.size[2] - tall) / 2
         rows[:, :3] = holder.placed(np.transpose([side * (holder.size[0] + depth) / 2, across, up]))
         rows[:, 6] = holder.yaw + np.pi * (side < 0)
         if self._height is not None:

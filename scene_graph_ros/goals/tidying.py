@@ -8,17 +8,20 @@ from typing import Any, NamedTuple
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import Infeasible
 from scene_graph_ros.files import PathLike
+from scene_graph_ros.geometry.box import footprint_gap
 from scene_graph_ros.goals.edits import matching
 from scene_graph_ros.goals.goal import Goal, Step, imagine
 from scene_graph_ros.goals.household import Household
 from scene_graph_ros.goals.preferences import Preferences, preferences, receptacle_of
-from scene_graph_ros.goals.world import World
+from scene_graph_ros.goals.world import KNEE_ROOM, World
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import UNNAMED
 
 # A thing is moved when its place has a vote below one of these, and another's is better by this
 # much. The crowd would clear every table, so a top has the benefit of the doubt.
 UNTIDY, UNTIDY_TOP, BETTER = -0.22, -0.5, 0.1
+ODD = 3.0  # surprise that settles it where the crowd is only mildly against a floor or a seat
+STRAYED = 0.45, 1.5  # metres from a table
 SURELY_ALIKE, RATHER_ALIKE = 0.3, 0.0  # an example overrules the crowd, or settles where to
 LONGEST, TALLEST = 0.8, 0.55  # anything larger is furnishing, not clutter
 REACH = 1.3  # a higher top is not used
@@ -33,13 +36,20 @@ TRIED = 6  # receptacles, for each thing
 class Choice(NamedTuple):
     holder: Node
     reason: str
+    beside: bool = False  # next to it, rather than on or in it
 
 
 class Tidier:
     """Where each thing of one room should go: by rules, then examples, then the crowd."""
 
-    def __init__(self, graph: SceneGraph, household: Household, crowd: Preferences) -> None:
-        self._household, self._crowd = household, crowd
+    def __init__(
+        self,
+        graph: SceneGraph,
+        household: Household,
+        crowd: Preferences,
+        oddness: Mapping[int, float] = {},
+    ) -> None:
+        self._household, self._crowd, self._oddness = household, crowd, oddness
         self._nodes = [node for node in graph.nodes if node.box]
         self._labels = sorted({node.label for node in self._nodes})
         self.notes: list[str] = []
@@ -52,6 +62,8 @@ class Tidier:
         if rules:
             thing, place = min(rules, key=lambda rule: self._breadth(rule[0], node))
             return self._told(node, holder, place, f'the household keeps {thing} there')
+        if node.is_a('chair') and holder and holder.is_a('floor'):
+            return self._pushed_in(node)
         if not _is_clutter(node, holder):
             return []
         guess = self._crowd.by_examples(node.label, self._household.examples)
@@ -61,10 +73,19 @@ class Tidier:
             )
         votes = self._crowd.votes(node.label, self._labels)
         now = votes.get(receptacle_of(holder.label)) if holder else None
-        if holder is None or now is None or now > _tolerance(node, holder):
+        if holder is None or now is None:
             return []
-        why = f'its place on the {holder.label} is voted {now:+.0%}; '
-        found = [Choice(one, why + reason) for one, reason in self.ranked(node, now + BETTER)]
+        why, odd = (
+            f'its place on the {holder.label} is voted {now:+.0%}',
+            self._oddness.get(node.id, 0),
+        )
+        if now > (tolerance := _tolerance(node, holder)):
+            if odd < ODD or now > 0 or tolerance != UNTIDY:
+                return []
+            why += ', and is unusual for it'
+        found = [
+            Choice(one, f'{why}; {reason}') for one, reason, _ in self.ranked(node, now + BETTER)
+        ]
         if not found:
             self.notes.append(f'{_name(node)} is out of place, but this room has nowhere for it')
         return [] if found and found[0].holder is holder else found
@@ -85,6 +106,21 @@ class Tidier:
         ]
         for vote, one in sorted(usable, key=lambda pair: -round(pair[0], 1)):
             yield Choice(one, f'the {one.label} is voted {vote:+.0%}')
+
+    def _pushed_in(self, chair: Node) -> list[Choice]:
+        """A chair that was left out in the room goes back to the nearest table."""
+        assert chair.box
+        boxes = [(footprint_gap(chair.box.row, n.box.row), n, n.box) for n in self._nodes if n.box]
+        tables = [
+            (gap, n)
+            for gap, n, box in boxes
+            if n.is_a('table') and box.size[2] > KNEE_ROOM and max(box.size) > 0.8
+        ]
+        gap, table = min(tables, key=lambda pair: pair[0], default=(math.inf, chair))
+        placed = chair.is_a('armchair') or any(g < 0.3 for g, n, _ in boxes if n.is_a('wall'))
+        whole = min(chair.box.size[:2]) > 0.35 and chair.box.size[2] > chair.kind.height[0]
+        strayed = whole and not placed and STRAYED[0] < gap < STRAYED[1]
+        return [Choice(table, f'it stands {gap:.1f} m from the {table.label}', True)] * strayed
 
     def _told(self, node: Node, holder: Node | None, place: str, reason: str) -> list[Choice]:
         found = self._called(place, node)
@@ -134,13 +170,14 @@ def _name(node: Node) -> str:
     return f'{node.label} {node.id}'
 
 
-def _edit(node: Node, holder: Node) -> dict[str, Any]:
+def _edit(node: Node, choice: Choice) -> dict[str, Any]:
+    holder = choice.holder
     assert holder.box
     tall = holder.kind.holds == 'inside' and holder.box.size[2] > REACH
     boards = holder.is_a('shelf') and holder.points is not None
     inside = any(map(holder.is_a, CLOSED)) or (tall and not boards)
     posture = 'lying' if node.kind.rests == 'lying on' else 'standing'
-    predicate = f'{posture} {"in" if inside else "on"}'
+    predicate = 'close by' if choice.beside else f'{posture} {"in" if inside else "on"}'
     return {'op': 'relate', 'subject': node.id, 'predicate': predicate, 'object': holder.id}
 
 
@@ -153,7 +190,12 @@ def tidy(
     """The room tidied. Its `steps` give each edit's reason, and its `notes` what had to be left."""
     config, world = config or Config(), World.of(graph)
     say = Household.load(config.goal.household if household is None else household)
-    tidier, goal = Tidier(graph, say, preferences(config.goal)), Goal(graph, (), graph)
+    oddness = {}
+    if config.goal.network:
+        from scene_graph_ros.goals.dreaming import surprise
+
+        oddness = surprise(graph, config)
+    tidier, goal = Tidier(graph, say, preferences(config.goal), oddness), Goal(graph, (), graph)
     waiting = {
         i: choices[:TRIED]
         for i, node in sorted(world.nodes.items(), key=lambda pair: -len(world.below(pair[0])))
@@ -162,12 +204,12 @@ def tidy(
     # The first pass tries only the best places, since clearing other things may free those.
     for most in (1, TRIED):
         for i, choices in list(waiting.items()):
-            for holder, reason in choices[:most]:
+            for choice in choices[:most]:
                 try:
-                    done = imagine(goal.graph, [_edit(graph.node(i), holder)], seed, config)
+                    done = imagine(goal.graph, [_edit(graph.node(i), choice)], seed, config)
                 except Infeasible:
                     continue
-                step = Step(*done.steps[0][:2], reason)
+                step = Step(*done.steps[0][:2], choice.reason)
                 goal = Goal(done.graph, goal.moves + done.moves, graph, (*goal.steps, step))
                 del waiting[i]
                 break

@@ -1,6 +1,7 @@
 """The mapper: frames and clouds in, a scene graph out."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from scene_graph_ros.mapping.events import Event, EventLog
 from scene_graph_ros.mapping.fusion import VOXEL_SIZE, fuse_cloud, fuse_view, voxel_size_for
 from scene_graph_ros.mapping.keyframes import Detect, Gate, Keyframe, Keyframes
 from scene_graph_ros.mapping.masks import from_masks
+from scene_graph_ros.mapping.naming import Namer
 from scene_graph_ros.mapping.scene import Scene
 from scene_graph_ros.mapping.teaching import Teacher
 from scene_graph_ros.nets.device import cores
@@ -45,8 +47,12 @@ class Mapper:
             from scene_graph_ros.nets.examples import Examples
 
             self._teacher = Teacher(Examples(self.config.detector), 2 if realtime else None)
+        own = detect is None and self.config.detector.enabled and not self.config.input.masks
+        self._namer = (
+            Namer(self.config.detector, realtime) if own and self.config.detector.points else None
+        )
         workers = 1
-        if detect is None and self.config.detector.enabled and not self.config.input.masks:
+        if own:
             from scene_graph_ros.nets.detector import Detector
 
             # Offline, a detection on each core beats sharing one. Live, the camera keeps a core.
@@ -138,18 +144,21 @@ class Mapper:
         self._update(finish=not self._realtime)
         entries = [entry for _, entry in sorted(self.scene.registry.entries.items())]
         nodes = self._teacher.nodes(entries) if self._teacher else [entry.node for entry in entries]
-        graph = in_context(
-            SceneGraph(nodes, (), self.frame_id, self._stamp),
-            self._relations,
-            rename=not self.scene.tracks.exact,
-        )
+        graph, namer = SceneGraph(nodes, (), self.frame_id, self._stamp), self._namer
+        if namer and not self.scene.tracks.exact:
+            graph = replace(graph, nodes=namer.nodes(graph))
+        graph = in_context(graph, self._relations, rename=not self.scene.tracks.exact)
+        if namer:
+            graph = replace(graph, edges=namer.edges(graph))
         self._log.record(graph, self.scene.registry)
         return graph
 
     @property
     def naming(self) -> bool:
         """Whether keyframes are still with the detector, so that the graph may yet change."""
-        return len(self._keyframes) > 0 or bool(self._teacher and self._teacher.behind)
+        return len(self._keyframes) > 0 or any(
+            one and one.behind for one in (self._teacher, self._namer)
+        )
 
     def events(self) -> list[Event]:
         """How the results of `graph` have changed since this was last called, oldest first."""

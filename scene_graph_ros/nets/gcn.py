@@ -1,5 +1,7 @@
 """The residual triplet GCN that every graph network is made of (thesis 4.2)."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import relu
@@ -48,5 +50,5 @@ class Gcn(nn.Module):
 
 
 def mlp(*sizes: int) -> nn.Sequential:
-    layers = [(nn.LeakyReLU(0.1), nn.Linear(a, b)) for a, b in zip(sizes, sizes[1:], strict=False)]
+    layers = [(nn.LeakyReLU(0.1), nn.Linear(a, b)) for a, b in pairwise(sizes)]
     return nn.Sequential(*[part for pair in layers for part in pair][1:])

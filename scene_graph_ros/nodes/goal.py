@@ -9,6 +9,7 @@ from visualization_msgs.msg import MarkerArray
 from scene_graph_ros import msg, srv
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import Infeasible, InputError
+from scene_graph_ros.furnishing.furnish import furnished, room_of
 from scene_graph_ros.goals.goal import Goal, imagine
 from scene_graph_ros.goals.household import Household
 from scene_graph_ros.goals.tidying import tidy
@@ -34,6 +35,7 @@ class GoalNode(Worker):
         self._moves = node.create_publisher(msg.Moves, 'goal/moves', LATCHED)
         self._graphs.serve(srv.Imagine, 'imagine', self._imagine)
         self._graphs.serve(srv.Tidy, 'tidy', self._tidy)
+        self._graphs.serve(srv.Furnish, 'furnish', self._furnish)
         self._graphs.serve(srv.Progress, 'progress', self._progress)
 
     def work(self) -> None:
@@ -54,6 +56,14 @@ class GoalNode(Worker):
         household = Household.parse(request.household) if request.household else None
         goal = tidy(await self._graphs.asked_for(request), household, request.seed, self._config)
         response.edits, response.notes = list(map(edit_message, goal.steps)), list(goal.notes)
+        self._publish(goal, response)
+
+    async def _furnish(self, request: srv.Furnish.Request, response: srv.Furnish.Response) -> None:
+        if request.length or request.width:
+            room = room_of((request.length, request.width), None, (), None)
+        else:
+            room = await self._graphs.asked_for(request)
+        goal = furnished(request.room_type, room, request.count, request.seed, self._config)
         self._publish(goal, response)
 
     async def _progress(

@@ -63,7 +63,8 @@ class RetrievalNode(Worker):
         """Look up the robot's own graph, and publish the result."""
         matches = self._places.localize(graph, top) if self._places else []
         found = next((match for match in matches if match.map_T_query is not None), None)
-        self._found, messages = found and (found, graph), list(map(_match_message, matches))
+        self._found = (found, graph) if found else None
+        messages = list(map(_match_message, matches))
         doubt = f'perhaps {matches[0].name!r}: {matches[0].reason}' if matches else 'none is alike'
         self._state = f'in {found.name!r}' if found else f'no place is verified; {doubt}'
         self._matches.publish(msg.Matches(header=convert.header_of(graph), matches=messages))

@@ -71,7 +71,9 @@ class _Visit:
         holder = other.graph.node(edge.object)
         bare, inside = _footing(box, self.clouds, holder)
         # A tucked chair's box has some of the table in it, whether or not the chair is there.
-        _, always = _footing(box, [cloud for cloud in other.clouds if cloud is not node.points], holder)
+        _, always = _footing(
+            box, [cloud for cloud in other.clouds if cloud is not node.points], holder
+        )
         return bare and inside - always < LEFT * (100 if node.points is None else len(node.points))
 
 

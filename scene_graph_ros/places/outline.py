@@ -33,7 +33,7 @@ class Outline:
 
     @cached_property
     def sides(self) -> Array:
-        """(N, 3): the shorter and the longer level side, and the height. No heading changes them."""
+        """(N, 3): the shorter and the longer level side, and the height."""
         return np.column_stack([np.sort(self.rows[:, 3:5], axis=1), self.rows[:, 5]])
 
     @cached_property

@@ -42,7 +42,7 @@ AGREEMENT = 0.5
 class Match:
     """One stored place. `map_T_query` is None unless it is verified, and `reason` says why not.
 
-    `covariance` is 6x6, of x, y, z, roll, pitch and yaw. `pairs` are ids in the query and the place.
+    `covariance` is 6x6, of x, y, z, roll, pitch and yaw. `pairs` are ids in query and place.
     """
 
     name: str
@@ -123,7 +123,7 @@ class Places:
         return Views(self._config)
 
     def localize(self, query: SceneGraph | Frame | Array, top: int = 5) -> list[Match]:
-        """The likeliest places for a graph, an RGB-D frame or an RGB image. At most one has a pose."""
+        """The likeliest places for a graph, an RGB-D frame or an RGB image. One may have a pose."""
         if top < 1:
             raise InputError(f'top must be at least 1, not {top}')
         if isinstance(query, np.ndarray):

@@ -11,6 +11,7 @@ from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.poses import levelling
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import kind_of
+from scene_graph_ros.mapping.keyframes import Detect
 from scene_graph_ros.mapping.mapper import Mapper
 from scene_graph_ros.nets.detection import Detection
 from scene_graph_ros.nets.device import cores
@@ -25,7 +26,8 @@ class Views:
     """Loads the detector when first needed."""
 
     def __init__(self, config: Config) -> None:
-        self._config, self._detector = config, None
+        self._config = config
+        self._detector: Detect | None = None
 
     def _detect(self, color: Array) -> list[Detection]:
         from scene_graph_ros.nets.detector import Detector

@@ -33,7 +33,7 @@ _LEVEL = np.ix_([0, 1, 2, 5], [0, 1, 2, 5])
 
 
 class Alignment(NamedTuple):
-    """`pairs` is (K, 2): indices in the query, and in the place. `rival` is another pose's evidence."""
+    """`pairs` are indices in the query and the place. `rival` is another pose's evidence."""
 
     map_T_query: Array
     evidence: float
@@ -129,7 +129,7 @@ def _differs(poses: Array, pose: Array) -> Array:
 
 
 def _refined(pairs: _Pairs, pose: Array) -> tuple[float, Array, Array]:
-    """The score, the pose and the chosen pairs after weighted least squares, each node used once."""
+    """The score, the pose and the one-to-one pairs after weighted least squares."""
     for last in (False, False, True):
         worth = _worth(pairs.here, pairs.there, pairs.noise, pairs.gains, pose)
         chosen = _one_to_one(pairs.ours, pairs.theirs, worth)

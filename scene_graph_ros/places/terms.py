@@ -17,6 +17,7 @@ NODES, EDGES, TRIPLETS = PUBLISHED = 'ner'
 # Ours: classes at each level, sizes, edges that need no observer, and distances between things.
 OURS = 'csud'
 NEIGHBOURS, REACH, STEP = 8, 2.4, 0.4
+FURNITURE = ('sofa', 'bed', 'chair', 'table', 'cabinet', 'shelf')
 LEVELS = 3  # of the hierarchy; the broadest ones, such as furniture, say nothing
 
 
@@ -47,17 +48,7 @@ def our_terms(graph: SceneGraph, outline: Outline) -> Counter[str]:
 def _family(name: str) -> str:
     """The broadest class that still tells one sort of thing from another: chair for armchair."""
     hierarchy = kind_of(name).hierarchy
-    return (
-        next(
-            (
-                one
-                for one in ('sofa', 'bed', 'chair', 'table', 'cabinet', 'shelf')
-                if one in hierarchy
-            ),
-            '',
-        )
-        or hierarchy[max(len(hierarchy) - 3, 0)]
-    )
+    return next((one for one in FURNITURE if one in hierarchy), hierarchy[-3:][0])
 
 
 def _measures(outline: Outline, families: list[str]) -> Iterator[str]:
@@ -70,13 +61,9 @@ def _measures(outline: Outline, families: list[str]) -> Iterator[str]:
         return
     centers = outline.rows[things, :3]
     distances, others = KDTree(centers).query(centers, NEIGHBOURS + 1, distance_upper_bound=REACH)
-    a, k = np.nonzero(np.isfinite(distances))
-    pairs = {
-        (min(i, j), max(i, j)): d
-        for i, j, d in zip(
-            things[a].tolist(), things[others[a, k]].tolist(), distances[a, k].tolist(), strict=True
-        )
-        if i != j
-    }
-    for (i, j), distance in pairs.items():
-        yield f'd{min(families[i], families[j])}\t{max(families[i], families[j])}\t{int(distance / STEP)}'
+    a, k = np.nonzero(np.isfinite(distances) & (others != np.arange(len(things))[:, None]))
+    ends = np.sort([things[a], things[others[a, k]]], axis=0).T.tolist()
+    for pair, distance in dict(
+        zip(map(tuple, ends), distances[a, k].tolist(), strict=True)
+    ).items():
+        yield 'd{}\t{}\t{}'.format(*sorted(families[i] for i in pair), int(distance / STEP))

@@ -36,7 +36,9 @@ def write_goal(goal: Goal, folder: Path, title: str, settings: GoalConfig) -> No
     write_graph(goal.graph, folder / 'goal.glb', meshes=meshes[1])
     moves = {'frame_id': goal.graph.frame_id, 'moves': [move.to_dict() for move in goal.moves]}
     (folder / 'moves.json').write_text(json.dumps(MOVES_FORMAT | moves, indent=1))
-    edits = yaml.safe_dump([step.edit for step in goal.steps], sort_keys=False, allow_unicode=True)
+    edits = yaml.safe_dump(
+        [step.edit for step in goal.steps if step.edit], sort_keys=False, allow_unicode=True
+    )
     (folder / 'edits.yaml').write_text(edits, 'utf-8')
     boxes = [node.box for node in goal.graph.nodes if node.box]
     area = sum(2 * (x * y + x * z + y * z) for x, y, z in (box.size for box in boxes))
@@ -58,7 +60,9 @@ def _scene(graph: SceneGraph, meshes: Meshes, spacing: float) -> dict[str, Any]:
             parts.append((points, colors, np.full(len(points), node.id)))
     points, colors, ids = map(np.concatenate, zip(*parts, strict=True))
     sparse = {
-        node.id: max(1.0, float(np.quantile(KDTree(own).query(thin(own, 200), [3])[0], 0.7)) / spacing)
+        node.id: max(
+            1.0, float(np.quantile(KDTree(own).query(thin(own, 200), [3])[0], 0.7)) / spacing
+        )
         for node, own in ((node, node.points) for node in graph.nodes)
         if own is not None and len(own) > 3 and node.id not in meshes
     }

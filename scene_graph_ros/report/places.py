@@ -10,11 +10,11 @@ import numpy as np
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.places.changes import in_frame
 from scene_graph_ros.places.places import Match
-from scene_graph_ros.report.plans import Plan
+from scene_graph_ros.report.plans import ADDED, Plan
 
 FORMAT = {'format': 'scene_graph_matches', 'version': 1}
 MATCHED, OTHER = (20, 110, 220), (120, 130, 150)
-CHANGED = {'added': (20, 160, 60), 'removed': (220, 40, 40), 'moved': (240, 140, 0)}
+CHANGED = {'added': ADDED, 'removed': (220, 40, 40), 'moved': (240, 140, 0)}
 
 
 def write_matches(matches: Sequence[Match], path: Path) -> None:

@@ -6,11 +6,14 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.goals.goal import Goal
+from scene_graph_ros.goals.spots import footprint_of
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.palette import color_of
 from scene_graph_ros.graph.vocabulary import UNNAMED
 
 PAPER, INK, FAINT = (250, 250, 247), (35, 38, 45), (200, 202, 206)
+ADDED = 20, 160, 60
 _FINE = 2  # drawn this much larger, and reduced, since Pillow's lines are not smoothed
 Color = tuple[int, ...]
 
@@ -30,15 +33,22 @@ class Plan:
         self._pen.text((self._margin, 8 * _FINE), caption, INK, self._font)
 
     def _at(self, points: Array) -> list[tuple[float, float]]:
-        pixels = (np.reshape(points, (-1, 3))[:, :2] - self._low) * self._scale + self._margin
+        pixels = (np.atleast_2d(points)[:, :2] - self._low) * self._scale + self._margin
         return [(x, self._bottom - y) for x, y in pixels.tolist()]
 
     def room(self, graph: SceneGraph) -> None:
         """Each box filled with its class's colour, and its front edge drawn heavier."""
-        for node in sorted(graph.nodes, key=lambda node: node.box.top if node.box else 0):
+        for node in sorted(
+            graph.nodes,
+            key=lambda node: (
+                not node.is_a('floor'),
+                round(node.box.bottom, 1) if node.box else 0,
+                not node.is_a('chair'),
+            ),
+        ):
             if node.box is None or node.is_a('ceiling'):
                 continue
-            corners = self._at(node.box.corners()[:4])
+            corners = self._at(np.array(footprint_of(node).exterior.coords))
             fill = {'floor': (236, 233, 226), 'wall': INK}.get(node.kind.name, color_of(node))
             self._pen.polygon(corners, (*fill, 215), FAINT if node.is_a('floor') else INK)
             if not node.kind.structural:
@@ -72,3 +82,26 @@ class Plan:
 
     def picture(self) -> Image.Image:
         return self._image.reduce(_FINE)
+
+
+def sheet(pictures: Sequence[Image.Image], columns: int = 4) -> Image.Image:
+    width, height = np.max([picture.size for picture in pictures], axis=0).tolist()
+    rows, columns = -(-len(pictures) // columns), min(columns, len(pictures))
+    page = Image.new('RGB', (width * columns, height * rows), PAPER)
+    for i, picture in enumerate(pictures):
+        page.paste(picture, (i % columns * width, i // columns * height))
+    return page
+
+
+def steps_picture(goal: Goal) -> Image.Image:
+    """A furnished room after each of its steps, with what that step added outlined."""
+    new, pictures = [goal.graph.node(move.id) for move in goal.moves], []
+    for number, step in enumerate(goal.steps, start=1):
+        plan = Plan([goal.graph], 460, f'{number}. {step.text:.64}')
+        nodes = [node for node in new if node.extra['step'] <= number]
+        plan.room(SceneGraph([*goal.before.nodes, *nodes]))
+        for node in (node for node in nodes if node.extra['step'] == number):
+            plan.outline(node, ADDED)
+        plan.labels(nodes)
+        pictures.append(plan.picture())
+    return sheet(pictures)

@@ -29,7 +29,11 @@ def as_text(data: bytes) -> str:
 
 
 def viewed(
-    graph: SceneGraph, cloud: Cloud, spacing: float, path: Sequence[Array] = (), sparse: Mapping[int, float] = {}
+    graph: SceneGraph,
+    cloud: Cloud,
+    spacing: float,
+    path: Sequence[Sequence[float]] = (),
+    sparse: Mapping[int, float] = {},
 ) -> dict[str, Any]:
     """What the viewer draws, round the middle of the room. Points are in one run for each node.
 

@@ -53,7 +53,8 @@ class LayoutCourse(Course):
 
     def losses(self, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
         drawn = [self._scene(rng) for _ in range(SCENES)]
-        real, asked = (Batch.of(Table.joined([d[i] for d in drawn]), device) for i in (0, 1))
+        real = Batch.of(Table.joined([scene[0] for scene in drawn]), device)
+        asked = Batch.of(Table.joined([scene[1] for scene in drawn]), device)
         codes, tasks = (
             torch.from_numpy(np.concatenate([d[i] for d in drawn])).to(device) for i in (2, 3)
         )
@@ -142,7 +143,10 @@ def _reworded(table: Table, rng: np.random.Generator) -> Table:
         stated = RULES[name](pairs) & (rng.random(len(told)) < 0.05) & ~told[:, _HELD].any(axis=1)
         told[stated, PREDICATES.index(name)] = 1
     vague = told[:, _HELD].any(axis=1) & (rng.random(len(told)) < 0.07)
-    told[np.ix_(vague, _HELD)], told[vague, PREDICATES.index('supported by')] = 0, 1
+    told[np.flatnonzero(vague)[:, None], _HELD], told[vague, PREDICATES.index('supported by')] = (
+        0,
+        1,
+    )
     classes = table.classes * (rng.random(table.classes.shape) > 0.04).astype(np.float32)
     kept = told.any(axis=1)
     return Table(classes, table.rows, table.ends[:, kept], told[kept])

@@ -119,6 +119,7 @@ def _scan(number: int, held_out: bool) -> SceneGraph:
     frames = walk(room, frames=int(rng.integers(*FRAMES)), camera=CAMERA, renderer=renderer)
     seen = []
     for frame in frames:
+        assert frame.world_T_camera is not None
         if number % 2:
             mapper.add(replace(frame, color=None, masks=None))
         else:
@@ -134,10 +135,14 @@ def _scan(number: int, held_out: bool) -> SceneGraph:
 def _labelled(found: SceneGraph, truth: SceneGraph) -> SceneGraph:
     nodes, stands_for = [], defaultdict(list)
     for node in found.nodes:
-        fit, real = max(((_fit(node, real), real) for real in truth.nodes), key=lambda pair: pair[0])
+        fit, real = max(
+            ((_fit(node, real), real) for real in truth.nodes), key=lambda pair: pair[0]
+        )
         if fit >= SAME_OBJECT:
             stands_for[real.id].append(node.id)
-        label = node.label if node.kind.structural else real.label if fit >= SAME_OBJECT else UNNAMED
+        label = (
+            node.label if node.kind.structural else real.label if fit >= SAME_OBJECT else UNNAMED
+        )
         nodes.append(Node(node.id, label, node.box, points=node.points))
     edges = [
         Edge(a, edge.predicate, b)

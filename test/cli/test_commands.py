@@ -1,3 +1,4 @@
+import json
 import shlex
 
 import numpy as np
@@ -6,6 +7,8 @@ import trimesh
 from scenes import RAW_DEPTH, assert_same, clean, command, frames, image, swapped, without
 
 from scene_graph_ros import Config, SceneGraph
+from scene_graph_ros.cli.demo import WAKING
+from scene_graph_ros.geometry.poses import yaw_pose
 from scene_graph_ros.sim.bag import COLOR, DEPTH, write_bag
 
 
@@ -46,6 +49,11 @@ def test_replay_writes_the_graph_its_settings_a_labelled_cloud_and_a_report(fold
         ('replay good --out bad.json/out', 'cannot write'),
         ('export bad.json --out out.dot', 'nodes.0.label'),
         ('export bad.json --out bad.json', 'would replace'),
+        ('places list --store none.db', 'there is no store'),
+        ('localize bad.json --store bad.json', 'not a store of places'),
+        ('tidy bad.json --out out', 'nodes.0.label'),
+        ('furnish bedrom --size 4x3 --out out', 'The known ones are bathroom, bedroom'),
+        ('train tidy --out out', 'with --data'),
         ('bench streem', "did you mean 'stream'"),
     ],
 )
@@ -93,3 +101,7 @@ def test_the_demo_maps_a_simulated_room_with_the_detector(tmp_path):
     assert str(score) in done.stdout
     assert str(tmp_path / 'report.html') in done.stdout
     assert list(tmp_path.glob('bag/*.mcap'))
+    assert (tmp_path / 'tidy/report.html').exists()
+    found = json.loads((tmp_path / 'second_visit/matches.json').read_text())['matches'][0]
+    assert found['name'] == 'the first visit'
+    np.testing.assert_allclose(found['map_T_query'] @ yaw_pose(*WAKING), np.eye(4), atol=0.05)

@@ -59,6 +59,8 @@ def test_the_lounges_cloud_has_the_couch_and_both_tables_on_the_floor(data, tmp_
     for name in ('couch', 'long table', 'round table'):
         assert [holder(graph, node).label for node in found[name]] == ['floor'], name
     assert len(graph.find('wall')) >= 4
+    assert found['couch'][0].is_a('sofa')
+    assert all(found[name][0].is_a('table') for name in ('long table', 'round table'))
 
 
 def test_a_desk_has_monitors_a_keyboard_and_books(data, tmp_path):

@@ -3,44 +3,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from graphs import study, triples
+from graphs import node, replay, room, study, triples
 from hypothesis import given
 from hypothesis import strategies as st
 from scenes import BOX, SOFA, TABLE, VASE, command, mapped, node_at, visit
 
 import scene_graph_ros as sg
-from scene_graph_ros.geometry.box import shared_area
-from scene_graph_ros.goals.edits import resolved
+from scene_graph_ros.goals.edits import read_edits, resolved
+from scene_graph_ros.goals.meshes import meshes_of
 from scene_graph_ros.graph.predicates import holds
 from scene_graph_ros.sim.rooms import make_room
-
-
-def node(node_id, label, x, y, bottom, size):
-    return sg.Node(node_id, label, sg.Box((x, y, bottom + size[2] / 2), size))
-
-
-def room(*nodes):
-    return sg.relate(sg.SceneGraph([node(1, 'floor', 0, 0, -0.02, (5, 4, 0.02)), *nodes]))
-
-
-def replay(goal):
-    """Make the moves one by one, and check each against geometry of the test's own."""
-    boxes = {n.id: n.box for n in goal.before.nodes}
-    labels = {n.id: n.label for graph in (goal.before, goal.graph) for n in graph.nodes}
-    holders = {i: edge.object for i, edge in goal.before.supports().items()}
-    for move in goal.moves:
-        assert boxes.pop(move.id, None) == move.start
-        holders.pop(move.id, None)
-        assert move.id not in holders.values()
-        if move.end:
-            base = boxes[move.support]
-            assert move.end.bottom == pytest.approx(base.top, abs=0.01)
-            assert shared_area(move.end.row, base.row) > 0.6 * np.prod(move.end.size[:2])
-            for i, other in boxes.items():
-                tucked = 'chair' in move.label and labels[i].endswith(('table', 'desk'))
-                assert tucked or move.end.shared_volume(other) < 0.02 * move.end.volume
-            boxes[move.id], holders[move.id] = move.end, move.support
-    assert boxes == {n.id: n.box for n in goal.graph.nodes}
 
 
 @given(st.integers(0, 30), st.integers(0, 999))
@@ -112,6 +84,40 @@ def test_things_go_into_containers_and_onto_the_rooms_side_of_a_wall():
     for seed in range(4):
         clock = sg.imagine(study(), ['add clock hanging on wall'], seed).graph.node(8).box
         assert clock.center[0] - clock.size[0] / 2 == pytest.approx(-2.99)
+
+
+@pytest.mark.parametrize('shapes', ['generated', 'catalogue'])
+def test_an_added_chair_has_a_shape_and_faces_its_table(shapes):
+    config = sg.Config.load(None, {'goal.shapes': shapes})
+    for seed in range(4):
+        goal = sg.imagine(study(), ['add chair near table'], seed, config)
+        chair, (vertices, _) = goal.graph.node(8), meshes_of(goal.graph, config.goal)[8]
+        assert ('model' in chair.extra['shape']) == (shapes == 'catalogue')
+        ahead, aside, _ = chair.box.local(np.array(study().node(3).box.center))
+        assert ahead > abs(aside)
+        for points in (chair.points, vertices):
+            local = chair.box.local(points) / chair.box.size
+            assert abs(local).max() < 0.501
+            assert local[local[:, 2] > 0.35, 0].mean() < -0.15  # the top of it is its back
+
+
+def test_an_added_object_is_sized_to_its_comparisons():
+    edits = ['add vase on table', 'vase bigger than cup', 'vase higher than armchair']
+    assert {(8, 'bigger than', 5), (8, 'higher than', 4)} < triples(
+        sg.imagine(study(), edits).graph
+    )
+    twin = sg.imagine(study(), ['add armchair same as armchair']).graph
+    assert twin.node(8).box.size == twin.node(4).box.size
+
+
+def test_nothing_is_put_past_the_floor_or_in_the_notch_of_an_l():
+    with pytest.raises(sg.Infeasible):
+        sg.imagine(
+            room(node(2, 'box', 0, 0, 0, (1, 1, 1)), node(3, 'box', 2.1, 0, 0, (0.4,) * 3)),
+            ['2 behind 3'],
+        )
+    bent = sg.furnish('bedroom', count=0, outline=[(0, 0), (6, 0), (6, 1), (1, 1), (1, 6), (0, 6)])
+    assert all(min(sg.imagine(bent, ['add bag'], s).moves[0].end.center[:2]) < 1 for s in range(5))
 
 
 def test_seeds_differ_and_what_already_holds_moves_nothing():
@@ -196,6 +202,9 @@ def test_the_command_writes_the_goal_and_its_moves(tmp_path):
         tuple(moves[1]['end']['center'])
         == sg.SceneGraph.load(tmp_path / 'goal/goal.json').node(5).box.center
     )
+    assert sg.imagine(
+        study(), read_edits(tmp_path / 'goal/edits.yaml')
+    ).graph == sg.SceneGraph.load(tmp_path / 'goal/goal.json')
     refused = command('imagine', 'graph.json', '--edit', 'table on cup', cwd=tmp_path)
     assert (refused.returncode, len(refused.stderr.splitlines())) == (1, 1)
     assert not (tmp_path / 'out').exists()

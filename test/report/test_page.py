@@ -6,9 +6,12 @@ from dataclasses import replace
 from html import escape
 
 import pytest
-from graphs import NASTY
+import trimesh
+from graphs import NASTY, study
 from scenes import clean, replayed
 
+from scene_graph_ros import Config, imagine
+from scene_graph_ros.report.goal import write_goal
 from scene_graph_ros.report.outputs import write_outputs
 
 BROWSER = shutil.which('chromium') or shutil.which('google-chrome')
@@ -30,8 +33,7 @@ def test_the_page_needs_no_network_and_has_a_picture_of_each_object(page):
     assert '<img src=x' not in text
 
 
-@pytest.mark.skipif(not BROWSER, reason='needs Chromium')
-def test_a_browser_runs_the_page_and_shows_labels_as_text(page, tmp_path):
+def opened(page, tmp_path):
     flags = '--headless --disable-quic --no-first-run --disable-background-networking '
     flags += '--disable-component-update --disable-sync --enable-unsafe-swiftshader '
     flags += '--enable-logging=stderr --virtual-time-budget=2000 --dump-dom'
@@ -39,6 +41,21 @@ def test_a_browser_runs_the_page_and_shows_labels_as_text(page, tmp_path):
     line = [BROWSER, *flags.split(), f'--user-data-dir={tmp_path}', page.as_uri()]
     done = subprocess.run(line, capture_output=True, text=True, timeout=120, check=True)
     assert 'Uncaught' not in done.stderr
-    assert f'<title>title {escape(NASTY, quote=False)}: scene graph</title>' in done.stdout
-    assert f'<dd>{escape(NASTY, quote=False)}</dd>' in done.stdout
-    assert re.search(r'<canvas aria-label[^>]* width="\d+"', done.stdout)
+    return done.stdout, len(re.findall(r'<canvas aria-label[^>]* width="\d+"', done.stdout))
+
+
+@pytest.mark.skipif(not BROWSER, reason='needs Chromium')
+def test_a_browser_runs_the_page_and_shows_labels_as_text(page, tmp_path):
+    text, drawn = opened(page, tmp_path)
+    assert f'<title>title {escape(NASTY, quote=False)}: scene graph</title>' in text
+    assert f'<dd>{escape(NASTY, quote=False)}</dd>' in text
+    assert drawn == 1
+
+
+@pytest.mark.skipif(not BROWSER, reason='needs Chromium')
+def test_a_goal_is_drawn_before_and_after(tmp_path):
+    goal = imagine(study(), ['7 left of armchair', 'remove picture', 'add vase on table'])
+    write_goal(goal, tmp_path, NASTY, Config().goal)
+    text, drawn = opened(tmp_path / 'report.html', tmp_path / 'profile')
+    assert (drawn, text.count('outside the room'), '<img src=x' in text) == (2, 2, False)
+    assert len(trimesh.load_scene(tmp_path / 'goal.glb').geometry['vase 8 mesh'].faces) > 100

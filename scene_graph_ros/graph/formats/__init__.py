@@ -6,7 +6,7 @@ from pathlib import Path
 from scene_graph_ros.errors import InputError, unknown
 from scene_graph_ros.files import PathLike, atomic_write, read_json, read_json_lines, reading
 from scene_graph_ros.graph import schema
-from scene_graph_ros.graph.formats import drawings, dssg, spark
+from scene_graph_ros.graph.formats import drawings, dssg, spark, sunrgbd
 from scene_graph_ros.graph.model import SceneGraph
 
 BY_SUFFIX = {
@@ -59,6 +59,8 @@ def _decoded(data: object) -> SceneGraph:
         return schema.decode(data)
     if isinstance(inner := data.get('graph'), dict):  # a record, whose other keys describe it
         return schema.decode({**{k: v for k, v in data.items() if k != 'graph'}, **inner})
+    if 'scene_type' in data and 'objects' in data:
+        return sunrgbd.decode(data)
     if 'segGroups' in data:
         return dssg.with_boxes(SceneGraph(view_yaw=dssg.VIEW_YAW), data, add=True)
     spark_keys = {'SPARK_DSG_header', 'layer_ids', 'layer_keys'}
@@ -66,7 +68,7 @@ def _decoded(data: object) -> SceneGraph:
 
 
 def write_graph(
-    graph: SceneGraph, path: PathLike, name: str = '', meshes: drawings.Meshes = {}
+    graph: SceneGraph, path: PathLike, name: str = '', meshes: drawings.Meshes | None = None
 ) -> None:
     """Write in the format of this name, or else in the one that the path's suffix implies."""
     name = name.lower().replace('_', '-') or BY_SUFFIX.get(Path(path).suffix.lower(), '')
@@ -77,6 +79,10 @@ def write_graph(
         raise InputError(f'cannot tell a format from {path}; give --format: {", ".join(known)}')
     if name not in known:
         raise InputError(unknown('format', name, known))
-    data = drawings.gltf(graph, name, meshes) if name in ('glb', 'gltf') else _WRITERS[name](graph)
+    data = (
+        drawings.gltf(graph, name, meshes or {})
+        if name in ('glb', 'gltf')
+        else _WRITERS[name](graph)
+    )
     with atomic_write(path) as file:
         file.write(data)

@@ -9,6 +9,7 @@ import numpy as np
 
 from scene_graph_ros.errors import InputError, log, unknown
 from scene_graph_ros.files import read_json, reading
+from scene_graph_ros.geometry.arrays import groups, thin
 from scene_graph_ros.geometry.box import Box, upright_box
 from scene_graph_ros.geometry.poses import yaw_pose
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
@@ -96,14 +97,30 @@ def decode(data: Any, wanted: str, objects_file: Path) -> SceneGraph:
 
 
 def decode_all(data: Any, folder: Path) -> list[SceneGraph]:
-    """Every scan. Its boxes come from 3RScan's folder for it, if that is in `folder`."""
+    """Every scan. Its boxes and points come from 3RScan's folder for it, if that is in `folder`."""
     graphs = _graphs(_scans(data, folder / 'objects.json'))
     files = {file.parent.name: file for file in folder.rglob('semseg.v2.json')}
     for i, graph in enumerate(graphs):
         if file := files.get(graph.extra['scan']):
             with reading(file):
                 graphs[i] = with_boxes(graph, read_json(file), add=False)
+            if (mesh := file.with_name('labels.instances.annotated.v2.ply')).exists():
+                graphs[i] = _with_points(graphs[i], mesh)
     return graphs
+
+
+def _with_points(graph: SceneGraph, path: Path) -> SceneGraph:
+    """The vertices of 3RScan's mesh, each of which has an `objectId`."""
+    import trimesh
+
+    with reading(path):
+        try:
+            mesh = trimesh.load(path, process=False)
+            ids = np.ravel(mesh.metadata['_ply_raw']['vertex']['data']['objectId']).astype(int)
+        except (KeyError, IndexError) as error:
+            raise InputError('it is not a PLY file whose vertices have an objectId') from error
+    points = {i: np.asarray(mesh.vertices[thin(rows, 4000)]) for i, rows in groups(ids).items()}
+    return replace(graph, nodes=[replace(node, points=points.get(node.id)) for node in graph.nodes])
 
 
 def _scans(data: Any, objects_file: Path) -> dict[str, list[_Scan]]:
@@ -140,8 +157,8 @@ def _joined(name: str, parts: list[_Scan]) -> tuple[SceneGraph, int]:
     nodes = [Node(i, spelling(label)) for i, label in labels.items()]
     edges = [Edge(s, predicate_named(p), o) for s, p, o in known]
     graph = SceneGraph(nodes, edges, view_yaw=VIEW_YAW, extra={'scan': name})
-    groups = {'segGroups': [group for part in parts for group in part.segGroups]}
-    return with_boxes(graph, groups, add=False), len(triples) - len(known)
+    boxes = {'segGroups': [group for part in parts for group in part.segGroups]}
+    return with_boxes(graph, boxes, add=False), len(triples) - len(known)
 
 
 def _beyond_our_26(predicate: str) -> bool:

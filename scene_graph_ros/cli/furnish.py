@@ -1,0 +1,47 @@
+"""`scene-graph furnish`."""
+
+from pathlib import Path
+
+from scene_graph_ros.cli.imagine import spare
+from scene_graph_ros.config import Config, numbers
+from scene_graph_ros.errors import InputError
+from scene_graph_ros.files import atomic_folder
+from scene_graph_ros.furnishing.floorplan import Point
+from scene_graph_ros.furnishing.furnish import furnished, room_of
+from scene_graph_ros.graph.formats import read_graph
+from scene_graph_ros.report.goal import write_goal
+from scene_graph_ros.report.plans import steps_picture
+
+
+def _points(text: str, option: str) -> list[Point]:
+    try:
+        found = numbers(text.lower().replace('x', ' ').replace('\N{MULTIPLICATION SIGN}', ' '))
+        return list(zip(found[::2], found[1::2], strict=True))
+    except ValueError as error:
+        raise InputError(f'{option} takes pairs of numbers, as in 4.5,3.8; not {text!r}') from error
+
+
+def furnish_to(
+    room_type: str,
+    count: int,
+    shape: tuple[str, str, list[str], Path | None],
+    seed: int,
+    out: Path,
+    config: Config,
+) -> None:
+    """`shape` is the text of the size, of the outline and of each door, and the graph's path."""
+    size, outline, doors, path = shape
+    spare(out, path)
+    if len(sides := _points(size, '--size')) > 1:
+        raise InputError(f'--size takes a length and a width, not {size!r}')
+    corners, places = _points(outline, '--outline'), _points(' '.join(doors), '--door')
+    room = room_of(
+        next(iter(sides), None), corners or None, places, read_graph(path) if path else None
+    )
+    goal = furnished(room_type, room, count, seed, config)
+    with atomic_folder(out) as draft:
+        write_goal(goal, draft, f'Furnished {room_type}', config.goal)
+        steps_picture(goal).save(draft / 'steps.png')
+    for number, step in enumerate(goal.steps, start=1):
+        print(f'{number}. {step.text}')
+    print(f'Steps: {(out / "steps.png").resolve()}\nReport: {(out / "report.html").resolve()}')

@@ -1,0 +1,135 @@
+"""SGPN's recall, as in the thesis's Tables 4.4 and 4.7."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import trimesh
+
+from scene_graph_ros.config import Config
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.poses import yaw_pose
+from scene_graph_ros.goals.generating import generate
+from scene_graph_ros.graph.model import Node, SceneGraph
+from scene_graph_ros.graph.relations import relate
+from scene_graph_ros.graph.vocabulary import UNNAMED
+from scene_graph_ros.mapping.naming import Namer
+from scene_graph_ros.nets import stored
+from scene_graph_ros.nets.sgpn import MODEL, Scanned, Sgpn
+from scene_graph_ros.training.sgpn import truth_of
+
+OBJECT_KS, PREDICATE_KS, TRIPLET_KS = (1, 5, 10), (1, 3, 5), (1, 50, 100)
+
+
+def ranks(scores: Array, truth: Array) -> Array:
+    """For each true entry of each row, how many false ones score at least as much."""
+    rows, columns = np.nonzero(truth)
+    return np.asarray(
+        ((scores[rows] >= scores[rows, columns, None]) & (truth[rows] == 0)).sum(axis=1)
+    )
+
+
+def _triplet_ranks(
+    labels: Array, predicates: Array, ends: Array, named: Array, truth: Array
+) -> Iterator[int]:
+    """A triplet's score is the product of its parts'. Each pair's triplets are ranked together."""
+    for (a, b), chances, true in zip(ends.T, predicates, truth, strict=True):
+        if true.any() and named[a].any() and named[b].any():
+            scores = labels[a][:, None, None] * labels[b][:, None] * chances
+            right = named[a][:, None, None] * named[b][:, None] * true
+            yield from ranks(scores.reshape(1, -1), right.reshape(1, -1)).tolist()
+
+
+def _unnamed(graph: SceneGraph) -> SceneGraph:
+    nodes = [n if n.kind.structural else replace(n, label=UNNAMED) for n in graph.nodes]
+    return replace(graph, nodes=nodes, edges=())
+
+
+def recall(scans: Sequence[SceneGraph], config: Config) -> Iterator[str]:
+    """Of the nodes that are whole objects. Structure and fragments are context only."""
+    net = stored.read_net(stored.path_of(MODEL, config.detector.weights), MODEL, Sgpn)
+    found, near, edges = defaultdict[tuple[str, str], list[int]](list), 0, 0
+    for graph in scans:
+        ids, scanned = Scanned.of(graph)
+        kinds, truth = [graph.node(i).kind for i in ids], truth_of(graph, ids, scanned.ends)
+        named = np.array(
+            [[kind.name == label != UNNAMED for label in net.labels] for kind in kinds]
+        )
+        things = np.array([not kind.structural and kind.name != UNNAMED for kind in kinds], bool)
+        near, edges = (
+            near + truth.sum(),
+            edges + sum(not graph.node(e[0]).kind.structural for e in graph.edges),
+        )
+        for method, logits in zip(('SGPN', 'no GCN'), net(scanned), strict=True):
+            labels, predicates = (
+                logits.labels.softmax(dim=1).numpy(),
+                logits.predicates.sigmoid().numpy(),
+            )
+            unknown = [len(net.labels)] * (things & ~named.any(axis=1)).sum()
+            found[method, 'objects'] += ranks(labels[things], named[things]).tolist() + unknown
+            found[method, 'predicates'] += ranks(predicates, truth).tolist()
+            found[method, 'triplets'] += _triplet_ranks(
+                labels, predicates, scanned.ends, named, truth
+            )
+        by_rules = truth_of(relate(_unnamed(graph)), ids, scanned.ends)
+        found['rules', 'predicates'] += ranks(by_rules, truth).tolist()
+    count = len(found['SGPN', 'objects'])
+    yield f'{len(scans)} graphs, {count} objects; {near / edges:.0%} of edges join near pairs'
+    for (method, part), values in found.items():
+        ks = {'objects': OBJECT_KS, 'predicates': PREDICATE_KS, 'triplets': TRIPLET_KS}[part]
+        yield f'  {method}, {part}: ' + ', '.join(
+            f'R@{k} {np.mean(np.less(values, k)):.2f}' for k in ks
+        )
+
+
+def in_the_mapper(scans: Sequence[SceneGraph], config: Config) -> Iterator[str]:
+    """What is left once unsure names are held back, and how long it takes."""
+    pairs = [
+        (ours, true)
+        for graph in scans
+        for ours, true in zip(
+            Namer(config.detector, False).nodes(_unnamed(graph)), graph.nodes, strict=True
+        )
+        if not true.kind.structural
+    ]
+    given = [
+        (ours.kind.akin(true.kind), true.label == UNNAMED)
+        for ours, true in pairs
+        if ours.label != UNNAMED
+    ]
+    (right, pieces), whole = np.sum(given, axis=0), sum(true.label != UNNAMED for _, true in pairs)
+    yield f'Of {whole} objects {right} are named right and {len(given) - right - pieces} wrong'
+    yield f'Of {len(pairs) - whole} fragments and lumps, {pieces} get a name'
+    for count in (50, 500):
+        nodes = [
+            Node(0, UNNAMED, node.box, points=node.points).at(
+                node.box.moved(np.array([12.0 * i, 0, 0]))
+            )
+            for i, graph in enumerate([*scans] * count)
+            for node in graph.nodes
+            if node.box and not node.kind.structural
+        ][:count]
+        graph, namer = (
+            SceneGraph([replace(n, id=i) for i, n in enumerate(nodes)]),
+            Namer(config.detector, False),
+        )
+        namer.nodes(graph.among([0]))
+        start = time.perf_counter()
+        namer.nodes(graph)
+        yield f'{count} objects: {1000 * (time.perf_counter() - start):.0f} ms'
+
+
+def cycle(graphs: Sequence[SceneGraph], config: Config) -> Iterator[str]:
+    """Generate a room from each graph, and have SGPN read the graph back from its points."""
+
+    def with_points(node: Node) -> Node:
+        assert node.box
+        if node.points is not None:
+            return node
+        surface = trimesh.creation.box(node.box.size, yaw_pose(node.box.center, node.box.yaw))
+        return replace(node, points=trimesh.sample.sample_surface(surface, 500, seed=0)[0])
+
+    scenes = (generate(graph, seed, config) for seed, graph in enumerate(graphs))
+    yield from recall([replace(s, nodes=list(map(with_points, s.nodes))) for s in scenes], config)

@@ -1,0 +1,60 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scenes import SOFA, TABLE, frames, mapped, node_at
+
+import scene_graph_ros as sg
+from scene_graph_ros.evaluation.naming import cycle
+from scene_graph_ros.mapping.naming import Namer
+from scene_graph_ros.sim.rooms import make_room
+
+
+@pytest.fixture(scope='module')
+def graph():
+    return mapped(replace(frame, color=None) for frame in frames()).graph()
+
+
+def named(graph, node=None, **changes):
+    nodes = [replace(one, **changes) if one is node else one for one in graph.nodes]
+    return replace(
+        graph, nodes=Namer(sg.Config().detector, False).nodes(replace(graph, nodes=nodes))
+    )
+
+
+def test_points_alone_name_a_sofa_and_leave_noise_unnamed(graph):
+    assert (node_at(graph, SOFA).label, node_at(named(graph), SOFA).label) == ('object', 'sofa')
+    sofa = node_at(graph, SOFA)
+    noise = sofa.box.placed(np.random.default_rng(0).uniform(-0.5, 0.5, (999, 3)) * sofa.box.size)
+    assert not named(graph, sofa, points=noise).node(sofa.id).is_a('seat')
+
+
+@pytest.mark.parametrize(
+    ('label', 'confidence', 'result', 'surer'),
+    [
+        ('couch', 0.6, 'couch', True),
+        ('bed', 0.4, 'sofa', True),
+        ('bed', 0.9, 'bed', False),
+        ('piano', 0.4, 'piano', False),
+    ],
+)
+def test_it_is_fused_with_the_detector(graph, label, confidence, result, surer):
+    sofa = node_at(graph, SOFA)
+    fused = named(graph, sofa, label=label, confidence=confidence).node(sofa.id)
+    assert (fused.label, fused.confidence > confidence) == (result, surer)
+
+
+def test_live_it_never_waits_and_catches_up(graph):
+    namer = Namer(sg.Config().detector, realtime=True)
+    nodes = namer.nodes(graph)
+    while namer.behind:
+        nodes = namer.nodes(graph)
+    assert nodes == list(named(graph).nodes)
+    assert node_at(replace(graph, nodes=nodes), TABLE).is_a('table')
+
+
+def test_generated_rooms_are_read_back():
+    rows = dict(
+        line.strip().split(': ') for line in list(cycle([make_room(6).graph()], sg.Config()))[1:]
+    )
+    assert float(rows['SGPN, objects'].split()[-1]) > 0.6
