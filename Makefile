@@ -11,14 +11,21 @@ unexport $(if $(ROS_DISTRO),LD_LIBRARY_PATH)
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 export PATH := $(BIN):$(PATH)
 
-.PHONY: setup demo test lint colcon lock
+.PHONY: setup demo test test-core test-nodes lint colcon lock
 setup: $(VENV)/.ready
 
 demo: setup
 	scene-graph demo
 
+# The nodes' tests mostly wait on the clock, so the others run beside them, at a lower priority.
 test: setup
-	pytest $(ARGS)
+	$(if $(ARGS),pytest $(ARGS),$(MAKE) --no-print-directory --jobs 2 --output-sync test-core test-nodes)
+
+test-core: setup
+	nice -n 15 pytest --ignore test/nodes
+
+test-nodes: setup
+	pytest -p no:cacheprovider test/nodes || [ $$? = 5 ]  # 5: there is no ROS here
 
 lint: setup
 	ruff check

@@ -67,6 +67,7 @@ def recall(scans: Sequence[SceneGraph], config: Config) -> Iterator[str]:
                 logits.labels.softmax(dim=1).numpy(),
                 logits.predicates.sigmoid().numpy(),
             )
+            labels[:, net.labels.index(UNNAMED)] = 0  # the thesis has no class for a fragment
             unknown = [len(net.labels)] * (things & ~named.any(axis=1)).sum()
             found[method, 'objects'] += ranks(labels[things], named[things]).tolist() + unknown
             found[method, 'predicates'] += ranks(predicates, truth).tolist()

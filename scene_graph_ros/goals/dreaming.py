@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -155,18 +156,23 @@ def _outlooks(graph: SceneGraph, weights: str, holders_only: bool) -> list[_Outl
 def complete(graph: SceneGraph, top: int = 5, config: Config | None = None) -> list[Suggestion]:
     """What else is probably in a room that was seen in part, and on what. The likeliest first."""
     weights = (config or Config()).goal.weights
-    outlooks, labels = _outlooks(graph, weights, holders_only=False), _model(weights).labels
+    # The model expects a room's walls before anything else, and a partial map may have none yet.
+    real, count = {node.id for node in graph.nodes}, sum(node.is_a('wall') for node in graph.nodes)
+    unseen = [Node(min(real, default=0) - 1 - i, 'wall') for i in range((4 - count) * bool(real))]
+    whole, labels = replace(graph, nodes=[*graph.nodes, *unseen]), _model(weights).labels
+    outlooks = _outlooks(whole, weights, holders_only=False)
     places: dict[int, Array] = defaultdict(lambda: np.zeros((len(labels), len(EDGES) - HELD)))
     for outlook in outlooks:
         for i, chances in zip(outlook.ids, outlook.supports(labels).swapaxes(0, 1), strict=True):
-            places[i] += chances
+            places[i] += chances * (i in real)
     likely, found = (
         sum((outlook.labels[:-1] for outlook in outlooks), np.zeros(len(labels))),
         list[Suggestion](),
     )
+    likely *= [not kind_of(label).structural and label not in (UNNAMED, 'item') for label in labels]
     for k in np.argsort(-likely) if outlooks else ():
-        if len(found) < top and not kind_of(labels[k]).structural and labels[k] != UNNAMED:
-            holder = max(places, key=lambda i: places[i][k].sum())
+        if len(found) < top and likely[k] > 0:
+            holder = max(sorted(places.keys() & real), key=lambda i: places[i][k].sum())
             predicate = EDGES[HELD + places[holder][k].argmax()]
             found.append(Suggestion(labels[k], float(likely[k] / likely.sum()), predicate, holder))
     return found
@@ -181,13 +187,18 @@ def _sort_of(kind: Kind) -> str:
 def surprise(graph: SceneGraph, config: Config | None = None) -> dict[int, float]:
     """For each node, the log of how much likelier its best place in this room is than its own.
 
-    A thing in its best place scores 0 however rare it is, as does one that nothing holds.
+    A thing in its best place scores 0 however rare it is, as does one of no known class.
     """
     holders = World.of(graph).holders | {i: edge.object for i, edge in graph.supports().items()}
-    things = [node for node in graph.nodes if node.id in holders and not node.kind.structural]
+    known = set(_model(weights := (config or Config()).goal.weights).classes) - {UNNAMED}
+    things = [
+        node
+        for node in graph.nodes
+        if node.id in holders and not node.kind.structural and known.intersection(node.hierarchy)
+    ]
     labels, scores = sorted({node.kind.name for node in things}), {n.id: 0.0 for n in graph.nodes}
     by_class, by_sort = (defaultdict[str, Array](lambda: np.zeros(len(labels))) for _ in range(2))
-    for outlook in _outlooks(graph, (config or Config()).goal.weights, True) if things else ():
+    for outlook in _outlooks(graph, weights, True) if things else ():
         for i, chances in zip(outlook.ids, outlook.supports(labels).sum(axis=2).T, strict=True):
             by_class[graph.node(i).kind.name] += chances / ORDERS
             by_sort[_sort_of(graph.node(i).kind)] += chances / ORDERS
@@ -216,6 +227,6 @@ def surprise(graph: SceneGraph, config: Config | None = None) -> dict[int, float
 
 
 def _is_fixed(node: Node, holder: Node) -> bool:
-    """Whether it is unlikely to have been just left there, or is too vague to tell."""
+    """Whether it is unlikely to have been just left there."""
     hung, large = holder.kind.name in ('wall', 'ceiling'), node.box and max(node.box.size) > LARGE
-    return bool(hung or large or node.kind.name == UNNAMED or any(map(node.is_a, FIXED)))
+    return bool(hung or large or any(map(node.is_a, FIXED)))

@@ -34,11 +34,17 @@ class Mapper:
 
     The same calls give the same graph. With `realtime`, nothing ever waits for the detector, which
     names as many keyframes as it has time for. `detect` stands in for the configured detector: a
-    function from an RGB image to a list of `Detection`. A mapper is for one thread at a time.
+    function from an RGB image to a list of `Detection`. Unless the input will be `colored`, no
+    detector is loaded. A mapper is for one thread at a time.
     """
 
     def __init__(
-        self, config: Config | None = None, *, realtime: bool = False, detect: Detect | None = None
+        self,
+        config: Config | None = None,
+        *,
+        realtime: bool = False,
+        detect: Detect | None = None,
+        colored: bool = True,
     ) -> None:
         self.config = config or Config()
         self.frame_id = self.config.input.world_frame or 'map'
@@ -52,7 +58,7 @@ class Mapper:
             Namer(self.config.detector, realtime) if own and self.config.detector.points else None
         )
         workers = 1
-        if own:
+        if own and colored:
             from scene_graph_ros.nets.detector import Detector
 
             # Offline, a detection on each core beats sharing one. Live, the camera keeps a core.

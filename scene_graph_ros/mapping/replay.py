@@ -44,7 +44,7 @@ def replay(
         lap('reading')
         if mapper is None:  # only now, so that a bad recording is refused at once
             needed = recording.has_color and isinstance(scan, Frame)
-            mapper = Mapper(config if needed else config.changed({'detector.model': 'none'}))
+            mapper = Mapper(config, colored=needed)
             lap('loading the detector')
         if assembler := recording.assembler:
             if path and not assembler.world.continues(mapper.frame_id):

@@ -32,7 +32,9 @@ if TYPE_CHECKING:
 CONTENDER, WORK, FEWEST = 0.4, 300, 4
 # Evidence for a pose, and its lead over any other; calibrated on 3DSSG, as `registration` is.
 # More objects have more ways to fit by chance, so each asks for a little more.
-ENOUGH, FOR_EACH, ALWAYS_ENOUGH, LEAD, MIN_PAIRS = 10.0, 0.5, 26.0, 4.0, 3
+ENOUGH, FOR_EACH, ALWAYS_ENOUGH, LEAD = 9.5, 0.35, 21.0, 2.5
+MIN_PAIRS, MIN_OBJECTS = 4, 2
+MOSTLY = 0.38  # of the objects; offices along one corridor agree in their walls and little else
 LOOSEST = math.radians(4.5)  # the standard deviation of the heading
 INDEX_WEIGHT = 12.0  # evidence that the log of the index's score is worth
 AGREEMENT = 0.5
@@ -184,8 +186,7 @@ class Places:
     ) -> str:
         if not query.ids:
             return 'the query has no boxes, so places can only be ranked'
-        fit, needed = fits.get(number), min(ENOUGH + FOR_EACH * (~query.shell).sum(), ALWAYS_ENOUGH)
-        if not fit or fit.evidence < needed or (~query.shell[fit.pairs[:, 0]]).sum() < MIN_PAIRS:
+        if (fit := fits.get(number)) is None or not _suffices(fit, query):
             return 'too few objects agree on a pose'
         rival = max(fits.keys() - {number}, key=lambda other: fits[other].evidence, default=number)
         if rival != number and fits[rival].evidence > _within_reach(fit.evidence):
@@ -212,6 +213,13 @@ class Places:
         return replace(
             match, map_T_query=pose, covariance=fit.covariance, pairs=pairs, changes=found
         )
+
+
+def _suffices(fit: Alignment, query: Outline) -> bool:
+    objects, matched = (~query.shell).sum(), (~query.shell[fit.pairs[:, 0]]).sum()
+    usual = ENOUGH + FOR_EACH * objects if matched >= MOSTLY * objects else math.inf
+    enough = len(fit.pairs) >= MIN_PAIRS and matched >= MIN_OBJECTS
+    return bool(enough and fit.evidence >= min(usual, ALWAYS_ENOUGH))
 
 
 def _within_reach(evidence: float) -> float:

@@ -16,17 +16,17 @@ from scene_graph_ros.geometry.poses import transform, yaw_pose
 from scene_graph_ros.graph.vocabulary import UNNAMED, kind_of
 from scene_graph_ros.places.outline import Outline
 
-# The figures down to ALIGNED were calibrated on 3DSSG's rescans, whole, noisy and in glimpses.
+# The figures down to SHELL were calibrated on 3DSSG's rescans, whole, noisy and in glimpses.
 STAYED, MOVED = 0.6, 0.15  # the shares of a visit's objects; the others are new
 # How much likelier a pair of labels is for one object than for two, as a log.
 SAME, AKIN, RELATED, NAMELESS, UNLIKE = 2.6, 1.5, 0.3, 0.0, -1.6
 SIZE_NOISE, SIZE_GAIN = 0.25, 2.6  # a log; and what an exact match of all three sides is worth
 SIZE_TAIL = 1.2
 # Metres between two centres of one object: at least, and for each metre that their sizes differ.
-PLACE_NOISE, PART_NOISE = 0.06, 0.22
+PLACE_NOISE, PART_NOISE = 0.05, 0.22
 ROOMINESS = 0.6  # cubic metres; the less, the likelier a fit by chance
 ALIGNED = 1.0  # what it is worth that two boxes are turned alike
-SHELL = 0.5
+SHELL = 0.5  # the weight of the size of a floor or a wall, which are seldom seen whole
 SEEDS, CANDIDATES, KEPT = 110, 600, 6
 APART, TURNED = 0.5, math.radians(15)  # two poses that differ by less are one
 _LEVEL = np.ix_([0, 1, 2, 5], [0, 1, 2, 5])
@@ -93,7 +93,7 @@ def align(query: Outline, place: Outline) -> Alignment | None:
         if not len(scores):
             break
         pose = poses[scores.argmax()]
-        found.append(_refined(pairs, pose))
+        found.append(_refined(pairs, pose, np.unique(query.labels, return_inverse=True)[1]))
         left = _differs(poses, pose) & _differs(poses, found[-1][1])
         left &= scores > 0.4 * found[0][0] - 3
         poses, scores = poses[left], scores[left]
@@ -128,7 +128,7 @@ def _differs(poses: Array, pose: Array) -> Array:
     return np.asarray((np.linalg.norm(poses[:, :3] - pose[:3], axis=1) > APART) | (turns > TURNED))
 
 
-def _refined(pairs: _Pairs, pose: Array) -> tuple[float, Array, Array]:
+def _refined(pairs: _Pairs, pose: Array, classes: Array) -> tuple[float, Array, Array]:
     """The score, the pose and the one-to-one pairs after weighted least squares."""
     for last in (False, False, True):
         worth = _worth(pairs.here, pairs.there, pairs.noise, pairs.gains, pose)
@@ -143,7 +143,10 @@ def _refined(pairs: _Pairs, pose: Array) -> tuple[float, Array, Array]:
         pose = np.array(
             [*(b - (cos * a[0] - sin * a[1], sin * a[0] + cos * a[1], a[2])), wrap(yaw)]
         )
-    return float(worth[chosen].sum()), pose, chosen[worth[chosen] > 0.7]
+    # Like things come in sets, and one dining set is much like another, so each says less.
+    own = classes[pairs.ours[chosen]]
+    earlier = np.tril(own[:, None] == own).sum(axis=1)
+    return float(worth[chosen] @ (1 / earlier)), pose, chosen[worth[chosen] > 0.7]
 
 
 def _covariance(map_T_query: Array, here: Array, there: Array, noise: Array) -> Array:

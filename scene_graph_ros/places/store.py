@@ -81,7 +81,7 @@ class Store:
             raise
         except (sqlite3.OperationalError, sqlite3.ProgrammingError, OSError) as error:
             raise InputError(f'cannot use {self.path}: {first_line(error)}') from error
-        except (sqlite3.DatabaseError, zlib.error, json.JSONDecodeError) as error:
+        except (sqlite3.DatabaseError, zlib.error, ValueError) as error:
             raise InputError(
                 f'{self.path} is damaged, or is not a store of places ({first_line(error)}); '
                 'it was left as it is'

@@ -18,7 +18,6 @@ NODES, EDGES, TRIPLETS = PUBLISHED = 'ner'
 OURS = 'csud'
 NEIGHBOURS, REACH, STEP = 8, 2.4, 0.4
 FURNITURE = ('sofa', 'bed', 'chair', 'table', 'cabinet', 'shelf')
-LEVELS = 3  # of the hierarchy; the broadest ones, such as furniture, say nothing
 
 
 def published_terms(graph: SceneGraph) -> Counter[str]:
@@ -33,16 +32,17 @@ def published_terms(graph: SceneGraph) -> Counter[str]:
 
 def our_terms(graph: SceneGraph, outline: Outline) -> Counter[str]:
     family = {node.id: _family(class_of(node.label)) for node in graph.nodes}
-    terms = Counter(
-        f'c{name}'
-        for node in graph.nodes
-        for name in kind_of(class_of(node.label)).hierarchy[:LEVELS]
-    )
+    terms = Counter(f'c{name}' for node in graph.nodes for name in _classes(class_of(node.label)))
     for a, name, b in {edge[:3] for edge in graph.edges}:
         if name in SUPPORT or (name == 'close by' and family[a] <= family[b]):
             terms[f'u{family[a]}\t{"on" if name in SUPPORT else "by"}\t{family[b]}'] += 1
     terms.update(_measures(outline, [family[i] for i in outline.ids]))
     return terms
+
+
+def _classes(name: str) -> tuple[str, ...]:
+    """Less the broadest, such as furniture, which say nothing."""
+    return kind_of(name).hierarchy[:-2] or (name,)
 
 
 def _family(name: str) -> str:

@@ -6,7 +6,7 @@ Rooms and meshes are both split, so a held-out scan shares neither with a traini
 import math
 from collections import defaultdict
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -26,16 +26,18 @@ from scene_graph_ros.graph.relations import relate
 from scene_graph_ros.graph.vocabulary import UNNAMED
 from scene_graph_ros.mapping.mapper import Mapper
 from scene_graph_ros.sensors.frame import Cloud
+from scene_graph_ros.sim.carpentry import MAKERS, made
 from scene_graph_ros.sim.render import Renderer
 from scene_graph_ros.sim.rooms import HEIGHT, Item, Room
 from scene_graph_ros.sim.walk import walk
 from scene_graph_ros.training.graphs import Variants
 from scene_graph_ros.training.loop import CONSOLE
 
-SCANS, HELD_OUT_SCANS = 560, 60
+SCANS, HELD_OUT_SCANS = 900, 60
 CAMERA = Camera(width=320, height=240, fx=230.0, fy=230.0, cx=159.5, cy=119.5)
 FRAMES = (20, 44)
 EVERY = 4  # of each class's meshes, one in this many is held out
+PLAIN = 0.5  # the share that is made by `carpentry`, of its classes, in a training scan
 SAME_OBJECT = 0.25  # IoU; a node that fits no object so well is a fragment or a lump
 STANDS_IN = {'counter': 'cabinet', 'side table': 'table', 'light': 'lamp'}
 
@@ -64,10 +66,11 @@ class _Furniture:
         }
         self._named = {f'{p.library}{p.number}': p for own in self.pieces.values() for p in own}
         self.variants = Variants([(p.label, tuple(p.size.tolist())) for p in self._named.values()])
-        self.mesh = cache(self._mesh)
+        self.mesh, self._held_out = lru_cache(500)(self._mesh), held_out
 
     def _mesh(self, name: str) -> Mesh:
-        vertices, faces, _ = self._named[name].load()
+        label, plain, seed = name.partition(':')
+        vertices, faces = made(label, int(seed)) if plain else self._named[name].load()[:2]
         blank = np.zeros((len(vertices), 2)), np.zeros(len(faces), int), [np.full((1, 1, 3), 150)]
         return Mesh(vertices, faces, *blank)
 
@@ -77,6 +80,8 @@ class _Furniture:
         names = [STANDS_IN.get(name, name) for name in node.hierarchy[:-2] or node.hierarchy[:1]]
         if not (own := next((self.pieces[name] for name in names if name in self.pieces), None)):
             return None
+        if not self._held_out and own[0].label in MAKERS and rng.random() < PLAIN:
+            return Item(node.id, own[0].label, f'{own[0].label}:{rng.integers(1000)}', node.box)
         misfits = [distortion(tuple(piece.size), node.box.size) for piece in own]
         piece = own[np.argmin(misfits - 0.35 * rng.gumbel(size=len(own)))]
         size = node.box.size * (piece.size / node.box.size) ** rng.uniform(0, (0.6, 0.6, 1))

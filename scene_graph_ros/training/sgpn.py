@@ -19,6 +19,7 @@ from scene_graph_ros.training.loop import Course
 
 ROOMS, POOL = 5, 512
 RAREST = 12  # a class with fewer examples is taught as `object`
+UNLINKED = 0.25  # of the pairs, or the GCN learns each room by heart
 FOCUS = 2.0
 
 
@@ -67,6 +68,9 @@ class SgpnCourse(Course):
         labels, predicates = (
             torch.from_numpy(np.concatenate([one[i] for one in drawn])).to(device) for i in (1, 2)
         )
+        kept = rng.random(len(predicates)) > UNLINKED
+        scanned = scanned._replace(ends=scanned.ends[:, kept], measures=scanned.measures[kept])
+        predicates = predicates[kept]
         full, lone = (_focal(logits, labels, predicates) for logits in self.net(scanned))
         return {'loss': full + lone, 'with the GCN': full, 'without': lone}
 
@@ -82,10 +86,18 @@ def _varied(scanned: Scanned, rng: np.random.Generator) -> Scanned:
     """Other points, noise and stray ones; and each box mirrored, stretched and faced any way."""
     count, rows = len(scanned.rows), scanned.rows.copy()
     points = scanned.points[:, rng.integers(POOL, size=POINTS)]
+    # One side is often out of sight. What is cut off repeats a point that is not.
+    depths = np.einsum(
+        'npk,nk->np', points / rows[:, None, 3:6].clip(0.01), rng.normal(size=(count, 3))
+    )
+    hidden = depths.argsort(axis=1).argsort(axis=1) > POINTS * rng.uniform(0.65, 1.3, (count, 1))
+    points = np.where(
+        hidden[..., None], points[np.arange(count), depths.argmin(axis=1)][:, None], points
+    )
     strays = rng.random((count, POINTS, 1)) < 0.06 * rng.random((count, 1, 1)) ** 2
     points = np.where(strays, rng.uniform(-0.5, 0.5, points.shape) * rows[:, None, 3:6], points)
     points += rng.normal(size=points.shape) * rng.uniform(0, 0.012, (count, 1, 1))
-    stretch = rng.lognormal(0, (0.1, 0.1, 0.05), (count, 3))
+    stretch = rng.lognormal(0, (0.15, 0.15, 0.08), (count, 3))
     points *= (stretch * np.append(rng.choice([-1, 1], (count, 2)), np.ones((count, 1)), 1))[
         :, None
     ]

@@ -25,7 +25,7 @@ def test_an_unknown_room_type_lists_the_known_ones():
 def test_a_partial_room_is_completed_with_what_goes_on_its_furniture():
     graph = room(node(2, 'bed', 0, 0, 0, (2, 1.6, 0.6)), node(3, 'desk', 2, 0, 0, (0.6, 1.2, 0.7)))
     places = {one.label: one.holder for one in sg.complete(graph, top=25)}
-    assert (places['pillow'], places['chair'], places['table lamp']) == (2, 1, 3)
+    assert (places['stuffed animal'], places['chair'], places['laptop']) == (2, 1, 3)
     assert sg.complete(sg.SceneGraph()) == []
 
 

@@ -41,7 +41,7 @@ def test_random_edits_hold_and_their_moves_never_collide_or_float(seed, pick):
     for a, predicate, b in triples(goal.graph):
         assert holds(goal.graph.node(a).box, predicate, goal.graph.node(b).box)
     for thing in graph.nodes:
-        stack = [thing.id, *([graph.supports()[thing.id].object] if thing.id in things else [])]
+        stack = [thing.id, graph.supports().get(thing.id, [0] * 3)[2]]
         assert goal.graph.node(thing.id) == thing or {e['subject'] for e in edits} & set(stack)
         assert goal.graph.node(thing.id).box.size == thing.box.size
 

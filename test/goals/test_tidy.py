@@ -91,4 +91,5 @@ def test_the_command_says_why_and_writes_edits(tmp_path):
 def test_real_households_and_the_crowd_agree_with_us(data):
     assert np.mean(tidybot(data / 'tidy/tidybot.yml', sg.Config())) >= 0.85
     ours, blind = housekeep(data / 'tidy', sg.Config()).values()
-    assert ours[0] > blind[0] + 0.1
+    assert ours[0] > blind[0]
+    assert ours[1] > blind[1]

@@ -67,7 +67,9 @@ def test_goals_for_graphs_that_are_passed_in_or_published(robot):
     )
     answer = robot.call(srv.Imagine, 'imagine', graph=given, edits=both)
     assert (answer.success, len(answer.conflicts)) == (False, 2)
-    answer = robot.call(srv.Tidy, 'tidy', graph=given, household='rules: {cup: armchair}')
+    answer = robot.call(
+        srv.Tidy, 'tidy', graph=given, household='{rules: {cup: armchair}, leave: 7}'
+    )
     assert [(e.subject, e.object, e.reason) for e in answer.edits] == [
         ('5', '4', 'the household keeps cup there')
     ]

@@ -50,7 +50,7 @@ def test_a_changed_room_is_found_from_any_origin(stored, seed, origin, yaw):
 
 
 def test_an_unknown_room_gets_no_pose(stored):
-    for seed in range(12, 30):
+    for seed in range(13, 33):  # room 12 has the dining set of room 0, down to the laptop on it
         assert all(match.map_T_query is None for match in stored.localize(make_room(seed).graph()))
 
 

@@ -106,8 +106,9 @@ def test_an_interrupted_run_resumes_to_the_same_weights(rooms, tmp_path, monkeyp
 
 
 def test_graphs_are_learned_from_a_real_3dssg_file_which_has_no_boxes(data, tmp_path):
-    config = train('graphs', data / '3dssg/relationships_train.json', tmp_path, 40)
-    assert sum(sg.dream('', seed, config).nodes[0].label == 'floor' for seed in range(10)) >= 8
+    config = train('graphs', data / '3dssg/relationships_train.json', tmp_path, 20)
+    labels = {node.label for seed in range(10) for node in sg.dream('', seed, config).nodes}
+    assert labels - set(stored.read(stored.path_of('graphs'), 'graphs')[1]['labels'])
     with pytest.raises(sg.InputError, match="3RScan's scan folders"):
         train('layout', data / '3dssg/relationships_train.json', tmp_path)
 
