@@ -29,6 +29,7 @@ from scene_graph_ros.sim.walk import FRAMES, walk
 LDI_FRAME = 55  # late in the lap that looks across the room
 SECOND_FRAMES, OTHER_PLACES = 60, 20
 WAKING = (2.0, -1.0, 0.0), 0.7  # where the room's origin is, for the robot on its second visit
+HOUSEHOLD = {'rules': {'stuffed animal': 'sofa'}}
 LINKS = {'The room tidied': 'tidy/report.html', 'A second visit': 'second_visit/alignment.png'}
 
 
@@ -50,7 +51,7 @@ def demo_to(out: Path, seed: int, config: Config) -> None:
         write_outputs(result, draft, f'Simulated room {seed}', score, draft / 'ldi', LINKS)
     print('\nTidying it:')
     show_tidied(
-        tidy(result.graph, {}, seed, config), out / 'tidy', f'Simulated room {seed}', config
+        tidy(result.graph, HOUSEHOLD, seed, config), out / 'tidy', f'Simulated room {seed}', config
     )
     print(f'\nFinding it again among {OTHER_PLACES} other rooms, after some changes:')
     _second_visit(room, result, out / 'second_visit', config)

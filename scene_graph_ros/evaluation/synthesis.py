@@ -113,6 +113,11 @@ def _traits(graph: SceneGraph) -> Iterator[tuple[str, bool]]:
         if near:
             x, y, _ = seat.local(np.array(near[0].center))
             yield 'chairs facing their table', abs(math.atan2(y, x)) < math.pi / 3
+    for i, edge in graph.supports().items():
+        node, base = graph.node(i), graph.node(edge.object)
+        faced = any(map(base.is_a, ('desk', 'stand', 'storage', 'counter', 'side table')))
+        if faced and node.label in ('tv', 'laptop', 'microwave', 'clock') and node.box and base.box:
+            yield 'things facing as their tops do', math.cos(node.box.yaw - base.box.yaw) > 0.7
     for label in ('chair', 'armchair', 'side table'):
         for a, b in combinations([n.box for n in graph.nodes if n.box and n.label == label], 2):
             yield 'pairs that are twins', bool(np.allclose(sorted(a.size), sorted(b.size), 0.1))

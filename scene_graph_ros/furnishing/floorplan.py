@@ -10,8 +10,7 @@ import shapely
 from scene_graph_ros.catalogue.layouts import SLAB
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.box import Box, box_rows
-from scene_graph_ros.goals.spots import footprint_of
-from scene_graph_ros.goals.world import World
+from scene_graph_ros.goals.world import World, footprint_of
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.relations import relate
 

@@ -232,6 +232,7 @@ class Arrangement:
 
     def _resting(self, edge: Edge, a: _Block, b: _Block) -> tuple[list[Linear], list[Linear]]:
         holder, over = self._graph.node(edge.object), _within(a, b, [0, 1])
+        over = [gap - GAP for gap in over]
         if holder.is_a('ceiling'):
             return over, [a.high(2) - self._room[2]]
         if holder.kind.structural or not self._bearing.is_sunk(edge):
@@ -242,7 +243,7 @@ class Arrangement:
             enclosed = (
                 b.high(2) - a.low(2) - a.sides[2] * (1 if edge.predicate == 'inside' else 0.6)
             )
-            return [*(gap - GAP for gap in over), enclosed], [a.low(2) - b.low(2) - 2 * SPARE]
+            return [*over, enclosed], [a.low(2) - b.low(2) - 2 * SPARE]
         # On a seat: clear of its back and its arms.
         back, across = b.quarter % 2 * 2 + b.quarter // 2, 2 - b.quarter % 2 * 2
         over[back] -= b.own(0) * 0.2

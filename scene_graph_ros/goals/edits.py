@@ -163,7 +163,7 @@ def _phrase(text: str) -> dict[str, str]:
 
 def matching(name: str, nodes: Sequence[Node]) -> list[Node]:
     """The nodes that `12`, `chair 12` or `round table` may mean."""
-    words = plain(name).split()
+    words = plain(name).rstrip('.').split()
     numbered = re.fullmatch(r'-?\d+', words[-1]) if words else None
     found = [node for node in nodes if _fits(node, words)]
     if numbered and not found:

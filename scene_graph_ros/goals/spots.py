@@ -6,10 +6,10 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.geometry.grid import estimate_normals
+from scene_graph_ros.goals.world import footprint_of
 from scene_graph_ros.graph.model import Node
 
 INSIDE = frozenset({'standing in', 'lying in', 'hanging in', 'inside'})
@@ -18,18 +18,10 @@ BASE = 0.02  # the thickness of a container's bottom
 FLUSH = 0.03  # how far a measured surface may stray from level
 OVERHANG = 0.15  # the share of a footprint's side that may pass the edge of a top
 CARRIED = 0.7  # the least share of a footprint that is over its holder
+INSET = 0.002  # from an edge, so that rounding never puts a corner past it
 MIN_POINTS = 50
 # Places drawn, and the gap kept from other things. A roomy place is looked for first.
 ROUNDS = ((600, 0.05), (3000, 0.0), (20_000, 0.0))
-
-
-def footprint_of(node: Node) -> shapely.Polygon:
-    """A floor that is no rectangle has its corners under `outline`."""
-    assert node.box
-    try:
-        return shapely.Polygon(node.extra.get('outline') or node.box.corners()[:4, :2])
-    except (ValueError, TypeError) as error:
-        raise InputError(f'the outline of node {node.id} is not a list of x and y') from error
 
 
 class Spots:
@@ -75,7 +67,7 @@ class Spots:
         cos, sin = (abs(f(rows[:, 6] - holder.yaw))[:, None] for f in (np.cos, np.sin))
         extent = cos * box.size[:2] + sin * box.size[1::-1]
         strict = self._inside or self._on_floor or not (tight or self._points is not None)
-        slack = (holder.size[:2] - extent * (1 if strict else 1 - 2 * OVERHANG)) / 2
+        slack = (holder.size[:2] - extent * (1 if strict else 1 - 2 * OVERHANG)) / 2 - INSET
         reach = (np.hypot(*marks[:, 3:5].T) + np.hypot(*box.size[:2]))[:, None] / 2 + 0.2
         around = holder.local(marks[:, :3])[:, :2] + rng.uniform(-1, 1, (count, 2)) * reach
         local = np.where(close[:, None], around, rng.uniform(-1.1, 1.1, (count, 2)) * slack)

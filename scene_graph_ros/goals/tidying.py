@@ -19,7 +19,7 @@ from scene_graph_ros.graph.vocabulary import UNNAMED
 
 # A thing is moved when its place has a vote below one of these, and another's is better by this
 # much. The crowd would clear every table, so a top has the benefit of the doubt.
-UNTIDY, UNTIDY_TOP, BETTER = -0.22, -0.5, 0.1
+UNTIDY, UNTIDY_TOP, BETTER = -0.22, -0.5, 0.05
 ODD = 3.0  # surprise that settles it where the crowd is only mildly against a floor or a seat
 STRAYED = 0.45, 1.5  # metres from a table
 SURELY_ALIKE, RATHER_ALIKE = 0.3, 0.0  # an example overrules the crowd, or settles where to

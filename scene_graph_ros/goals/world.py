@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import shapely
 
+from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.graph.model import Node, SceneGraph
@@ -69,12 +71,22 @@ class World:
         ahead = rows[:, :3] + 0.4 * np.transpose(
             [np.cos(rows[:, 6]), np.sin(rows[:, 6]), 0 * rows[:, 6]]
         )
-        over = [floor.spanning(-1e7, 1e7).contains(ahead) for floor in self.floors()]
+        floors = [footprint_of(node) for node in self.nodes.values() if node.is_a('floor')]
+        over = [shapely.contains_xy(floor, ahead[:, :2]) for floor in floors]
         return np.any(over or [np.ones(len(rows), bool)], axis=0)
 
     def carried(self, node_id: int) -> list[int]:
         """What rests directly on it."""
         return [i for i, holder in self.holders.items() if holder == node_id and i in self.nodes]
+
+
+def footprint_of(node: Node) -> shapely.Polygon:
+    """A floor that is no rectangle has its corners under `outline`."""
+    assert node.box
+    try:
+        return shapely.Polygon(node.extra.get('outline') or node.box.corners()[:4, :2])
+    except (ValueError, TypeError) as error:
+        raise InputError(f'the outline of node {node.id} is not a list of x and y') from error
 
 
 def _trimmed(wall: Box, standing: list[Box]) -> Box:

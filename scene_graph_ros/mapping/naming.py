@@ -12,7 +12,7 @@ from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Box, box_rows, near_pairs
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.predicates import RULES, holds
-from scene_graph_ros.graph.vocabulary import UNNAMED, kind_of
+from scene_graph_ros.graph.vocabulary import UNNAMED, Kind, kind_of
 from scene_graph_ros.nets import stored
 
 if TYPE_CHECKING:
@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 
 # A wrong label is worse than none. A name that was given is kept while it stays likely.
 SURE, STILL = 0.8, 0.6
+# Focal loss leaves a network less sure than it should be. These classes have meshes enough to be
+# right as often at this chance as the others are at SURE.
+COMMON, SURE_OF_COMMON = ('table', 'sofa', 'chair'), 0.65
+TOP = 0.15  # the least share of a table's points that are at one height, in its upper part
 OVERRULING, DOUBTFUL = 0.9, 0.6  # ours, against the detector's confidence in another class
 MISFIT = 1.2
 SHIFT, CONTEXT = 0.03, 1.5  # metres that a box changes before it is looked at again; and round it
@@ -93,7 +97,9 @@ class Namer:
             if i in stale and (box := graph.node(i).box):
                 chances = _with_broader(dict(zip(net.labels, row, strict=True)))
                 was = self._opinions[i].name if i in self._opinions else ''
-                self._opinions[i] = _Opinion(box, chances, related[i], _name(box, chances, was))
+                self._opinions[i] = _Opinion(
+                    box, chances, related[i], _name(graph.node(i), chances, was)
+                )
 
     def _named(self, node: Node) -> Node:
         opinion = self._opinions.get(node.id)
@@ -136,12 +142,22 @@ def _with_broader(chances: dict[str, float]) -> dict[str, float]:
     return total
 
 
-def _name(box: Box, chances: dict[str, float], was: str) -> str:
-    """The narrowest class that is likely enough, and that a thing of this size can be."""
+def _name(node: Node, chances: dict[str, float], was: str) -> str:
+    """The narrowest class that is likely enough, and that geometry allows."""
     likely = [
         kind_of(name)
         for name, chance in chances.items()
-        if chance > (STILL if name == was else SURE) and not kind_of(name).structural
-        if max(kind_of(name).misfit(max(box.size[:2]), box.size[2])) < MISFIT
+        if chance > (STILL if name == was else SURE_OF_COMMON if name in COMMON else SURE)
     ]
-    return max(likely, key=lambda kind: len(kind.hierarchy)).name if likely else ''
+    allowed = [kind for kind in likely if _allows(node, kind)]
+    return max(allowed, key=lambda kind: len(kind.hierarchy)).name if allowed else ''
+
+
+def _allows(node: Node, kind: Kind) -> bool:
+    assert node.box and node.points is not None
+    if kind.structural or max(kind.misfit(max(node.box.size[:2]), node.box.size[2])) > MISFIT:
+        return False
+    counts = np.histogram(
+        node.points[:, 2], np.arange(node.box.center[2], node.box.top + 0.06, 0.02)
+    )[0]
+    return not kind.is_a('table') or np.convolve(counts, [1, 1]).max() > TOP * len(node.points)

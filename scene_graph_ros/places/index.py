@@ -6,11 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.places.terms import OURS, PUBLISHED
+from scene_graph_ros.places.terms import EDGES, OURS, PUBLISHED, TRIPLETS
 
-SETS = PUBLISHED + OURS
+SETS = EDGES + TRIPLETS + OURS
 POSTING = np.dtype([('term', '<i4'), ('count', '<u2'), ('set', 'u1')])
-CONTAINMENT = 0.75  # 1 would never hold a place's other contents against it, and 0.5 is a cosine
+CONTAINMENT = 0.85  # 1 would never hold a place's other contents against it, and 0.5 is a cosine
 
 
 class Index:
@@ -26,8 +26,8 @@ class Index:
         sets = np.full(shape[1], len(SETS))
         sets[terms] = rows['set']
         self._rarity = self._rarity_of(np.diff(self._by_term.indptr))
-        self._sizes = {name: by_place @ (sets == i) for i, name in enumerate(PUBLISHED)}
-        self._weights = by_place @ (self._rarity * (sets >= len(PUBLISHED)))
+        self._sizes = {name: by_place @ (sets == SETS.index(name)) for name in PUBLISHED}
+        self._weights = {n: by_place @ (self._rarity * (sets == SETS.index(n))) for n in OURS}
 
     def _rarity_of(self, places: Array) -> Array:
         return np.log(1 + (self._by_term.shape[0] + 1) / (places + 0.5))
@@ -63,5 +63,6 @@ class Index:
         rarity = np.append(self._rarity, self._rarity_of(np.ones(1)))
         numbers = [min(known.get(term, len(rarity)), len(rarity) - 1) for term in counts]
         own = rarity[numbers] @ np.array(list(counts.values()))
-        scale = own**CONTAINMENT * np.maximum(self._weights, own) ** (1 - CONTAINMENT)
+        theirs = sum(self._weights[name] for name in {term[0] for term in counts})
+        scale = own**CONTAINMENT * np.maximum(theirs, own) ** (1 - CONTAINMENT)
         return np.asarray(self._shared(counts, known, True) / scale)

@@ -147,7 +147,7 @@ class Store:
 
     def _index(self, number: int, graph: SceneGraph) -> None:
         outline = Outline.of(graph)
-        counts: Counter[str] = terms.published_terms(graph) + terms.our_terms(graph, outline)
+        counts: Counter[str] = terms.published_terms(graph) | terms.our_terms(graph, outline)
         self._db.executemany('INSERT OR IGNORE INTO terms VALUES (NULL, ?)', zip(counts))
         known = self.terms(counts)
         postings = [(known[t], min(n, 2**16 - 1), SETS.index(t[0])) for t, n in counts.items()]

@@ -14,8 +14,8 @@ from scene_graph_ros.places.outline import Outline, class_of
 RECIPE = 1  # raise it when the terms change; a store is then indexed again
 # The thesis's labels, plain edges and triplets (appendix A).
 NODES, EDGES, TRIPLETS = PUBLISHED = 'ner'
-# Ours: classes at each level, sizes, edges that need no observer, and distances between things.
-OURS = 'csud'
+# Ours: labels too, classes, sizes, edges that need no observer, and distances between things.
+OURS = 'ncsud'
 NEIGHBOURS, REACH, STEP = 8, 2.4, 0.4
 FURNITURE = ('sofa', 'bed', 'chair', 'table', 'cabinet', 'shelf')
 
@@ -33,6 +33,7 @@ def published_terms(graph: SceneGraph) -> Counter[str]:
 def our_terms(graph: SceneGraph, outline: Outline) -> Counter[str]:
     family = {node.id: _family(class_of(node.label)) for node in graph.nodes}
     terms = Counter(f'c{name}' for node in graph.nodes for name in _classes(class_of(node.label)))
+    terms.update(NODES + plain(node.label) for node in graph.nodes)
     for a, name, b in {edge[:3] for edge in graph.edges}:
         if name in SUPPORT or (name == 'close by' and family[a] <= family[b]):
             terms[f'u{family[a]}\t{"on" if name in SUPPORT else "by"}\t{family[b]}'] += 1

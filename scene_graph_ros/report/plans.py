@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from scene_graph_ros.geometry.arrays import Array, thin
 from scene_graph_ros.goals.goal import Goal
-from scene_graph_ros.goals.spots import footprint_of
+from scene_graph_ros.goals.world import footprint_of
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.palette import color_of
 from scene_graph_ros.graph.vocabulary import UNNAMED

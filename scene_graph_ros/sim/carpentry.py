@@ -1,4 +1,4 @@
-"""Plain furniture made of blocks and turned parts, for the classes that have few artists' models."""
+"""Plain furniture made of blocks and turned parts, for the classes that have few models."""
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise, product

@@ -14,7 +14,7 @@ from scene_graph_ros.catalogue.layouts import layouts
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import make_folder
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.box import Box, box_rows
+from scene_graph_ros.geometry.box import Box, Vector, box_rows
 from scene_graph_ros.goals import priors
 from scene_graph_ros.goals.arranging import BACKED_BY_WALL
 from scene_graph_ros.goals.priors import (
@@ -123,9 +123,7 @@ def _room_type(rooms: Sequence[_Room]) -> RoomType | None:
             room.boxes[i].bottom - room.ground for room, i in found if room.holders[i].is_a('wall')
         ]
         if counts and usual and counts[0] >= SALIENT['proximity'] / 2:
-            sizes = [
-                tuple(believable(kind_of(label), room.rows[i, 3:6])) for room, i in found[:SAMPLES]
-            ]
+            sizes = _sizes(label, [room.rows[i, 3:6] for room, i in found])
             things[label] = Thing(counts=counts, sizes=sizes, holders=usual, heights=hung[:SAMPLES])
     factors = []
     for (relation, group), count in sorted(
@@ -147,6 +145,13 @@ def _room_type(rooms: Sequence[_Room]) -> RoomType | None:
         for k in standing
     }
     return RoomType(defining=max(bulk, key=bulk.__getitem__), things=things, factors=factors)
+
+
+def _sizes(label: str, seen: list[Array]) -> list[Vector]:
+    """A box that is out of its class's range is often a turned thing's hull, so it comes last."""
+    kept = [(size, believable(kind_of(label), size)) for size in seen]
+    sound = [size for was, size in kept if np.allclose(was, size)]
+    return [tuple(size.tolist()) for size in (sound or [size for _, size in kept])[:SAMPLES]]
 
 
 def _salient(shares: Array) -> list[float]:

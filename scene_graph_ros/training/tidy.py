@@ -13,8 +13,8 @@ from scene_graph_ros.graph.vocabulary import UNNAMED, kinds, plain
 from scene_graph_ros.nets import stored
 from scene_graph_ros.nets.words import words
 
-RIDGE = 0.5
-TRUST = 0.7  # in ten people's votes on the thing itself, against what like things got
+RIDGE = 3.0  # by cross-validation, without the test objects
+TRUST = 0.9  # in ten people's votes on the thing itself, against what like things got
 
 
 class Housekeep(NamedTuple):

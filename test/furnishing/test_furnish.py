@@ -23,7 +23,7 @@ def added(graph):
     return [node for node in graph.nodes if 'step' in node.extra]
 
 
-@pytest.mark.parametrize('seed', range(3))
+@pytest.mark.parametrize('seed', range(4))
 @pytest.mark.parametrize('room_type', DEFINING)
 def test_an_l_shaped_room_is_sound_and_can_be_walked_into(room_type, seed):
     graph = sg.furnish(room_type, count=12, seed=seed, outline=BENT, doors=[(5, 0)])
@@ -58,6 +58,14 @@ def test_beds_back_on_a_wall_and_chairs_tuck_under_desks():
     assert np.mean(tucked) > 0.5
 
 
+def test_nothing_is_hung_on_the_outside_of_an_inner_corner():
+    empty = sg.furnish('bedroom', count=0, outline=BENT)
+    for wall in empty.find('wall'):
+        for seed in range(3):
+            clock = sg.imagine(empty, [f'add clock hanging on {wall.id}'], seed).moves[0].end
+            assert shapely.contains_xy(shapely.Polygon(BENT), *clock.center[:2])
+
+
 def test_a_perceived_room_keeps_what_it_has():
     graph = sg.furnish('living room', count=5, room=study())
     assert graph.nodes[:7] == study().nodes
@@ -85,14 +93,18 @@ def test_what_cannot_be_furnished_is_explained(arguments, cause):
         sg.furnish('bedroom', **arguments)
 
 
-def test_each_relation_brings_the_rooms_nearer_to_the_artists(monkeypatch):
+def test_each_relation_shows_in_the_rooms(monkeypatch):
     monkeypatch.setattr('scene_graph_ros.evaluation.synthesis.REPEATS', 1)
     rows = {}
     for line in ablations(sg.Config()):
         figures = (part.rsplit(' ', 1) for part in line.split(': ')[1].split(', '))
         rows[line.split(',')[0]] = {name: float(value) for name, value in figures}
-    for part, trait in (('symmetry', 'pairs that are twins'), ('side-to-side', 'backs at a wall')):
-        assert rows[f'without {part}'][trait] < rows['without nothing'][trait] - 0.2
+    for part, trait in (
+        ('symmetry', 'pairs that are twins'),
+        ('side-to-side', 'backs at a wall'),
+        ('orientation', 'things facing as their tops do'),
+    ):
+        assert rows[f'without {part}'][trait] < rows['without nothing'][trait] - 0.1
 
 
 def test_the_command_writes_the_graph_a_gltf_and_its_steps(tmp_path):

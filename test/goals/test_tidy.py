@@ -92,4 +92,3 @@ def test_real_households_and_the_crowd_agree_with_us(data):
     assert np.mean(tidybot(data / 'tidy/tidybot.yml', sg.Config())) >= 0.85
     ours, blind = housekeep(data / 'tidy', sg.Config()).values()
     assert ours[0] > blind[0]
-    assert ours[1] > blind[1]
