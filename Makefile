@@ -11,7 +11,7 @@ unexport $(if $(ROS_DISTRO),LD_LIBRARY_PATH)
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 export PATH := $(BIN):$(PATH)
 
-.PHONY: setup demo test test-core test-nodes lint colcon lock
+.PHONY: setup demo test test-mapping test-rest test-nodes lint colcon lock
 setup: $(VENV)/.ready
 
 demo: setup
@@ -19,10 +19,16 @@ demo: setup
 
 # The nodes' tests mostly wait on the clock, so the others run beside them, at a lower priority.
 test: setup
-	$(if $(ARGS),pytest $(ARGS),$(MAKE) --no-print-directory --jobs 2 --output-sync test-core test-nodes)
+	$(if $(ARGS),pytest $(ARGS),$(MAKE) --no-print-directory --jobs 3 --output-sync test-nodes test-mapping test-rest)
 
-test-core: setup
-	nice -n 15 pytest --ignore test/nodes
+MAPPING := test/cli test/evaluation test/layers test/mapping test/nets
+ASIDE := OMP_NUM_THREADS=1 nice -n 19
+
+test-mapping: setup
+	$(ASIDE) pytest -p no:cacheprovider $(MAPPING)
+
+test-rest: setup
+	$(ASIDE) pytest $(addprefix --ignore ,test/nodes $(MAPPING))
 
 test-nodes: setup
 	pytest -p no:cacheprovider test/nodes || [ $$? = 5 ]  # 5: there is no ROS here
@@ -30,12 +36,12 @@ test-nodes: setup
 lint: setup
 	ruff check
 	ruff format --check
-	mypy
+	$(ASIDE) mypy
 	lint-imports
 
 # The build that a robot uses, here against the rclpy wheels.
 colcon: setup
-	tools/colcon_check.sh "$(abspath $(VENV))"
+	$(ASIDE) tools/colcon_check.sh "$(abspath $(VENV))"
 
 # Needs uv.
 lock:

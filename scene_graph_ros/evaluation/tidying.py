@@ -33,7 +33,8 @@ def tidybot(path: Path, config: Config) -> list[float]:
     """For each household, the share of its unseen objects that go where it would put them."""
     with reading(path):
         households = read_yaml(path)
-    shares = []
+    shares, keys = [], ('seen_objects', 'unseen_objects')
+    words(config.goal.embedder)([name for home in households for k in keys for name in home[k]])
     for home in households:
         room = SceneGraph([Node(i, name, _BOX) for i, name in enumerate(home['receptacles'])])
         say = Household.load({'examples': home['seen_placements']})

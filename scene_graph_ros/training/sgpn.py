@@ -70,7 +70,7 @@ class SgpnCourse(Course):
         )
         kept = rng.random(len(predicates)) > UNLINKED
         scanned = scanned._replace(ends=scanned.ends[:, kept], measures=scanned.measures[kept])
-        predicates = predicates[kept]
+        predicates = predicates[torch.from_numpy(kept)]
         full, lone = (_focal(logits, labels, predicates) for logits in self.net(scanned))
         return {'loss': full + lone, 'with the GCN': full, 'without': lone}
 
