@@ -61,10 +61,8 @@ def looped(bag: Path, config: Config) -> Iterator[str]:
         with Recording(bag, config.input) as recording:
             for scan in recording:
                 mapper.add(scan)
-        status = Path('/proc/self/status').read_text()
-        rows.append(
-            (len(objects_of(mapper.graph())), int(status.split('VmRSS:')[1].split()[0]) // 1024)
-        )
+        count, status = len(objects_of(mapper.graph())), Path('/proc/self/status').read_text()
+        rows.append((count, int(status.split('VmRSS:')[1].split()[0]) // 1024))
     yield f'{bag.name} {PASSES} times over, after each pass:'
     yield f'  objects: {" ".join(str(row[0]) for row in rows)}'
     yield f'  resident MiB: {" ".join(str(row[1]) for row in rows)}'

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.config import Config
+from scene_graph_ros.config import Config, GoalConfig
 from scene_graph_ros.errors import Infeasible, InputError
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.goals.edits import Edit, resolved
@@ -64,7 +64,13 @@ def imagine(
 
     Raises `Infeasible`, and names the edits in conflict, rather than return a wrong scene.
     """
-    wanted, before = resolved(graph, edits), World.of(graph)
+    return goal_of(graph, World.of(graph), resolved(graph, edits), seed, (config or Config()).goal)
+
+
+def goal_of(
+    graph: SceneGraph, before: World, wanted: list[Edit], seed: int, settings: GoalConfig
+) -> Goal:
+    """`imagine`, for a caller that tries many edits of one world."""
     added = {edit.subject for edit in wanted if edit.op == 'add'}
     for edit in wanted:
         for i in {edit.subject, edit.object} - added - before.nodes.keys() - {None}:
@@ -74,7 +80,6 @@ def imagine(
                 f'{edit.text}: floors, walls and ceilings stay as they are', [edit.text]
             )
 
-    settings = (config or Config()).goal
     fresh = newcomers(graph, wanted, settings, np.random.default_rng(seed))
 
     def judge(scene: SceneGraph, edges: Sequence[Edge], node_id: int, rows: Array) -> Array:

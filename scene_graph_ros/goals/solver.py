@@ -101,7 +101,7 @@ class _Attempt:
             Spots(node, base, predicate, height),
             [*edges, Edge(node.id, predicate, holder)],
         )
-        for count, margin in ROUNDS:
+        for count, margin in ROUNDS if base.kind.structural else ROUNDS[:-1]:
             rows = spots.draw(count, self._rng, near, tight=not margin)
             if predicate in AGAINST and not base.is_a('ceiling'):
                 rows = rows[world.faces_the_room(rows)]

@@ -20,7 +20,8 @@ OVERHANG = 0.15  # the share of a footprint's side that may pass the edge of a t
 CARRIED = 0.7  # the least share of a footprint that is over its holder
 INSET = 0.002  # from an edge, so that rounding never puts a corner past it
 MIN_POINTS = 50
-# Places drawn, and the gap kept from other things. A roomy place is looked for first.
+# Places drawn, and the gap kept from other things. A roomy place is looked for first. Only a
+# floor or a wall is large enough to need the last round.
 ROUNDS = ((600, 0.05), (3000, 0.0), (20_000, 0.0))
 
 

@@ -9,8 +9,8 @@ from scene_graph_ros.config import Config
 from scene_graph_ros.errors import Infeasible
 from scene_graph_ros.files import PathLike
 from scene_graph_ros.geometry.box import footprint_gap
-from scene_graph_ros.goals.edits import matching
-from scene_graph_ros.goals.goal import Goal, Step, imagine
+from scene_graph_ros.goals.edits import matching, resolved
+from scene_graph_ros.goals.goal import Goal, Step, goal_of
 from scene_graph_ros.goals.household import Household
 from scene_graph_ros.goals.preferences import Preferences, preferences, receptacle_of
 from scene_graph_ros.goals.world import KNEE_ROOM, World
@@ -205,12 +205,14 @@ def tidy(
     for most in (1, TRIED):
         for i, choices in list(waiting.items()):
             for choice in choices[:most]:
+                edits = resolved(graph.among([i, choice.holder.id]), _edit(graph.node(i), choice))
                 try:
-                    done = imagine(goal.graph, [_edit(graph.node(i), choice)], seed, config)
+                    done = goal_of(goal.graph, world, edits, seed, config.goal)
                 except Infeasible:
                     continue
                 step = Step(*done.steps[0][:2], choice.reason)
                 goal = Goal(done.graph, goal.moves + done.moves, graph, (*goal.steps, step))
+                world = World.of(goal.graph)
                 del waiting[i]
                 break
     for i, choices in waiting.items():

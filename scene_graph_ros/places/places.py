@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from scene_graph_ros.places.queries import Views
 
 # Aligned are the places that score this share of the best, up to so many nodes of work.
-CONTENDER, WORK, FEWEST = 0.4, 300, 4
+CONTENDER, WORK, FEWEST = 0.4, 180, 4
 # Evidence for a pose, and its lead over any other; calibrated on 3DSSG, as `registration` is.
 # More objects have more ways to fit by chance, so each asks for a little more.
 ENOUGH, FOR_EACH, ALWAYS_ENOUGH, LEAD = 9.5, 0.35, 21.0, 2.5
