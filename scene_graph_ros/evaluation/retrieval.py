@@ -107,5 +107,6 @@ def large_store(config: Config, count: int = 10_000) -> Iterator[str]:
                 times.append(1000 * (time.perf_counter() - start))
         yield (
             f'{count} places, {path.stat().st_size / 1e6:.0f} MB: opening {opening:.2f} s; a query '
-            f'{np.median(times):.0f} ms, 95% in {np.quantile(times, 0.95):.0f}; top 1 {np.mean(right):.2f}'
+            f'{np.median(times):.0f} ms, 95% in {np.quantile(times, 0.95):.0f}; '
+            f'top 1 {np.mean(right):.2f}'
         )
