@@ -17,7 +17,6 @@ from scene_graph_ros.goals.dreaming import dream
 from scene_graph_ros.goals.priors import SIDE_BY_SIDE, Priors, priors, side_gaps
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.nets.graph_gen import EDGES
-from scene_graph_ros.training.graph_gen import room_type_of
 from scene_graph_ros.training.graphs import our_rooms
 
 REPEATS = 6
@@ -66,8 +65,8 @@ def by_frequency(rooms: Sequence[SceneGraph], rng: np.random.Generator) -> Scene
 
 def dreams(config: Config) -> Iterator[str]:
     held_out, training, rng = our_rooms(True), our_rooms(), np.random.default_rng(0)
-    types = [room_type_of(room) for room in held_out] * REPEATS
-    own = {name: [room for room in training if room_type_of(room) == name] for name in set(types)}
+    types = [room.room_type for room in held_out] * REPEATS
+    own = {name: [room for room in training if room.room_type == name] for name in set(types)}
     samples = {
         'SceneGraphGen': [dream(name, seed, config) for seed, name in enumerate(types)],
         'independent frequencies': [by_frequency(own[name], rng) for name in types],
@@ -77,7 +76,7 @@ def dreams(config: Config) -> Iterator[str]:
         figures = [
             np.mean([
                 mmd([g for g, t in zip(graphs, types, strict=True) if t == kind],
-                    [room for room in held_out if room_type_of(room) == kind], features)
+                    [room for room in held_out if room.room_type == kind], features)
                 for kind in own
             ])
             for features in (_objects, _walks)

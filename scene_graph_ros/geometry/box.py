@@ -141,9 +141,10 @@ def _turn(yaw: float) -> Array:
     return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
 
 
-def half_extents(rows: Array) -> Array:
-    """(N, 3): how far each box reaches from its centre along the world's axes."""
-    cos, sin, (x, y, z) = abs(np.cos(rows[:, 6])), abs(np.sin(rows[:, 6])), rows[:, 3:6].T
+def half_extents(rows: Array, yaw: float = 0.0) -> Array:
+    """(N, 3): how far each box reaches from its centre, along axes that are turned by `yaw`."""
+    turns = rows[:, 6] - yaw
+    cos, sin, (x, y, z) = abs(np.cos(turns)), abs(np.sin(turns)), rows[:, 3:6].T
     return np.column_stack([cos * x + sin * y, sin * x + cos * y, z]) / 2
 
 

@@ -109,12 +109,7 @@ class _Outlook:
 
     def __init__(self, net: SceneGraphGen, graph: SceneGraph, ids: Sequence[int]) -> None:
         self._net, self.ids = net, ids
-        room = _room(
-            net,
-            name
-            if (name := plain(str(graph.extra.get('room_type', '')))) in net.room_types
-            else '',
-        )
+        room = _room(net, graph.room_type if graph.room_type in net.room_types else '')
         self._read = net.sequence(room, [graph.node(i).label for i in ids], edges_among(graph, ids))
         states, logits = net.read(self._read)
         self._state, self.labels = states[0, -1:], logits[0, -1].softmax(dim=0).numpy()

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from scene_graph_ros.errors import InputError, unknown
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.box import Box, Vector
+from scene_graph_ros.geometry.box import Box, Vector, half_extents
 from scene_graph_ros.graph.vocabulary import kind_of, plain
 from scene_graph_ros.nets import stored
 from scene_graph_ros.validation import validated
@@ -115,8 +115,7 @@ def _akin(label: str, names: tuple[str, ...]) -> list[str]:
 
 def _reach(rows: Array, other: Box) -> Array:
     """How far apart the centres are along the other's axes when the boxes just touch."""
-    cos, sin = (abs(f(rows[:, 6:] - other.yaw)) for f in (np.cos, np.sin))
-    return np.asarray((cos * rows[:, 3:5] + sin * rows[:, [4, 3]] + other.size[:2]) / 2 + 1e-6)
+    return np.asarray(half_extents(rows, other.yaw)[:, :2] + np.divide(other.size[:2], 2) + 1e-6)
 
 
 def relative(rows: Array, other: Box) -> Array:

@@ -7,7 +7,7 @@ import shapely
 from scipy.spatial import KDTree
 
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.box import Box, box_rows
+from scene_graph_ros.geometry.box import Box, box_rows, half_extents
 from scene_graph_ros.geometry.grid import estimate_normals
 from scene_graph_ros.goals.world import footprint_of
 from scene_graph_ros.graph.model import Node
@@ -65,8 +65,7 @@ class Spots:
         close, quarters = (np.arange(count) % 2 == 0) & bool(near), rng.integers(5, size=count)
         square = np.where(close & (rng.random(count) < 0.7), marks[:, 6], holder.yaw)
         rows[:, 6] = np.where(quarters == 4, box.yaw, square + quarters * np.pi / 2)
-        cos, sin = (abs(f(rows[:, 6] - holder.yaw))[:, None] for f in (np.cos, np.sin))
-        extent = cos * box.size[:2] + sin * box.size[1::-1]
+        extent = 2 * half_extents(rows, holder.yaw)[:, :2]
         strict = self._inside or self._on_floor or not (tight or self._points is not None)
         slack = (holder.size[:2] - extent * (1 if strict else 1 - 2 * OVERHANG)) / 2 - INSET
         reach = (np.hypot(*marks[:, 3:5].T) + np.hypot(*box.size[:2]))[:, None] / 2 + 0.2
@@ -90,11 +89,7 @@ class Spots:
 
     def carries(self, rows: Array) -> Array:
         """Which boxes are wholly over the holder, and within its outline if it has one."""
-        cos, sin = (abs(f(rows[:, 6:] - self._holder.yaw)) for f in (np.cos, np.sin))
-        reach = (
-            abs(self._holder.local(rows[:, :3])[:, :2])
-            + (cos * rows[:, 3:5] + sin * rows[:, [4, 3]]) / 2
-        )
+        reach = (abs(self._holder.local(rows[:, :3])) + half_extents(rows, self._holder.yaw))[:, :2]
         over = (reach <= np.divide(self._holder.size[:2], 2) + 1e-6).all(axis=1)
         # The walls along the outline keep out any box that crosses it.
         return (

@@ -99,6 +99,11 @@ class SceneGraph:
     def _by_id(self) -> dict[int, Node]:
         return {node.id: node for node in self.nodes}
 
+    @property
+    def room_type(self) -> str:
+        """What kind of room its file says that it is; empty if it does not."""
+        return plain(str(self.extra.get('room_type', '')))
+
     def node(self, node_id: int) -> Node:
         """The node with this id."""
         if node_id not in self._by_id:

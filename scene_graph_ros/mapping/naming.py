@@ -11,24 +11,24 @@ from scene_graph_ros.config import DetectorConfig
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Box, box_rows, near_pairs
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
-from scene_graph_ros.graph.predicates import RULES, holds
+from scene_graph_ros.graph.predicates import holds
 from scene_graph_ros.graph.vocabulary import UNNAMED, Kind, kind_of
 from scene_graph_ros.nets import stored
+from scene_graph_ros.nets.tables import PREDICATES
 
 if TYPE_CHECKING:
     from scene_graph_ros.nets.sgpn import Sgpn
 
 # A wrong label is worse than none. A name that was given is kept while it stays likely.
 SURE, STILL = 0.8, 0.6
-# Focal loss leaves a network less sure than it should be. These classes have meshes enough to be
-# right as often at this chance as the others are at SURE.
+# Real furniture of these classes often scores under SURE. Of the held-out names that the lower
+# threshold adds, about four in five are right.
 COMMON, SURE_OF_COMMON = ('table', 'sofa', 'chair'), 0.65
 TOP = 0.15  # the least share of a table's points that are at one height, in its upper part
 OVERRULING, DOUBTFUL = 0.9, 0.6  # ours, against the detector's confidence in another class
 MISFIT = 1.2
 SHIFT, CONTEXT = 0.03, 1.5  # metres that a box changes before it is looked at again; and round it
 POSTURES = ({'standing on', 'lying on'}, {'hanging on', 'attached to', 'leaning against'})
-PREDICATES = list(RULES)
 
 
 class _Opinion(NamedTuple):
@@ -42,7 +42,7 @@ class Namer:
     """Looks only at what has changed. With `realtime`, it says nothing until its network loads."""
 
     def __init__(self, config: DetectorConfig, realtime: bool) -> None:
-        self._config, self._realtime, self._opinions = config, realtime, dict[int, _Opinion]()
+        self._realtime, self._opinions = realtime, dict[int, _Opinion]()
         self._net: Sgpn | None = None
         self._loading: threading.Thread | None = None
         stored.read(path := stored.path_of('sgpn', config.weights), 'sgpn')  # refuse a bad file now
@@ -62,11 +62,12 @@ class Namer:
     def nodes(self, graph: SceneGraph) -> list[Node]:
         """The graph's nodes, with names for those that had none."""
         things = [node for node in graph.nodes if node.box and not node.kind.structural]
-        if things and not (self._net or self._realtime):
-            self._load()
-        elif things and not self._loading:
-            self._loading = threading.Thread(target=self._load, name='sgpn', daemon=True)
-            self._loading.start()
+        if things and not (self._net or self._loading):
+            if self._realtime:
+                self._loading = threading.Thread(target=self._load, name='sgpn', daemon=True)
+                self._loading.start()
+            else:
+                self._load()
         self._opinions = {n.id: self._opinions[n.id] for n in things if n.id in self._opinions}
         if self._net and (stale := {node.id for node in things if self._is_stale(node)}):
             self._consider(self._net, graph, stale)

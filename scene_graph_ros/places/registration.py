@@ -88,12 +88,13 @@ def align(query: Outline, place: Outline) -> Alignment | None:
     middle = query.rows[:, :3].mean(axis=0)
     pairs = _Pairs(i, j, query.rows[i, :3] - middle, place.rows[j, :3], noise, gains)
     poses, scores = _hypotheses(*pairs[:1], *pairs[2:], SEEDS)
+    classes = np.unique(query.labels, return_inverse=True)[1]
     found: list[tuple[float, Array, Array]] = []
     for _ in range(KEPT):
         if not len(scores):
             break
         pose = poses[scores.argmax()]
-        found.append(_refined(pairs, pose, np.unique(query.labels, return_inverse=True)[1]))
+        found.append(_refined(pairs, pose, classes))
         left = _differs(poses, pose) & _differs(poses, found[-1][1])
         left &= scores > 0.4 * found[0][0] - 3
         poses, scores = poses[left], scores[left]

@@ -8,8 +8,6 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from scene_graph_ros.goals.shapes import Shapes
-from scene_graph_ros.graph.model import SceneGraph
-from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.nets.graph_gen import (
     LONGEST,
     MODEL,
@@ -40,7 +38,7 @@ class GraphGenCourse(Course):
             self._rooms += [(variants.of(room, rng), room) for room in chosen]
         self.source = graphs.digest(rooms)
         self.net: SceneGraphGen = SceneGraphGen(
-            sorted(set(map(room_type_of, rooms)) - {''}),
+            sorted({room.room_type for room in rooms} - {''}),
             graphs.classes_of(node.label for room, _ in self._rooms for node in room.nodes),
             sorted({node.kind.name for room in rooms for node in room.nodes}),
         )
@@ -60,8 +58,8 @@ class GraphGenCourse(Course):
             for i, node in enumerate(nodes):
                 if node.label == original.node(node.id).label:
                     labels[b, i] = net.labels.index(node.kind.name)
-            if room_type_of(room) and rng.random() > UNTYPED:
-                types[b] = net.room_types.index(room_type_of(room))
+            if room.room_type and rng.random() > UNTYPED:
+                types[b] = net.room_types.index(room.room_type)
         classes *= rng.random(classes.shape) > 0.05
         tensors = map(torch.from_numpy, (types, classes, edges))
         return Sequences(*tensors), torch.from_numpy(labels), torch.from_numpy(real)
@@ -86,7 +84,3 @@ class GraphGenCourse(Course):
             related + cross_entropy(net.replies(seen, out), back, reduction='sum')
         ) / real.sum()
         return {'loss': named + related, 'labels': named, 'edges': related}
-
-
-def room_type_of(graph: SceneGraph) -> str:
-    return plain(str(graph.extra.get('room_type', '')))

@@ -32,7 +32,6 @@ from scene_graph_ros.graph.predicates import Pairs
 from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.nets import stored
 from scene_graph_ros.training import graphs, mining
-from scene_graph_ros.training.graph_gen import room_type_of
 from scene_graph_ros.training.loop import CONSOLE
 
 # The share of rooms that makes a relation salient: the paper's Table 1.
@@ -200,7 +199,7 @@ def learn(graphs_: Sequence[SceneGraph]) -> Priors:
     )
     walls = defaultdict[str, list[Array]](list)
     for graph in graphs_:
-        by_type[room_type_of(graph) or ANY_ROOM].append(room := _Room(graph))
+        by_type[graph.room_type or ANY_ROOM].append(room := _Room(graph))
         for i, j in room.nearest():
             row, other = room.rows[[i]], room.boxes[j]
             measures = *priors.relative(row, other)[0], *priors.side_gaps(row, other)[0]
@@ -226,7 +225,7 @@ def _wall_gaps(rows: Array, walls: Sequence[Box]) -> Array:
 
 def fit_priors(data: Path | None, out: Path) -> Path:
     ours = (layout.graph() for layout in layouts() if not layout.held_out)
-    ours = (room for room in ours if room_type_of(room) != 'apartment')  # several rooms in one
+    ours = (room for room in ours if room.room_type != 'apartment')  # several rooms in one
     rooms = graphs.users_rooms(data, boxed=True) if data else list(ours)
     make_folder(out)
     if not (found := learn(rooms)).rooms:
