@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import groupby
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
@@ -14,6 +15,7 @@ from tf2_msgs.msg import TFMessage
 from scene_graph_ros import msg
 from scene_graph_ros.nodes.convert import graph_of as as_graph
 from scene_graph_ros.sensors.bags import typestore
+from scene_graph_ros.sensors.messages import stamp_of
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 TYPES = {
@@ -50,17 +52,33 @@ class Robot:
         data = typestore(ros1=False).serialize_cdr(message, message.__msgtype__)
         self.publishers[topic].publish(bytes(data))
 
-    def play(self, timed, speed=2):
+    def _connected(self, timed):
         rows = [row for row in timed if row[0] != '/tf_static']
         self.wait(lambda: all(self.publishers[row[0]].get_subscription_count() for row in rows))
         self.spin(0.3)
-        start = time.monotonic()
+        return rows
+
+    def play(self, timed, speed=2):
+        rows, start = self._connected(timed), time.monotonic()
         for topic, stamp, message in rows:
             self.spin(start + (stamp - rows[0][1]) / speed - time.monotonic())
             self.send(topic, message)
 
+    def step_through(self, timed):
+        """Wait for each frame to be mapped, so that a busy machine drops none."""
+        for stamp, moment in groupby(self._connected(timed), key=lambda row: row[1]):
+            for topic, _, message in moment:
+                self.send(topic, message)
+            end = time.monotonic() + 1.5  # a frame may be damaged, or held until up is known
+            while time.monotonic() < end and not self._has_mapped(stamp):
+                self.spin(0.01)
+
+    def _has_mapped(self, stamp):
+        return self.graphs and stamp_of(self.graphs[-1]) > stamp - 1e-3
+
     def start(self, *arguments, command='run'):
         settings = ['--set', f'node.data_dir={self.folder}/maps', '--set', 'detector.model=none']
+        settings += ['--set', 'node.publish_rate=30']
         line = [sys.executable, '-m', 'scene_graph_ros', command, *settings, *arguments]
         with (self.folder / 'log').open('w') as log:
             self.product = subprocess.Popen(line, stdout=log, stderr=log)
@@ -91,12 +109,13 @@ class Robot:
         end = time.monotonic() + seconds
         while not (result := condition()):
             assert time.monotonic() < end, f'timed out; {self.status}\n{self.log}'
+            assert not (self.product and self.product.poll()), self.log
             self.spin(0.05)
         return result
 
     def graph_at(self, stamp):
         """The published graph, once it has reached this frame."""
-        self.wait(lambda: self.graphs and as_graph(self.graphs[-1]).stamp > stamp - 1e-3, 30)
+        self.wait(lambda: self._has_mapped(stamp), 30)
         return as_graph(self.graphs[-1])
 
     def call(self, kind, name, /, **request):

@@ -9,6 +9,8 @@ from scene_graph_ros.errors import InputError, first_line
 if TYPE_CHECKING:
     import torch
 
+IN_USE: dict[str, str] = {}  # where each loaded network runs, for diagnostics
+
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, 'sched_getaffinity') else os.cpu_count() or 1
@@ -21,7 +23,7 @@ def runs_on_cpu(name: str) -> bool:
     return choose_device(name).type == 'cpu'
 
 
-def choose_device(name: str, setting: str = 'detector.device') -> 'torch.device':
+def choose_device(name: str, setting: str = 'compute.device') -> 'torch.device':
     """The device called `name`; `auto` is a GPU if there is one. A missing GPU is an error."""
     import torch
 
@@ -43,5 +45,20 @@ def fastest_precision(device: 'torch.device') -> 'torch.dtype':
 
     if device.type == 'cuda':
         return torch.float16
-    native = device.type == 'cpu' and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
+    return torch.bfloat16 if has_bfloat16(device) else torch.float32
+
+
+def has_bfloat16(device: 'torch.device') -> bool:
+    import torch
+
+    if device.type == 'cuda':
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == 'cpu' and torch.cpu._is_avx512_bf16_supported()
+
+
+def load_torch() -> None:
+    """Call this before starting threads of which one may need torch.
+
+    SciPy and scikit-learn look into `sys.modules` for it, and fail while it is half imported.
+    """
+    import torch  # noqa: F401

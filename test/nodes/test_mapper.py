@@ -35,7 +35,7 @@ from scene_graph_ros.sim.bag import CAMERA_INFO, COLOR, DEPTH, OPTICAL, messages
 def mapping(robot, timed, *arguments, reliable=True):
     robot.offer(timed, reliable)
     robot.start(*arguments)
-    robot.play(timed)
+    robot.step_through(timed)
     return robot.graph_at(timed[-1][1])
 
 
@@ -104,7 +104,7 @@ def test_a_restarted_node_resumes_and_reports_what_changed(robot, ending):
     assert robot.graph_at(before.stamp).nodes == before.nodes
 
     later = frames(replace(ROOM, items=(SOFA, TABLE, VASE)))
-    robot.play(list(messages(replace(frame, stamp=frame.stamp + 100) for frame in later)))
+    robot.step_through(list(messages(replace(frame, stamp=frame.stamp + 100) for frame in later)))
     after = robot.graph_at(before.stamp + 100)
     robot.wait(
         lambda: (msg.Event.REMOVED, node_at(before, BOX).id) in [(e.kind, e.id) for e in events]
