@@ -7,7 +7,7 @@
       camera: ''
       # Colour topic, or none; found when empty
       color: ''
-      # Depth topic; found when empty
+      # Depth topic; found when empty. For LDIs, none predicts depth instead
       depth: ''
       # The depth image's CameraInfo; found when empty
       camera_info: ''
@@ -38,11 +38,11 @@
       max_depth: 4.5
       # Lidar sweeps are mapped to this range
       max_range: 12.0
+      # Also map frames whose depth was predicted
+      predicted_depth: false
     detector:
       # A transformers detection model, a folder, or none
       model: 'facebook/detr-resnet-50'
-      # auto, cpu, cuda or cuda:N
-      device: 'auto'
       # Least score of a detection
       threshold: 0.7
       # Shorter image side that the model is given
@@ -71,8 +71,22 @@
     ldi:
       # one, two, or objects, which is slower
       layers: 'two'
+      # How hidden layers are completed: fast or learned
+      quality: 'fast'
       # Fill hidden pixels with what earlier frames saw there
       memory: true
+    images:
+      # How inpaint fills a hole: fast or learned
+      inpaint: 'learned'
+      # A transformers depth model or a folder, for colour alone; ours when empty
+      depth_model: ''
+      # DINOv2-small, or a folder with it
+      encoder: 'facebook/dinov2-small'
+      # Folder that scene-graph train wrote; ours when empty
+      weights: ''
+    compute:
+      # auto, cpu, cuda or cuda:N
+      device: 'auto'
     hmd:
       # Stereo pairs a second
       rate: 72.0

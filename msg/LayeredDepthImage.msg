@@ -1,5 +1,6 @@
 std_msgs/Header header  # the camera frame's stamp, and the frame that `pose` is in
 geometry_msgs/Pose pose  # of the camera's optical frame
+bool measured  # false if the depth was predicted from colour alone
 
 # The camera, in pixels.
 uint32 width

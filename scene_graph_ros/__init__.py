@@ -20,16 +20,20 @@ if TYPE_CHECKING:
     from scene_graph_ros.graph.model import Node as Node
     from scene_graph_ros.graph.model import SceneGraph as SceneGraph
     from scene_graph_ros.graph.relations import relate as relate
+    from scene_graph_ros.imaging.goal_image import goal_image as goal_image
+    from scene_graph_ros.imaging.sight import OutOfView as OutOfView
     from scene_graph_ros.layers.building import build_ldi as build_ldi
-    from scene_graph_ros.layers.filling import inpaint as inpaint
+    from scene_graph_ros.layers.inpainting import inpaint as inpaint
     from scene_graph_ros.layers.ldi import Ldi as Ldi
     from scene_graph_ros.layers.memory import Memory as Memory
+    from scene_graph_ros.layers.prediction import predict_depth as predict_depth
     from scene_graph_ros.mapping.mapper import Mapper as Mapper
     from scene_graph_ros.mapping.segmentation import segment as segment
     from scene_graph_ros.places.places import Places as Places
     from scene_graph_ros.sensors.frame import Cloud as Cloud
     from scene_graph_ros.sensors.frame import Frame as Frame
     from scene_graph_ros.sensors.frame import Masks as Masks
+    from scene_graph_ros.sensors.photos import read_photo as read_photo
 
 __version__ = '0.1.0'
 
@@ -47,6 +51,7 @@ _HOMES = {
     'Masks': 'sensors.frame',
     'Memory': 'layers.memory',
     'Node': 'graph.model',
+    'OutOfView': 'imaging.sight',
     'Places': 'places.places',
     'SceneGraph': 'graph.model',
     'build_ldi': 'layers.building',
@@ -54,8 +59,11 @@ _HOMES = {
     'dream': 'goals.dreaming',
     'furnish': 'furnishing.furnish',
     'generate': 'goals.generating',
+    'goal_image': 'imaging.goal_image',
     'imagine': 'goals.goal',
-    'inpaint': 'layers.filling',
+    'inpaint': 'layers.inpainting',
+    'predict_depth': 'layers.prediction',
+    'read_photo': 'sensors.photos',
     'relate': 'graph.relations',
     'segment': 'mapping.segmentation',
     'surprise': 'goals.dreaming',

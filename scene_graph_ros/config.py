@@ -37,6 +37,7 @@ def _listing(counts: tuple[int, ...], positive: int, meaning: str) -> BeforeVali
 
 
 _Lens = Annotated[str, _listing((0, 4), 2, 'four numbers, fx,fy,cx,cy')]
+_Quality = Annotated[Literal['fast', 'learned'], _ANY_CASE]
 _Place = Annotated[str, _listing((3, 6), 0, 'x,y,z or x,y,z,roll,pitch,yaw')]
 
 
@@ -51,7 +52,9 @@ class InputConfig(_Group):
         '', description='Part of the topic names of the sensor to use, if there are several'
     )
     color: str = Field('', description='Colour topic, or none; found when empty')
-    depth: str = Field('', description='Depth topic; found when empty')
+    depth: str = Field(
+        '', description='Depth topic; found when empty. For LDIs, none predicts depth instead'
+    )
     camera_info: str = Field('', description="The depth image's CameraInfo; found when empty")
     color_info: str = Field('', description="The colour image's CameraInfo; found when empty")
     cloud: str = Field('', description='PointCloud2 topic; used when there is no depth image')
@@ -86,6 +89,7 @@ class MapConfig(_Group):
     max_range: float = Field(
         12.0, ge=0.2, le=50, description='Lidar sweeps are mapped to this range'
     )
+    predicted_depth: bool = Field(False, description='Also map frames whose depth was predicted')
 
     @field_validator('voxel_size')
     @classmethod
@@ -101,7 +105,6 @@ class DetectorConfig(_Group):
     model: str = Field(
         'facebook/detr-resnet-50', description='A transformers detection model, a folder, or none'
     )
-    device: Annotated[str, _ANY_CASE] = Field('auto', description='auto, cpu, cuda or cuda:N')
     threshold: float = Field(0.7, ge=0, le=1, description='Least score of a detection')
     size: int = Field(
         480, ge=128, le=1333, description='Shorter image side that the model is given'
@@ -144,7 +147,27 @@ class LdiConfig(_Group):
     layers: Annotated[Literal['one', 'two', 'objects'], _ANY_CASE] = Field(
         'two', description='one, two, or objects, which is slower'
     )
+    quality: _Quality = Field(
+        'fast', description='How hidden layers are completed: fast or learned'
+    )
     memory: bool = Field(True, description='Fill hidden pixels with what earlier frames saw there')
+
+
+class ImagesConfig(_Group):
+    """The networks that work on images."""
+
+    inpaint: _Quality = Field('learned', description='How inpaint fills a hole: fast or learned')
+    depth_model: str = Field(
+        '', description='A transformers depth model or a folder, for colour alone; ours when empty'
+    )
+    encoder: str = Field('facebook/dinov2-small', description='DINOv2-small, or a folder with it')
+    weights: str = Field('', description='Folder that scene-graph train wrote; ours when empty')
+
+
+class ComputeConfig(_Group):
+    """Where the networks run."""
+
+    device: Annotated[str, _ANY_CASE] = Field('auto', description='auto, cpu, cuda or cuda:N')
 
 
 class HmdConfig(_Group):
@@ -213,6 +236,8 @@ class Config(_Group):
     detector: DetectorConfig = DetectorConfig()
     node: NodeConfig = NodeConfig()
     ldi: LdiConfig = LdiConfig()
+    images: ImagesConfig = ImagesConfig()
+    compute: ComputeConfig = ComputeConfig()
     hmd: HmdConfig = HmdConfig()
     goal: GoalConfig = GoalConfig()
     places: PlacesConfig = PlacesConfig()

@@ -1,5 +1,7 @@
 """Reading users' text files, and writing so that a crash never leaves half a file."""
 
+import base64
+import io
 import json
 import os
 import shutil
@@ -121,3 +123,13 @@ def atomic_folder(path: Path) -> Iterator[Path]:
         raise InputError(f'cannot write to {path}: {error.strerror}; use another folder') from error
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def as_jpeg(color: Any) -> str:
+    """An RGB image as base64, for a page. It is no larger than a screen."""
+    from PIL import Image
+
+    picture = Image.fromarray(color)
+    picture.thumbnail((1280, 1280))
+    picture.save(jpeg := io.BytesIO(), 'JPEG', quality=90)
+    return base64.b64encode(jpeg.getvalue()).decode()

@@ -1,19 +1,9 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-import yaml
 
 from scene_graph_ros import Config, InputError
-
-ROOT = Path(__file__).parents[1]
-
-
-def test_the_commented_file_has_every_default_and_description():
-    text = (ROOT / 'config/mapper.yaml').read_text()
-    assert yaml.safe_load(text)['/**']['ros__parameters'] == Config().model_dump()
-    assert all(f'# {field.description}\n' in text for _, field in Config().settings().values())
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,9 @@ import io
 import json
 
 import numpy as np
+from PIL import Image
 
-from scene_graph_ros.catalogue.models import FOLDER, TEXTURE_SIDE
+from scene_graph_ros.catalogue.models import FOLDER
 from scene_graph_ros.catalogue.sweethome import pieces
 
 CREDITS = """# Credits
@@ -28,9 +29,9 @@ were rescaled and repacked, and their textures were made smaller.
 |---|---|---|---|
 {}
 
-## The shape space
+## The networks
 
-`nets/weights/shapes.safetensors` was learned from models in the same libraries, by these creators.
+The weights in `nets/weights` were learned from models in the same libraries, by these creators.
 
 | Creator | Licence |
 |---|---|
@@ -64,23 +65,17 @@ CHOSEN = {
 
 
 def convert(piece):
-    vertices, faces, parts = piece.load()
-    uvs, materials, paints, textures = [], [], [], {}
-    for part in parts:
-        material, uv = getattr(part.visual, 'material', None), getattr(part.visual, 'uv', None)
-        uvs.append(np.zeros((len(part.vertices), 2)) if uv is None else uv)
-        materials.append(np.full(len(part.faces), len(paints)))
-        if material and material.image and uv is not None and min(material.image.size) > 2:
-            jpeg = io.BytesIO()
-            material.image.convert('RGB').resize((TEXTURE_SIDE,) * 2).save(jpeg, 'JPEG', quality=85)
-            textures[f'texture{len(paints)}'] = np.frombuffer(jpeg.getvalue(), np.uint8)
-        paints.append(material.diffuse[:3] if material else (200, 200, 200))
+    mesh, textures = piece.load(), {}
+    for number, texture in enumerate(mesh.textures):
+        if texture.size > 3:
+            Image.fromarray(texture).save(jpeg := io.BytesIO(), 'JPEG', quality=85)
+            textures[f'texture{number}'] = np.frombuffer(jpeg.getvalue(), np.uint8)
     return {
-        'vertices': np.rint(vertices * 10_000).astype(np.int16),
-        'faces': faces.astype(np.int32),
-        'uv': np.vstack(uvs).clip(-1000, 1000).astype(np.float16),
-        'materials': np.concatenate(materials).astype(np.uint8),
-        'paints': np.array(paints, np.uint8),
+        'vertices': np.rint(mesh.vertices * 10_000).astype(np.int16),
+        'faces': mesh.faces.astype(np.int32),
+        'uv': mesh.uv.astype(np.float16),
+        'materials': mesh.materials.astype(np.uint8),
+        'paints': np.array([texture[0, 0] for texture in mesh.textures], np.uint8),
         **textures,
     }
 

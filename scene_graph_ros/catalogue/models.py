@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Box, Vector
@@ -14,6 +15,7 @@ from scene_graph_ros.graph.vocabulary import kind_of
 
 FOLDER = Path(__file__).with_name('data')
 TEXTURE_SIDE = 256
+STRETCH = 1.35
 STANDS_IN = {'counter': 'cabinet', 'shelf': 'bookshelf', 'side table': 'nightstand'}
 
 
@@ -26,6 +28,12 @@ class Mesh:
     uv: Array
     materials: Array
     textures: list[Array]
+
+    @classmethod
+    def painted(cls, vertices: Array, faces: Array, rgb: ArrayLike) -> 'Mesh':
+        """All of one colour."""
+        blank = np.zeros((len(vertices), 2)), np.zeros(len(faces), int)
+        return cls(vertices, faces, *blank, [np.reshape(rgb, (1, 1, 3))])
 
     def filling(self, box: Box) -> 'Mesh':
         """A model that stands at the origin, stretched and moved to fill a box."""
@@ -50,6 +58,13 @@ def closest_model(label: str, size: Vector) -> str | None:
         if models := models_of(name):
             return min(models, key=lambda model: distortion(models[model], size))
     return None
+
+
+def snug(model: str, box: Box) -> Box:
+    """The largest box in another, and on its floor, that does not stretch a model by much."""
+    scales = np.divide(box.size, np.array(all_models()[model]['size']))
+    size = np.array(box.size) * np.minimum(STRETCH * scales.min() / scales, 1)
+    return Box((*box.center[:2], box.bottom + size[2] / 2), tuple(size.tolist()), box.yaw)
 
 
 def distortion(one: Vector, other: Vector) -> float:

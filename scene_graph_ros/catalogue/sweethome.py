@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from scene_graph_ros.catalogue.models import TEXTURE_SIDE, Mesh
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.graph.vocabulary import kind_of, kinds, plain
@@ -74,8 +75,8 @@ class Piece:
     def size(self) -> Array:
         return np.array([float(self[side]) for side in ('depth', 'width', 'height')]) / 100
 
-    def load(self) -> tuple[Array, Array, list[Any]]:
-        """Vertices (z up, facing +x, centred in plan, standing on z = 0), faces and the parts."""
+    def load(self) -> Mesh:
+        """Its model, with z up, facing +x, centred in plan and standing on z = 0."""
         import trimesh
 
         path = self['model'].lstrip('/')
@@ -92,7 +93,19 @@ class Piece:
         points = (np.vstack([part.vertices for part in parts]) @ turn.T)[:, [2, 0, 1]]
         unit = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
         faces = np.vstack([part.faces + starts[i] for i, part in enumerate(parts)])
-        return (unit - (0.5, 0.5, 0)) * self.size, faces, parts
+        uvs, textures = zip(*map(_finish, parts), strict=True)
+        materials = np.repeat(np.arange(len(parts)), [len(part.faces) for part in parts])
+        vertices = (unit - (0.5, 0.5, 0)) * self.size
+        return Mesh(vertices, faces, np.vstack(uvs).clip(-1000, 1000), materials, list(textures))
+
+
+def _finish(part: Any) -> tuple[Array, Array]:
+    """Its texture coordinates, and its texture or one pixel of its paint."""
+    material, uv = getattr(part.visual, 'material', None), getattr(part.visual, 'uv', None)
+    if material and material.image and uv is not None and min(material.image.size) > 2:
+        return uv, np.array(material.image.convert('RGB').resize((TEXTURE_SIDE,) * 2))
+    paint = np.array([[material.diffuse[:3] if material else (200, 200, 200)]], np.uint8)
+    return np.zeros((len(part.vertices), 2)), paint
 
 
 def pieces(folder: Path = LIBRARIES) -> Iterator[Piece]:

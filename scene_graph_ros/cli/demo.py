@@ -1,5 +1,6 @@
 """`scene-graph demo`: every job, on a simulated room."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,14 +15,22 @@ from scene_graph_ros.cli.ldi import from_recording
 from scene_graph_ros.cli.places import locate
 from scene_graph_ros.cli.replay import CONSOLE, mapped, summarize
 from scene_graph_ros.config import Config
-from scene_graph_ros.evaluation.objects import score_objects
+from scene_graph_ros.errors import Infeasible
+from scene_graph_ros.evaluation.objects import objects_of, score_objects
 from scene_graph_ros.files import atomic_folder
 from scene_graph_ros.geometry.poses import yaw_pose
+from scene_graph_ros.goals.goal import imagine
 from scene_graph_ros.goals.tidying import tidy
+from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.graph.vocabulary import UNNAMED
+from scene_graph_ros.imaging.goal_image import GoalImage, goal_image
+from scene_graph_ros.imaging.sight import OutOfView, changes_of, fitness
 from scene_graph_ros.mapping.replay import Replay
 from scene_graph_ros.places.places import Places
+from scene_graph_ros.report.goal import edits_picture, write_goal
 from scene_graph_ros.report.layers import write_ldi
 from scene_graph_ros.report.outputs import write_outputs
+from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sim.bag import messages, write_bag
 from scene_graph_ros.sim.rooms import Room, change_room, layout_of, make_room
 from scene_graph_ros.sim.walk import FRAMES, walk
@@ -30,7 +39,13 @@ LDI_FRAME = 55  # late in the lap that looks across the room
 SECOND_FRAMES, OTHER_PLACES = 60, 20
 WAKING = (2.0, -1.0, 0.0), 0.7  # where the room's origin is, for the robot on its second visit
 HOUSEHOLD = {'rules': {'stuffed animal': 'sofa'}}
-LINKS = {'The room tidied': 'tidy/report.html', 'A second visit': 'second_visit/alignment.png'}
+NEW, STAND_IN = 'plant', 'backpack'
+LINKS = {
+    'An edit, as the camera would see it': 'imagine/report.html',
+    'Four edits': 'imagine/edits.png',
+    'The room tidied': 'tidy/report.html',
+    'A second visit': 'second_visit/alignment.png',
+}
 
 
 def demo_to(out: Path, seed: int, config: Config) -> None:
@@ -39,7 +54,7 @@ def demo_to(out: Path, seed: int, config: Config) -> None:
         frames = track(walk(room, seed), 'Recording a simulated room', FRAMES, console=CONSOLE)
         write_bag(draft / 'bag', messages(frames))
         truth = room.graph()
-        truth.save(draft / 'truth.json')
+        truth.save(draft / 'bag.truth.json')
         (draft / 'mask_names.yaml').write_text(yaml.safe_dump({i.id: i.label for i in room.items}))
         result = mapped(draft / 'bag', config)
         named, any_name = (score_objects(result.graph, truth, way) for way in (True, False))
@@ -48,6 +63,7 @@ def demo_to(out: Path, seed: int, config: Config) -> None:
         layered = config.changed({'ldi.layers': 'objects'})
         ldi = from_recording(draft / 'bag', LDI_FRAME, result.graph, layered)
         write_ldi(ldi, draft / 'ldi', config.hmd)
+        _four_edits(room, result.graph, draft / 'imagine', config)
         write_outputs(result, draft, f'Simulated room {seed}', score, draft / 'ldi', LINKS)
     print('\nTidying it:')
     show_tidied(
@@ -57,6 +73,49 @@ def demo_to(out: Path, seed: int, config: Config) -> None:
     _second_visit(room, result, out / 'second_visit', config)
     print(f'\n{score}')
     summarize(result, out)
+
+
+def _four_edits(room: Room, graph: SceneGraph, out: Path, config: Config) -> None:
+    """A report of a move, and a sheet of it beside a removal, a replacement and an addition."""
+    frames = list(walk(room, room.seed, frames=SECOND_FRAMES))
+    bearing = {edge.object for edge in graph.supports().values()}
+    loose = [n for n in objects_of(graph) if n.id not in bearing and max(n.solid.size) < 1]
+    things = [
+        n.id
+        for n in sorted(loose, key=lambda n: (n.label == UNNAMED, n.is_a('seat'), -n.solid.volume))
+    ][:5]
+    tops = [node.id for node in graph.find('table') + graph.find('floor')]
+    wishes = (
+        [
+            f'{i} on {top}'
+            for i in things
+            for top in tops
+            if graph.supports().get(i, (0, 0, top))[2] != top
+        ],
+        [f'remove {i}' for i in things],
+        [f'replace {i} with {STAND_IN}' for i in things],
+        [f'add {NEW} on {top}' for top in tops],
+    )
+    images = [image for edits in wishes if (image := _clearest(graph, edits, frames, config))]
+    out.mkdir()
+    if images:
+        write_goal(images[0].goal, out, f'Simulated room {room.seed}', config, images[0])
+        edits_picture(images).save(out / 'edits.png')
+
+
+def _clearest(
+    graph: SceneGraph, edits: list[str], frames: list[Frame], config: Config
+) -> GoalImage | None:
+    """Of the edits that can be made, the one that some frame shows best."""
+    options = []
+    for edit in edits:
+        with suppress(Infeasible):
+            changes = list(changes_of(goal := imagine(graph, [edit], 0, config)))
+            options += [(fitness(frame, changes), frame, goal) for frame in frames]
+    for _, frame, goal in sorted(options, key=lambda option: -option[0])[:3]:
+        with suppress(OutOfView):
+            return goal_image(frame, goal, config=config)
+    return None
 
 
 def _second_visit(room: Room, first: Replay, out: Path, config: Config) -> None:

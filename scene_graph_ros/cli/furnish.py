@@ -40,7 +40,7 @@ def furnish_to(
     )
     goal = furnished(room_type, room, count, seed, config)
     with atomic_folder(out) as draft:
-        write_goal(goal, draft, f'Furnished {room_type}', config.goal)
+        write_goal(goal, draft, f'Furnished {room_type}', config)
         steps_picture(goal).save(draft / 'steps.png')
     for number, step in enumerate(goal.steps, start=1):
         print(f'{number}. {step.text}')

@@ -1,8 +1,11 @@
 """`scene-graph imagine` and `scene-graph tidy`."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from scene_graph_ros.cli.replay import mapped
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import atomic_folder
@@ -10,24 +13,78 @@ from scene_graph_ros.goals.edits import read_edits
 from scene_graph_ros.goals.goal import Goal, imagine
 from scene_graph_ros.goals.tidying import tidy
 from scene_graph_ros.graph.formats import read_graph
-from scene_graph_ros.report.goal import write_goal
+from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.imaging.goal_image import GoalImage, goal_image
+from scene_graph_ros.imaging.recorded import from_recording
+from scene_graph_ros.report.goal import PICTURES, write_goal
+from scene_graph_ros.sensors.pairs import read_pair
+from scene_graph_ros.sensors.photos import SUFFIXES, read_photo
 
-WRITTEN = ('goal.json', 'moves.json', 'edits.yaml', 'goal.glb', 'report.html')
+WRITTEN = ('goal.json', 'moves.json', 'edits.yaml', 'goal.glb', 'report.html', *PICTURES)
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A graph, a recording or a photo of the room, and what goes with it."""
+
+    path: Path
+    depth: Path | None = None
+    graph: Path | None = None
+    frame: int | None = None
+    sources: Sequence[str] = ()
 
 
 def imagine_to(
-    path: Path, phrases: Sequence[str], file: Path | None, seed: int, out: Path, config: Config
+    seen: Seen, phrases: Sequence[str], file: Path | None, seed: int, out: Path, config: Config
 ) -> None:
+    sources, suffix = dict(map(_source, seen.sources)), seen.path.suffix.lower()
+    spare(out, seen.path, seen.depth, seen.graph, file, *sources.values())
+    edits, image = [*(read_edits(file) if file else ()), *phrases], None
+    if suffix in (*SUFFIXES, '.json') and (seen.graph or seen.frame is not None):
+        raise InputError('--graph and --frame go with a recording')
+    if suffix not in SUFFIXES and seen.depth:
+        raise InputError(f'{seen.path} is not a colour image, so it takes no depth image')
+    if suffix == '.json':
+        if sources:
+            raise InputError('--source is for the goal image, which needs a recording or a photo')
+        goal = _of_graph(read_graph(seen.path), edits, seed, config)
+    elif suffix in SUFFIXES:
+        frame = (
+            read_pair(seen.path, seen.depth, config.input)
+            if seen.depth
+            else read_photo(seen.path, config)
+        )
+        image = goal_image(frame, _some(edits), seed=seed, sources=sources, config=config)
+        goal = image.goal
+    else:
+        _some(edits)
+        graph = read_graph(seen.graph) if seen.graph else mapped(seen.path, config).graph
+        goal = imagine(graph, edits, seed, config)
+        number, image = from_recording(seen.path, goal, seen.frame, sources, config)
+        print(f'Shown in frame {number}')
+    show(goal, out, seen.path.name, config, image)
+
+
+def _source(text: str) -> tuple[str, Path]:
+    label, _, file = text.partition('=')
+    if not file:
+        raise InputError(f'--source takes LABEL=PICTURE, such as vase=my_vase.png, not {text!r}')
+    return label, Path(file).expanduser()
+
+
+def _some(edits: list[Any]) -> list[Any]:
+    if not edits:
+        raise InputError('give an edit, such as --edit "cup on table", or a file with --edits')
+    return edits
+
+
+def _of_graph(graph: SceneGraph, edits: list[Any], seed: int, config: Config) -> Goal:
     """A graph with no boxes is given some first."""
-    spare(out, path, file)
-    edits, graph = [*(read_edits(file) if file else ()), *phrases], read_graph(path)
     if graph.nodes and not any(node.box for node in graph.nodes):
         from scene_graph_ros.goals.generating import generate
 
-        graph = generate(graph, seed, config)
-    elif not edits:
-        raise InputError('give an edit, such as --edit "cup on table", or a file with --edits')
-    show(imagine(graph, edits, seed, config), out, path.name, config)
+        return imagine(generate(graph, seed, config), edits, seed, config)
+    return imagine(graph, _some(edits), seed, config)
 
 
 def tidy_to(path: Path, household: Path | None, seed: int, out: Path, config: Config) -> None:
@@ -51,9 +108,9 @@ def spare(out: Path, *inputs: Path | None) -> None:
         raise InputError(f"--out would replace the map's report in {out}; give another folder")
 
 
-def show(goal: Goal, out: Path, title: str, config: Config) -> None:
+def show(goal: Goal, out: Path, title: str, config: Config, image: GoalImage | None = None) -> None:
     with atomic_folder(out) as draft:
-        write_goal(goal, draft, title, config.goal)
+        write_goal(goal, draft, title, config, image)
     for number, move in enumerate(goal.moves, start=1):
         if move.end is None:
             print(f'{number}. take {move.label} {move.id} away')
@@ -61,5 +118,10 @@ def show(goal: Goal, out: Path, title: str, config: Config) -> None:
             where = '{:.2f}, {:.2f}, {:.2f}'.format(*move.end.center) + ', for now' * move.temporary
             holder = f'{goal.support_of(move).label} {move.support}'
             print(f'{number}. {move.label} {move.id} to {holder} at {where}')
-    print(f'{len(goal.moves) or "No"} move{"s" * (len(goal.moves) != 1)}')
+    if image is None or image.measured:
+        print(f'{len(goal.moves) or "No"} move{"s" * (len(goal.moves) != 1)}')
+    for note in image.notes if image else ():
+        print(f'Note: {note}')
+    if image:
+        print(f'Goal image: {(out / PICTURES[1]).resolve()}')
     print(f'Report: {(out / "report.html").resolve()}')

@@ -11,8 +11,8 @@ from scene_graph_ros.layers.building import build_ldi
 from scene_graph_ros.layers.ldi import Ldi
 from scene_graph_ros.layers.memory import Memory
 from scene_graph_ros.report.layers import write_ldi
-from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.pairs import read_pair
+from scene_graph_ros.sensors.photos import SUFFIXES, read_photo
 from scene_graph_ros.sensors.recordings import Recording
 
 EVERYTHING = 'all'
@@ -29,41 +29,37 @@ def ldi_to(
 ) -> None:
     with atomic_folder(out) as draft:
         nodes = SceneGraph.load(graph) if graph else None
-        if depth:
-            ldi = build_ldi(
-                read_pair(source, depth, config.input), layers=config.ldi.layers, graph=nodes
-            )
+        if depth or source.suffix.lower() in SUFFIXES:
+            frame = read_pair(source, depth, config.input) if depth else read_photo(source, config)
+            ldi = build_ldi(frame, layers=config.ldi.layers, graph=nodes, config=config)
         elif source.suffix.lower() == '.npz':
             ldi = Ldi.load(source)
-        elif source.suffix.lower() in ('.png', '.jpg', '.jpeg'):
-            raise InputError(
-                f'{source} needs its depth image after it: scene-graph ldi COLOUR DEPTH'
-            )
         else:
             ldi = from_recording(source, number, nodes, config)
         shown = _without(ldi, hide) if hide else ldi
         write_ldi(shown, draft, config.hmd)
     print(f'{len(ldi.disparity)} layers of {ldi.camera.width}x{ldi.camera.height}', end='')
     print(''.join(f', {label} {i}' for i, label in ldi.labels.items()))
+    if not ldi.measured:
+        print('Its depth is predicted from colour, so distances are rough')
     print(f'Wrote ldi.npz, layers.png, stereo.png, parallax.webp and layers.glb in {out.resolve()}')
 
 
 def from_recording(path: Path, number: int | None, graph: SceneGraph | None, config: Config) -> Ldi:
     """The LDI of one frame, by default the middle one, with a memory of those before it."""
     memory, count = Memory() if config.ldi.memory else None, 0
-    with Recording(path, config.input) as recording:
+    with Recording(path, config.input, depthless=True) as recording:
         number = recording.count // 2 if number is None else number
-        for count, frame in enumerate(recording, start=1):
-            if not isinstance(frame, Frame):
-                raise InputError(
-                    f'an LDI needs images or an organized cloud, and {path} has neither'
-                )
+        for count, frame in enumerate(recording.frames(), start=1):
+            memory = memory if frame.measured else None
             if count > number:
                 if graph and graph.frame_id != recording.frame_id:
                     raise InputError(
                         f'the graph is in {graph.frame_id!r}, not {recording.frame_id!r}'
                     )
-                return build_ldi(frame, layers=config.ldi.layers, graph=graph, memory=memory)
+                return build_ldi(
+                    frame, layers=config.ldi.layers, graph=graph, memory=memory, config=config
+                )
             if memory and frame.color is not None:
                 memory.add(frame)
     raise InputError(f'{path} has {count} usable frames; give --frame from 0 to {count - 1}')

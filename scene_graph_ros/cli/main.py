@@ -3,29 +3,25 @@
 import logging
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Context, Option
 
-from scene_graph_ros.cli import room_commands
+from scene_graph_ros.cli import measuring_commands, room_commands
 from scene_graph_ros.cli.options import (
     Changes,
     ConfigFile,
+    Depth,
     Intrinsics,
     Model,
     Out,
     Sensor,
+    needing_ros,
     settings_of,
 )
-from scene_graph_ros.errors import InputError, first_line
-
-if TYPE_CHECKING:
-    from scene_graph_ros.config import Config
-    from scene_graph_ros.sensors.frame import Frame
+from scene_graph_ros.errors import InputError
 
 app = typer.Typer(
     help='3D scene graphs from RGB-D and point clouds.',
@@ -34,17 +30,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-
-@contextmanager
-def _needing_ros() -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        raise InputError(
-            f'this command needs ROS 2 and the built messages ({first_line(error)}); source your '
-            'ROS install, run colcon build, and source its install/setup.bash'
-        ) from error
 
 
 @app.command()
@@ -93,7 +78,7 @@ def run(
 ) -> None:
     """Start the ROS nodes in this process. Everything from --ros-args on goes to ROS."""
     settings = settings_of(config, changes, camera, intrinsics, detector)
-    with _needing_ros():
+    with needing_ros():
         from scene_graph_ros.nodes import process
     process.run(' '.join(nodes or ()).replace(',', ' ').split(), settings, context.obj)
 
@@ -103,9 +88,7 @@ def ldi(
     source: Annotated[
         Path, Argument(metavar='INPUT', help='A colour image, a recording or a saved LDI.')
     ],
-    depth: Annotated[
-        Path | None, Argument(help="That colour image's depth: a 16-bit PNG in mm.")
-    ] = None,
+    depth: Depth = None,
     out: Out = Path('out/ldi'),
     frame: Annotated[
         int | None, Option(min=0, help='Of a recording; by default the middle one.')
@@ -136,7 +119,12 @@ app.add_typer(room_commands.app)
 
 @app.command()
 def train(
-    model: Annotated[str, Argument(help='shapes, layout, tidy, sgpn, graphs or priors.')],
+    model: Annotated[
+        str,
+        Argument(
+            help='shapes, layout, tidy, sgpn, graphs, priors, inpaint, objects, depth or simsg.'
+        ),
+    ],
     data: Annotated[
         Path | None, Option(help='What to learn from; see docs/training.md for each model.')
     ] = None,
@@ -144,15 +132,23 @@ def train(
     steps: Annotated[
         int | None, Option(min=1, help='By default, as many as the shipped weights had.')
     ] = None,
-    device: Annotated[str, Option(help='auto, cpu, cuda or cuda:N.')] = 'auto',
+    fresh: Annotated[
+        bool, Option('--fresh', help='Learn --data beside simulated rooms, rather than fine-tune.')
+    ] = False,
+    paper: Annotated[bool, Option('--paper', help="At the thesis's size, for a GPU.")] = False,
+    device: Annotated[str | None, Option(help='auto, cpu, cuda or cuda:N.')] = None,
+    intrinsics: Intrinsics = None,
     seed: Annotated[int, Option(min=0, help='Of the first weights and the batches.')] = 0,
     config: ConfigFile = None,
     changes: Changes = None,
 ) -> None:
     """Train a model. Run it again to carry on after an interruption."""
     from scene_graph_ros.cli.train import train_to
+    from scene_graph_ros.training.images import Plan
 
-    train_to(model, data, out, steps, device, seed, settings_of(config, changes))
+    settings = settings_of(config, changes, intrinsics=intrinsics)
+    settings = settings.changed({'compute.device': device} if device else {})
+    train_to(model, Plan(data, out, settings, fresh, paper), steps, seed)
 
 
 @app.command()
@@ -184,7 +180,7 @@ def doctor(
     if recording:
         findings = examine_recording(recording, settings.input)
     else:
-        with _needing_ros():
+        with needing_ros():
             from scene_graph_ros.nodes.doctor import examine_network
         findings = examine_network(settings, seconds, context.obj)
     show(findings, recording, settings)
@@ -217,32 +213,11 @@ def export(
     loaded = formats.read_graph(graph, scan, boxes)
     if relate or (relate is None and not loaded.edges):
         loaded = relations.relate(loaded)
-    formats.write_graph(loaded, out, name, meshes_of(loaded, settings_of(None, None).goal))
+    formats.write_graph(loaded, out, name, meshes_of(loaded, settings_of(None, None)))
     print(f'wrote {out}: {len(loaded.nodes)} nodes, {len(loaded.edges)} edges')
 
 
-@app.command()
-def bench(
-    parts: Annotated[
-        list[str] | None,
-        Argument(help='See docs/benchmarks.md; by default replay, stream, detector and masks.'),
-    ] = None,
-    recording: Annotated[
-        Path | None, Option('--input', help='A bag, or graphs, in place of simulated ones.')
-    ] = None,
-    config: ConfigFile = None,
-    changes: Changes = None,
-) -> None:
-    """Measure speed and accuracy, beside Open3D and the stock transformers pipeline."""
-    from scene_graph_ros.evaluation.bench import measure
-
-    def over_dds(frames: 'list[Frame]', settings: 'Config') -> Iterator[str]:
-        with _needing_ros():
-            from scene_graph_ros.nodes.bench import passthrough
-        return passthrough(frames, settings)
-
-    for line in measure(parts or [], recording, settings_of(config, changes), over_dds):
-        print(line, flush=True)
+app.add_typer(measuring_commands.app)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -16,9 +16,8 @@ from scene_graph_ros.graph.formats import read_graph
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.places.places import Match, Places, store_of
 from scene_graph_ros.report.places import CHANGED, draw_alignment, write_matches
-from scene_graph_ros.sensors.pairs import read_color, read_pair
-
-IMAGES = ('.png', '.jpg', '.jpeg', '.webp', '.bmp')
+from scene_graph_ros.sensors.pairs import read_pair
+from scene_graph_ros.sensors.photos import SUFFIXES, read_color
 
 
 def _existing(config: Config) -> Places:
@@ -58,7 +57,7 @@ def localize_to(source: Path, depth: Path | None, top: int, out: Path, config: C
         graph_T_query = np.eye(4)
         if depth:
             query, graph_T_query = places.views.of_frame(read_pair(source, depth, config.input))
-        elif source.suffix.lower() in IMAGES:
+        elif source.suffix.lower() in SUFFIXES:
             query = places.views.of_image(read_color(source))
         else:
             query = _graph(source, config)

@@ -4,6 +4,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 from scene_graph_ros.config import Config
+from scene_graph_ros.imaging import warmup as imaging
 from scene_graph_ros.layers import warmup as layers
 from scene_graph_ros.mapping import warmup as mapping
 from scene_graph_ros.mapping.mapper import Mapper
@@ -16,3 +17,4 @@ def prepare_all(config: Config) -> None:
         Mapper(config)
         mapping.warm_up()
         compiled.result()
+    imaging.warm_up()

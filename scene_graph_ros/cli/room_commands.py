@@ -9,6 +9,7 @@ from typer import Argument, Option
 from scene_graph_ros.cli.options import (
     Changes,
     ConfigFile,
+    Depth,
     Intrinsics,
     Model,
     Out,
@@ -33,18 +34,38 @@ def _stored(store: Path | None, config: 'Config') -> 'Config':
 
 @app.command()
 def imagine(
-    graph: Annotated[Path, Argument(help='A graph file.')],
+    source: Annotated[
+        Path, Argument(metavar='INPUT', help='A graph file, a recording or a colour image.')
+    ],
+    depth: Depth = None,
     edit: Annotated[list[str] | None, Option(help='Such as "backpack on round table".')] = None,
     edits: Annotated[Path | None, Option(help='A YAML list of edits.')] = None,
+    graph: Annotated[
+        Path | None, Option(help="The recording's graph.json; by default it is mapped now.")
+    ] = None,
+    frame: Annotated[
+        int | None, Option(min=0, help='Of a recording; by default the one that shows most.')
+    ] = None,
+    sources: Annotated[
+        list[str] | None,
+        Option('--source', metavar='LABEL=PICTURE', help='What a new object looks like.'),
+    ] = None,
     seed: Seed = 0,
     out: Out = Path('out/goal'),
     config: ConfigFile = None,
     changes: Changes = None,
+    camera: Sensor = None,
+    intrinsics: Intrinsics = None,
+    detector: Model = None,
 ) -> None:
-    """Edit a graph, and get a feasible room and the moves that reach it."""
-    from scene_graph_ros.cli.imagine import imagine_to
+    """Edit a room, and get a feasible goal, the moves that reach it, and its image."""
+    from scene_graph_ros.cli.imagine import Seen, imagine_to
 
-    imagine_to(graph, edit or [], edits, seed, out, settings_of(config, changes))
+    seen, settings = (
+        Seen(source, depth, graph, frame, sources or ()),
+        settings_of(config, changes, camera, intrinsics, detector),
+    )
+    imagine_to(seen, edit or [], edits, seed, out, settings)
 
 
 @app.command()
@@ -124,9 +145,7 @@ def localize(
     source: Annotated[
         Path, Argument(metavar='INPUT', help='A graph file, a recording or a colour image.')
     ],
-    depth: Annotated[
-        Path | None, Argument(help="That colour image's depth: a 16-bit PNG in mm.")
-    ] = None,
+    depth: Depth = None,
     top: Annotated[int, Option(min=1, help='How many places to list.')] = 5,
     out: Out = Path('out/localize'),
     store: Store = None,

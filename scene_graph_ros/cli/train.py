@@ -1,52 +1,57 @@
 """`scene-graph train`."""
 
-from pathlib import Path
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, unknown
 from scene_graph_ros.graph.vocabulary import plain
 
 if TYPE_CHECKING:
+    from scene_graph_ros.training.images import Plan
     from scene_graph_ros.training.loop import Course
 
-MODELS = ('shapes', 'layout', 'tidy', 'sgpn', 'graphs', 'priors')
+# The module and the class of each image network's course.
+OF_IMAGES = {
+    'inpaint': ('inpainting', 'InpaintCourse'),
+    'objects': ('objects', 'ObjectsCourse'),
+    'depth': ('depth', 'DepthCourse'),
+    'simsg': ('simsg', 'SimsgCourse'),
+}
+MODELS = ('shapes', 'layout', 'tidy', 'sgpn', 'graphs', 'priors', *OF_IMAGES)
 
 
-def train_to(
-    model: str,
-    data: Path | None,
-    out: Path,
-    steps: int | None,
-    device: str,
-    seed: int,
-    config: Config,
-) -> None:
+def train_to(model: str, plan: 'Plan', steps: int | None, seed: int) -> None:
     if (model := plain(model)) not in MODELS:
         raise InputError(f'{unknown("model", model, MODELS)} There are {", ".join(MODELS)}')
+    if (plan.fresh or plan.paper) and model not in OF_IMAGES:
+        raise InputError(f'--fresh and --paper are only for {", ".join(OF_IMAGES)}')
     if model == 'tidy':
         from scene_graph_ros.training.tidy import fit_preferences
 
-        path = fit_preferences(data, out, config.goal.embedder)
+        path = fit_preferences(plan.data, plan.out, plan.config)
     elif model == 'priors':
         from scene_graph_ros.training.priors import fit_priors
 
-        path = fit_priors(data, out)
+        path = fit_priors(plan.data, plan.out)
     else:
         import torch
 
         from scene_graph_ros.nets.device import choose_device
-        from scene_graph_ros.training.loop import fit
+        from scene_graph_ros.training.loop import fit, in_turn, team
 
-        chosen = choose_device(device, '--device')
-        torch.manual_seed(seed)
-        course = _course(model, data, out, steps)
-        path = fit(course, out, steps or course.steps, chosen, seed)
-    setting = 'detector.weights' if model == 'sgpn' else 'goal.weights'
-    print(f'wrote {path}; use it with --set {setting}={out}')
+        with team(choose_device(plan.config.compute.device, '--device')) as device:
+            torch.manual_seed(seed)
+            course = in_turn(lambda: _course(model, plan, steps))
+            path = fit(course, plan.out, steps or course.steps, device, seed)
+    group = 'images' if model in OF_IMAGES else 'detector' if model == 'sgpn' else 'goal'
+    print(f'wrote {path}; use it with --set {group}.weights={plan.out}')
 
 
-def _course(model: str, data: Path | None, out: Path, steps: int | None) -> 'Course':
+def _course(model: str, plan: 'Plan', steps: int | None) -> 'Course':
+    data, out = plan.data, plan.out
+    if model in OF_IMAGES:
+        module, name = OF_IMAGES[model]
+        return getattr(import_module(f'scene_graph_ros.training.{module}'), name)(plan)
     if model == 'shapes':
         from scene_graph_ros.training.shapes import ShapeCourse
 

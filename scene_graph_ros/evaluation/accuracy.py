@@ -6,6 +6,7 @@ from pathlib import Path
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.evaluation.objects import Score, objects_of, score_changes, score_objects
+from scene_graph_ros.evaluation.processes import mebibytes
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.mapping.mapper import Mapper
 from scene_graph_ros.sensors.frame import Frame
@@ -61,8 +62,7 @@ def looped(bag: Path, config: Config) -> Iterator[str]:
         with Recording(bag, config.input) as recording:
             for scan in recording:
                 mapper.add(scan)
-        count, status = len(objects_of(mapper.graph())), Path('/proc/self/status').read_text()
-        rows.append((count, int(status.split('VmRSS:')[1].split()[0]) // 1024))
+        rows.append((len(objects_of(mapper.graph())), round(mebibytes())))
     yield f'{bag.name} {PASSES} times over, after each pass:'
     yield f'  objects: {" ".join(str(row[0]) for row in rows)}'
     yield f'  resident MiB: {" ".join(str(row[1]) for row in rows)}'

@@ -37,7 +37,7 @@ def held_out_parts() -> list[SceneGraph]:
 
 def obeys(scene: SceneGraph, edge: Edge) -> bool:
     """By the thesis's rules (D.2), which have no margins."""
-    a, b = _box(scene.node(edge.subject)), _box(scene.node(edge.object))
+    a, b = scene.node(edge.subject).solid, scene.node(edge.object).solid
     pair = Pairs(a.row[None], b.row[None], scene.view_yaw)
     if edge.predicate == 'same as':
         return bool(pair.likeness[0] > 0.5)
@@ -46,16 +46,11 @@ def obeys(scene: SceneGraph, edge: Edge) -> bool:
     return bool(leads[column] * (2 * side - 1) > 0 and (column > 1 or a.iou(b) < 0.5))
 
 
-def _box(node: Node) -> Box:
-    assert node.box
-    return node.box
-
-
 class _Maker:
     """One of the methods. It returns None where it refuses."""
 
     def __init__(self, method: str, config: Config) -> None:
-        self._alone, self._network = method == 'network', proposer(config.goal.weights)
+        self._alone, self._network = method == 'network', proposer(config)
         self._config = config.changed({'goal.network': method != 'solver'})
 
     def _boxed(self, scene: SceneGraph, ids: set[int], made: tuple[Array, Array]) -> SceneGraph:
@@ -120,13 +115,13 @@ class _Tally:
     def compare(self, scene: SceneGraph, truth: SceneGraph, ids: set[int]) -> None:
         """How like the true room it is: in sizes, in distances, and in what things face."""
         for i in (i for i in ids if not truth.node(i).kind.structural):
-            one, other = (np.log(_sides(_box(g.node(i)))) for g in (scene, truth))
+            one, other = (np.log(_sides(g.node(i).solid)) for g in (scene, truth))
             self.errors['size, log'].append(float(abs(one - other).mean()))
         for a, b in {(e.subject, e.object) for e in truth.edges if e.subject in ids}:
             if truth.node(a).kind.structural or truth.node(b).kind.structural:
                 continue
             ours, true = (
-                _box(g.node(a)).local(np.array(_box(g.node(b)).center)) for g in (scene, truth)
+                g.node(a).solid.local(np.array(g.node(b).solid.center)) for g in (scene, truth)
             )
             self.errors['distance, m'].append(abs(math.hypot(*ours[:2]) - math.hypot(*true[:2])))
             if truth.node(a).is_a('seat') and truth.node(b).is_a('table'):
@@ -165,11 +160,11 @@ def _trial(
 
 def _spread(samples: list[list[Node]], config: Config) -> Iterator[list[float]]:
     """For each object, the deviation of its size, place and heading, and how its shape varies."""
-    shapes = proposer(config.goal.weights).shapes
+    shapes = proposer(config).shapes
     for versions in zip(*samples, strict=True):
         if len(versions) < 2 or versions[0].kind.structural:
             continue
-        rows = box_rows(map(_box, versions))
+        rows = box_rows(node.solid for node in versions)
         turns = np.exp(1j * rows[:, 6])
         codes = [
             np.array(node.extra['shape']['code']) for node in versions if 'shape' in node.extra

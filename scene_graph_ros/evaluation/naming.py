@@ -1,6 +1,5 @@
 """SGPN's recall, as in the thesis's Tables 4.4 and 4.7."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -16,11 +15,10 @@ from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.relations import relate
 from scene_graph_ros.graph.vocabulary import UNNAMED
 from scene_graph_ros.mapping.naming import Namer
-from scene_graph_ros.nets import stored
-from scene_graph_ros.nets.sgpn import MODEL, Scanned, Sgpn
+from scene_graph_ros.nets.sgpn import Scanned
 from scene_graph_ros.training.sgpn import truth_of
 
-OBJECT_KS, PREDICATE_KS, TRIPLET_KS = (1, 5, 10), (1, 3, 5), (1, 50, 100)
+KS = {'objects': (1, 5, 10), 'predicates': (1, 3, 5), 'triplets': (1, 50, 100)}
 
 
 def ranks(scores: Array, truth: Array) -> Array:
@@ -47,9 +45,14 @@ def _unnamed(graph: SceneGraph) -> SceneGraph:
     return replace(graph, nodes=nodes, edges=())
 
 
-def recall(scans: Sequence[SceneGraph], config: Config) -> Iterator[str]:
-    """Of the nodes that are whole objects. Structure and fragments are context only."""
-    net = stored.read_net(stored.path_of(MODEL, config.detector.weights), MODEL, Sgpn)
+def recalls(
+    scans: Sequence[SceneGraph], config: Config
+) -> tuple[dict[tuple[str, str], dict[int, float]], str]:
+    """R@k by method and part, and a line on what was ranked.
+
+    Only the nodes that are whole objects are ranked. Structure and fragments are context.
+    """
+    net = (run := Namer(config, False).run).net
     found, near, edges = defaultdict[tuple[str, str], list[int]](list), 0, 0
     for graph in scans:
         ids, scanned = Scanned.of(graph)
@@ -62,7 +65,7 @@ def recall(scans: Sequence[SceneGraph], config: Config) -> Iterator[str]:
             near + truth.sum(),
             edges + sum(not graph.node(e[0]).kind.structural for e in graph.edges),
         )
-        for method, logits in zip(('SGPN', 'no GCN'), net(scanned), strict=True):
+        for method, logits in zip(('SGPN', 'no GCN'), run(net, scanned), strict=True):
             labels, predicates = (
                 logits.labels.softmax(dim=1).numpy(),
                 logits.predicates.sigmoid().numpy(),
@@ -76,23 +79,28 @@ def recall(scans: Sequence[SceneGraph], config: Config) -> Iterator[str]:
             )
         by_rules = truth_of(relate(_unnamed(graph)), ids, scanned.ends)
         found['rules', 'predicates'] += ranks(by_rules, truth).tolist()
-    count = len(found['SGPN', 'objects'])
-    yield f'{len(scans)} graphs, {count} objects; {near / edges:.0%} of edges join near pairs'
+    count, shares = len(found['SGPN', 'objects']), {}
     for (method, part), values in found.items():
-        ks = {'objects': OBJECT_KS, 'predicates': PREDICATE_KS, 'triplets': TRIPLET_KS}[part]
-        yield f'  {method}, {part}: ' + ', '.join(
-            f'R@{k} {np.mean(np.less(values, k)):.2f}' for k in ks
-        )
+        shares[method, part] = {k: float(np.mean(np.less(values, k))) for k in KS[part] if values}
+    return (
+        shares,
+        f'{len(scans)} graphs, {count} objects; {near / max(edges, 1):.0%} of edges are near',
+    )
+
+
+def recall(scans: Sequence[SceneGraph], config: Config) -> Iterator[str]:
+    shares, summary = recalls(scans, config)
+    yield summary
+    for (method, part), own in shares.items():
+        yield f'  {method}, {part}: ' + ', '.join(f'R@{k} {share:.2f}' for k, share in own.items())
 
 
 def in_the_mapper(scans: Sequence[SceneGraph], config: Config) -> Iterator[str]:
-    """What is left once unsure names are held back, and how long it takes."""
+    """What is left once unsure names are held back."""
     pairs = [
         (ours, true)
         for graph in scans
-        for ours, true in zip(
-            Namer(config.detector, False).nodes(_unnamed(graph)), graph.nodes, strict=True
-        )
+        for ours, true in zip(Namer(config, False).nodes(_unnamed(graph)), graph.nodes, strict=True)
         if not true.kind.structural
     ]
     given = [
@@ -103,23 +111,6 @@ def in_the_mapper(scans: Sequence[SceneGraph], config: Config) -> Iterator[str]:
     (right, pieces), whole = np.sum(given, axis=0), sum(true.label != UNNAMED for _, true in pairs)
     yield f'Of {whole} objects {right} are named right and {len(given) - right - pieces} wrong'
     yield f'Of {len(pairs) - whole} fragments and lumps, {pieces} get a name'
-    for count in (50, 500):
-        nodes = [
-            Node(0, UNNAMED, node.box, points=node.points).at(
-                node.box.moved(np.array([12.0 * i, 0, 0]))
-            )
-            for i, graph in enumerate([*scans] * count)
-            for node in graph.nodes
-            if node.box and not node.kind.structural
-        ][:count]
-        graph, namer = (
-            SceneGraph([replace(n, id=i) for i, n in enumerate(nodes)]),
-            Namer(config.detector, False),
-        )
-        namer.nodes(graph.among([0]))
-        start = time.perf_counter()
-        namer.nodes(graph)
-        yield f'{count} objects: {1000 * (time.perf_counter() - start):.0f} ms'
 
 
 def cycle(graphs: Sequence[SceneGraph], config: Config) -> Iterator[str]:

@@ -25,6 +25,14 @@ class Score(NamedTuple):
         return cls(*map(sum, zip(*scores, strict=True)))
 
     @property
+    def precision(self) -> float:
+        return self.right / max(self.found, 1)
+
+    @property
+    def recall(self) -> float:
+        return self.right / max(self.wanted, 1)
+
+    @property
     def f1(self) -> float:
         return 2 * self.right / max(self.found + self.wanted, 1)
 

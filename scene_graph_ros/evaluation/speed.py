@@ -1,9 +1,5 @@
 """Timings, each beside its peer on the same frames."""
 
-import os
-import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -12,12 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from scene_graph_ros.config import Config
+from scene_graph_ros.evaluation.processes import command, timed_command
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.poses import invert, pose
 from scene_graph_ros.mapping.fusion import VOXEL_SIZE
 from scene_graph_ros.mapping.mapper import Mapper
 from scene_graph_ros.mapping.warmup import warm_up
-from scene_graph_ros.nets.device import cores
+from scene_graph_ros.nets.device import choose_device, cores
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sim.rooms import make_room
 from scene_graph_ros.sim.walk import walk
@@ -79,8 +76,9 @@ def detector(images: list[Array], config: Config) -> Iterator[str]:
 
     from scene_graph_ros.nets.detector import Detector
 
-    ours = Detector(config.detector, cores())
-    stock = transformers.pipeline('object-detection', config.detector.model, device=ours.device)
+    ours = Detector(config, cores())
+    device = str(choose_device(config.compute.device))
+    stock = transformers.pipeline('object-detection', config.detector.model, device=device)
     seconds, sure, matched = np.zeros(2), 0, 0
     for i, image in enumerate([images[0], *images]):
         start = time.perf_counter()
@@ -96,7 +94,7 @@ def detector(images: list[Array], config: Config) -> Iterator[str]:
                     d.label == other['label'] and _iou(box, np.array(d.box)) > 0.5 for d in found
                 )
     mine, peer = 1000 * seconds / len(images)
-    yield f'{config.detector.model} on {ours.device}, {len(images)} images; ms an image:'
+    yield f'{config.detector.model} on {device}, {len(images)} images; ms an image:'
     yield f'  ours: {mine:.0f}, finding {matched} of the {sure} that the pipeline scores over 0.9'
     yield f'  transformers pipeline: {peer:.0f} ({peer / mine:.1f} times ours)'
 
@@ -106,27 +104,9 @@ def _iou(a: Array, b: Array) -> float:
     return float(shared / ((a[2:] - a[:2]).prod() + (b[2:] - b[:2]).prod() - shared))
 
 
-def whole_replay(bag: Path, config: Config) -> Iterator[str]:
-    with tempfile.TemporaryDirectory() as out:
-        (settings := Path(out, 'settings.yaml')).write_text(config.model_dump_json())
-        command = [
-            sys.executable,
-            '-m',
-            'scene_graph_ros',
-            'replay',
-            str(bag),
-            '--out',
-            out,
-            '--config',
-            str(settings),
-        ]
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise subprocess.CalledProcessError(status, command)
-    seconds, gibibytes = time.perf_counter() - start, usage.ru_maxrss / 2**20
-    yield f'Replay of {bag.name}, start to finish: {seconds:.1f} s, peak {gibibytes:.2f} GiB'
+def whole_replay(bag: Path, config: Config, folder: Path) -> Iterator[str]:
+    seconds, peak = timed_command(command(['replay', bag], config, folder), folder)
+    yield f'Replay of {bag.name}, start to finish: {seconds:.1f} s, peak {peak / 1024:.2f} GiB'
 
 
 def building(config: Config, objects: int = 2000) -> Iterator[str]:

@@ -1,29 +1,19 @@
-"""Tidying, against TidyBot's households and Housekeep's crowd; and the speed of goals."""
+"""Tidying, against TidyBot's households and Housekeep's crowd."""
 
-import time
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from scene_graph_ros.catalogue.layouts import shell
 from scene_graph_ros.config import Config
 from scene_graph_ros.files import read_yaml, reading
 from scene_graph_ros.geometry.box import Box
-from scene_graph_ros.goals.generating import generate
-from scene_graph_ros.goals.goal import imagine
 from scene_graph_ros.goals.household import Household
 from scene_graph_ros.goals.preferences import preferences, ridge
-from scene_graph_ros.goals.tidying import Tidier, tidy
+from scene_graph_ros.goals.tidying import Tidier
 from scene_graph_ros.graph.model import Node, SceneGraph
-from scene_graph_ros.graph.relations import relate
 from scene_graph_ros.graph.vocabulary import plain
-from scene_graph_ros.limits import MAX_GENERATED
 from scene_graph_ros.nets.words import words
-from scene_graph_ros.sim.rooms import make_room
 from scene_graph_ros.training.tidy import RIDGE, Housekeep
 
 _BOX = Box((0, 0, 0.1), (0.2, 0.2, 0.2))
@@ -34,11 +24,13 @@ def tidybot(path: Path, config: Config) -> list[float]:
     with reading(path):
         households = read_yaml(path)
     shares, keys = [], ('seen_objects', 'unseen_objects')
-    words(config.goal.embedder)([name for home in households for k in keys for name in home[k]])
+    words(config.goal.embedder, config.compute.device)(
+        [name for home in households for k in keys for name in home[k]]
+    )
     for home in households:
         room = SceneGraph([Node(i, name, _BOX) for i, name in enumerate(home['receptacles'])])
         say = Household.load({'examples': home['seen_placements']})
-        tidier, right = Tidier(room, say, preferences(config.goal)), []
+        tidier, right = Tidier(room, say, preferences(config)), []
         for thing, place in home['unseen_placements']:
             choice = next(tidier.ranked(Node(-1, thing, _BOX)), None)
             right.append(choice is not None and choice.holder.label == place)
@@ -52,7 +44,10 @@ def housekeep(folder: Path, config: Config) -> dict[str, tuple[float, float]]:
     survey, splits = Housekeep.load(folder), folder / 'housekeep-splits.yaml'
     with reading(splits):
         test = np.isin(survey.objects, list(map(plain, read_yaml(splits)['objects']['test'])))
-    vectors, votes = words(config.goal.embedder)(survey.objects), survey.votes
+    vectors, votes = (
+        words(config.goal.embedder, config.compute.device)(survey.objects),
+        survey.votes,
+    )
     weights, bias = ridge(vectors[~test], votes[~test], RIDGE)
     guesses = {
         'ours': vectors[test] @ weights + bias,
@@ -75,40 +70,3 @@ def agreement(folder: Path, config: Config) -> Iterator[str]:
     yield f"TidyBot's unseen objects, {len(shares)} households: {np.mean(shares):.3f}; {halves}"
     for name, (first, sides) in housekeep(folder, config).items():
         yield f"Housekeep's test objects, {name}: first place tidy {first:.2f}, sides {sides:.2f}"
-
-
-def hall(objects: int) -> SceneGraph:
-    """Simulated rooms side by side on one floor, with at least this many objects."""
-    nodes: list[Node] = []
-    for number in range(objects):
-        if len(nodes) < objects:
-            offset = np.array([number % 6 * 8.0, number // 6 * 8.0, 0])
-            nodes += [
-                Node(0, item.label, item.box.moved(offset)) for item in make_room(number).items
-            ]
-    x, y, _ = np.max([node.box.center for node in nodes if node.box], axis=0) + 4
-    nodes = [*shell((x, y), 2.6), *nodes]
-    return relate(SceneGraph([replace(node, id=i) for i, node in enumerate(nodes, start=1)]))
-
-
-def timings(config: Config) -> Iterator[str]:
-    def median(call: Callable[[int], Any]) -> str:
-        times = []
-        for seed in range(7):
-            start = time.perf_counter()
-            call(seed)
-            times.append(time.perf_counter() - start)
-        return f'{1000 * np.median(times):.0f} ms'
-
-    for graph in (make_room(0).graph(), hall(500)):
-        (thing, *_), (*_, table) = graph.find('bag'), graph.find('table')
-        calls: dict[str, Callable[[int], Any]] = {
-            'a move': partial(imagine, graph, [f'{thing.id} on {table.id}'], config=config),
-            'an addition': partial(imagine, graph, [f'add chair near {table.id}'], config=config),
-            'tidying': partial(tidy, graph, {}, config=config),
-        }
-        if len(graph.nodes) <= MAX_GENERATED:
-            calls['generating it'] = partial(generate, graph, config=config)
-        yield f'{len(graph.nodes)} nodes: ' + ', '.join(
-            f'{k} {median(c)}' for k, c in calls.items()
-        )

@@ -1,29 +1,20 @@
-"""How well an LDI predicts a later real frame, and what is hidden in a simulated room."""
+"""How well an LDI predicts a later real frame."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
+from scene_graph_ros.evaluation.pixels import psnr
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.layers.building import KINDS, build_ldi
-from scene_graph_ros.layers.ldi import ROOM, Ldi
+from scene_graph_ros.layers.ldi import Ldi
 from scene_graph_ros.layers.memory import Memory
 from scene_graph_ros.sensors.frame import Frame
-from scene_graph_ros.sim.render import Renderer
-from scene_graph_ros.sim.rooms import Room, make_room
-from scene_graph_ros.sim.walk import path, walk
 
 AHEAD = 3  # frames
 EVERY = 4
-
-
-def psnr(errors: Sequence[Array]) -> float:
-    """Of all these differences of 8-bit colour together."""
-    squares = sum(float(np.square(error, dtype=float).sum()) for error in errors)
-    return float(10 * np.log10(255**2 * sum(error.size for error in errors) / squares))
 
 
 def regions(source: Frame, later: Frame, filled: Ldi, single: Ldi) -> list[Array]:
@@ -75,51 +66,3 @@ def later_frames(frames: Sequence[Frame]) -> Iterator[str]:
     yield f'Predicting {AHEAD} frames ahead; dB in view, disoccluded and in the margin; flicker:'
     for kind, figures in predictions(frames).items():
         yield '  {}: {:.2f}, {:.2f}, {:.2f}; {:.1f}'.format(kind, *figures)
-
-
-def _second_layer(room: Room, frame: Frame, eye: Array) -> tuple[Array, Array]:
-    """The true colour and depth behind the nearest object of each pixel; 0 where there is none."""
-    assert frame.masks
-    color, depth = np.zeros((*frame.depth.shape, 3), np.uint8), np.zeros_like(frame.depth)
-    for item in room.items:
-        if (own := frame.masks.ids == item.id).any():
-            rest = replace(room, items=tuple(other for other in room.items if other != item))
-            rays = frame.camera.unproject(np.ones_like(depth))[own] @ eye[:3, :3].T
-            view = Renderer(rest).cast(eye[:3, 3], rays[None])
-            color[own], depth[own] = view.color[0], view.depth[0]
-    return color, depth
-
-
-def hidden_surfaces(seeds: Sequence[int] = range(6), views: int = 4) -> Iterator[str]:
-    """The thesis's second-layer errors (Tables 3.3 and 3.4), and removing every object."""
-    errors: dict[str, tuple[list[Array], ...]] = defaultdict(lambda: ([], []))
-    for room in map(make_room, seeds):
-        empty, eyes = Renderer(replace(room, items=())), path(room, 0, views)
-        for frame, eye in zip(walk(room, frames=views), eyes, strict=True):
-            color, depth = _second_layer(room, frame, eye)
-            bare, covered = empty.view(frame.camera, eye), depth > 0
-            for source, given in (
-                ('true masks', frame),
-                ('own segments', replace(frame, masks=None)),
-            ):
-                ldi = build_ldi(given, layers='objects')
-                for task, ours, truth in (
-                    ('second layer', _peeled(ldi), (color, depth)),
-                    ('all objects removed', ldi.room(), bare[:2]),
-                ):
-                    view, rows = ours.render(np.eye(4)), errors[f'{task}, {source}']
-                    rows[0].append((view.color.astype(np.int16) - truth[0])[covered])
-                    rows[1].append((view.depth - truth[1])[covered])
-    yield f'{views * len(seeds)} simulated views, behind objects; mean error and RMSE:'
-    for name, parts in sorted(errors.items(), reverse=True):
-        rgb, metres = (np.concatenate(part).astype(float) for part in parts)
-        figures = [(abs(e).mean(), np.sqrt((e**2).mean())) for e in (metres, rgb)]
-        yield '  {}: depth {:.3f} and {:.3f} m, RGB {:.1f} and {:.1f}'.format(
-            name, *figures[0], *figures[1]
-        )
-
-
-def _peeled(ldi: Ldi) -> Ldi:
-    """Without the nearest object at each pixel."""
-    assert ldi.ids is not None
-    return replace(ldi, disparity=ldi.disparity * ((ldi.ids != ldi.ids[0]) | (ldi.ids == ROOM)))

@@ -97,10 +97,10 @@ class _Work:
         config: Config,
         rng: np.random.Generator,
     ) -> None:
-        self.kind, self._room, self._settings, self._rng = (
+        self.kind, self._room, self._config, self._rng = (
             knowledge.room(room_type),
             room,
-            config.goal,
+            config,
             rng,
         )
         self._world, self._chooser = World.of(room), Chooser(self.kind, knowledge)
@@ -213,20 +213,20 @@ class _Work:
         return False
 
     def _dressed(self, node: Node) -> Node:
-        if not self._settings.network:
+        if not self._config.goal.network:
             return node
         from scene_graph_ros.goals.shapes import shapes
 
-        space = shapes(self._settings.weights)
+        space = shapes(self._config)
         code = space.like(SceneGraph([node]))[0]
-        return space.dressed(node, code if code.any() else None, self._settings, self._rng)
+        return space.dressed(node, code if code.any() else None, self._config, self._rng)
 
     def goal(self) -> Goal:
         new, held = [node for group in self._groups for node in group], []
         for node in new:
             holder, kind = self._world.nodes[self._world.holders[node.id]], kind_of(node.label)
-            usual = kind.rests in ('lying on', 'build in' * (not holder.kind.structural))
-            rests = kind.rests if usual else 'standing on'
+            built = kind.rests == 'build in' and not holder.kind.structural
+            rests = kind.rests if built else f'{kind.posture} on'
             held.append(Edge(node.id, kind.hangs if holder.is_a('wall') else rests, holder.id))
         graph, ids = replace(self._room, nodes=[*self._room.nodes, *new]), {node.id for node in new}
         beside = [

@@ -102,6 +102,11 @@ BOX_LINES = np.array(
     + [(i + 4, (i + 1) % 4 + 4) for i in range(4)]
     + [(i, i + 4) for i in range(4)]
 )
+BOX_FACES = np.array(
+    [(0, 2, 1), (0, 3, 2), (4, 5, 6), (4, 6, 7)]
+    + [(i, (i + 1) % 4, (i + 1) % 4 + 4) for i in range(4)]
+    + [(i, (i + 1) % 4 + 4, i + 4) for i in range(4)]
+)
 
 
 def wrap(angle: float) -> float:

@@ -71,8 +71,7 @@ class Bearing:
             self._rest(node, floors[0])
 
     def _rest(self, node: Node, holder: int) -> None:
-        predicate = 'lying on' if node.kind.rests == 'lying on' else 'standing on'
-        self.base[node.id] = Edge(node.id, predicate, holder)
+        self.base[node.id] = Edge(node.id, f'{node.kind.posture} on', holder)
         self.assumed.append(self.base[node.id])
 
     def nested(self) -> set[frozenset[int]]:

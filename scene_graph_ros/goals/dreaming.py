@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,6 @@ from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.goals.world import World
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import UNNAMED, Kind, kind_of, plain
-from scene_graph_ros.nets import stored
 from scene_graph_ros.nets.graph_gen import (
     CLOSE,
     EDGES,
@@ -26,6 +24,7 @@ from scene_graph_ros.nets.graph_gen import (
     edges_among,
     in_order,
 )
+from scene_graph_ros.nets.running import Runner, trained
 from scene_graph_ros.nets.tables import class_rows
 
 TEMPERATURE = 0.85  # below 1, so that the long tail of labels does not stray into every room
@@ -48,9 +47,9 @@ class Suggestion(NamedTuple):
     holder: int
 
 
-@cache
-def _model(weights: str) -> SceneGraphGen:
-    return stored.read_net(stored.path_of(MODEL, weights), MODEL, SceneGraphGen)
+def _model(config: Config | None) -> Runner[SceneGraphGen]:
+    config = config or Config()
+    return trained(MODEL, SceneGraphGen, config.goal.weights, config.compute.device)
 
 
 def _room(net: SceneGraphGen, room_type: str) -> int:
@@ -62,7 +61,7 @@ def _room(net: SceneGraphGen, room_type: str) -> int:
 
 def dream(room_type: str = '', seed: int = 0, config: Config | None = None) -> SceneGraph:
     """A sampled graph of labels and edges, in which each object has one support."""
-    net, rng = _model((config or Config()).goal.weights), np.random.default_rng(seed)
+    net, rng = (run := _model(config)).net, np.random.default_rng(seed)
     room, labels, edges = _room(net, room_type), list[str](), np.zeros((LONGEST, LONGEST), int)
 
     def drawn(logits: torch.Tensor, allowed: Array) -> int:
@@ -72,7 +71,7 @@ def dream(room_type: str = '', seed: int = 0, config: Config | None = None) -> S
 
     for _ in range(LONGEST):
         n = len(labels)
-        states, logits = net.read(net.sequence(room, labels, edges[:n, :n]))
+        states, logits = run(net.read, net.sequence(room, labels, edges[:n, :n]))
         number = drawn(
             logits[0, -1] / TEMPERATURE, np.arange(len(net.labels) + 1) < len(net.labels) + n
         )
@@ -80,22 +79,29 @@ def dream(room_type: str = '', seed: int = 0, config: Config | None = None) -> S
             break
         labels.append(net.labels[number])
         nodes, kinds = (
-            net.node(torch.from_numpy(class_rows(labels, net.classes))),
+            run(net.node, torch.from_numpy(class_rows(labels, net.classes))),
             np.arange(len(EDGES)),
         )
-        state, shell = net.begin(states[0, -1:], nodes[-1:]), kind_of(labels[-1]).structural
+        state, shell = run(net.begin, states[0, -1:], nodes[-1:]), kind_of(labels[-1]).structural
         for j in range(n):
             so_far = torch.from_numpy(np.array([[edges[n, :j], edges[:j, n]]]))
-            state, seen = net.step(
-                state, nodes[-1:], nodes[j : j + 1], so_far, torch.from_numpy(edges[j : j + 1, :j])
+            state, seen = run(
+                net.step,
+                state,
+                nodes[-1:],
+                nodes[j : j + 1],
+                so_far,
+                torch.from_numpy(edges[j : j + 1, :j]),
             )
             held, fixed = edges[n, :j] >= HELD, kind_of(labels[j]).structural
             allowed = (kinds < CLOSE) | ((kinds >= HELD) & (not held.any()) & (fixed or not shell))
             beside = (held & (edges[j, :j] >= HELD)).any() and not (shell or fixed)
             allowed[CLOSE] = beside and (edges[n, :j] == CLOSE).sum() < MOST_CLOSE
-            edges[n, j] = drawn(net.outgoing(seen)[0], allowed)
+            edges[n, j] = drawn(run(net.outgoing, seen)[0], allowed)
             if edges[n, j] == CLOSE:
-                edges[j, n] = drawn(net.replies(seen, torch.tensor([CLOSE]))[0], kinds <= CLOSE)
+                edges[j, n] = drawn(
+                    run(net.replies, seen, torch.tensor([CLOSE]))[0], kinds <= CLOSE
+                )
         if not shell and n and not (edges[n] >= HELD).any():
             labels.pop()
             edges[n], edges[:, n] = 0, 0
@@ -107,35 +113,35 @@ def dream(room_type: str = '', seed: int = 0, config: Config | None = None) -> S
 class _Outlook:
     """One of each class in a room, read in one order, and what the model would add to that."""
 
-    def __init__(self, net: SceneGraphGen, graph: SceneGraph, ids: Sequence[int]) -> None:
-        self._net, self.ids = net, ids
+    def __init__(self, run: Runner[SceneGraphGen], graph: SceneGraph, ids: Sequence[int]) -> None:
+        self._run, self.ids, net = run, ids, run.net
         room = _room(net, graph.room_type if graph.room_type in net.room_types else '')
         self._read = net.sequence(room, [graph.node(i).label for i in ids], edges_among(graph, ids))
-        states, logits = net.read(self._read)
+        states, logits = run(net.read, self._read)
         self._state, self.labels = states[0, -1:], logits[0, -1].softmax(dim=0).numpy()
 
     def supports(self, labels: Sequence[str]) -> Array:
         """(label, node, support predicate): the chances of where a new thing would be."""
-        net, count = self._net, len(labels)
+        run, net, count = self._run, self._run.net, len(labels)
         new, nodes = (
-            net.node(torch.from_numpy(class_rows(labels, net.classes))),
-            net.node(self._read.classes[0]),
+            run(net.node, torch.from_numpy(class_rows(labels, net.classes))),
+            run(net.node, self._read.classes[0]),
         )
         state, chances, free = (
-            net.begin(self._state.expand(count, -1), new),
+            run(net.begin, self._state.expand(count, -1), new),
             [],
             torch.ones(count, 1),
         )
         for j in range(len(self.ids)):
             nothing, own = torch.zeros(count, 2, j, dtype=torch.long), self._read.edges[0, j, :j]
-            state, seen = net.step(state, new, nodes[j].expand(count, -1), nothing, own[None])
-            chances.append(free * net.outgoing(seen).softmax(dim=1)[:, HELD:])
+            state, seen = run(net.step, state, new, nodes[j].expand(count, -1), nothing, own[None])
+            chances.append(free * run(net.outgoing, seen).softmax(dim=1)[:, HELD:])
             free = free - chances[-1].sum(dim=1, keepdim=True)
         found = torch.stack(chances, dim=1).numpy().clip(0)
         return found / found.sum(axis=(1, 2), keepdims=True).clip(1e-9)
 
 
-def _outlooks(graph: SceneGraph, weights: str, holders_only: bool) -> list[_Outlook]:
+def _outlooks(graph: SceneGraph, run: Runner[SceneGraphGen], holders_only: bool) -> list[_Outlook]:
     bearing, rng = {edge.object for edge in graph.supports().values()}, np.random.default_rng(0)
     nodes = sorted(graph.nodes, key=lambda node: (not node.kind.structural, node.id not in bearing))
     if holders_only:
@@ -143,19 +149,17 @@ def _outlooks(graph: SceneGraph, weights: str, holders_only: bool) -> list[_Outl
         nodes = list({node.kind.name: node for node in reversed(useful)}.values())
         nodes.sort(key=lambda node: (not node.kind.structural, node.id not in bearing))
     part = graph.among(node.id for node in nodes[: CONTEXT if holders_only else LONGEST - 1])
-    return [
-        _Outlook(_model(weights), part, in_order(part, rng)) for _ in range(ORDERS * bool(nodes))
-    ]
+    return [_Outlook(run, part, in_order(part, rng)) for _ in range(ORDERS * bool(nodes))]
 
 
 def complete(graph: SceneGraph, top: int = 5, config: Config | None = None) -> list[Suggestion]:
     """What else is probably in a room that was seen in part, and on what. The likeliest first."""
-    weights = (config or Config()).goal.weights
+    run = _model(config)
     # The model expects a room's walls before anything else, and a partial map may have none yet.
     real, count = {node.id for node in graph.nodes}, sum(node.is_a('wall') for node in graph.nodes)
     unseen = [Node(min(real, default=0) - 1 - i, 'wall') for i in range((4 - count) * bool(real))]
-    whole, labels = replace(graph, nodes=[*graph.nodes, *unseen]), _model(weights).labels
-    outlooks = _outlooks(whole, weights, holders_only=False)
+    whole, labels = replace(graph, nodes=[*graph.nodes, *unseen]), run.net.labels
+    outlooks = _outlooks(whole, run, holders_only=False)
     places: dict[int, Array] = defaultdict(lambda: np.zeros((len(labels), len(EDGES) - HELD)))
     for outlook in outlooks:
         for i, chances in zip(outlook.ids, outlook.supports(labels).swapaxes(0, 1), strict=True):
@@ -185,7 +189,7 @@ def surprise(graph: SceneGraph, config: Config | None = None) -> dict[int, float
     A thing in its best place scores 0 however rare it is, as does one of no known class.
     """
     holders = World.of(graph).holders | {i: edge.object for i, edge in graph.supports().items()}
-    known = set(_model(weights := (config or Config()).goal.weights).classes) - {UNNAMED}
+    known = set((run := _model(config)).net.classes) - {UNNAMED}
     things = [
         node
         for node in graph.nodes
@@ -193,7 +197,7 @@ def surprise(graph: SceneGraph, config: Config | None = None) -> dict[int, float
     ]
     labels, scores = sorted({node.kind.name for node in things}), {n.id: 0.0 for n in graph.nodes}
     by_class, by_sort = (defaultdict[str, Array](lambda: np.zeros(len(labels))) for _ in range(2))
-    for outlook in _outlooks(graph, weights, True) if things else ():
+    for outlook in _outlooks(graph, run, True) if things else ():
         for i, chances in zip(outlook.ids, outlook.supports(labels).sum(axis=2).T, strict=True):
             by_class[graph.node(i).kind.name] += chances / ORDERS
             by_sort[_sort_of(graph.node(i).kind)] += chances / ORDERS

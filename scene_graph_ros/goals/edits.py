@@ -122,6 +122,7 @@ def resolved(graph: SceneGraph, edits: Iterable[Mapping[str, Any] | str]) -> lis
         words = [
             edit.op,
             f'{subject.label} {subject.id}',
+            f'with {spelling(edit.label)}' * (edit.op == 'replace'),
             predicate,
             f'{other.label} {other.id}' if other else '',
         ]

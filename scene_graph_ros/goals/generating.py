@@ -16,7 +16,7 @@ from scene_graph_ros.goals.bearing import Bearing
 from scene_graph_ros.goals.program import Reason
 from scene_graph_ros.goals.sizes import believable, usual_size
 from scene_graph_ros.graph.model import Edge, SceneGraph
-from scene_graph_ros.graph.predicates import ORDERS, RULES, Pairs
+from scene_graph_ros.graph.predicates import ORDERS, RULES, VIEW_YAW, Pairs
 from scene_graph_ros.limits import MAX_GENERATED, check_limit
 
 if TYPE_CHECKING:
@@ -41,22 +41,20 @@ def generate(graph: SceneGraph, seed: int = 0, config: Config | None = None) -> 
     """
     from scene_graph_ros.goals.proposals import proposer
 
-    settings = (config or Config()).goal
+    config = config or Config()
     check_limit(len(graph.nodes), MAX_GENERATED, 'nodes to generate')
     if not graph.nodes:
         return graph
     nodes = [replace(node, box=None, points=None, colors=None) for node in graph.nodes]
-    bare, rng = replace(graph, nodes=nodes, view_yaw=math.pi / 2), np.random.default_rng(seed)
+    bare, rng = replace(graph, nodes=nodes, view_yaw=VIEW_YAW), np.random.default_rng(seed)
     _refuse_cycles(bare)
-    network = proposer(settings.weights) if settings.network else None
+    network = proposer(config) if config.goal.network else None
     draft = _arranged(bare, network, rng)
     rows = _best_headings(bare, draft, network) if network else draft.rows
-    frame = Box((0, 0, 0), (1, 1, 1), graph.view_yaw - math.pi / 2)
+    frame = Box((0, 0, 0), (1, 1, 1), graph.view_yaw - VIEW_YAW)
     scene = _boxed(bare, _moved(rows, frame))
     if network:
-        nodes = [
-            network.shapes.dressed(n, draft.codes.get(n.id), settings, rng) for n in scene.nodes
-        ]
+        nodes = [network.shapes.dressed(n, draft.codes.get(n.id), config, rng) for n in scene.nodes]
         scene = replace(scene, nodes=nodes)
     return replace(scene, edges=[*graph.edges, *draft.bearing.assumed], view_yaw=graph.view_yaw)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.config import Config, GoalConfig
+from scene_graph_ros.config import Config
 from scene_graph_ros.errors import Infeasible, InputError
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.goals.edits import Edit, resolved
@@ -64,11 +64,11 @@ def imagine(
 
     Raises `Infeasible`, and names the edits in conflict, rather than return a wrong scene.
     """
-    return goal_of(graph, World.of(graph), resolved(graph, edits), seed, (config or Config()).goal)
+    return goal_of(graph, World.of(graph), resolved(graph, edits), seed, config or Config())
 
 
 def goal_of(
-    graph: SceneGraph, before: World, wanted: list[Edit], seed: int, settings: GoalConfig
+    graph: SceneGraph, before: World, wanted: list[Edit], seed: int, config: Config
 ) -> Goal:
     """`imagine`, for a caller that tries many edits of one world."""
     added = {edit.subject for edit in wanted if edit.op == 'add'}
@@ -80,17 +80,17 @@ def goal_of(
                 f'{edit.text}: floors, walls and ceilings stay as they are', [edit.text]
             )
 
-    fresh = newcomers(graph, wanted, settings, np.random.default_rng(seed))
+    fresh = newcomers(graph, wanted, config, np.random.default_rng(seed))
 
     def judge(scene: SceneGraph, edges: Sequence[Edge], node_id: int, rows: Array) -> Array:
         from scene_graph_ros.goals.proposals import proposer
 
         odds, label = (
-            proposer(settings.weights).scores(scene, edges, node_id, rows),
+            proposer(config).scores(scene, edges, node_id, rows),
             scene.node(node_id).label,
         )
         for other in (scene.node(edge.object) for edge in edges):
-            if other.box and (pairing := priors(settings.weights).pairing(label, other.label)):
+            if other.box and (pairing := priors(config.goal.weights).pairing(label, other.label)):
                 odds = odds + MODES * pairing.salience * pairing.closeness(rows, other.box)
         return odds
 
@@ -98,7 +98,7 @@ def goal_of(
         problem, rng = Problem(before, some, fresh), np.random.default_rng(seed)
         return problem, solve(problem, graph.view_yaw, judge if judged else None, rng)
 
-    problem, after = solved(wanted, settings.network)
+    problem, after = solved(wanted, config.goal.network)
     if after is None:
         for edit in reversed(wanted[:]):  # keep only those without which the rest can be done
             rest = [other for other in wanted if other is not edit]
@@ -109,8 +109,11 @@ def goal_of(
         raise Infeasible(f'{cause}: {"; ".join(texts)}', texts)
     if (moves := plan(before, after, np.random.default_rng(seed))) is None:
         raise Infeasible('there is no room to set things down on the way', [e.text for e in wanted])
-    steps = tuple(Step(edit.to_dict(), edit.text.removeprefix('relate ')) for edit in wanted)
-    return Goal(_graph(graph, problem, after), tuple(moves), graph, steps)
+    return Goal(_graph(graph, problem, after), tuple(moves), graph, steps_of(wanted))
+
+
+def steps_of(edits: Iterable[Edit]) -> tuple[Step, ...]:
+    return tuple(Step(edit.to_dict(), edit.text.removeprefix('relate ')) for edit in edits)
 
 
 def _graph(graph: SceneGraph, problem: Problem, after: World) -> SceneGraph:

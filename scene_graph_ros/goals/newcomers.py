@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scene_graph_ros.config import GoalConfig
+from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.box import MIN_SIZE, Box, Vector
 from scene_graph_ros.goals.edits import Edit
@@ -18,16 +18,16 @@ NEIGHBOURS = 7  # the manipulator learned from parts of rooms of about this many
 
 
 def newcomers(
-    graph: SceneGraph, edits: Sequence[Edit], settings: GoalConfig, rng: np.random.Generator
+    graph: SceneGraph, edits: Sequence[Edit], config: Config, rng: np.random.Generator
 ) -> dict[Edit, Node]:
     """The node that each `add` or `replace` brings, at the origin."""
     fresh = {}
     for edit in (edit for edit in edits if edit.label):
         node, size, network, code = Node(edit.subject, edit.label), edit.size, None, None
-        if settings.network:
+        if config.goal.network:
             from scene_graph_ros.goals.proposals import proposer
 
-            network = proposer(settings.weights)
+            network = proposer(config)
             rows, codes = network.manipulate(_surroundings(graph, node, edits), [node.id], rng)
             code = codes[-1]
             if network.knows(node):
@@ -36,7 +36,7 @@ def newcomers(
         node = replace(node, box=Box((0, 0, 0), size))
         if network and code is not None:
             code = network.shapes.kept_to_class(node, code)
-            node = network.shapes.dressed(node, code, settings, rng)
+            node = network.shapes.dressed(node, code, config, rng)
         fresh[edit] = node
     return fresh
 

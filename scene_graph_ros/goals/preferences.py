@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.config import GoalConfig
+from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.graph.vocabulary import UNNAMED, kind_of, plain
@@ -60,7 +60,8 @@ class Guess(NamedTuple):
 class Preferences:
     """A vote is the share of people who call a place tidy, less the share who call it untidy."""
 
-    def __init__(self, settings: GoalConfig) -> None:
+    def __init__(self, config: Config) -> None:
+        settings, self._device = config.goal, config.compute.device
         self._path = stored.path_of(MODEL, settings.weights)
         self._arrays, header = stored.read(self._path, MODEL)
         self._places = [place.split('|') for place in header['places']]
@@ -70,7 +71,10 @@ class Preferences:
     def _embedded(self, labels: Sequence[str]) -> Array:
         from scene_graph_ros.nets.words import words
 
-        vectors, probe = words(self._embedder)([PROBE, *labels]), self._arrays['probe']
+        vectors, probe = (
+            words(self._embedder, self._device)([PROBE, *labels]),
+            self._arrays['probe'],
+        )
         if vectors[0].shape != probe.shape or vectors[0] @ probe < 0.99:
             raise InputError(
                 f'{self._path} was not fitted to {self._embedder}; run scene-graph train tidy with '

@@ -2,26 +2,29 @@
 
 import math
 from collections.abc import Collection, Sequence
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 import torch
 
+from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.goals.shapes import shapes
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.nets import stored
 from scene_graph_ros.nets.graph_to_3d import LATENT, MODEL, Batch, Decoded, GraphTo3d
+from scene_graph_ros.nets.running import trained
 from scene_graph_ros.nets.tables import Table, origin_of
 
 
 class Proposer:
     """Boxes are (N, 7) rows in the order of the graph's nodes, and in its frame."""
 
-    def __init__(self, weights: str) -> None:
-        self.shapes = shapes(weights)
-        self._net = stored.read_net(path := stored.path_of(MODEL, weights), MODEL, GraphTo3d)
+    def __init__(self, config: Config) -> None:
+        self.shapes, weights = shapes(config), config.goal.weights
+        self._run = trained(MODEL, GraphTo3d, weights, config.compute.device)
+        self._net, path = self._run.net, stored.path_of(MODEL, weights)
         if self._net.space != self.shapes.name:
             raise InputError(
                 f'{path} was trained with other shapes; train layout again into {weights}'
@@ -33,7 +36,7 @@ class Proposer:
     def generate(self, graph: SceneGraph, rng: np.random.Generator) -> tuple[Array, Array]:
         """Boxes and shape codes for a graph's labels and edges."""
         batch = Batch.of(Table.of(graph, self._net.classes))
-        return _in_frame(self._net.decode(batch, _noise(graph, rng)), graph)
+        return _in_frame(self._run(self._net.decode, batch, _noise(graph, rng)), graph)
 
     def manipulate(
         self, graph: SceneGraph, changed: Collection[int], rng: np.random.Generator
@@ -41,9 +44,11 @@ class Proposer:
         """The same, with the `changed` nodes redrawn among the boxes that the others have."""
         batch = Batch.of(Table.of(graph, self._net.classes))
         mask = torch.tensor([node.id in changed for node in graph.nodes])
-        seen = self._net.encode(batch.without(mask), torch.from_numpy(self.shapes.like(graph)))[0]
-        latents = self._net.manipulate(batch, seen, mask, _noise(graph, rng))
-        return _in_frame(self._net.decode(batch, latents), graph)
+        seen = self._run(
+            self._net.encode, batch.without(mask), torch.from_numpy(self.shapes.like(graph))
+        )[0]
+        latents = self._run(self._net.manipulate, batch, seen, mask, _noise(graph, rng))
+        return _in_frame(self._run(self._net.decode, batch, latents), graph)
 
     def scores(self, graph: SceneGraph, edges: Sequence[Edge], node_id: int, rows: Array) -> Array:
         """For each box that a node might have, the log odds of these edges of it in a real room."""
@@ -60,10 +65,15 @@ class Proposer:
             ends,
             np.tile(table.predicates, (len(rows), 1)),
         )
-        return self._net.critic(Batch.of(many))[:, 1].numpy().reshape(len(rows), -1).sum(axis=1)
+        return (
+            self._run(self._net.critic, Batch.of(many))[:, 1]
+            .numpy()
+            .reshape(len(rows), -1)
+            .sum(axis=1)
+        )
 
 
-proposer = cache(Proposer)
+proposer = lru_cache(8)(Proposer)
 
 
 def _noise(graph: SceneGraph, rng: np.random.Generator) -> torch.Tensor:

@@ -9,12 +9,13 @@ import numpy as np
 import torch
 
 from scene_graph_ros.catalogue.models import all_models, closest_model, distortion, load_mesh
-from scene_graph_ros.config import GoalConfig
+from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Vector
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.nets import stored
+from scene_graph_ros.nets.running import trained
 from scene_graph_ros.nets.shapes import MODEL, ShapeSpace
 
 # How far a code may stray from a learned one of its class, as a share of a code's usual length.
@@ -28,11 +29,12 @@ SWELL = 0.006  # keeps thin legs whole between the cells
 class Shapes:
     """The shape space, by class."""
 
-    def __init__(self, weights: str = '') -> None:
+    def __init__(self, weights: str = '', device: str = 'cpu') -> None:
         path = stored.path_of(MODEL, weights)
-        self._net = stored.read_net(path, MODEL, ShapeSpace)
+        self._run = trained(MODEL, ShapeSpace, weights, device)
+        self._net = self._run.net
         self.name = hashlib.sha256(path.read_bytes()).hexdigest()[:12]
-        self._codes, self._sizes = self._net.codes.numpy(), np.array(self._net.sizes)
+        self._codes, self._sizes = self._net.codes.cpu().numpy(), np.array(self._net.sizes)
         self.examples: list[tuple[str, Vector]] = [
             (label, tuple(size))
             for label, size in zip(self._net.labels, self._sizes.tolist(), strict=True)
@@ -75,7 +77,7 @@ class Shapes:
         """AtlasNet's points, in the unit cube."""
         steps = (torch.arange(PATCH_SIDE) + 0.5) / PATCH_SIDE
         codes = torch.from_numpy(code).float()[None]
-        points = self._net.atlas(codes, torch.cartesian_prod(steps, steps))[0]
+        points = self._run(self._net.atlas, codes, torch.cartesian_prod(steps, steps))[0]
         return points.numpy().clip(-0.5, 0.5).astype(float)
 
     def ledge(self, code: Array) -> float:
@@ -85,11 +87,11 @@ class Shapes:
         return float(np.quantile(under, 0.9) + 0.5) if len(under) else 1.0
 
     def dressed(
-        self, node: Node, code: Array | None, settings: GoalConfig, rng: np.random.Generator
+        self, node: Node, code: Array | None, config: Config, rng: np.random.Generator
     ) -> Node:
         """The node with a shape's points, filling its box. With no such shape it stays a box."""
         assert node.box
-        if settings.shapes == 'catalogue' and (found := _modelled(node, rng)):
+        if config.goal.shapes == 'catalogue' and (found := _modelled(node, rng)):
             return found
         if code is None:
             return node
@@ -115,7 +117,9 @@ class Shapes:
         axis = torch.linspace(-REACH, REACH, GRID)
         cells = torch.cartesian_prod(axis, axis, axis).flip(1)  # Open3D's volumes are z, y, x
         code = torch.tensor([shape['code']]).float()
-        field = np.hstack([self._net.sdf(code, some[None]).numpy() for some in cells.split(2048)])
+        field = np.hstack(
+            [self._run(self._net.sdf, code, some[None]).numpy() for some in cells.split(2048)]
+        )
         volume = np.pad(field.reshape(GRID, GRID, GRID) - SWELL, 1, constant_values=0.1)
         surface = open3d.t.geometry.TriangleMesh.create_isosurfaces(open3d.core.Tensor(volume))
         if surface.is_empty():
@@ -125,7 +129,11 @@ class Shapes:
         return node.box.placed(unit * node.box.size), surface.triangle.indices.numpy()
 
 
-shapes = cache(Shapes)
+_shapes = cache(Shapes)
+
+
+def shapes(config: Config) -> Shapes:
+    return _shapes(config.goal.weights, config.compute.device)
 
 
 def _modelled(node: Node, rng: np.random.Generator) -> Node | None:

@@ -176,8 +176,7 @@ def _edit(node: Node, choice: Choice) -> dict[str, Any]:
     tall = holder.kind.holds == 'inside' and holder.box.size[2] > REACH
     boards = holder.is_a('shelf') and holder.points is not None
     inside = any(map(holder.is_a, CLOSED)) or (tall and not boards)
-    posture = 'lying' if node.kind.rests == 'lying on' else 'standing'
-    predicate = 'close by' if choice.beside else f'{posture} {"in" if inside else "on"}'
+    predicate = 'close by' if choice.beside else f'{node.kind.posture} {"in" if inside else "on"}'
     return {'op': 'relate', 'subject': node.id, 'predicate': predicate, 'object': holder.id}
 
 
@@ -195,7 +194,7 @@ def tidy(
         from scene_graph_ros.goals.dreaming import surprise
 
         oddness = surprise(graph, config)
-    tidier, goal = Tidier(graph, say, preferences(config.goal), oddness), Goal(graph, (), graph)
+    tidier, goal = Tidier(graph, say, preferences(config), oddness), Goal(graph, (), graph)
     waiting = {
         i: choices[:TRIED]
         for i, node in sorted(world.nodes.items(), key=lambda pair: -len(world.below(pair[0])))
@@ -207,7 +206,7 @@ def tidy(
             for choice in choices[:most]:
                 edits = resolved(graph.among([i, choice.holder.id]), _edit(graph.node(i), choice))
                 try:
-                    done = goal_of(goal.graph, world, edits, seed, config.goal)
+                    done = goal_of(goal.graph, world, edits, seed, config)
                 except Infeasible:
                     continue
                 step = Step(*done.steps[0][:2], choice.reason)

@@ -39,6 +39,12 @@ class Node:
         return kind_of(self.label)
 
     @property
+    def solid(self) -> Box:
+        """Its box, where it is known to have one."""
+        assert self.box
+        return self.box
+
+    @property
     def hierarchy(self) -> tuple[str, ...]:
         """Its classes, narrowest first: armchair, chair, seat, furniture, object."""
         return self.kind.hierarchy

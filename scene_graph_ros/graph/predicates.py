@@ -11,6 +11,8 @@ from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Box, compare_footprints
 from scene_graph_ros.graph.vocabulary import plain
 
+VIEW_YAW = np.pi / 2  # 3DSSG's observer looks along +y, and so does the networks'
+
 # Calibrated on 3DSSG, whose boxes come from partial scans.
 CONTACT = 0.2  # scans miss the underside of things, and the strip of wall behind them
 UNSCANNED = 0.15  # of a large fixed thing's diagonal: furniture hides where a wall meets the floor

@@ -45,6 +45,11 @@ class Kind:
     def structural(self) -> bool:
         return 'structure' in self.hierarchy
 
+    @property
+    def posture(self) -> str:
+        """How it is when it has been set down: standing or lying."""
+        return 'lying' if self.rests == 'lying on' else 'standing'
+
     def is_a(self, name: str) -> bool:
         return name in self.hierarchy
 

@@ -6,14 +6,16 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, unknown
 from scene_graph_ros.geometry.arrays import Array, fast_kernel
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.layers.disparity import NOISE
 from scene_graph_ros.layers.instances import find_instances
-from scene_graph_ros.layers.ldi import Ldi
+from scene_graph_ros.layers.ldi import ROOM, Ldi
 from scene_graph_ros.layers.memory import Memory
+from scene_graph_ros.layers.prediction import predict
 from scene_graph_ros.layers.repair import repaired
 from scene_graph_ros.layers.sheets import Canvas, Sheet, background, object_sheets
 from scene_graph_ros.limits import MAX_LDI_PIXELS, check_limit
@@ -29,42 +31,63 @@ def build_ldi(
     layers: str = 'two',
     graph: SceneGraph | None = None,
     memory: Memory | None = None,
+    config: Config | None = None,
 ) -> Ldi:
     """Repair a frame's depth, and add what is hidden.
 
     `layers` is `one`, `two` (a foreground and a background), or `objects` (a layer for each
     instance, and the empty room). With a `graph`, instances carry its node ids. A `memory` gives
     what earlier frames saw, and takes in this one. Both of those need `world_T_camera`.
+    A frame without depth has it predicted. `ldi.quality` says how hidden layers are completed.
     """
     if layers not in KINDS:
         raise InputError(unknown('kind of layers', layers, KINDS))
     if frame.color is None:
         raise InputError('an LDI needs a colour image; give the frame one, or set input.color')
-    if not SMALLEST <= min(frame.depth.shape) <= max(frame.depth.shape) <= LARGEST:
-        raise InputError(
-            f'an LDI needs sides of {SMALLEST} to {LARGEST} pixels, not {frame.depth.shape}'
-        )
+    check_size(frame)
+    config, foreground = config or Config(), None
+    if frame.color_only:
+        depth, foreground, _ = predict(frame, config)
+        frame = replace(frame, depth=depth)
+    if not frame.measured and (graph or memory):
+        raise InputError('a graph and a memory are metric, so they need measured depth')
     if not frame.depth.any():
         raise InputError('the depth image has no valid pixel, so there is nothing to build on')
     if frame.world_T_camera is None and (graph or memory):
         raise InputError('a graph or a memory needs the pose: give the Frame a world_T_camera')
+    assert frame.color is not None
     front = repaired(frame.color, frame.depth, frame.camera.fx)
     canvas = Canvas.of(frame.color, front, frame.camera)
     recall = memory.recall(frame, canvas) if memory else None
     ids, labels, sheets = None, dict[int, str](), []
+    learned = None
+    if config.ldi.quality == 'learned':
+        from scene_graph_ros.layers.learned import Completer
+
+        learned = Completer(config)
     if layers == 'objects':
-        instances = find_instances(frame, canvas, graph)
+        instances = find_instances(frame, canvas, graph, foreground)
         ids, labels, sheets = (
             instances.ids,
             instances.labels,
-            object_sheets(canvas, instances, recall),
+            object_sheets(canvas, instances, recall, learned),
         )
     elif layers == 'two':
         sheets = [background(canvas, recall)]
+        if learned:
+            covered = find_instances(frame, canvas, graph, foreground).ids != ROOM
+            sheets = [learned.background(canvas, covered, sheets[0])]
     seen = cv2.cvtColor(frame.color, cv2.COLOR_RGB2RGBA)
     seen.view(np.uint32)[:] &= 0xFFFFFF
     ldi = stacked(frame.camera, 2 * canvas.pad, Sheet(front, seen, ids), sheets)
-    return replace(ldi, labels=labels, world_T_camera=frame.world_T_camera, stamp=frame.stamp)
+    where = {name: getattr(frame, name) for name in ('world_T_camera', 'stamp', 'measured')}
+    return replace(ldi, labels=labels, **where)
+
+
+def check_size(frame: Frame) -> None:
+    if not SMALLEST <= min(frame.depth.shape) <= max(frame.depth.shape) <= LARGEST:
+        size = f'{frame.camera.width}x{frame.camera.height}'
+        raise InputError(f'layers need sides of {SMALLEST} to {LARGEST} pixels, not {size}')
 
 
 def stacked(camera: Camera, margin: int, front: Sheet, sheets: list[Sheet]) -> Ldi:

@@ -1,16 +1,12 @@
-"""The one filler. Rays in eight directions find the surfaces round a hole, and the best goes on."""
+"""The geometric filler. Rays in eight directions find the surfaces round a hole to go on."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 from numpy import float32 as f32
 
-from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.arrays import Array, fast_kernel
-from scene_graph_ros.layers.disparity import NOISE, reciprocal, step
-from scene_graph_ros.sensors.frame import Frame
+from scene_graph_ros.layers.disparity import NOISE, step
 
 # What each pixel is to the filler.
 KNOWN, HOLE, OTHER, COVER = range(4)  # OTHER is looked past; COVER is known, and may hide something
@@ -25,6 +21,7 @@ FAR_BIAS = f32(1.2)  # in doubt, it is the farthest surface that goes on
 SHADOW = f32(3)  # the more so behind a near thing, and in its shadow, as a sensor's holes are
 LIKENESS = f32(16)  # the difference of colour that halves a surface's weight
 PARALLAX = f32(0.3)  # metres of head movement for which what a COVER hides is filled in
+BEHIND = f32(0.995)  # the most that a filled disparity is of the one that covered it
 
 
 class Filled(NamedTuple):
@@ -33,37 +30,6 @@ class Filled(NamedTuple):
     disparity: Array
     color: Array
     origin: Array  # the flat index of a pixel of the surface that was continued
-
-
-def inpaint(frame: Frame, mask: Array) -> Frame:
-    """The frame with colour and depth filled in under an (H, W) boolean mask.
-
-    Where the mask covers known depth, only surfaces that pass behind it are continued.
-    """
-    mask = np.asarray(mask)
-    if mask.shape != frame.depth.shape or mask.dtype.kind not in 'biu':
-        raise InputError(
-            f'the mask must be boolean and {frame.depth.shape}, not {mask.dtype} {mask.shape}'
-        )
-    mask, disparity = mask != 0, reciprocal(frame.depth)
-    if not disparity[~mask].any():
-        raise InputError('there is no valid depth outside the mask to fill it from')
-    color = np.zeros((*mask.shape, 3), np.uint8) if frame.color is None else frame.color
-    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
-    for reach in (40, max(mask.shape)):  # the surroundings are nearly always enough
-        window = np.s_[
-            max(y - reach, 0) : y + height + reach, max(x - reach, 0) : x + width + reach
-        ]
-        roles = np.where(mask[window], HOLE, np.where(disparity[window] > 0, KNOWN, OTHER))
-        if (roles == KNOWN).mean() > 0.1:
-            break
-    filled = fill_all(color[window], disparity[window], roles, frame.camera.fx)
-    color, depth, hole = color.copy(), frame.depth.copy(), mask[window]
-    color[window][hole], depth[window][hole] = (
-        filled.color[hole],
-        reciprocal(filled.disparity)[hole],
-    )
-    return replace(frame, color=None if frame.color is None else color, depth=depth, masks=None)
 
 
 def fill(
@@ -100,7 +66,7 @@ def fill_all(
         done = holes & (filled > 0)
         disparity[done], roles[done] = filled[done], KNOWN
     return Filled(
-        np.where(front > 0, np.minimum(disparity, f32(0.995) * front), disparity), color, origin
+        np.where(front > 0, np.minimum(disparity, BEHIND * front), disparity), color, origin
     )
 
 

@@ -25,12 +25,15 @@ SMALLEST = 6  # pixels
 _UNDECIDED = np.iinfo(np.int32).min
 
 
-def find_instances(frame: Frame, canvas: Canvas, graph: SceneGraph | None) -> Instances:
+def find_instances(
+    frame: Frame, canvas: Canvas, graph: SceneGraph | None, foreground: Array | None = None
+) -> Instances:
     """The ids are the graph's node ids, or else the frame's masks, or else segments.
 
-    With a graph, an object that it lacks has a negative id.
+    With a graph, an object that it lacks has a negative id. Predicted depth is too rough to tell
+    the room by its planes, so it comes with its `foreground`.
     """
-    inner = np.s_[canvas.pad : -canvas.pad, canvas.pad : -canvas.pad]
+    inner = canvas.inner
     depth = reciprocal(canvas.disparity[inner].copy())
     small = Frame(color=canvas.color[inner], depth=depth, camera=canvas.camera.padded(-canvas.pad))
     surface, turn = Surface.of(depth, small.camera), _upright(frame)
@@ -61,6 +64,8 @@ def find_instances(frame: Frame, canvas: Canvas, graph: SceneGraph | None) -> In
         rays = small.camera.unproject(np.ones_like(depth))
         for level in levels:  # far away, noise alone takes points off a plane
             ids[(ids == _UNDECIDED) & (abs(rays @ level - 1 / depth) < NOISE / 2)] = ROOM
+        if foreground is not None:
+            ids = np.where(foreground[::2, ::2], _UNDECIDED, ROOM).astype(np.int32)
         ids = _decided(ids, segment(small), -1 if graph else 1)
     cores = ids.astype(np.int32)
     ids = _with_rims(cores.copy())

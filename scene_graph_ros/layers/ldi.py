@@ -55,6 +55,7 @@ class Ldi:
     labels: Mapping[int, str] = field(default_factory=dict)
     world_T_camera: Array | None = None
     stamp: float = 0.0
+    measured: bool = True  # false if its depth was predicted from colour
 
     def __post_init__(self) -> None:
         shape = (*self.disparity.shape[:1], self.canvas.height, self.canvas.width)

@@ -10,10 +10,9 @@ from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.layers.building import build_ldi
 from scene_graph_ros.layers.ldi import Ldi
 from scene_graph_ros.layers.memory import Memory
-from scene_graph_ros.sensors.assembler import Assembler
-from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.health import Health
 from scene_graph_ros.sensors.messages import Message
+from scene_graph_ros.sensors.newest import Newest
 from scene_graph_ros.sensors.topics import Selection
 
 
@@ -24,7 +23,7 @@ class LiveLayers:
         self._config, self._health = config, health
         self.graph: SceneGraph | None = None
         self.frame_id = ''
-        self._assembler: Assembler | None = None
+        self._newest = Newest(config.input, health)
         self._memory = Memory()
         self._hidden: tuple[Sequence[int | str], bool] = (), False
 
@@ -43,18 +42,14 @@ class LiveLayers:
         self, selection: Selection, messages: Iterable[tuple[str, float, Message]]
     ) -> Ldi | None:
         """The LDI, posed in `frame_id`, if a frame has become complete."""
-        self._assembler = self._assembler or Assembler(
-            selection, self._config.input, self._health, roaming=True
-        )
-        self._assembler.follow(selection)
-        for topic, _, message in messages:
-            self._assembler.feed(topic, message)
-        if not (scans := self._assembler.take(newest_only=True)):
+        if (found := self._newest.feed(selection, messages)) is None:
             return None
-        frame, world = scans[-1], self._assembler.world
-        if not isinstance(frame, Frame):
-            raise InputError(
-                f'an LDI needs images or an organized cloud, and {selection.main} is neither'
+        frame, world = found
+        if frame.measured:
+            self._health.notes.pop('depth', None)
+        else:
+            self._health.note(
+                'depth', f'{selection.color} has no depth topic, so depth is predicted'
             )
         if world.frame != self.frame_id:
             self.frame_id, self._memory = world.frame, Memory()
@@ -63,11 +58,14 @@ class LiveLayers:
         ldi = build_ldi(
             frame,
             layers='objects' if hidden or everything else self._config.ldi.layers,
-            graph=graph,
-            memory=self._memory if self._config.ldi.memory and not world.fixed else None,
+            graph=graph if frame.measured else None,
+            memory=self._memory
+            if self._config.ldi.memory and frame.measured and not world.fixed
+            else None,
+            config=self._config,
         )
         if everything or hidden:
             ldi = ldi.room() if everything else ldi.hide(*hidden, strict=False)
-        if world.level_T_world is None:
+        if world.level_T_world is None or not frame.measured:
             return ldi
         return replace(ldi, world_T_camera=invert(world.level_T_world) @ frame.world_T_camera)

@@ -1,8 +1,8 @@
 """Hidden layers: one background (PBO), or one for each object (OMLD); thesis chapter 3."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
@@ -10,11 +10,15 @@ from scipy import ndimage
 
 from scene_graph_ros.geometry.arrays import Array, fast_kernel
 from scene_graph_ros.geometry.camera import Camera
+from scene_graph_ros.geometry.masks import Window, hull
 from scene_graph_ros.layers.disparity import NOISE
 from scene_graph_ros.layers.filling import COVER, HOLE, KNOWN, OTHER, Filled, fill, fill_all
 from scene_graph_ros.layers.ldi import ROOM
 from scene_graph_ros.layers.repair import halved, shrunk
 from scene_graph_ros.layers.warping import MAX_LAYERS
+
+if TYPE_CHECKING:
+    from scene_graph_ros.layers.learned import Completer
 
 MARGIN = 0.1  # of the image's longer side: a quick turn of the head during one camera frame
 BEYOND = 0.8  # a remembered surface that is much further than the edge shows lies behind that one
@@ -47,11 +51,14 @@ class Canvas:
         )
         return cls(even.resized(even.width // 2, even.height // 2).padded(pad), pad, *images)
 
+    @property
+    def inner(self) -> Window:
+        """The part that the frame covers."""
+        return np.s_[self.pad : -self.pad, self.pad : -self.pad]
+
     def bounded(self, disparity: Array) -> Array:
         """A slope that is continued far enough reaches infinity, but a room does not."""
-        least = (
-            cv2.minMaxLoc(self.disparity[self.pad : -self.pad, self.pad : -self.pad])[0] / DEEPEST
-        )
+        least = cv2.minMaxLoc(self.disparity[self.inner])[0] / DEEPEST
         return np.maximum(disparity, np.float32(least)) * (disparity > 0)
 
     def placed(self, image: Array) -> Array:
@@ -110,14 +117,17 @@ def _with(sheet: Sheet, disparity: Array, texels: Array, least: Array | float = 
     )
 
 
-def object_sheets(canvas: Canvas, instances: Instances, recall: Recall | None) -> list[Sheet]:
+def object_sheets(
+    canvas: Canvas, instances: Instances, recall: Recall | None, learned: 'Completer | None' = None
+) -> list[Sheet]:
     """Each instance completed behind the others, and the empty room, sorted at each pixel."""
-    front, focal, outside = canvas.disparity, canvas.camera.fx, canvas.disparity == 0
+    front, outside = canvas.disparity, canvas.disparity == 0
     ids, cores, _, planes = instances
     shape = MAX_LAYERS - 1, *ids.shape
     stack = np.zeros(shape, np.float32), np.zeros((*shape, 4), np.uint8), np.zeros(shape, np.int32)
 
-    room = _empty_room(canvas, (ids != ROOM) | outside, planes)
+    room = empty_room(canvas, (ids != ROOM) | outside, planes)
+    room = learned.room(canvas, ids != ROOM, room) if learned else room
     if recall:
         near = room.disparity / np.maximum(1 - THICKNESS / 5 * room.disparity, 0.5)
         room = _with(room, *recall(np.where(outside, near, np.minimum(near, front - NOISE))))
@@ -131,27 +141,16 @@ def object_sheets(canvas: Canvas, instances: Instances, recall: Recall | None) -
     back = _with(_sheet(filled), back.disparity * same, back.texels)  # or it has another owner
     _insert(*stack, 0, 0, back.disparity * kept, back.texels, owners)
 
-    values, numbers = np.unique(np.where(outside, ROOM, ids), return_inverse=True)
-    for value, window in zip(
-        values, ndimage.find_objects(numbers.reshape(ids.shape) + 1), strict=True
-    ):
-        own = (cores[window] == value) & ~outside[window]
-        others = (ids[window] != ROOM) & (ids[window] != value)
-        if value == ROOM or not own.any() or not (hidden := _hull(own) & others).any():
-            continue
-        roles = np.where(own, KNOWN, np.where(hidden, HOLE, OTHER))
-        part = _sheet(fill(canvas.color[window], front[window], roles, focal))
-        _insert(
-            *stack, window[0].start, window[1].start, *part[:2], np.full(own.shape, value, np.int32)
-        )
-
+    for value, (rows, columns), part in (learned.objects if learned else _hulls)(canvas, instances):
+        owner = np.full(part.disparity.shape, value, np.int32)
+        _insert(*stack, rows.start, columns.start, part.disparity, part.texels, owner)
     for disparity, texels in zip(*stack[:2], strict=True):
         if disparity.any():  # so that sampling at its rim blends with a like colour
             cv2.copyTo(back.texels, (disparity == 0).view(np.uint8), texels)
     return [Sheet(*layer) for layer in zip(*stack, strict=True) if layer[0].any()]
 
 
-def _empty_room(canvas: Canvas, covered: Array, planes: list[Array]) -> Sheet:
+def empty_room(canvas: Canvas, covered: Array, planes: list[Array]) -> Sheet:
     """Each plane goes on until it meets the next. Where there is none, the filler decides."""
     front, focal, color = canvas.disparity, canvas.camera.fx, canvas.color.copy()
     rays = canvas.camera.unproject(np.ones_like(front))
@@ -177,9 +176,18 @@ def _empty_room(canvas: Canvas, covered: Array, planes: list[Array]) -> Sheet:
     return _sheet(filled._replace(disparity=canvas.bounded(filled.disparity) * covered))
 
 
-def _hull(mask: Array) -> Array:
-    hull = cv2.convexHull(cv2.findNonZero(mask.view(np.uint8)))
-    return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), hull, (1,)) > 0
+def _hulls(canvas: Canvas, instances: Instances) -> Iterator[tuple[int, Window, Sheet]]:
+    """Each object continued behind the others, as far as its convex hull."""
+    (ids, cores, *_), front = instances, canvas.disparity
+    values, numbers = np.unique(np.where(front == 0, ROOM, ids), return_inverse=True)
+    windows = ndimage.find_objects(numbers.reshape(ids.shape) + 1)
+    for value, window in zip(values, windows, strict=True):
+        own = (cores[window] == value) & (front[window] > 0)
+        others = (ids[window] != ROOM) & (ids[window] != value)
+        if value != ROOM and own.any() and (hidden := hull(own) & others).any():
+            roles = np.where(own, KNOWN, np.where(hidden, HOLE, OTHER))
+            filled = fill(canvas.color[window], front[window], roles, canvas.camera.fx)
+            yield value, window, _sheet(filled)
 
 
 @fast_kernel

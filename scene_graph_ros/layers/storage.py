@@ -17,6 +17,7 @@ _ARRAYS = ('disparity', 'texels', 'ids', 'world_T_camera')
 def save(ldi: Ldi, path: PathLike) -> None:
     state = {'format': FORMAT, 'version': VERSION, 'camera': asdict(ldi.camera)}
     state |= {'margin': ldi.margin, 'stamp': ldi.stamp, 'labels': dict(ldi.labels)}
+    state |= {'measured': ldi.measured}
     arrays = {name: getattr(ldi, name) for name in _ARRAYS if getattr(ldi, name) is not None}
     text = json.dumps(state, default=lambda number: number.item())
     with atomic_write(path) as file:
@@ -28,6 +29,7 @@ def load(path: PathLike) -> Ldi:
         ldi = Ldi(
             camera=Camera(**state['camera']),
             margin=int(state['margin']),
+            measured=bool(state['measured']),
             stamp=float(state['stamp']),
             labels={int(i): str(label) for i, label in state['labels'].items()},
             **{name: arrays[name] for name in _ARRAYS if name in arrays},

@@ -48,15 +48,13 @@ class Mapper:
     ) -> None:
         self.config = config or Config()
         self.frame_id = self.config.input.world_frame or 'map'
-        self.device, self._teacher = 'none', None
+        self._teacher = None
         if self.config.detector.examples:
             from scene_graph_ros.nets.examples import Examples
 
-            self._teacher = Teacher(Examples(self.config.detector), 2 if realtime else None)
+            self._teacher = Teacher(Examples(self.config), 2 if realtime else None)
         own = detect is None and self.config.detector.enabled and not self.config.input.masks
-        self._namer = (
-            Namer(self.config.detector, realtime) if own and self.config.detector.points else None
-        )
+        self._namer = Namer(self.config, realtime) if own and self.config.detector.points else None
         workers = 1
         if own and colored:
             from scene_graph_ros.nets.detector import Detector
@@ -64,8 +62,7 @@ class Mapper:
             # Offline, a detection on each core beats sharing one. Live, the camera keeps a core.
             workers = 1 if realtime else min(cores(), Keyframes.LAG)
             threads = max(1, min((cores() - realtime) // workers, 8))
-            detect = detector = Detector(self.config.detector, threads)
-            self.device = detector.device
+            detect = Detector(self.config, threads)
         self._keyframes = Keyframes(detect, realtime, workers)
         self._realtime = realtime
         self._log, self._relations = EventLog(), Relations()
@@ -100,6 +97,11 @@ class Mapper:
     def _add_frame(self, frame: Frame) -> None:
         if frame.world_T_camera is None:
             raise InputError('the mapper needs a pose: give the Frame a world_T_camera with z up')
+        if frame.color_only or not (frame.measured or self.config.map.predicted_depth):
+            raise InputError(
+                'the map is metric, and this frame has no measured depth; to map a guess all '
+                'the same, pass it through predict_depth and set map.predicted_depth'
+            )
         # A segmenter that is slower than the camera labels few frames, and those must all count.
         labelled = frame.masks is not None and not self._had_masks
         self._had_masks = frame.masks is not None
@@ -162,9 +164,7 @@ class Mapper:
     @property
     def naming(self) -> bool:
         """Whether keyframes are still with the detector, so that the graph may yet change."""
-        return len(self._keyframes) > 0 or any(
-            one and one.behind for one in (self._teacher, self._namer)
-        )
+        return len(self._keyframes) > 0 or bool(self._teacher and self._teacher.behind)
 
     def events(self) -> list[Event]:
         """How the results of `graph` have changed since this was last called, oldest first."""

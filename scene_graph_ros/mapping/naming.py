@@ -1,13 +1,13 @@
 """SGPN's say on a map's labels and supports. Geometry has the veto."""
 
-import threading
 from collections import defaultdict
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.config import DetectorConfig
+from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Box, box_rows, near_pairs
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
@@ -17,6 +17,7 @@ from scene_graph_ros.nets import stored
 from scene_graph_ros.nets.tables import PREDICATES
 
 if TYPE_CHECKING:
+    from scene_graph_ros.nets.running import Runner
     from scene_graph_ros.nets.sgpn import Sgpn
 
 # A wrong label is worse than none. A name that was given is kept while it stays likely.
@@ -39,38 +40,29 @@ class _Opinion(NamedTuple):
 
 
 class Namer:
-    """Looks only at what has changed. With `realtime`, it says nothing until its network loads."""
+    """Looks only at what has changed; with `realtime`, only at what has changed noticeably."""
 
-    def __init__(self, config: DetectorConfig, realtime: bool) -> None:
-        self._realtime, self._opinions = realtime, dict[int, _Opinion]()
-        self._net: Sgpn | None = None
-        self._loading: threading.Thread | None = None
-        stored.read(path := stored.path_of('sgpn', config.weights), 'sgpn')  # refuse a bad file now
-        self._path = path
+    def __init__(self, config: Config, realtime: bool) -> None:
+        self._config, self._realtime, self._opinions = config, realtime, dict[int, _Opinion]()
+        stored.read(
+            stored.path_of('sgpn', config.detector.weights), 'sgpn'
+        )  # refuse a bad file now
+        if realtime:  # or the first graph would wait for it
+            _ = self.run
 
-    @property
-    def behind(self) -> bool:
-        return bool(
-            self._loading and not self._opinions and (self._loading.is_alive() or self._net)
-        )
-
-    def _load(self) -> None:
+    @cached_property
+    def run(self) -> 'Runner[Sgpn]':
+        from scene_graph_ros.nets.running import trained
         from scene_graph_ros.nets.sgpn import MODEL, Sgpn
 
-        self._net = stored.read_net(self._path, MODEL, Sgpn)
+        return trained(MODEL, Sgpn, self._config.detector.weights, self._config.compute.device)
 
     def nodes(self, graph: SceneGraph) -> list[Node]:
         """The graph's nodes, with names for those that had none."""
         things = [node for node in graph.nodes if node.box and not node.kind.structural]
-        if things and not (self._net or self._loading):
-            if self._realtime:
-                self._loading = threading.Thread(target=self._load, name='sgpn', daemon=True)
-                self._loading.start()
-            else:
-                self._load()
         self._opinions = {n.id: self._opinions[n.id] for n in things if n.id in self._opinions}
-        if self._net and (stale := {node.id for node in things if self._is_stale(node)}):
-            self._consider(self._net, graph, stale)
+        if stale := {node.id for node in things if self._is_stale(node)}:
+            self._consider(graph, stale)
         return list(map(self._named, graph.nodes))
 
     def _is_stale(self, node: Node) -> bool:
@@ -79,7 +71,7 @@ class Namer:
             return old is None or old.box != node.box
         return bool(abs(old.box.row - node.box.row).max() > SHIFT)
 
-    def _consider(self, net: 'Sgpn', graph: SceneGraph, stale: set[int]) -> None:
+    def _consider(self, graph: SceneGraph, stale: set[int]) -> None:
         from scene_graph_ros.nets.sgpn import Scanned
 
         nodes = [node for node in graph.nodes if node.box]
@@ -89,7 +81,8 @@ class Namer:
         )
         near = {nodes[i].id for i in near_pairs(rows, CONTEXT, involving=marked)[0]}
         ids, scanned = Scanned.of(graph.among(near | stale))
-        logits, related = net(scanned)[0], defaultdict[int, dict[int, Array]](dict)
+        net = self.run.net
+        logits, related = self.run(net, scanned)[0], defaultdict[int, dict[int, Array]](dict)
         for (a, b), chances in zip(
             scanned.ends.T, logits.predicates.sigmoid().numpy(), strict=True
         ):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from scene_graph_ros.config import DetectorConfig
+from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.nets import eight_bit
@@ -22,15 +22,16 @@ WIDEST = 2.0  # times the shorter side; a panorama is squeezed rather than costi
 class Detector:
     """Each call uses `threads` cores."""
 
-    def __init__(self, config: DetectorConfig, threads: int) -> None:
+    def __init__(self, settings: Config, threads: int) -> None:
+        config, device = settings.detector, settings.compute.device
         self._net: eight_bit.EightBit | TorchDetector
-        if config.quantize and config.model in eight_bit.MODELS and runs_on_cpu(config.device):
+        if config.quantize and config.model in eight_bit.MODELS and runs_on_cpu(device):
             self._net = eight_bit.EightBit(config.model, threads)
         else:
             from scene_graph_ros.nets import torch_detector
 
-            self._net = torch_detector.TorchDetector(config.model, config.device, threads)
-        self._config, self.device = config, self._net.device
+            self._net = torch_detector.TorchDetector(config.model, device, threads)
+        self._config = config
 
     def __call__(self, color: Array) -> list[Detection]:
         sides = np.divide(color.shape[1::-1], min(color.shape[:2])).clip(max=WIDEST)

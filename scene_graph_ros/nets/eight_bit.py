@@ -12,6 +12,7 @@ from huggingface_hub import constants
 from scene_graph_ros.errors import InputError, first_line, log
 from scene_graph_ros.files import atomic_write
 from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.nets.device import IN_USE
 
 MODELS = ('facebook/detr-resnet-50',)  # those whose accuracy in 8 bits has been measured
 RECIPE = 1  # raise it when `conversion` or the picture changes
@@ -21,7 +22,7 @@ CALIBRATION, VIEWS = Path(__file__).with_name('calibration.jpg'), 6
 class EightBit:
     """Scores, labels and boxes from an RGB image. It may be called from several threads."""
 
-    device, size = 'cpu', None
+    size = None
 
     def __init__(self, name: str, threads: int) -> None:
         path = Path(constants.HF_ASSETS_CACHE, 'scene_graph_ros', f'{name}.{RECIPE}.onnx')
@@ -33,6 +34,7 @@ class EightBit:
             self._session = onnxruntime.InferenceSession(model, options, ['CPUExecutionProvider'])
         except Exception as error:  # its errors share no base class
             raise InputError(f'cannot load {path} ({first_line(error)}); delete it') from error
+        IN_USE[name] = 'cpu, in 8 bits'
         self.names: list[str] = json.loads(self._session.get_modelmeta().description)
 
     def __call__(self, color: Array) -> list[Array]:

@@ -6,25 +6,23 @@ import cv2
 import numpy as np
 import torch
 import transformers
-from PIL import Image, ImageOps
 
-from scene_graph_ros.config import DetectorConfig
+from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.files import reading
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.graph.vocabulary import spelling
-from scene_graph_ros.limits import MAX_PIXELS, check_limit
 from scene_graph_ros.nets.pretrained import Pretrained
+from scene_graph_ros.sensors.photos import SUFFIXES, read_color
 
 SIDE = 224
-SUFFIXES = ('.jpg', '.jpeg', '.png', '.webp', '.bmp')
 
 
 class Examples:
     """A folder with one subfolder of pictures for each label."""
 
-    def __init__(self, config: DetectorConfig) -> None:
+    def __init__(self, settings: Config) -> None:
+        config = settings.detector
         folder = Path(config.examples).expanduser()
         files = [
             file
@@ -36,20 +34,21 @@ class Examples:
                 f'no example pictures in {folder}; put them in as {folder}/LABEL/1.jpg'
             )
         self._net = Pretrained(
-            transformers.AutoModel, config.embedder, config.device, 'detector.embedder'
+            transformers.AutoModel, config.embedder, settings.compute.device, 'detector.embedder'
         )
         self._threshold = config.similarity
         self._labels = [spelling(file.parent.name) for file in files]
-        self._embeddings = np.array([self.embed(_read(file)) for file in files])
+        self._embeddings = np.array([self.embed(read_color(file)) for file in files])
 
-    @torch.inference_mode()
     def embed(self, color: Array) -> Array:
         """A unit vector for an RGB picture of one object."""
         scale = SIDE / max(color.shape)  # whole patches of 14 pixels, in the picture's own shape
         width, height = (14 * max(4, round(side * scale / 14)) for side in color.shape[1::-1])
-        pixels = self._net.pixels(torch.from_numpy(resized(color, width, height)[None]))
-        token = self._net.model(pixel_values=pixels).last_hidden_state[0, 0]
-        return torch.nn.functional.normalize(token.float(), dim=0).cpu().numpy()
+        token = self._net.run(self._token, torch.from_numpy(resized(color, width, height)[None]))
+        return torch.nn.functional.normalize(token, dim=0).numpy()
+
+    def _token(self, image: torch.Tensor) -> torch.Tensor:
+        return self._net.model(pixel_values=self._net.pixels(image)).last_hidden_state[0, 0]
 
     def __call__(self, jpeg: bytes) -> tuple[str, float] | None:
         """The label of the most similar example and the similarity, if that is high enough."""
@@ -61,13 +60,3 @@ class Examples:
             if similarity[best] >= self._threshold
             else None
         )
-
-
-def _read(path: Path) -> Array:
-    try:
-        with Image.open(path) as image:
-            with reading(path):
-                check_limit(image.width * image.height, 2 * MAX_PIXELS, 'pixels')
-            return np.array((ImageOps.exif_transpose(image) or image).convert('RGB'))
-    except (OSError, Image.DecompressionBombError) as error:
-        raise InputError(f'cannot read {path} as a picture; remove it or save it again') from error

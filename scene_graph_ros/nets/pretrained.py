@@ -10,6 +10,7 @@ import transformers
 
 from scene_graph_ros.errors import InputError, first_line
 from scene_graph_ros.nets.device import choose_device, fastest_precision
+from scene_graph_ros.nets.running import Runner
 
 
 class Pretrained:
@@ -23,21 +24,21 @@ class Pretrained:
         setting: str,
         dtype: torch.dtype | None = None,
     ) -> None:
-        self.device = choose_device(device)
-        self.dtype = dtype or fastest_precision(self.device)
+        chosen = choose_device(device)
         model, self.processor = load(auto_class, transformers.AutoImageProcessor, name, setting)
         _fold_batch_norms(model)
-        self.model = model.to(self.device, self.dtype, memory_format=torch.channels_last)
+        self.model = model.to(dtype or fastest_precision(chosen), memory_format=torch.channels_last)
+        self.run = Runner(model, name, chosen)
 
     def pixels(self, images: torch.Tensor) -> torch.Tensor:
         """(N, H, W, 3) uint8 RGB as the batch that the model takes."""
-        scaled = images.to(self.device).float()
+        scaled = images.float()
         if self.processor.do_rescale:
             scaled *= self.processor.rescale_factor
         if self.processor.do_normalize:
             scaled -= scaled.new_tensor(self.processor.image_mean)
             scaled /= scaled.new_tensor(self.processor.image_std)
-        return scaled.to(self.dtype).permute(0, 3, 1, 2)
+        return scaled.to(self.model.dtype).permute(0, 3, 1, 2)
 
 
 def load(auto_class: Any, processor_class: Any, name: str, setting: str) -> tuple[Any, Any]:

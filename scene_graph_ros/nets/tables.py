@@ -1,6 +1,5 @@
 """Scene graphs as the arrays that the graph networks read."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,11 +8,10 @@ import numpy as np
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.graph.model import SceneGraph
-from scene_graph_ros.graph.predicates import RULES
+from scene_graph_ros.graph.predicates import RULES, VIEW_YAW
 from scene_graph_ros.graph.vocabulary import kind_of
 
 PREDICATES = list(RULES)
-VIEW_YAW = math.pi / 2  # the networks' observer looks along +y, as 3DSSG's does
 _NO_BOX = Box((0, 0, 0), (1, 1, 1))
 
 

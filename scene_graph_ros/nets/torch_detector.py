@@ -17,7 +17,7 @@ class TorchDetector:
     ) -> None:
         auto = transformers.AutoModelForObjectDetection
         self.net = net = Pretrained(auto, name, device, 'detector.model to none, or', dtype)
-        self.device, self._threads = str(net.device), threads
+        self._threads = threads
         labels, fixed = net.model.config.id2label, net.processor.size
         self.names = [labels.get(i, '') for i in range(max(labels) + 1)]
         self.size = (fixed['width'], fixed['height']) if fixed.get('height') else None
@@ -28,8 +28,7 @@ class TorchDetector:
         found = self.net.processor.post_process_object_detection(outputs, 0.0)[0]
         return found['scores'], found['labels'], found['boxes']
 
-    @torch.inference_mode()
     def __call__(self, color: Array) -> list[Array]:
         if threading.current_thread() is not threading.main_thread():  # that one is the caller's
             torch.set_num_threads(self._threads)
-        return [part.cpu().numpy() for part in self.outputs(torch.from_numpy(color[None]))]
+        return [part.numpy() for part in self.net.run(self.outputs, torch.from_numpy(color[None]))]

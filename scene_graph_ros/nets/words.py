@@ -8,7 +8,9 @@ import torch
 import transformers
 
 from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.nets.device import choose_device
 from scene_graph_ros.nets.pretrained import load
+from scene_graph_ros.nets.running import Runner
 
 BATCH, MAX_TOKENS = 64, 32
 
@@ -16,9 +18,10 @@ BATCH, MAX_TOKENS = 64, 32
 class Words:
     """A `transformers` text encoder, with its tokens averaged."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, device: str) -> None:
         classes = transformers.AutoModel, transformers.AutoTokenizer
-        self._model, self._tokenizer = load(*classes, name, 'goal.embedder')
+        model, self._tokenizer = load(*classes, name, 'goal.embedder')
+        self._run = Runner(model, name, choose_device(device))
         self._known: dict[str, Array] = {}
 
     def __call__(self, labels: Sequence[str]) -> Array:
@@ -27,7 +30,10 @@ class Words:
             tokens = self._tokenizer(
                 some, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors='pt'
             )
-            states = self._model(**tokens).last_hidden_state * tokens['attention_mask'][..., None]
+            states = (
+                self._run(self._run.net, **tokens, return_dict=False)[0]
+                * tokens['attention_mask'][..., None]
+            )
             vectors = torch.nn.functional.normalize(states.sum(dim=1).float()).numpy()
             self._known.update(zip(some, vectors, strict=True))
         return np.array([self._known[label] for label in labels])

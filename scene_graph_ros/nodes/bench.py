@@ -1,147 +1,221 @@
-"""A stand-in headset that times the passthrough nodes, in another process, over real DDS."""
+"""The nodes, timed by a stand-in robot that shares their cores."""
 
-import os
+import shutil
 import signal
-import subprocess
-import sys
-import tempfile
 import time
-from collections.abc import Iterator
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
-import rclpy
-from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseStamped
-from rclpy.node import Node
-from sensor_msgs.msg import CameraInfo, Image
-from std_msgs.msg import Header
-from tf2_msgs.msg import TFMessage
+from sensor_msgs.msg import Image
 
+from scene_graph_ros import msg, srv
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, interpolate, invert
-from scene_graph_ros.nodes import convert, convert_layers
+from scene_graph_ros.evaluation.features import FURNITURE, Workload, cost
+from scene_graph_ros.evaluation.processes import mebibytes
+from scene_graph_ros.nodes.convert import graph_message
 from scene_graph_ros.nodes.hmd_warp import EYES, NEWEST
-from scene_graph_ros.nodes.runtime import ros_nodes
+from scene_graph_ros.nodes.process import NODES
+from scene_graph_ros.nodes.standin import StandIn, stand_in
+from scene_graph_ros.nodes.worker import LATCHED
+from scene_graph_ros.places.places import store_of
+from scene_graph_ros.sensors.assembler import SUPERSEDED
 from scene_graph_ros.sensors.frame import Frame
 
-CAMERA_RATE, POSES_A_FRAME = 30, 4
-SECONDS, SETTLING, START_UP = 15, 3, 120
+SECONDS, SETTLING, REPEATS = 20, 4, 5
+WISH = [msg.Edit(phrase='add box on floor')]
+_Heard = list[tuple[float, float]]
 
 
-class _Headset:
-    """Plays the frames back and forth, with head poses between them."""
-
-    def __init__(self, node: Node, frames: list[Frame]) -> None:
-        self._frames, self._ticks = frames + frames[-2:0:-1], 0
-        self._color = node.create_publisher(Image, '/camera/color/image_raw', 2)
-        self._depth = node.create_publisher(Image, '/camera/depth/image_raw', 2)
-        self._info = node.create_publisher(CameraInfo, '/camera/depth/camera_info', 2)
-        self._tf = node.create_publisher(TFMessage, '/tf', 10)
-        self._head = node.create_publisher(PoseStamped, 'head_pose', 1)
-        self.shown: dict[str, list[tuple[float, float]]] = {eye: [] for eye in EYES}
-        self.reports: list[tuple[float, dict[str, str]]] = []
-        for eye, times in self.shown.items():
-            node.create_subscription(
-                Image,
-                f'{eye}/image',
-                lambda data, t=times: t.append(_times(data)),
-                NEWEST,
-                raw=True,
-            )
-        node.create_subscription(DiagnosticArray, '/diagnostics', self._note, 10)
-        node.create_timer(1 / CAMERA_RATE / POSES_A_FRAME, self._tick)
-        self._start, self.sent = time.time(), [0.0]
-
-    def _note(self, report: DiagnosticArray) -> None:
-        self.reports.append((time.time(), {v.key: v.value for v in report.status[0].values}))
-
-    def _pose(self, number: int) -> Array:
-        return np.asarray(self._frames[number % len(self._frames)].world_T_camera)
-
-    def _tick(self) -> None:
-        number, share = divmod(((now := time.time()) - self._start) * CAMERA_RATE, 1)
-        eye = interpolate(self._pose(int(number)), self._pose(int(number) + 1), share)
-        header = Header(stamp=convert.time_message(now), frame_id='map')
-        self._head.publish(
-            PoseStamped(header=header, pose=convert.pose_message(eye @ invert(BODY_T_OPTICAL)))
-        )
-        if number > self._ticks:
-            self._ticks, frame = int(number), self._frames[int(number) % len(self._frames)]
-            header = Header(
-                stamp=convert.time_message(now - share / CAMERA_RATE), frame_id='camera_optical'
-            )
-            tf = convert.tf_message('map', header.frame_id, self._pose(self._ticks))
-            tf.transforms[0].header.stamp = header.stamp
-            self._tf.publish(tf)
-            self._info.publish(convert_layers.info_message(header, frame.camera))
-            self._color.publish(convert_layers.image_message(header, np.asarray(frame.color)))
-            self._depth.publish(
-                convert_layers.image_message(header, (1000 * frame.depth).astype('<u2'), '16UC1')
-            )
-            self.sent.append(now)
+def _counted(robot: StandIn, key: str, start: float) -> float:
+    """How fast one of the diagnostics' counts has risen."""
+    rows = [
+        (moment, int(values[key]))
+        for moment, values in robot.reports
+        if moment > start and key in values
+    ]
+    return (rows[-1][1] - rows[0][1]) / (rows[-1][0] - rows[0][0]) if rows[1:] else 0.0
 
 
-def _times(data: bytes) -> tuple[float, float]:
-    """When a serialized image arrived, and its stamp."""
-    sec, nanosec = np.frombuffer(data, '<i4', 2, 4).tolist()
-    return time.time(), sec + nanosec / 1e9
+def _since(heard: _Heard, start: float) -> Any:
+    return np.array([row for row in heard if row[0] > start]).T
 
 
 def passthrough(frames: list[Frame], config: Config) -> Iterator[str]:
-    os.environ.update(
-        ROS_AUTOMATIC_DISCOVERY_RANGE='LOCALHOST', ROS_DOMAIN_ID=str(60 + os.getpid() % 40)
-    )
-    if os.environ.get('ROS_DISTRO') == 'humble':
-        os.environ['ROS_LOCALHOST_ONLY'] = '1'
-    with tempfile.TemporaryDirectory() as folder, ros_nodes(['headset'], ()) as (node,):
-        (settings := Path(folder, 'settings.yaml')).write_text(
-            config.model_dump_json(exclude={'input'})
-        )
-        line = [
-            sys.executable,
-            '-m',
-            'scene_graph_ros',
-            'run',
-            'ldi,hmd_warp',
-            '--config',
-            str(settings),
-        ]
-        headset, executor = _Headset(node, frames), rclpy.get_global_executor()
-        executor.add_node(node)
-        with subprocess.Popen(line, stderr=subprocess.DEVNULL) as nodes:
-            try:
-                end, built = time.time() + START_UP, list[tuple[float, int]]()
-                while time.time() < end:
-                    executor.spin_once(timeout_sec=0.1)
-                    built = [
-                        (t, int(r['LDIs built']))
-                        for t, r in headset.reports
-                        if int(r.get('LDIs built', 0))
-                    ]
-                    end = built[0][0] + SETTLING + SECONDS if built else end
-            finally:
-                nodes.send_signal(signal.SIGINT)
-    if not built:
-        raise InputError('the nodes built no LDI; see why with scene-graph run ldi')
-    start, camera, built = end - SECONDS, frames[0].camera, built[SETTLING:]
-    left, right = (np.array([row for row in headset.shown[eye] if row[0] > start]) for eye in EYES)
+    with stand_in(config) as robot:
+        eyes = [robot.listen(Image, f'{eye}/image', NEWEST) for eye in EYES]
+        robot.start('ldi,hmd_warp')
+        robot.play(frames, head=True)
+        robot.wait(lambda: robot.reports and int(robot.reports[-1][1].get('LDIs built', 0)))
+        robot.spin(SETTLING + SECONDS)
+        start, camera, key = time.time() - SECONDS, frames[0].camera, 'ms from pose to image'
+    (left, _), (arrived, stamps) = (_since(heard, start) for heard in eyes)
     ages = [
-        float(r['ms from pose to image'])
-        for t, r in headset.reports
-        if t > start and 'ms from pose to image' in r
+        float(values[key]) for moment, values in robot.reports if moment > start and key in values
     ]
-    drawing = 1000 * (right[:, 0] - right[:, 1] + config.hmd.display_delay)
-    yield f'Over DDS for {SECONDS} s, at {camera.width}x{camera.height}, this process included:'
-    yield f'  camera frames a second: {sum(t > start for t in headset.sent) / SECONDS:.1f}'
-    yield f'  LDIs a second: {(built[-1][1] - built[0][1]) / (built[-1][0] - built[0][0]):.1f}'
-    yield f'  stereo pairs received a second: {min(len(left), len(right)) / SECONDS:.1f}'
-    yield '  ms between them: {:.1f}, {:.1f}'.format(
-        *1000 * np.quantile(np.diff(right[:, 0]), (0.5, 0.99))
+    gaps, drawing = (
+        '{:.1f}, {:.1f}'.format(*1000 * np.quantile(seconds, (0.5, 0.99)))
+        for seconds in (np.diff(arrived), arrived - stamps + config.hmd.display_delay)
     )
+    yield f'Over DDS for {SECONDS} s, at {camera.width}x{camera.height}:'
+    yield f'  camera frames a second: {sum(t > start for t in robot.sent) / SECONDS:.1f}'
+    yield f'  LDIs a second: {_counted(robot, "LDIs built", start):.1f}'
+    yield f'  stereo pairs received a second: {min(len(left), len(arrived)) / SECONDS:.1f}'
+    yield f'  ms between them: {gaps}'
     yield f"  ms from a pose's stamp until its pair is published: {np.median(ages):.1f}"
-    yield '  ms from the start of a warp until it is received: {:.1f}, {:.1f}'.format(
-        *np.quantile(drawing, (0.5, 0.99))
+    yield f'  ms from the start of a warp until it is received: {drawing}'
+
+
+def _remembered(robot: StandIn, graphs: _Heard) -> None:
+    """Wait for a map, and store it, so that the retrieval node has work."""
+    robot.wait(lambda: graphs and graphs[-1][1])
+    robot.spin(SETTLING)
+    robot.call(srv.Remember, 'remember', name='here')
+    robot.call(srv.Imagine, 'imagine', edits=WISH)
+
+
+def robot(frames: list[Frame], config: Config) -> Iterator[str]:
+    """The mapper, goal and retrieval nodes, with a 30 Hz camera and a goal every five seconds."""
+    with stand_in(config) as robot:
+        graphs = robot.listen(msg.SceneGraph, 'graph', LATCHED)
+        robot.start(nodes := 'mapper,goal,retrieval')
+        robot.play(frames, head=False)
+        _remembered(robot, graphs)
+        start, goals = time.time(), []
+        while (asked := time.time()) < start + 2 * SECONDS:
+            robot.call(srv.Imagine, 'imagine', edits=WISH)
+            goals.append(1000 * (time.time() - asked))
+            robot.spin(5)
+        peak, seconds = mebibytes(robot.processes[nodes].pid, peak=True), time.time() - start
+    arrived, stamps = _since(graphs, start)
+    moments = np.arange(arrived[0], arrived[-1], 0.005)
+    held = moments - stamps[np.searchsorted(arrived, moments, 'right') - 1]
+    rates = [_counted(robot, key, start) for key in ('frames mapped', f'dropped: {SUPERSEDED}')]
+    camera = frames[0].camera
+    yield f'Over DDS for {seconds:.0f} s, at {camera.width}x{camera.height}; peak {peak:.0f} MiB:'
+    yield '  frames a second: {:.1f} sent, {:.1f} mapped, {:.1f} passed over'.format(
+        sum(t > start for t in robot.sent) / seconds, *rates
     )
+    yield f'  graphs a second: {len(arrived) / seconds:.1f}'
+    for name, ages in (('as it arrives', arrived - stamps), ('at any moment', held)):
+        yield "  ms of the graph's age {}: median {:.0f}, 95% {:.0f}".format(
+            name, *1000 * np.quantile(ages, (0.5, 0.95))
+        )
+    yield f'  ms for a goal: median {np.median(goals):.0f}'
+
+
+def soak(frames: list[Frame], minutes: float, config: Config) -> Iterator[str]:
+    """Every node in a process of its own. After the run, the camera and then each is restarted."""
+    with stand_in(config.changed({'node.autosave_period': min(60, 10 * minutes)})) as robot:
+        heard = {
+            'mapper': robot.listen(msg.SceneGraph, 'graph', LATCHED),
+            'ldi': robot.listen(msg.LayeredDepthImage, 'ldi', 1),
+            'hmd_warp': robot.listen(Image, 'left/image', NEWEST),
+            'goal': robot.listen(Image, 'goal/image', LATCHED),
+            'retrieval': robot.listen(msg.Matches, 'matches', LATCHED),
+        }
+        for name in NODES:
+            robot.start(name)
+        robot.play(frames, head=True)
+        _remembered(robot, heard['mapper'])
+        start, sizes = time.time(), defaultdict(list)
+        for tenth in range(1, 11):
+            while time.time() < start + 6 * minutes * tenth:
+                robot.call(srv.Imagine, 'imagine', edits=WISH, seed=tenth)
+                robot.spin(min(10, minutes))
+            for name, process in robot.processes.items():
+                sizes[name].append(f'{mebibytes(process.pid):.0f}')
+        yield f'Resident MiB after each tenth of {minutes:g} minutes, and messages a second:'
+        for name, row in sizes.items():
+            yield f'  {name}: {" ".join(row)}; {len(heard[name]) / (time.time() - start):.2f}'
+        robot.config = robot.config.changed({'node.resume': 'latest'})
+        yield 'Seconds from a restart until every node has published from new frames:'
+        for name in ('the camera', *NODES):
+            robot.stop(name, signal.SIGKILL) if name in NODES else robot.unplug()
+            robot.spin(3)
+            robot.start(name) if name in NODES else robot.plug_in()
+            yield f'  {name}: {_recovery(robot, heard):.1f}'
+
+
+def _recovery(robot: StandIn, heard: dict[str, _Heard]) -> float:
+    start = time.time()
+    fresh = {name: lambda own=own: own and own[-1][1] > start for name, own in heard.items()}
+    robot.wait(lambda: all(test() for name, test in fresh.items() if name != 'goal'))
+    while not getattr(robot.call(srv.Imagine, 'imagine', edits=WISH), 'success', False):
+        if time.time() > start + 200:
+            raise InputError('the goal node did not recover')
+        robot.spin(0.5)
+    robot.wait(fresh['goal'])
+    return time.time() - start
+
+
+def services(workloads: Sequence[Workload]) -> Iterator[str]:
+    """From a request, or from one camera frame, to its answer."""
+    costs = defaultdict(list)
+    for workload in workloads:
+        with stand_in(workload.config.changed({'node.publish_rate': 30})) as robot:
+            shutil.copy(workload.folder / 'places.db', store_of(robot.config))
+            for name, (node, task) in _requests(robot, workload).items():
+                for other in set(robot.processes) - {node}:
+                    robot.stop(other)
+                if node not in robot.processes:
+                    robot.start(node)
+                seconds = np.median([task() for _ in range(1 + REPEATS)][1:])
+                costs[name].append(
+                    cost(float(seconds), mebibytes(robot.processes[node].pid, peak=True))
+                )
+    yield 'At the usual size; at ten times:'
+    yield from (f'  {name}, ROS: {"; ".join(both)}' for name, both in costs.items())
+
+
+def _requests(robot: StandIn, w: Workload) -> dict[str, tuple[str, Callable[[], float]]]:
+    """The node of each feature, and a task that says how long it took."""
+
+    def served(kind: Any, name: str, **fields: Any) -> float:
+        start, response = time.time(), robot.call(kind, name, **fields)
+        if not (response and response.success):
+            raise InputError(f'{name} failed: {response.message if response else "no answer"}')
+        return time.time() - start
+
+    def after_a_frame(heard: _Heard, before: Callable[[], object] = lambda: None) -> float:
+        before()
+        start = time.time()
+        while not (heard and heard[-1][1] >= start - 1e-6):
+            robot.send(w.frame, sent := time.time())
+            robot.wait(lambda: (heard and heard[-1][1] >= start - 1e-6) or time.time() > sent + 2)
+            if sent > start + 120:
+                raise InputError('the node did not answer the camera')
+        robot.spin(0.4)
+        return heard[-1][0] - heard[-1][1]
+
+    hall, edits, (length, width) = graph_message(w.hall), [msg.Edit(phrase=w.edit)], w.floor
+    imagined = partial(served, srv.Imagine, 'imagine', graph=graph_message(w.room), edits=edits)
+    return {
+        'map a frame': (
+            'mapper',
+            partial(after_a_frame, robot.listen(msg.SceneGraph, 'graph', LATCHED)),
+        ),
+        'ldi': ('ldi', partial(after_a_frame, robot.listen(msg.LayeredDepthImage, 'ldi', 1))),
+        'goal image': (
+            'goal',
+            partial(after_a_frame, robot.listen(Image, 'goal/image', LATCHED), imagined),
+        ),
+        'imagine': ('goal', partial(served, srv.Imagine, 'imagine', graph=hall, edits=edits)),
+        'tidy': ('goal', partial(served, srv.Tidy, 'tidy', graph=hall)),
+        'furnish': (
+            'goal',
+            partial(
+                served,
+                srv.Furnish,
+                'furnish',
+                room_type='living room',
+                length=length,
+                width=width,
+                count=FURNITURE * w.times,
+            ),
+        ),
+        'localize': ('retrieval', partial(served, srv.Localize, 'localize', graph=hall)),
+    }

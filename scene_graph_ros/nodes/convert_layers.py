@@ -25,6 +25,7 @@ def ldi_message(ldi: Ldi, frame_id: str) -> msg.LayeredDepthImage:
         height=int(ldi.camera.height),
         **dict(zip(('fx', 'fy', 'cx', 'cy'), ldi.camera.lens, strict=True)),
         margin=ldi.margin,
+        measured=ldi.measured,
         layers=[msg.LdiLayer(color=color, geometry=geometry) for color, geometry in layers],
         object_ids=list(ldi.labels),
         object_labels=list(ldi.labels.values()),
@@ -40,6 +41,7 @@ def ldi_of(message: msg.LayeredDepthImage) -> Ldi:
         labels=dict(zip(message.object_ids, message.object_labels, strict=False)),
         world_T_camera=pose_of(message.pose, "the LDI's pose"),
         stamp=stamp_of(message),
+        measured=message.measured,
     )
 
 

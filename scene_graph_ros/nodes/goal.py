@@ -16,6 +16,7 @@ from scene_graph_ros.goals.tidying import tidy
 from scene_graph_ros.nodes import convert
 from scene_graph_ros.nodes.convert_goals import edit_message, edit_of, ghost_messages, move_message
 from scene_graph_ros.nodes.following import Following
+from scene_graph_ros.nodes.goal_images import GoalImages
 from scene_graph_ros.nodes.worker import LATCHED, Worker
 
 
@@ -33,6 +34,7 @@ class GoalNode(Worker):
         self._markers = node.create_publisher(MarkerArray, 'goal/markers', LATCHED)
         self._clouds = node.create_publisher(PointCloud2, 'goal/cloud', LATCHED)
         self._moves = node.create_publisher(msg.Moves, 'goal/moves', LATCHED)
+        self._images = GoalImages(node, self._config, self._health)
         self._graphs.serve(srv.Imagine, 'imagine', self._imagine)
         self._graphs.serve(srv.Tidy, 'tidy', self._tidy)
         self._graphs.serve(srv.Furnish, 'furnish', self._furnish)
@@ -42,7 +44,10 @@ class GoalNode(Worker):
         if self.named and self._config.goal.network:
             from scene_graph_ros.goals.proposals import proposer
 
-            proposer(self._config.goal.weights)
+            proposer(self._config)
+        while not self._stopping.is_set():
+            with self._surviving():
+                self._images.work()
 
     async def _imagine(self, request: srv.Imagine.Request, response: srv.Imagine.Response) -> None:
         edits, graph = list(map(edit_of, request.edits)), await self._graphs.asked_for(request)
@@ -78,6 +83,7 @@ class GoalNode(Worker):
     def _publish(self, goal: Goal, response: srv.Imagine.Response) -> None:
         self._goal, response.goal = goal, convert.graph_message(goal.graph)
         response.moves = list(map(move_message, goal.moves))
+        self._images.show(goal)
         self._goals.publish(response.goal)
         self._moves.publish(msg.Moves(header=response.goal.header, moves=response.moves))
         self._markers.publish(ghost_messages(goal))
@@ -85,7 +91,14 @@ class GoalNode(Worker):
 
     def _look(self) -> None:
         self._graphs.look()
+        self._images.look()
 
     def _diagnose(self) -> None:
         state = 'ready' if self._graphs.newest else 'waiting for a graph'
-        self._report('', '', state, '', {'moves': len(self._goal.moves) if self._goal else 0})
+        self._report(
+            '',
+            self._images.problem,
+            state,
+            '',
+            {'moves': len(self._goal.moves) if self._goal else 0},
+        )

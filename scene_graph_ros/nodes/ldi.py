@@ -27,7 +27,7 @@ class LdiNode(Worker):
         self.neighbour: WarpNode | None = None  # in this process, so it needs no message
         self._wake, self._wanted, self._ready = threading.Event(), False, False
         self._live, self._watch = LiveLayers(self._config, self._health), Watch()
-        self._listener = Listener(node, self._config.input, self._wake.set)
+        self._listener = Listener(node, self._config.input, self._wake.set, depthless=True)
         self._graph: msg.SceneGraph | None = None
         self._graphs: object = None
         self._built, self._milliseconds = 0, 0.0

@@ -28,7 +28,14 @@ TYPES = {
 class Listener:
     """Call `look` and `subscribe` from the executor; `drain` may be called from another thread."""
 
-    def __init__(self, node: Node, config: InputConfig, on_message: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        node: Node,
+        config: InputConfig,
+        on_message: Callable[[], None],
+        depthless: bool = False,
+    ) -> None:
+        self._depthless = depthless
         self._node, self._config, self._on_message = node, config, on_message
         self.types = {node.resolve_topic_name(topic): TF for topic in ('/tf', '/tf_static')}
         self.qos: dict[str, str] = {}
@@ -52,7 +59,7 @@ class Listener:
         kept = {t: kind for t, kind in self.types.items() if kind == TF or t in self._subscriptions}
         self.types = kept | published
         try:
-            offered = select(self.types, self._config)
+            offered = select(self.types, self._config, depthless=self._depthless)
         except InputError as error:
             self.problem, self._offered = str(error), None
             return
@@ -63,7 +70,7 @@ class Listener:
                 log.info(f'using {offered}')
             self.selection = offered
             chosen = {
-                'depth': offered.depth,
+                'depth': offered.depth or self._config.depth,
                 'cloud': offered.cloud,
                 'color': offered.color or self._config.color,
             }

@@ -51,7 +51,7 @@ class MapperNode(Worker):
         warm_up()
         live = LiveMap(self._config, self._health)
         self.live, self.unsaved, self._watch, due = live, True, Watch(), 0.0
-        log.info(f'ready; detector on {live.mapper.device}')
+        log.info('ready')
         while not self._stopping.is_set():
             self._wake.wait(0.05)
             self._wake.clear()
@@ -107,7 +107,6 @@ class MapperNode(Worker):
         problem = problem or (live.save_error if live else '')
         notes = '; '.join(health.notes.copy().values()) if live else STARTING
         values: dict[str, object] = {'frames mapped': health.scans, 'nodes': len(self._graph.nodes)}
-        values |= {'detector device': live.mapper.device if live else 'loading'}
         values |= {
             f'received on {topic}': health.received[topic] for topic in listener.selection or ()
         }

@@ -14,6 +14,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, first_line, log
+from scene_graph_ros.nets.device import IN_USE
 from scene_graph_ros.nodes import convert
 from scene_graph_ros.nodes.runtime import configured
 from scene_graph_ros.sensors.health import Health
@@ -71,6 +72,7 @@ class Worker(ABC):
             text = f'{self.job}: {problem or "the input is back"}'
             log.log(logging.WARNING if problem else logging.INFO, text)
         values |= {f'dropped: {reason}': n for reason, n in self._health.dropped.copy().items()}
+        values |= {f'device of {name}': device for name, device in IN_USE.copy().items()}
         mild = DiagnosticStatus.WARN if notes else DiagnosticStatus.OK
         status = DiagnosticStatus(
             level=DiagnosticStatus.ERROR if problem else mild,

@@ -50,7 +50,7 @@ class _Visit:
     def __init__(self, graph: SceneGraph, matched: set[int]) -> None:
         self.graph, self.supports = graph, graph.supports()
         self.things = [node for node in graph.nodes if node.box and not node.kind.structural]
-        self.rows, self.kept = box_rows(_box(node) for node in self.things), set(matched)
+        self.rows, self.kept = box_rows(node.solid for node in self.things), set(matched)
         self.clouds = [node.points for node in graph.nodes if node.points is not None]
 
     @property
@@ -59,7 +59,7 @@ class _Visit:
 
     def saw_without(self, node: Node, other: '_Visit') -> bool:
         """Whether this visit looked at where the `other` one has the node."""
-        box, edge = _box(node), other.supports.get(node.id)
+        box, edge = node.solid, other.supports.get(node.id)
         near = np.linalg.norm(other.rows[:, :2] - box.center[:2], axis=1) < NEIGHBOURHOOD
         around = [n.id in other.kept for n, close in zip(other.things, near, strict=True) if close]
         recognised = sum(around) >= max(2, RECOGNISED * (len(around) - 1))
@@ -77,11 +77,6 @@ class _Visit:
         return bare and inside - always < LEFT * (100 if node.points is None else len(node.points))
 
 
-def _box(node: Node) -> Box:
-    assert node.box
-    return node.box
-
-
 def _footing(box: Box, clouds: Iterable[Array], holder: Node) -> tuple[bool, int]:
     """Whether points show the surface that holds the box, and how many are in the box."""
     near = [points[abs(points[:, 0] - box.center[0]) < max(box.size) + 0.2] for points in clouds]
@@ -89,7 +84,7 @@ def _footing(box: Box, clouds: Iterable[Array], holder: Node) -> tuple[bool, int
     axis, sign = 2, 1 if holder.is_a('ceiling') else -1
     if holder.is_a('wall'):
         axis = int(np.argmin(box.size[:2]))
-        sign = 1 if box.local(_box(holder).nearest(np.array(box.center)))[axis] > 0 else -1
+        sign = 1 if box.local(holder.solid.nearest(np.array(box.center)))[axis] > 0 else -1
     least = 0.15 if holder.kind.structural else 0.06  # a floor's points are far apart
     across = np.delete(local / np.maximum(np.divide(box.size, 2), least), axis, 1)
     depth = box.size[axis] / 2 - sign * local[:, axis]  # into the box, from the face that is held
@@ -105,7 +100,7 @@ def changes(query: SceneGraph, place: SceneGraph, pairs: Iterable[tuple[int, int
     pairs = [
         (a, b)
         for a, b in pairs
-        if math.dist(_box(query.node(a)).center, _box(place.node(b)).center) < SHIFTED
+        if math.dist(query.node(a).solid.center, place.node(b).solid.center) < SHIFTED
     ]
     now, then = _Visit(query, {a for a, _ in pairs}), _Visit(place, {b for _, b in pairs})
     _keep_overlapping(now, then)
@@ -114,7 +109,7 @@ def changes(query: SceneGraph, place: SceneGraph, pairs: Iterable[tuple[int, int
     candidates = [(_unlikeness(a, b), a.id, b) for a in now.odd for b in then.odd if gone[b.id]]
     for _, i, old in sorted((c for c in candidates if c[0] < math.inf), key=lambda c: c[0]):
         if i in fresh and gone.pop(old.id, False):
-            distance = math.dist(_box(fresh.pop(i)).center, _box(old).center)
+            distance = math.dist(fresh.pop(i).solid.center, old.solid.center)
             found.append(Change('moved', old.label, i, old.id, distance))
     for node in fresh.values():
         kind = 'added' if then.saw_without(node, now) else 'first seen'
@@ -142,7 +137,7 @@ def _keep_overlapping(now: _Visit, then: _Visit) -> None:
 def _unlikeness(a: Node, b: Node) -> float:
     """Infinite for two that cannot be one object."""
     one, other = (
-        np.array([*sorted(box.size[:2]), box.size[2]]) + 0.05 for box in map(_box, (a, b))
+        np.array([*sorted(box.size[:2]), box.size[2]]) + 0.05 for box in (a.solid, b.solid)
     )
     sizes, colors = abs(np.log(one / other)), {node.attributes.get('color') for node in (a, b)}
     if not a.kind.akin(b.kind) or sizes.max() > SAME_SIZE:
@@ -150,4 +145,4 @@ def _unlikeness(a: Node, b: Node) -> float:
     recolored = len(colors - {None}) > 1
     if a.kind.name == UNNAMED and (recolored or sizes.max() > SAME_SIZE / 2):
         return math.inf
-    return float(sizes.sum() + recolored + 0.05 * math.dist(_box(a).center, _box(b).center))
+    return float(sizes.sum() + recolored + 0.05 * math.dist(a.solid.center, b.solid.center))

@@ -26,7 +26,7 @@ from scene_graph_ros.places.surfaces import refined
 from scene_graph_ros.sensors.frame import Frame
 
 if TYPE_CHECKING:
-    from scene_graph_ros.places.queries import Views
+    from scene_graph_ros.mapping.single import Views
 
 # Aligned are the places that score this share of the best, up to so many nodes of work.
 CONTENDER, WORK, FEWEST = 0.4, 180, 4
@@ -120,7 +120,7 @@ class Places:
 
     @cached_property
     def views(self) -> 'Views':
-        from scene_graph_ros.places.queries import Views
+        from scene_graph_ros.mapping.single import Views
 
         return Views(self._config)
 

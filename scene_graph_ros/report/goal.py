@@ -2,15 +2,18 @@
 
 import json
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import trimesh
 import yaml
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 from scipy.spatial import KDTree
 
-from scene_graph_ros.config import GoalConfig
+from scene_graph_ros.config import Config
+from scene_graph_ros.files import as_jpeg
 from scene_graph_ros.geometry.arrays import Array, thin
 from scene_graph_ros.geometry.poses import yaw_pose
 from scene_graph_ros.goals.goal import Goal
@@ -19,27 +22,55 @@ from scene_graph_ros.graph.formats import write_graph
 from scene_graph_ros.graph.formats.drawings import Meshes
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.palette import color_of
+from scene_graph_ros.imaging.goal_image import GoalImage
+from scene_graph_ros.report.plans import INK, PAPER, sheet
 from scene_graph_ros.report.viewer import MAX_POINTS, rendered, viewed
 
 MOVES_FORMAT = {'format': 'scene_graph_moves', 'version': 1}
+PICTURES = ('before.png', 'after.png')
 SPACING = 0.02
 SUN = np.array([0.35, 0.55, 0.76])
 
 
-def write_goal(goal: Goal, folder: Path, title: str, settings: GoalConfig) -> None:
-    """goal.json, moves.json, edits.yaml, goal.glb and report.html."""
-    graphs = goal.before, goal.graph
-    meshes = [meshes_of(goal.before, settings)] * 2
-    if goal.moves:
-        meshes[1] = meshes_of(goal.graph, settings)
+def write_goal(
+    goal: Goal, folder: Path, title: str, config: Config, image: GoalImage | None = None
+) -> None:
+    """goal.json, edits.yaml and report.html; the `PICTURES`; and in 3D, moves.json and goal.glb."""
     goal.graph.save(folder / 'goal.json')
-    write_graph(goal.graph, folder / 'goal.glb', meshes=meshes[1])
-    moves = {'frame_id': goal.graph.frame_id, 'moves': [move.to_dict() for move in goal.moves]}
-    (folder / 'moves.json').write_text(json.dumps(MOVES_FORMAT | moves, indent=1))
     edits = yaml.safe_dump(
         [step.edit for step in goal.steps if step.edit], sort_keys=False, allow_unicode=True
     )
     (folder / 'edits.yaml').write_text(edits, 'utf-8')
+    pictures = [np.asarray(image.frame.color), image.color] if image else []
+    for name, picture in zip(PICTURES, pictures, strict=False):
+        Image.fromarray(picture).save(folder / name, compress_level=2)
+    scenes = _solid(goal, folder, config) if image is None or image.measured else []
+    shown = list(map(as_jpeg, pictures))
+    page = rendered('goal.html', title=title, goal=goal, scenes=scenes, image=image, pictures=shown)
+    (folder / 'report.html').write_text(page, 'utf-8', 'replace')
+
+
+def edits_picture(images: Sequence[GoalImage]) -> Image.Image:
+    """For each, its edits in words, above what the camera sees and what it would."""
+    columns = []
+    for image in images:
+        pair = np.vstack([np.asarray(image.frame.color), image.color])
+        column = ImageOps.expand(Image.fromarray(pair), (2, 36, 2, 0), PAPER)
+        words = '; '.join(step.text for step in image.goal.steps)
+        ImageDraw.Draw(column).text((8, 6), words, INK, ImageFont.load_default(20))
+        columns.append(column)
+    return sheet(columns)
+
+
+def _solid(goal: Goal, folder: Path, config: Config) -> list[dict[str, Any]]:
+    """Write the files that need boxes, and give the viewer's two scenes."""
+    graphs = goal.before, goal.graph
+    meshes = [meshes_of(goal.before, config)] * 2
+    if goal.moves:
+        meshes[1] = meshes_of(goal.graph, config)
+    write_graph(goal.graph, folder / 'goal.glb', meshes=meshes[1])
+    moves = {'frame_id': goal.graph.frame_id, 'moves': [move.to_dict() for move in goal.moves]}
+    (folder / 'moves.json').write_text(json.dumps(MOVES_FORMAT | moves, indent=1))
     boxes = [node.box for node in goal.graph.nodes if node.box]
     area = sum(2 * (x * y + x * z + y * z) for x, y, z in (box.size for box in boxes))
     spacing = max(SPACING, math.sqrt(area / MAX_POINTS))
@@ -48,8 +79,7 @@ def write_goal(goal: Goal, folder: Path, title: str, settings: GoalConfig) -> No
     for scene in scenes:
         scene['marked'] = [move.id for move in goal.moves]
         scene['arrows'] = (np.reshape(ends, (-1, 2, 3)) - scene['middle']).tolist()
-    page = rendered('goal.html', title=title, goal=goal, scenes=scenes)
-    (folder / 'report.html').write_text(page, 'utf-8', 'replace')
+    return scenes
 
 
 def _scene(graph: SceneGraph, meshes: Meshes, spacing: float) -> dict[str, Any]:

@@ -12,7 +12,8 @@ from scene_graph_ros.config import HmdConfig
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.poses import pose
-from scene_graph_ros.layers.disparity import NOISE, SLOPE, reciprocal
+from scene_graph_ros.imaging.sprites import grid_faces
+from scene_graph_ros.layers.disparity import reciprocal
 from scene_graph_ros.layers.headset import Headset
 from scene_graph_ros.layers.ldi import Layer, Ldi
 
@@ -44,12 +45,12 @@ def write_ldi(ldi: Ldi, folder: Path, hmd: HmdConfig) -> None:
 def sheet(ldi: Ldi) -> Array:
     """The first layers in colour and in depth, then the empty room and the largest objects."""
     low, high = np.quantile(ldi.disparity[ldi.disparity > 0], (0.01, 0.99))
-    tiles = []
+    tiles, kind = [], 'depth' if ldi.measured else 'predicted depth'
     for number in range(min(len(ldi.disparity), COLUMNS)):
         layer, shades = ldi.layer(number), (ldi.disparity[number] - low) / max(high - low, 1e-3)
         heat = cv2.applyColorMap((255 * shades.clip(0, 1)).astype(np.uint8), cv2.COLORMAP_TURBO)
         depth = layer._replace(rgba=np.dstack([heat[..., ::-1], layer.rgba[..., 3]]))
-        tiles += [_tile(layer, f'layer {number + 1}'), _tile(depth, f'layer {number + 1}, depth')]
+        tiles += [_tile(layer, f'layer {number + 1}'), _tile(depth, f'layer {number + 1}, {kind}')]
     if ldi.ids is not None:
         shown, areas = np.unique(ldi.ids[0][ldi.disparity[0] > 0], return_counts=True)
         largest = [i for i in shown[np.argsort(-areas)].tolist() if i in ldi.labels][:MOST_OBJECTS]
@@ -89,24 +90,15 @@ def glb(ldi: Ldi) -> bytes:
     scene, (height, width) = trimesh.Scene(), ldi.disparity.shape[1:]
     v, u = np.mgrid[:height:GRID, :width:GRID]
     uv = np.column_stack([(u.ravel() + 0.5) / width, 1 - (v.ravel() + 0.5) / height])
-    at = np.arange(u.size).reshape(u.shape)
-    corners = at[:-1, :-1], at[1:, :-1], at[1:, 1:], at[:-1, 1:]
-    faces = np.vstack(
-        [np.column_stack([corners[i].ravel() for i in half]) for half in ((0, 1, 2), (0, 2, 3))]
-    )
     for number, disparity in enumerate(ldi.disparity):
         grown = np.where(disparity > 0, disparity, cv2.dilate(disparity, np.ones((5, 5), np.uint8)))
-        levels = grown[v, u].ravel()[faces]
-        whole = (levels.min(axis=1) > 0) & (
-            np.ptp(levels, axis=1) < GRID * (NOISE + SLOPE * levels[:, 0] / ldi.camera.fx)
-        )
-        if whole.any():
+        if len(faces := grid_faces(grown[v, u], ldi.camera.fx, GRID)):
             points = ldi.canvas.unproject(reciprocal(grown))[v, u].reshape(-1, 3) * (1, -1, -1)
             texture = Image.fromarray(ldi.texels[number, ..., :3])
             texture.format = 'JPEG'
             look = trimesh.visual.material.PBRMaterial(baseColorTexture=texture, metallicFactor=0)
             mesh = trimesh.Trimesh(
-                points, faces[whole], visual=trimesh.visual.TextureVisuals(uv, look), process=False
+                points, faces, visual=trimesh.visual.TextureVisuals(uv, look), process=False
             )
             mesh.remove_unreferenced_vertices()
             scene.add_geometry(mesh, f'layer {number + 1}', f'layer {number + 1}')

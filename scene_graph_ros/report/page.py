@@ -8,6 +8,7 @@ from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import UNNAMED
 from scene_graph_ros.mapping.replay import Replay
+from scene_graph_ros.nets.device import IN_USE
 from scene_graph_ros.report.viewer import as_text, rendered, viewed
 
 
@@ -32,6 +33,7 @@ def render_page(
         result=result,
         graph=graph,
         health=health,
+        device=IN_USE.get(result.config.detector.model),
         objects=objects,
         classes=Counter(node.label for node in objects if node.label != UNNAMED),
         supports=supports,

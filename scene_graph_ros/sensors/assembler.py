@@ -24,7 +24,7 @@ PATIENCE = 2.5  # seconds of later scans that one may wait for its TF, colour an
 MAX_WAITING = 90
 MAX_SKEW = 0.12  # seconds between a depth image and its colour
 SAME_MOMENT = 0.02  # beyond this, the camera's motion between the two is made up for
-UNUSABLE = 'unusable input'
+UNUSABLE, SUPERSEDED = 'unusable input', 'a newer frame was ready'
 
 
 @dataclass
@@ -65,13 +65,20 @@ class Assembler:
         self._builder = FrameBuilder(selection, config)
         self._waiting: deque[Message] = deque()
         self._streams: dict[str, _Stream] = {}
+        self.view_frame = ''  # of the camera whose view the last scan is
         self.follow(selection)
 
     def follow(self, selection: Selection) -> None:
         """Take in topics that have appeared since the start."""
+        if selection.main != self._builder.selection.main:  # its depth came after its colour
+            self.forget()
         self.selection = self._builder.selection = selection
-        for topic in filter(None, (selection.color, selection.masks)):
+        for topic in {selection.color, selection.masks} - {'', selection.main}:
             self._streams.setdefault(topic, _Stream())
+
+    def forget(self) -> None:
+        """Drop the scans that are waiting."""
+        self._waiting.clear()
 
     def feed(self, topic: str, message: Message) -> None:
         """Take in a message. This is cheap: nothing is decoded yet."""
@@ -94,7 +101,7 @@ class Assembler:
         while self._waiting and (flush or self._overdue() or self._complete(self._waiting[0])):
             ready.append(self._waiting.popleft())
         if newest_only and len(ready) > 1:
-            self.health.dropped['a newer frame was ready'] += len(ready) - 1
+            self.health.dropped[SUPERSEDED] += len(ready) - 1
             ready = ready[-1:]
         scans = [scan for message in ready for scan in self._convert(message)]
         scans += self.world.flush() if flush else []
@@ -113,18 +120,19 @@ class Assembler:
         if not all(stream.has_reached(stamp) for stream in expected):
             return False
         color = self._partner(self.selection.color, stamp, MAX_SKEW)
-        if self.selection.depth and not self._builder.calibrated(message, color):
+        if not self.selection.cloud and not self._builder.calibrated(message, color):
             return False
         views = [message] if color is None else [message, color]
         return all(self.world.can_place(frame_of(view), stamp_of(view)) for view in views)
 
     def _partner(self, topic: str, stamp: float, within: float) -> Message | None:
-        return self._streams[topic].nearest(stamp, within) if topic else None
+        return self._streams[topic].nearest(stamp, within) if topic in self._streams else None
 
     def _convert(self, message: Message) -> list[Scan]:
         try:
             scan, sensor = self._scan(message)
-            return self.world.admit(scan, sensor)
+            guessed = isinstance(scan, Frame) and not scan.measured  # nothing to level it by
+            return [scan] if guessed else self.world.admit(scan, sensor)
         except InputError as error:
             reasons = {TfError: 'no pose', EmptyScan: 'no readings', SetupError: UNUSABLE}
             self.health.drop(reasons.get(type(error), 'damaged message'), str(error))
@@ -134,6 +142,7 @@ class Assembler:
         stamp, sensor, mount = stamp_of(message), frame_of(message), np.eye(4)
         self._check_streams(stamp)
         color = self._partner(self.selection.color, stamp, MAX_SKEW)
+        self.view_frame = sensor if color is None else frame_of(color) or sensor
         newest = stamp_of(self._waiting[-1]) if self._waiting else stamp
         world_T_sensor, world_T_odom = self.world.place(sensor, stamp, newest)
         scan: Scan
@@ -142,6 +151,8 @@ class Assembler:
             if not (scan.depth.any() if isinstance(scan, Frame) else len(scan.points)):
                 raise EmptyScan(f'the clouds on {self.selection.cloud} have no valid point')
             lens = Lens(scan.camera) if isinstance(scan, Frame) else None
+        elif not self.selection.depth:
+            scan, lens = self._builder.build_plain(message)
         else:
             move = np.eye(4) if color is None else self._color_T_depth(message, color)
             scan, lens = self._builder.build(message, color, move)
@@ -149,7 +160,7 @@ class Assembler:
         labels = self._partner(
             self.selection.masks, stamp if color is None else stamp_of(color), SAME_MOMENT
         )
-        if labels is not None and lens and isinstance(scan, Frame):
+        if labels is not None and lens and isinstance(scan, Frame) and scan.measured:
             scan = replace(scan, masks=self._builder.masks(labels, lens))
         return posed(scan, world_T_sensor @ mount, world_T_odom, stamp), sensor
 

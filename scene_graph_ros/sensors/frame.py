@@ -30,21 +30,31 @@ class Frame:
     """One RGB-D image in optical axes.
 
     `color` is (H, W, 3) uint8 RGB, or None. `depth` is (H, W) float metres, 0 where unknown.
+    Depth may be left out. `measured` is false then, and also once it has been predicted.
     `world_T_camera` is 4x4, in a world with z up. `world_T_odom`, if given, is the correction that
     SLAM now applies to odometry; when it jumps, the mapper moves what it has already mapped.
     """
 
-    depth: Array
+    depth: Array = None  # type: ignore[assignment]
     camera: Camera
     color: Array | None = None
     world_T_camera: Array | None = None
     stamp: float = 0.0
     masks: Masks | None = None
     world_T_odom: Array | None = None
+    measured: bool = True
+
+    @property
+    def color_only(self) -> bool:
+        """Whether it came without depth, and none has been predicted yet."""
+        return not self.measured and not self.depth.any()
 
     def __post_init__(self) -> None:
-        shape = (self.camera.height, self.camera.width)
-        depth = np.asarray(self.depth)
+        shape, given = (self.camera.height, self.camera.width), self.depth is not None
+        if not given and self.color is None:
+            raise InputError('a frame needs colour, depth or both')
+        object.__setattr__(self, 'measured', self.measured and given)
+        depth = np.asarray(self.depth) if given else np.zeros(shape, np.float32)
         if depth.dtype.kind != 'f':
             raise InputError(f'depth must be float metres, not {depth.dtype}; divide mm by 1000')
         if depth.shape != shape:

@@ -6,11 +6,11 @@ from types import SimpleNamespace
 from scene_graph_ros.config import InputConfig
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import reading
-from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.limits import MAX_DECOMPRESSED_BYTES, check_limit
 from scene_graph_ros.sensors.calibration import Lens
 from scene_graph_ros.sensors.frame import Frame
-from scene_graph_ros.sensors.images import check_scale, decode_color, decode_depth
+from scene_graph_ros.sensors.images import check_scale, decode_depth
+from scene_graph_ros.sensors.photos import read_color
 
 
 def read_pair(color_file: Path, depth_file: Path, config: InputConfig) -> Frame:
@@ -28,11 +28,6 @@ def read_pair(color_file: Path, depth_file: Path, config: InputConfig) -> Frame:
             f'the colour is {sizes[0]} and the depth {sizes[1]}; register one to the other'
         )
     return Frame(color=color, depth=depth, camera=Lens.given(config.intrinsics, depth.shape).camera)
-
-
-def read_color(path: Path) -> Array:
-    with reading(path):
-        return decode_color(_message(path))
 
 
 def _message(path: Path) -> SimpleNamespace:

@@ -1,5 +1,6 @@
 """Any recording as a series of posed scans: a bag, a TUM folder or a cloud file."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import islice
@@ -40,6 +41,30 @@ def open_messages(path: Path, stack: ExitStack, health: Health) -> Bag | tum.Tum
     return tum.TumFolder(path, health) if is_tum else Bag(path, stack, health)
 
 
+def recordings_in(path: Path) -> list[Path]:
+    """The recording at `path`; or, if that is a folder of recordings, each of them."""
+    with reading(path):
+        path.stat()
+        if not path.is_dir() or _is_whole(path):
+            return [path]
+        entries = [one for one in sorted(path.iterdir()) if not one.name.startswith('.')]
+        if not (found := [one for one in entries if _is_whole(one) or bag_files(one)]):
+            raise InputError('there is no bag or TUM folder in it')
+    return found
+
+
+def fingerprint(path: Path) -> str:
+    """Changes when a recording or a file does."""
+    with reading(path):
+        files = sorted(path.iterdir()) if path.is_dir() else [path]
+        marks = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return hashlib.sha256(f'{path.resolve()}{marks}'.encode()).hexdigest()
+
+
+def _is_whole(folder: Path) -> bool:
+    return (folder / 'depth.txt').exists() or (folder / 'metadata.yaml').exists()
+
+
 def settings_for(source: Bag | tum.TumFolder, config: InputConfig) -> InputConfig:
     """The settings, with what the layout itself implies."""
     if not isinstance(source, tum.TumFolder):
@@ -66,11 +91,16 @@ def sent_once(source: Bag | tum.TumFolder, selection: Selection) -> Iterator[tup
 
 
 class Recording(ExitStack):
-    """Iterate over it, inside `with`, for its scans. If there are none, that is an error."""
+    """Iterate over it, inside `with`, for its scans. If there are none, that is an error.
 
-    def __init__(self, path: PathLike, config: InputConfig | None = None) -> None:
+    With `depthless`, a plain camera will do.
+    """
+
+    def __init__(
+        self, path: PathLike, config: InputConfig | None = None, depthless: bool = False
+    ) -> None:
         super().__init__()
-        self.path, self.health, self._config = Path(path), Health(), config or InputConfig()
+        self.path, self.health, self.settings = Path(path), Health(), config or InputConfig()
         self.assembler: Assembler | None = None
         self._scans: list[Scan] = []
         with ExitStack() as stack:
@@ -80,9 +110,9 @@ class Recording(ExitStack):
                 self.has_color = True
                 return
             self._source = source = open_messages(self.path, stack, self.health)
-            self._config = settings_for(source, self._config)
-            selection = select(source.types, self._config, first_encodings(source))
-            self.assembler = Assembler(selection, self._config, self.health)
+            self.settings = settings_for(source, self.settings)
+            selection = select(source.types, self.settings, first_encodings(source), depthless)
+            self.assembler = Assembler(selection, self.settings, self.health)
             self.count, self.description = source.counts[selection.main], str(selection)
             self.has_color = bool(selection.color or selection.cloud)
             self.enter_context(stack.pop_all())
@@ -97,11 +127,7 @@ class Recording(ExitStack):
             yield from self._scans
             return
         assembler, health = self.assembler, self.health
-        selection = assembler.selection
-        for topic, message in sent_once(self._source, selection):
-            assembler.feed(topic, message)
-        health.received.clear()
-        for topic, _, message in self._source.messages(set(selection)):
+        for topic, _, message in self.messages():
             assembler.feed(topic, message)
             yield from assembler.take()
             if not health.scans and health.dropped[UNUSABLE] >= GIVE_UP_AFTER:
@@ -109,6 +135,23 @@ class Recording(ExitStack):
         yield from assembler.take(flush=True)
         if not health.scans:
             raise InputError(f'no usable frame in {self.path}: {health.main_problem()}')
+
+    def messages(self) -> Iterator[tuple[str, float, Message]]:
+        """Each message with its topic and time. What is sent only once comes first, at time 0."""
+        assert self.assembler
+        selection = self.assembler.selection
+        yield from ((topic, 0.0, message) for topic, message in sent_once(self._source, selection))
+        self.health.received.clear()
+        yield from self._source.messages(set(selection))
+
+    def frames(self) -> Iterator[Frame]:
+        """Its scans, which must be images."""
+        for scan in self:
+            if not isinstance(scan, Frame):
+                raise InputError(
+                    f'this needs images or an organized cloud, and {self.path} has neither'
+                )
+            yield scan
 
     def _from_file(self) -> list[Scan]:
         scan, _ = as_scan(*cloud_files.read_cloud_file(self.path))
@@ -118,14 +161,14 @@ class Recording(ExitStack):
             return leveller.push(posed(scan, np.eye(4), None, 0.0)) or leveller.flush()
         if len(scan.points) == 0:
             raise InputError(f'{self.path} has no valid point')
-        points = scan.points / (self._config.depth_scale or 1)
+        points = scan.points / (self.settings.depth_scale or 1)
         extent = np.ptp(np.quantile(thin(points, 9999), (0.01, 0.99), axis=0), axis=0)
         if extent.max() > LARGEST_BUILDING or extent.min() > LARGEST_BUILDING / 10:
             raise InputError(
                 f'{self.path} would be {extent.max():.0f} m across; set input.depth_scale to its '
                 'units in a metre, such as 1000 for millimetres'
             )
-        if not self._config.trust_up and (up := room_up(points)) is not UP:
+        if not self.settings.trust_up and (up := room_up(points)) is not UP:
             self.health.note(
                 'up',
                 f'the floor says that up is {np.round(up, 2) + 0}, so the cloud is turned to '

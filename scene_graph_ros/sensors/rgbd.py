@@ -7,6 +7,7 @@ from scene_graph_ros.config import InputConfig
 from scene_graph_ros.errors import InputError, SetupError
 from scene_graph_ros.files import read_yaml, reading
 from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.sensors.calibration import GIVE_INTRINSICS, Lens, register
 from scene_graph_ros.sensors.frame import Frame, Masks
@@ -42,6 +43,8 @@ class FrameBuilder:
 
     def calibrated(self, depth: Message, color: Message | None) -> bool:
         """Whether the CameraInfo for these images has arrived."""
+        if not self.selection.depth:
+            return bool(self._config.intrinsics or self._color_info(depth))
         own = color is None or frame_of(color) == frame_of(depth) or self._color_info(color)
         return bool(self._config.intrinsics or (self._depth_info(depth) and own))
 
@@ -54,11 +57,7 @@ class FrameBuilder:
         metres = lens.rectify(metres, blend=False)
         if color is None:
             return Frame(depth=metres, camera=lens.camera), lens
-        rgb = decode_color(color)
-        if rgb.shape[1] > WIDEST_COLOR:
-            size = WIDEST_COLOR, max(1, round(WIDEST_COLOR * rgb.shape[0] / rgb.shape[1]))
-            rgb = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA)
-        info = self._color_info(color)
+        rgb, info = _narrowed(decode_color(color)), self._color_info(color)
         if self._config.intrinsics or (not info and frame_of(color) == frame_of(depth)):
             view = Lens(lens.camera.resized(*rgb.shape[1::-1]), lens.distortion, lens.fisheye)
         else:
@@ -66,6 +65,13 @@ class FrameBuilder:
         if view.camera != lens.camera or not np.allclose(color_T_depth, np.eye(4), atol=1e-5):
             metres = register(metres, lens.camera, view.camera, color_T_depth)
         return Frame(color=view.rectify(rgb, blend=True), depth=metres, camera=view.camera), view
+
+    def build_plain(self, color: Message) -> tuple[Frame, Lens]:
+        """The frame of a camera that has no depth."""
+        rgb = decode_color(color)
+        lens = self._lens(self._color_info(color), self.selection.color, rgb.shape)
+        rgb = _narrowed(lens.rectify(rgb, blend=True))
+        return Frame(color=rgb, camera=lens.camera.resized(*rgb.shape[1::-1])), lens
 
     def masks(self, message: Message, lens: Lens) -> Masks:
         """A label image, which is taken to have the frame's field of view."""
@@ -121,6 +127,12 @@ class FrameBuilder:
         return Lens.of(
             self.infos[topic], topic, shape, rectified='rect' in image_topic.rpartition('image')[2]
         )
+
+
+def _narrowed(rgb: Array) -> Array:
+    if rgb.shape[1] <= WIDEST_COLOR:
+        return rgb
+    return resized(rgb, WIDEST_COLOR, max(1, round(WIDEST_COLOR * rgb.shape[0] / rgb.shape[1])))
 
 
 def read_names(path: str) -> dict[int, str]:

@@ -34,7 +34,7 @@ class Selection:
     @property
     def main(self) -> str:
         """The topic that has one message for each scan."""
-        return self.depth or self.cloud
+        return self.depth or self.cloud or self.color
 
     def __iter__(self) -> Iterator[str]:
         return filter(
@@ -56,16 +56,26 @@ class Selection:
 
 
 def select(
-    types: Mapping[str, str], config: InputConfig, encodings: Mapping[str, str] = {}
+    types: Mapping[str, str],
+    config: InputConfig,
+    encodings: Mapping[str, str] = {},
+    depthless: bool = False,
 ) -> Selection:
-    """Choose from topics and their types. `encodings`, where known, overrule the topics' names."""
+    """Choose from topics and their types. `encodings`, where known, overrule the topics' names.
+
+    With `depthless`, a colour topic will do where there is no other.
+    """
     images = [topic for topic, kind in types.items() if kind in (IMAGE, COMPRESSED)]
     clouds = [topic for topic, kind in types.items() if kind == CLOUD]
     infos = [topic for topic, kind in types.items() if kind == INFO]
-    masks, depth = (_named(name, images, 'image') for name in (config.masks, config.depth))
+    refused = depthless and config.depth.lower() == 'none'
+    masks, depth = (
+        _named(name, images, 'image') for name in (config.masks, '' if refused else config.depth)
+    )
     cloud = _named(config.cloud, clouds, 'cloud')
     pictures = [t for t in images if t != masks and not _NOT_A_PICTURE.search(t.lower())]
-    if not depth and not cloud:
+    colors = [t for t in pictures if t != depth and not _is_depth(t, encodings.get(t))]
+    if not depth and not cloud and not refused:
         depths = [t for t in pictures if _is_depth(t, encodings.get(t)) and config.camera in t]
         depth = _only_camera(depths)
         cloud = (
@@ -75,19 +85,24 @@ def select(
                 [t for t in clouds if config.camera in t and not _NOT_A_SENSOR.search(t)]
             )
         )
-    if not depth and not cloud:
+    color = ''
+    if depthless and not depth and not cloud and config.color.lower() != 'none':
+        color = _named(config.color, images, 'image') or _only_camera(
+            [t for t in colors if config.camera in t]
+        )
+    if not depth and not cloud and not color:
         found = ', '.join(sorted(images + clouds)) or 'no images'
         matching = f' that matches {config.camera!r}' if config.camera else ''
         raise SetupError(
             f'no depth image or point cloud{matching} (found {found}); record or start the '
             "camera's depth topic, or name it with input.depth or input.cloud"
         )
-    tfs = _tf_topics([topic for topic, kind in types.items() if kind == TF], depth or cloud)
-    if not depth:
+    tfs = _tf_topics(
+        [topic for topic, kind in types.items() if kind == TF], depth or cloud or color
+    )
+    if cloud and not depth:
         return Selection(cloud=cloud, masks=masks, tfs=tfs)
-    color = ''
-    if config.color.lower() != 'none':
-        colors = [t for t in pictures if t != depth and not _is_depth(t, encodings.get(t))]
+    if depth and config.color.lower() != 'none':
         color = _named(config.color, images, 'image') or _color_for(depth, colors)
     named = [_named(name, infos, 'CameraInfo') for name in (config.camera_info, config.color_info)]
     related = [t for t in infos if t in named or any(kinship(t, image) for image in (depth, color))]

@@ -1,6 +1,6 @@
 """Ray-cast colour, depth and true instance ids of a room."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import cv2
@@ -28,7 +28,12 @@ class View(NamedTuple):
 class Renderer:
     """Holds one room's triangles, textures and light."""
 
-    def __init__(self, room: Room, models: Callable[[str], Mesh] = load_mesh) -> None:
+    def __init__(
+        self,
+        room: Room,
+        models: Callable[[str], Mesh] = load_mesh,
+        finishes: Mapping[str, Array] = {},
+    ) -> None:
         import open3d
 
         rng = np.random.default_rng([room.seed, 1])
@@ -36,6 +41,7 @@ class Renderer:
             'floor': _boards(rng),
             'wall': _plaster(rng),
             'ceiling': np.full((1, 1, 3), 235),
+            **finishes,
         }
         meshes = {node.id: _panel(node, finishes[node.label]) for node in room.shell()}
         meshes.update({item.id: models(item.model).filling(item.box) for item in room.items})
@@ -56,6 +62,7 @@ class Renderer:
         self._tensor, self._scene = open3d.core.Tensor, open3d.t.geometry.RaycastingScene()
         vertices = np.vstack([mesh.vertices for mesh in parts]).astype(np.float32)
         self._scene.add_triangles(self._tensor(vertices), self._tensor(faces.astype(np.uint32)))
+        self._corners, self._shell = vertices[faces], len(room.shell())
         self._light = self._shadows(room, rng)
         self._sun = np.append(rng.normal(0, 0.45, 2), 0.75)
 
@@ -72,22 +79,68 @@ class Renderer:
 
     def cast(self, origin: Array, directions: Array) -> View:
         """What (H, W, 3) rays from one point hit. Depth is in units of each ray's length."""
-        rays = np.concatenate([np.broadcast_to(origin, directions.shape), directions], axis=-1)
-        rays = rays.astype(np.float32)
+        rays = _rays(origin, directions)
         hits = {
             key: value.numpy() for key, value in self._scene.cast_rays(self._tensor(rays)).items()
         }
         depth = np.nan_to_num(hits['t_hit'], posinf=0)
         faces = hits['primitive_ids'].astype(np.int32)  # a miss becomes -1, whose id is 0
+        return self._shaded(rays, depth, faces, hits['primitive_uvs'], hits['primitive_normals'])
+
+    def _shaded(
+        self, rays: Array, depth: Array, faces: Array, within: Array, normals: Array
+    ) -> View:
         surfaces = (self._uv, self._materials, self._textures, self._light, self._sun)
-        color, slant = _shade(
-            rays, depth, faces, hits['primitive_uvs'], hits['primitive_normals'], *surfaces
-        )
+        color, slant = _shade(rays, depth, faces, within, normals, *surfaces)
         return View(color, depth, self._ids[faces].astype(np.uint16), slant)
 
     def view(self, camera: Camera, world_T_camera: Array) -> View:
-        rays = camera.unproject(np.ones((camera.height, camera.width), np.float32))
-        return self.cast(world_T_camera[:3, 3], rays @ world_T_camera[:3, :3].T.astype(np.float32))
+        return self.cast(world_T_camera[:3, 3], _directions(camera, world_T_camera))
+
+    def layers(self, camera: Camera, world_T_camera: Array, count: int) -> View:
+        """(count, H, W) images of where each ray first meets each object, and then the room."""
+        rays = _rays(world_T_camera[:3, 3], _directions(camera, world_T_camera))
+        hits = self._scene.list_intersections(self._tensor(rays.reshape(-1, 6)))
+        starts, depth, faces, within = (
+            hits[key].numpy() for key in ('ray_splits', 't_hit', 'primitive_ids', 'primitive_uvs')
+        )
+        chosen = _firsts(starts, depth, self._ids[faces], self._shell, count)
+        chosen = chosen.reshape(-1, camera.width)
+        faces = np.where(chosen < 0, -1, faces[chosen].astype(np.int32))
+        normals = np.zeros((*faces.shape, 3), np.float32)
+        a, b, c = self._corners[faces[faces >= 0]].swapaxes(0, 1)
+        normals[faces >= 0] = (up := np.cross(b - a, c - a)) / np.linalg.norm(up, axis=1)[
+            :, None
+        ].clip(1e-20)
+        rays, depth = np.tile(rays, (count, 1, 1)), depth[chosen] * (chosen >= 0)
+        view = self._shaded(rays, depth, faces, within[chosen], normals)
+        return View(*(np.stack(np.split(image, count)) for image in view))
+
+
+def _directions(camera: Camera, world_T_camera: Array) -> Array:
+    rays = camera.unproject(np.ones((camera.height, camera.width), np.float32))
+    return rays @ world_T_camera[:3, :3].T.astype(np.float32)
+
+
+def _rays(origin: Array, directions: Array) -> Array:
+    return np.dstack([np.broadcast_to(origin, directions.shape), directions]).astype(np.float32)
+
+
+@kernel
+def _firsts(starts: Array, depth: Array, ids: Array, shell: int, count: int) -> Array:
+    """For each layer and ray, the index of a hit, or -1. Ids up to `shell` end a ray."""
+    chosen = np.full((count, len(starts) - 1), -1, np.int32)
+    for ray in range(len(starts) - 1):
+        layer = 0
+        for hit in int(starts[ray]) + np.argsort(depth[starts[ray] : starts[ray + 1]]):
+            fresh = True
+            for earlier in range(layer):
+                fresh &= ids[chosen[earlier, ray]] != ids[hit]
+            if ids[hit] <= shell or (fresh and layer < count - 1):
+                chosen[layer, ray], layer = hit, layer + 1
+            if ids[hit] <= shell:
+                break
+    return chosen
 
 
 def _panel(node: Node, texture: Array) -> Mesh:

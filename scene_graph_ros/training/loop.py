@@ -1,23 +1,28 @@
 """The loop that every network trains in: progress, checkpoints and resuming."""
 
 import math
+import os
 import pickle
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
 import torch
 from rich.console import Console
 from rich.progress import Progress, TextColumn
-from torch import Tensor, nn
+from torch import Tensor, distributed, nn
 
 from scene_graph_ros.errors import InputError, first_line
 from scene_graph_ros.files import atomic_write, make_folder
 from scene_graph_ros.nets import stored
+from scene_graph_ros.nets.device import has_bfloat16
 
 CHECKPOINT_PERIOD = 30.0  # seconds
+PATIENCE = timedelta(hours=2)  # for the first process to make the data
 CONSOLE = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
 
 
@@ -28,6 +33,7 @@ class Course(nn.Module, ABC):
     net: nn.Module
     steps: int  # as for the shipped weights
     rate: float
+    mixed_precision = False  # convolutions gain by it; graph networks do not
     source: str  # a digest of the data, so that a checkpoint resumes only on the same
 
     def groups(self) -> list[Iterable[nn.Parameter]]:
@@ -39,30 +45,69 @@ class Course(nn.Module, ABC):
         """For one batch, a loss for each group, and then any figures to show."""
 
 
+@contextmanager
+def team(device: torch.device) -> Iterator[torch.device]:
+    """Under `torchrun`, join the other processes. Gives this one's own device."""
+    if not distributed.is_torchelastic_launched():
+        yield device
+        return
+    if device.type == 'cuda':
+        torch.cuda.set_device(device := torch.device('cuda', int(os.environ['LOCAL_RANK'])))
+    distributed.init_process_group('nccl' if device.type == 'cuda' else 'gloo', timeout=PATIENCE)
+    try:
+        yield device
+    finally:
+        distributed.destroy_process_group()
+
+
+def in_turn(prepare: Callable[[], Course]) -> Course:
+    """The first process of a team makes the data, and the others then find it on the disk."""
+    if not distributed.is_initialized():
+        return prepare()
+    course = prepare() if distributed.get_rank() == 0 else None
+    distributed.barrier()
+    return prepare() if course is None else course
+
+
 def fit(course: Course, out: Path, steps: int, device: torch.device, seed: int) -> Path:
-    """Train, carrying on from a checkpoint in `out`, and write the weights there."""
+    """Train, carrying on from a checkpoint in `out`, and write the weights there.
+
+    In a `team`, each process draws batches of its own, and they average their gradients.
+    """
     make_folder(out)
+    rank, size = (
+        (distributed.get_rank(), distributed.get_world_size())
+        if distributed.is_initialized()
+        else (0, 1)
+    )
     groups = [list(group) for group in course.to(device).train().groups()]
     optimizer = torch.optim.AdamW([{'params': group} for group in groups], weight_decay=0.01)
-    checkpoint, run = out / f'{course.model}.checkpoint', [course.source, steps, seed]
+    checkpoint, run = out / f'{course.model}.checkpoint', [course.source, steps, seed, size]
     start, saved = _resume(checkpoint, run, course, optimizer), time.monotonic()
+    halved = course.mixed_precision and has_bfloat16(device)
     means: dict[str, float] = {}
     columns = *Progress.get_default_columns(), TextColumn('{task.fields[figures]}')
-    with Progress(*columns, console=CONSOLE) as progress:
+    with Progress(*columns, console=CONSOLE, disable=rank > 0) as progress:
         task = progress.add_task(course.model, total=steps, completed=start, figures='')
         for step in range(start, steps):
-            rng = np.random.default_rng([seed, step])
+            rng = np.random.default_rng([seed, step, rank])
             torch.manual_seed(int(rng.integers(2**31)))
-            losses = course.losses(rng, device)
+            with torch.autocast(device.type, torch.bfloat16, halved):
+                losses = course.losses(rng, device)
             optimizer.zero_grad()
             for loss, group, settings in zip(
                 losses.values(), groups, optimizer.param_groups, strict=False
             ):
                 loss.backward(inputs=group)
+                for values in group if size > 1 else ():
+                    values.grad = torch.zeros_like(values) if values.grad is None else values.grad
+                    distributed.all_reduce(values.grad.div_(size))
                 nn.utils.clip_grad_norm_(group, 2.0, error_if_nonfinite=True)
                 warmth = min((step + 1) / (0.02 * steps), 1.01 + math.cos(math.pi * step / steps))
                 settings['lr'] = course.rate * min(warmth, 1)
             optimizer.step()
+            if rank:
+                continue
             for name, loss in losses.items():
                 means[name] = 0.95 * means.get(name, loss.item()) + 0.05 * loss.item()
             figures = ', '.join(f'{name} {value:.3g}' for name, value in means.items())
@@ -73,8 +118,10 @@ def fit(course: Course, out: Path, steps: int, device: torch.device, seed: int) 
                 with atomic_write(checkpoint) as file:
                     torch.save([run, step + 1, course.state_dict(), optimizer.state_dict()], file)
                 saved = time.monotonic()
-    stored.write_net(path := out / f'{course.model}.safetensors', course.model, course.net)
-    checkpoint.unlink(missing_ok=True)
+    path = out / f'{course.model}.safetensors'
+    if not rank:
+        stored.write_net(path, course.model, course.net)
+        checkpoint.unlink(missing_ok=True)
     return path
 
 
@@ -84,7 +131,7 @@ def _resume(path: Path, run: object, course: Course, optimizer: torch.optim.Opti
     try:
         earlier, step, weights, moments = torch.load(path, 'cpu', weights_only=True)
         if earlier != run:
-            raise ValueError('it is of other data, steps or seed')
+            raise ValueError('it is of other data, steps or seed, or another number of processes')
         course.load_state_dict(weights)
         optimizer.load_state_dict(moments)
     except (RuntimeError, ValueError, OSError, EOFError, pickle.UnpicklingError) as error:

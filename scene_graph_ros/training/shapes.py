@@ -64,8 +64,9 @@ def _nearest(points: Tensor, others: Tensor) -> Tensor:
 
 def _sampled(piece: Piece) -> tuple[Array, Array]:
     """Points on a model's outside, and points near it with their signed distances."""
-    vertices, faces, _ = piece.load()
-    mesh = trimesh.Trimesh(vertices / piece.size - (0, 0, 0.5), faces, process=False)
+    model = piece.load()
+    faces = model.faces
+    mesh = trimesh.Trimesh(model.vertices / piece.size - (0, 0, 0.5), faces, process=False)
     scene = open3d.t.geometry.RaycastingScene()
     scene.add_triangles(mesh.vertices.astype(np.float32), faces.astype(np.uint32))
 

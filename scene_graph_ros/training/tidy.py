@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, first_line
 from scene_graph_ros.files import make_folder
 from scene_graph_ros.geometry.arrays import Array
@@ -44,17 +45,20 @@ class Housekeep(NamedTuple):
         return np.asarray(np.sign(self.ranks).mean(axis=2).T)
 
 
-def fit_preferences(data: Path | None, out: Path, embedder: str) -> Path:
+def fit_preferences(data: Path | None, out: Path, config: Config) -> Path:
     """Votes for every name in the vocabulary are stored too, so those need no embedder later."""
     survey = Housekeep.load(data)
     make_folder(out)
-    embed, ours = words(embedder), [name for name, kind in kinds().items() if kind.name != UNNAMED]
+    embed, ours = (
+        words(config.goal.embedder, config.compute.device),
+        [name for name, kind in kinds().items() if kind.name != UNNAMED],
+    )
     weights, bias = ridge(embed(survey.objects), survey.votes, RIDGE)
     labels = list(dict.fromkeys([*survey.objects, *ours]))
     votes, asked = embed(labels) @ weights + bias, slice(len(survey.objects))
     votes[asked] += TRUST * (survey.votes - votes[asked])
     arrays = {'weights': weights, 'bias': bias, 'votes': votes, 'probe': embed([PROBE])[0]}
     arrays['middle'] = embed(survey.objects).mean(axis=0)
-    header = {'places': survey.places, 'labels': labels, 'embedder': embedder}
+    header = {'places': survey.places, 'labels': labels, 'embedder': config.goal.embedder}
     stored.write(path := out / f'{MODEL}.safetensors', MODEL, arrays, header)
     return path

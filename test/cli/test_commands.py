@@ -54,6 +54,7 @@ def test_replay_writes_the_graph_its_settings_a_labelled_cloud_and_a_report(fold
         ('tidy bad.json --out out', 'nodes.0.label'),
         ('furnish bedrom --size 4x3 --out out', 'The known ones are bathroom, bedroom'),
         ('train tidy --out out', 'with --data'),
+        ('eval --table 4.2', "did you mean '4."),
         ('bench streem', "did you mean 'stream'"),
     ],
 )

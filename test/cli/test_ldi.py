@@ -1,3 +1,4 @@
+import re
 import shlex
 
 import cv2
@@ -5,10 +6,22 @@ import numpy as np
 import pytest
 import trimesh
 from PIL import Image
-from scenes import BOX, clean, command, frames, mapped, millimetres, node_at, visit
+from scenes import (
+    BOX,
+    ROOM,
+    clean,
+    command,
+    frames,
+    mapped,
+    millimetres,
+    node_at,
+    pose_at,
+    shot,
+    visit,
+)
 
 from scene_graph_ros import Ldi
-from scene_graph_ros.sim.bag import write_bag
+from scene_graph_ros.sim.bag import messages, write_bag
 
 LENS = '--intrinsics 230,230,159.5,119.5'
 
@@ -67,7 +80,7 @@ def test_a_bags_frame_has_an_object_hidden_by_its_label(folder, tmp_path):
         (f'color.png small.png {LENS}', '320x240 and the depth 320x120'),
         (f'color.png blank.png {LENS}', 'no valid pixel'),
         ('color.png depth.png', '--intrinsics'),
-        ('color.png', 'needs its depth'),
+        ('color.png --graph graph.json', 'need measured depth'),
         ('bad.npz', 'damaged'),
         ('bag --frame 99', 'from 0 to 19'),
         ('bag --hide sofa', 'names come from --graph'),
@@ -78,3 +91,23 @@ def test_bad_input_gets_one_line_and_leaves_nothing(folder, line, cause):
     assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
     assert cause in done.stderr
     assert not (folder / 'out').exists()
+
+
+def test_a_photo_alone_gives_an_ldi_that_says_so(folder, tmp_path):
+    done = command('ldi', 'color.png', '--hide', 'all', '--out', tmp_path, cwd=folder, check=True)
+    assert 'predicted' in done.stdout
+    assert not Ldi.load(tmp_path / 'ldi.npz').measured
+
+
+def test_imagine_shows_a_frame_of_a_bag_or_names_one_that_it_could(tmp_path):
+    away = shot(0, eye=pose_at(0) @ np.diag([-1, 1, -1, 1]))
+    write_bag(tmp_path / 'bag', messages([away, *visit()[1:]]))
+    ROOM.graph().save(tmp_path / 'room.json')
+    line = 'imagine', 'bag', '--graph', 'room.json', '--edit', 'remove box'
+    refused = command(*line, '--frame', '0', cwd=tmp_path).stderr
+    (named,) = re.findall(r'box 10 is out of view; frame (\d+) shows it', refused)
+    assert f'Shown in frame {named}' in command(*line, cwd=tmp_path, check=True).stdout
+    before, after = (cv2.imread(tmp_path / f'out/goal/{name}.png') for name in ('before', 'after'))
+    own = visit()[int(named)].masks.ids == BOX.id
+    assert (before != after).any(axis=2)[own].mean() > 0.95 > 0.15 > (before != after).mean()
+    assert (tmp_path / 'out/goal/report.html').read_text().count('<img') == 2

@@ -72,7 +72,7 @@ def test_a_seed_repeats_and_others_differ_and_shapes_are_saved(tmp_path):
     first.save(tmp_path / 'room.json')
     table = sg.SceneGraph.load(tmp_path / 'room.json').node(3)
     assert table.box.contains(table.points, 1e-4).all()
-    assert proposer('').shapes.mesh(table)[0][:, 2].max() == pytest.approx(table.box.top)
+    assert proposer(sg.Config()).shapes.mesh(table)[0][:, 2].max() == pytest.approx(table.box.top)
 
 
 def test_a_contradiction_is_named():
@@ -92,7 +92,7 @@ def test_the_network_alone_obeys_held_out_graphs():
     met, rng = [], np.random.default_rng(0)
     for graph in held_out_parts()[::5]:
         asked = replace(graph, nodes=[sg.Node(node.id, node.label) for node in graph.nodes])
-        boxes = map(sg.Box.from_row, proposer('').generate(asked, rng)[0])
+        boxes = map(sg.Box.from_row, proposer(sg.Config()).generate(asked, rng)[0])
         made = replace(asked, nodes=[n.at(box) for n, box in zip(asked.nodes, boxes, strict=True)])
         met += [obeys(made, edge) for edge in graph.edges if edge.predicate in LOOSE - {'close by'}]
     assert len(met) > 300

@@ -91,7 +91,7 @@ def test_an_added_chair_has_a_shape_and_faces_its_table(shapes):
     config = sg.Config.load(None, {'goal.shapes': shapes})
     for seed in range(4):
         goal = sg.imagine(study(), ['add chair near table'], seed, config)
-        chair, (vertices, _) = goal.graph.node(8), meshes_of(goal.graph, config.goal)[8]
+        chair, (vertices, _) = goal.graph.node(8), meshes_of(goal.graph, config)[8]
         assert ('model' in chair.extra['shape']) == (shapes == 'catalogue')
         ahead, aside, _ = chair.box.local(np.array(study().node(3).box.center))
         assert ahead > abs(aside)

@@ -17,9 +17,7 @@ def graph():
 
 def named(graph, node=None, **changes):
     nodes = [replace(one, **changes) if one is node else one for one in graph.nodes]
-    return replace(
-        graph, nodes=Namer(sg.Config().detector, False).nodes(replace(graph, nodes=nodes))
-    )
+    return replace(graph, nodes=Namer(sg.Config(), False).nodes(replace(graph, nodes=nodes)))
 
 
 def test_points_alone_name_a_sofa_and_leave_noise_unnamed(graph):
@@ -44,11 +42,8 @@ def test_it_is_fused_with_the_detector(graph, label, confidence, result, surer):
     assert (fused.label, fused.confidence > confidence) == (result, surer)
 
 
-def test_live_it_never_waits_and_catches_up(graph):
-    namer = Namer(sg.Config().detector, realtime=True)
-    nodes = namer.nodes(graph)
-    while namer.behind:
-        nodes = namer.nodes(graph)
+def test_live_it_gives_the_same_names(graph):
+    nodes = Namer(sg.Config(), realtime=True).nodes(graph)
     assert nodes == list(named(graph).nodes)
     assert node_at(replace(graph, nodes=nodes), TABLE).is_a('table')
 

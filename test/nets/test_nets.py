@@ -15,10 +15,8 @@ DEVICES = [
 ]
 
 
-def detector(**settings):
-    return Detector(
-        Config.load(None, {f'detector.{k}': v for k, v in settings.items()}).detector, 2
-    )
+def detector(device='auto', **settings):
+    return Detector(Config(detector=settings, compute={'device': device}), 2)
 
 
 @pytest.mark.parametrize('quantize', [True, False])
@@ -56,7 +54,7 @@ def test_pickled_weights_are_not_loaded(tmp_path):
 
 
 def test_a_gpu_that_is_not_there_is_an_error():
-    with pytest.raises(InputError, match=r'detector\.device'):
+    with pytest.raises(InputError, match=r'compute\.device'):
         detector(device='cuda:99')
 
 

@@ -8,8 +8,8 @@ import pytest
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from graphs import node, room, study
 from network import LATCHED, as_graph
-from scenes import SOFA, VASE, clean, node_at
-from sensor_msgs.msg import PointCloud2
+from scenes import SOFA, VASE, clean, node_at, visit
+from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
@@ -17,6 +17,9 @@ from scene_graph_ros import Places, msg, srv
 from scene_graph_ros.geometry.poses import yaw_pose
 from scene_graph_ros.nodes import convert
 from scene_graph_ros.places.changes import in_frame
+from scene_graph_ros.sensors.images import decode_color
+from scene_graph_ros.sensors.messages import stamp_of
+from scene_graph_ros.sim.bag import OPTICAL
 from scene_graph_ros.sim.rooms import change_room, make_room
 
 EXAMPLE = Path(__file__).parents[2] / 'examples/05_tidy_up.py'
@@ -33,7 +36,7 @@ def test_a_goal_on_the_live_map_uses_its_points_and_is_published(robot):
     robot.offer(timed := clean())
     robot.start('mapper', 'goal', 'retrieval')
     assert 'no goal yet' in robot.call(srv.Progress, 'progress').message
-    robot.play(timed)
+    robot.step_through(timed)
     graph = robot.graph_at(timed[-1][1])
     vase, sofa = node_at(graph, VASE), node_at(graph, SOFA)
     answer = robot.call(srv.Imagine, 'imagine', edits=[msg.Edit(phrase=f'{vase.id} on table')])
@@ -50,6 +53,20 @@ def test_a_goal_on_the_live_map_uses_its_points_and_is_published(robot):
     assert [marker.ns for marker in heard['markers'][-1].markers] == ['', 'ghosts', 'moves']
     assert robot.call(srv.Progress, 'progress').remaining == answer.moves
     assert robot.call(srv.Progress, 'progress', graph=answer.goal).done
+
+    images = robot.listen(Image, '/scene_graph/goal/image', LATCHED)
+    infos, robot.job = robot.listen(CameraInfo, '/scene_graph/goal/camera_info', LATCHED), 'goals'
+    robot.wait(lambda: 'no goal image' in robot.status.get('message', ''))
+    for _ in range(40):
+        if images and infos:
+            break
+        robot.play([row for row in timed if row[1] > timed[-1][1] - 0.5], speed=1)
+        robot.spin(0.5)
+    (frame,) = (one for one in visit() if abs(one.stamp - stamp_of(images[-1])) < 0.01)
+    changed = abs(decode_color(images[-1]) - frame.color.astype(int)).mean(axis=2) > 15
+    assert changed[frame.masks.ids == VASE.id].mean() > 0.7 > 0.05 > changed.mean()
+    assert (infos[-1].header, infos[-1].k[0]) == (images[-1].header, frame.camera.fx)
+    assert images[-1].header.frame_id == OPTICAL
 
     assert not list(robot.folder.glob('maps/*.db'))
     assert robot.call(srv.Remember, 'remember', name='den').success

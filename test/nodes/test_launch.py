@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
+from sensor_msgs.msg import Image
 
 from scene_graph_ros import __version__
 from scene_graph_ros.nodes.runtime import INPUTS
@@ -43,3 +44,23 @@ def test_rviz_shows_topics_that_are_published(robot):
 
 def test_the_manifest_has_our_version():
     assert ElementTree.parse(ROOT / 'package.xml').findtext('version') == __version__
+
+
+def test_the_reference_lists_every_topic_and_service(robot):
+    text = (ROOT / 'docs/reference.md').read_text()
+    rows = re.findall(r'^\| `([\w/]+)` \| (\w+) \| `([\w/]+)` \|', text, re.M)
+    listed = {(name, kind if '/' in kind else f'scene_graph_ros/{kind}') for name, _, kind in rows}
+
+    def offered():
+        names = robot.node.get_topic_names_and_types() + robot.node.get_service_names_and_types()
+        return {
+            (name.removeprefix('/scene_graph/'), re.sub('/(msg|srv)', '', kinds[0]))
+            for name, kinds in names
+            if name.startswith('/scene_graph/')
+            if not re.search('parameter|type_description', name)
+        }
+
+    robot.listen(Image, '/scene_graph/left/image', 1)  # or the headset's nodes would rest
+    robot.start()
+    robot.wait(lambda: offered() >= listed)
+    assert offered() == listed

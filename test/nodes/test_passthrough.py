@@ -21,11 +21,12 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from scene_graph_ros import build_ldi, msg, srv
-from scene_graph_ros.evaluation.views import psnr
+from scene_graph_ros.evaluation.pixels import psnr
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, invert, pose
 from scene_graph_ros.nodes.convert import pose_message
 from scene_graph_ros.nodes.convert_layers import ldi_message, ldi_of
 from scene_graph_ros.sensors.images import decode_color
+from scene_graph_ros.sim.bag import DEPTH
 
 PATIENT = '--set', 'hmd.stale_after=5', '--set', 'hmd.rate=20'
 
@@ -58,7 +59,7 @@ def test_all_nodes_in_one_process_follow_the_head_and_hide_an_object_by_its_id(r
     robot.offer(timed := clean())
     robot.start(*PATIENT)
     robot.wait(lambda: robot.publishers['/tf'].get_subscription_count() == 2)
-    robot.play(timed)
+    robot.step_through(timed)
     box = node_at(robot.graph_at(timed[-1][1]), BOX)
     assert min(wearer.look(pose_at(3.6))) > 27
     assert infos[-1].k.tolist() == CAMERA.matrix.ravel().tolist()
@@ -112,3 +113,17 @@ def test_a_moving_camera_with_no_tf_still_gives_ldis(robot):
     view = ldi_of(ldis[-1]).render(np.eye(4))
     assert psnr([view.color - visit()[-1].color.astype(int)]) > 33
     np.testing.assert_allclose(ldi_of(ldis[-1]).world_T_camera, np.eye(4), atol=1e-6)
+
+
+def test_a_plain_camera_gets_ldis_with_predicted_depth(robot):
+    ldis, robot.job = robot.listen(msg.LayeredDepthImage, '/scene_graph/ldi', 1), 'layers'
+    robot.offer(timed := without(clean(), DEPTH))
+    robot.start('ldi')
+    robot.play(timed)
+    robot.wait(lambda: ldis and 'predicted' in robot.status.get('message', ''))
+    ldi = ldi_of(ldis[-1])
+    (frame,) = (one for one in visit() if abs(one.stamp - ldi.stamp) < 0.01)
+    known = frame.depth > 0
+    assert np.median(abs(ldi.render(np.eye(4)).depth[known] / frame.depth[known] - 1)) < 0.25
+    assert not ldi.measured
+    assert robot.status['device of depth'] in ('cpu', 'cuda')

@@ -14,9 +14,9 @@ from scene_graph_ros.catalogue.layouts import layouts
 from scene_graph_ros.evaluation.retrieval import recall, turned
 from scene_graph_ros.geometry.poses import separation, yaw_pose
 from scene_graph_ros.graph.formats import read_graphs
+from scene_graph_ros.mapping.single import flat_graph
 from scene_graph_ros.nets.detection import Detection
 from scene_graph_ros.places.changes import in_frame
-from scene_graph_ros.places.queries import flat_graph
 from scene_graph_ros.sensors.recordings import Recording
 from scene_graph_ros.sim.rooms import change_room, make_room
 

@@ -55,7 +55,7 @@ def test_a_browser_runs_the_page_and_shows_labels_as_text(page, tmp_path):
 @pytest.mark.skipif(not BROWSER, reason='needs Chromium')
 def test_a_goal_is_drawn_before_and_after(tmp_path):
     goal = imagine(study(), ['7 left of armchair', 'remove picture', 'add vase on table'])
-    write_goal(goal, tmp_path, NASTY, Config().goal)
+    write_goal(goal, tmp_path, NASTY, Config())
     text, drawn = opened(tmp_path / 'report.html', tmp_path / 'profile')
     assert (drawn, text.count('outside the room'), '<img src=x' in text) == (2, 2, False)
     assert len(trimesh.load_scene(tmp_path / 'goal.glb').geometry['vase 8 mesh'].faces) > 100

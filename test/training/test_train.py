@@ -18,10 +18,12 @@ from scene_graph_ros.nets import stored
 from scene_graph_ros.sim.rooms import make_room
 from scene_graph_ros.training import loop, mining, scans
 from scene_graph_ros.training.graph_gen import GraphGenCourse
+from scene_graph_ros.training.images import Plan
+from scene_graph_ros.training.rooms import Furniture
 
 
 def train(model, data, out, steps=3, device='cpu'):
-    train_to(model, data, out, steps, device, 0, sg.Config())
+    train_to(model, Plan(data, out, sg.Config(compute={'device': device})), steps, 0)
     return sg.Config.load(None, {'goal.weights': str(out)})
 
 
@@ -128,10 +130,11 @@ def test_tidy_weights_are_reproduced(data, tmp_path):
 
 
 def test_scans_share_no_mesh_and_train_sgpn(library, tmp_path, monkeypatch):
-    monkeypatch.setattr(scans, 'indoor_pieces', lambda: indoor_pieces(library))
+    monkeypatch.setattr(
+        'scene_graph_ros.training.rooms.indoor_pieces', lambda: indoor_pieces(library)
+    )
     meshes = [
-        {p.number for own in scans._Furniture(side).pieces.values() for p in own}
-        for side in (False, True)
+        {p.number for own in Furniture(side).pieces.values() for p in own} for side in (False, True)
     ]
     assert meshes == [{0, 2}, {1}]
     (scan,) = scans.scans(tmp_path / 'scans', held_out=False, count=1)

@@ -8,6 +8,7 @@ from scene_graph_ros.files import PathLike, atomic_write, read_json, read_json_l
 from scene_graph_ros.graph import schema
 from scene_graph_ros.graph.formats import drawings, dssg, spark, sunrgbd
 from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.graph.predicates import VIEW_YAW
 
 BY_SUFFIX = {
     '.json': 'json',
@@ -62,7 +63,7 @@ def _decoded(data: object) -> SceneGraph:
     if 'scene_type' in data and 'objects' in data:
         return sunrgbd.decode(data)
     if 'segGroups' in data:
-        return dssg.with_boxes(SceneGraph(view_yaw=dssg.VIEW_YAW), data, add=True)
+        return dssg.with_boxes(SceneGraph(view_yaw=VIEW_YAW), data, add=True)
     spark_keys = {'SPARK_DSG_header', 'layer_ids', 'layer_keys'}
     return spark.decode(data) if data.keys() & spark_keys else schema.decode(data)
 

@@ -1,6 +1,5 @@
 """3DSSG's relationships file, with boxes as 3RScan's semseg.v2.json has them."""
 
-import math
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,12 +12,11 @@ from scene_graph_ros.geometry.arrays import groups, thin
 from scene_graph_ros.geometry.box import Box, upright_box
 from scene_graph_ros.geometry.poses import yaw_pose
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
-from scene_graph_ros.graph.predicates import predicate_named
+from scene_graph_ros.graph.predicates import VIEW_YAW, predicate_named
 from scene_graph_ros.graph.schema import Coordinates, Extents, Id
 from scene_graph_ros.graph.vocabulary import spelling
 from scene_graph_ros.validation import Record, validated
 
-VIEW_YAW = math.pi / 2  # its observer looks along +y
 PREDICATE_IDS = (
     'none', 'supported by', 'left', 'right', 'front', 'behind', 'close by', 'inside',
     'bigger than', 'smaller than', 'higher than', 'lower than', 'same symmetry as', 'same as',

@@ -1,4 +1,4 @@
-"""Graphs of single views, to look up."""
+"""Graphs of single views."""
 
 from dataclasses import replace
 from itertools import permutations
@@ -29,12 +29,12 @@ class Views:
         self._config = config
         self._detector: Detect | None = None
 
-    def _detect(self, color: Array) -> list[Detection]:
+    def detect(self, color: Array) -> list[Detection]:
         from scene_graph_ros.nets.detector import Detector
 
         if not self._config.detector.enabled:
             return []
-        self._detector = self._detector or Detector(self._config.detector, min(cores(), 8))
+        self._detector = self._detector or Detector(self._config, min(cores(), 8))
         return self._detector(color)
 
     def of_frame(self, frame: Frame) -> tuple[SceneGraph, Array]:
@@ -44,7 +44,7 @@ class Views:
             if (up := find_up(scan_normals(frame), [np.eye(4)], claimed=False)) is None:
                 raise InputError('the frame shows no level surface; give it a world_T_camera')
             frame = replace(frame, world_T_camera=(graph_T_query := levelling(up)))
-        found = [] if frame.color is None or frame.masks else self._detect(frame.color)
+        found = [] if frame.color is None or frame.masks else self.detect(frame.color)
         mapper = Mapper(self._config, detect=lambda _: found)
         for again in range(SIGHTINGS):
             mapper.add(replace(frame, stamp=frame.stamp + 2 * again))
@@ -55,12 +55,11 @@ class Views:
             raise InputError(f'an image is (H, W, 3) uint8 RGB, not {color.shape} {color.dtype}')
         if not self._config.detector.enabled:
             raise InputError('a colour image needs a detector; set detector.model')
-        return flat_graph(self._detect(color))
+        return flat_graph([one for one in self.detect(color) if not kind_of(one.label).moves])
 
 
-def flat_graph(detections: list[Detection]) -> SceneGraph:
+def flat_graph(found: list[Detection]) -> SceneGraph:
     """Nodes with no boxes, and the edges that their places in the image suggest."""
-    found = [one for one in detections if not kind_of(one.label).moves]
     nodes = [Node(i, kind_of(one.label).name, confidence=one.score) for i, one in enumerate(found)]
     edges, holders = [], {}
     for a, b in permutations(nodes, 2):

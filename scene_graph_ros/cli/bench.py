@@ -1,0 +1,83 @@
+"""`scene-graph bench`: the parts, and what they run on."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+
+from scene_graph_ros.cli.options import needing_ros
+from scene_graph_ros.config import Config
+from scene_graph_ros.errors import InputError, unknown
+from scene_graph_ros.evaluation import accuracy, features, speed, warping
+from scene_graph_ros.evaluation.inputs import MAX_FRAMES, frames_of
+from scene_graph_ros.sensors.frame import Frame
+from scene_graph_ros.sim.bag import messages, write_bag
+from scene_graph_ros.sim.rooms import make_room
+from scene_graph_ros.sim.walk import walk
+
+USUAL = ('features', 'stream', 'detector', 'warp', 'services', 'robot', 'passthrough')
+SIMULATED = ('features', 'services', 'building', 'store')
+
+
+def _over_dds() -> ModuleType:
+    with needing_ros():
+        from scene_graph_ros.nodes import bench
+    return bench
+
+
+def measure(
+    parts: list[str], recording: Path | None, minutes: float, config: Config
+) -> Iterator[str]:
+    """Lines of results. Without a `recording`, everything runs on simulated rooms."""
+    blind = config.changed({'detector.model': 'none'})
+
+    def frames(count: int, rate: float) -> list[Frame]:
+        return frames_of(recording, count, rate, config)
+
+    def store() -> Iterator[str]:
+        from scene_graph_ros.evaluation.retrieval import large_store
+
+        return large_store(config)
+
+    with tempfile.TemporaryDirectory() as folder:
+
+        @cache
+        def bag() -> Path:
+            if recording is None:
+                write_bag(Path(folder, 'simulated'), messages(walk(make_room(0))))
+            return (recording or Path(folder, 'simulated')).absolute()
+
+        @cache
+        def workloads() -> list[features.Workload]:
+            own = config.model_copy(update={'input': Config().input})
+            made = [
+                features.Workload(Path(folder, str(times)), times, own) for times in features.TIMES
+            ]
+            for workload in made:
+                workload.write()
+            return made
+
+        stream = cache(lambda: frames(MAX_FRAMES, 30))
+        known: dict[str, Callable[[], Iterator[str]]] = {
+            'features': lambda: features.timings(workloads()),
+            'services': lambda: _over_dds().services(workloads()),
+            'replay': lambda: speed.whole_replay(bag(), config, Path(folder)),
+            'stream': lambda: speed.stream(stream(), blind),
+            'detector': lambda: speed.detector(
+                [f.color for f in frames(20, 1) if f.color is not None], config
+            ),
+            'warp': lambda: warping.timings(frames(60, 30)),
+            'passthrough': lambda: _over_dds().passthrough(stream()[:180], config),
+            'robot': lambda: _over_dds().robot(stream(), config),
+            'soak': lambda: _over_dds().soak(stream(), minutes, config),
+            'loop': lambda: accuracy.looped(bag(), config),
+            'building': lambda: speed.building(blind),
+            'store': store,
+        }
+        for part in parts:
+            if part not in known:
+                raise InputError(unknown('part', part, known))
+        for part in parts or USUAL:
+            yield f'{part}, on {(part not in SIMULATED and recording) or "simulated rooms"}'
+            yield from known[part]()

@@ -1,0 +1,96 @@
+"""`scene-graph eval`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from scene_graph_ros.config import Config
+from scene_graph_ros.errors import InputError
+from scene_graph_ros.evaluation.metrics import differences, tolerances
+from scene_graph_ros.evaluation.runs import RESULTS, Run, jobs_in, results
+from scene_graph_ros.evaluation.tables import Tables
+from scene_graph_ros.files import atomic_folder, atomic_write, make_folder
+from scene_graph_ros.graph.formats import read_graph
+from scene_graph_ros.report.evaluation import evaluation_page
+
+FAILED, REGRESSED = 1, 3  # exit statuses; 2 is a wrong command line
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The recordings, where their results go, and who works on them."""
+
+    path: Path
+    truth: Path | None
+    out: Path
+    scheduler: str
+    workers: int
+
+    def report(self, config: Config, against: Path | None, allowed: Sequence[str]) -> int:
+        """Write the results and their page, and give the exit status."""
+        limits, out = tolerances(allowed), self.out
+        if allowed and not against:
+            raise InputError('--tolerance goes with --against')
+        if (out / 'report.html').exists() and not (out / RESULTS).exists():
+            raise InputError(f'--out would replace another report in {out}; give another folder')
+        if against and (out / RESULTS).resolve() in (
+            against.resolve(),
+            (against / RESULTS).resolve(),
+        ):
+            raise InputError(
+                '--out would replace the run that is compared with; give another folder'
+            )
+        if self.truth:
+            read_graph(self.truth)  # refuse a bad one before the work
+        before = self._earlier(against)
+        run = self._run(config)
+        changes = list(differences(before.figures, run.figures, limits)) if before else []
+        with atomic_folder(out) as draft:
+            run.save(draft / RESULTS)
+            page = evaluation_page(run, changes, self.path.resolve().name)
+            (draft / 'report.html').write_text(page, 'utf-8', 'replace')
+        for change in (regressions := [one for one in changes if one.regressed]):
+            print(f'Regression: {change}')
+        if before and not regressions:
+            print(f'No regression in {sum(one.metric in limits for one in changes)} figures')
+        print(f'Report: {(out / "report.html").resolve()}')
+        return FAILED if any(r.error for r in run.recordings) else REGRESSED * bool(regressions)
+
+    def _earlier(self, against: Path | None) -> Run | None:
+        if against is None:
+            return None
+        if against.suffix.lower() in ('.yaml', '.yml'):
+            print(f'With {against}:')
+            run = self._run(Config.load(against))
+            print('With these settings:')
+        else:
+            run = Run.load(against)
+        if not any(run.figures.values()):
+            raise InputError(f'{against} gave no figures to compare with')
+        return run
+
+    def _run(self, config: Config) -> Run:
+        jobs, done = jobs_in(self.path, self.truth, config), {}
+        for job, result, kept in results(
+            jobs, self.out / 'recordings', self.scheduler, self.workers
+        ):
+            figures = ', '.join(f'{name} {value:.3g}' for name, value in result.figures.items())
+            state = (
+                f' failed: {result.error}'
+                if result.error
+                else f'{" (done before)" * kept}: {figures}'
+            )
+            print(f'{job.name}{state}', flush=True)
+            done[job.name] = result
+        return Run(settings=config.model_dump(), recordings=[done[job.name] for job in jobs])
+
+
+def tables_to(texts: Sequence[str], data: Path | None, out: Path, config: Config) -> None:
+    """Print each table, and keep it as NAME.txt."""
+    tables = Tables(data, out, config)
+    for name in dict.fromkeys([tables.named(text) for text in texts]):
+        make_folder(out)
+        with atomic_write(out / f'{name}.txt') as file:
+            for line in tables.lines(name):
+                print(line, flush=True)
+                file.write(f'{line}\n'.encode(errors='replace'))

@@ -1,0 +1,137 @@
+"""What a recording says of us with no truth: later views, halves, parts and real time."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from scene_graph_ros.config import Config
+from scene_graph_ros.evaluation.objects import Score, objects_of, pair_up
+from scene_graph_ros.evaluation.pixels import psnr
+from scene_graph_ros.evaluation.views import AHEAD, regions
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.poses import invert, separation, transform, yaw_pose
+from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.layers.building import build_ldi
+from scene_graph_ros.mapping.live import LiveMap
+from scene_graph_ros.mapping.warmup import warm_up
+from scene_graph_ros.places.changes import in_frame
+from scene_graph_ros.places.places import Places
+from scene_graph_ros.sensors.assembler import SUPERSEDED
+from scene_graph_ros.sensors.frame import Frame
+from scene_graph_ros.sensors.health import Health
+from scene_graph_ros.sensors.messages import stamp_of
+from scene_graph_ros.sensors.recordings import Recording
+
+ELSEWHERE = (
+    (3.0, -2.0, 0.0),
+    1.0,
+)  # where the second part is put, so that the pose is not the given one
+RIGHT_POSE = 0.3, 10.0  # metres and degrees
+LIVE_SECONDS = 8.0
+
+
+class Prediction(NamedTuple):
+    """A later frame, by its number; and it, our view and the error, side by side."""
+
+    number: int
+    psnr: float
+    unwarped: float
+    picture: Array
+
+
+def predictions(frames: Iterable[Frame], every: int, config: Config) -> Iterator[Prediction]:
+    """Of the pixels that are within the earlier frame's view."""
+    recent = deque[Frame](maxlen=AHEAD + 1)
+    for number, later in enumerate(frames):
+        recent.append(later)
+        source = recent[0]
+        usable = (
+            source.color is not None and later.color is not None and source.camera == later.camera
+        )
+        if number % every or len(recent) <= AHEAD or not usable:
+            continue
+        assert source.world_T_camera is not None and later.color is not None
+        ldi = build_ldi(source, layers=config.ldi.layers, config=config)
+        view = ldi.render(invert(source.world_T_camera) @ later.world_T_camera, later.camera).color
+        if (shared := regions(source, later, ldi, ldi)[0]).mean() > 0.3:
+            ours, still = (cv2.absdiff(np.asarray(i), later.color) for i in (view, source.color))
+            picture = np.hstack([later.color, view, ours * shared[..., None]])
+            warped, unwarped = (min(psnr([error[shared]]), 60) for error in (ours, still))
+            yield Prediction(number, warped, unwarped, picture)
+
+
+def agreement(one: SceneGraph, other: SceneGraph) -> dict[str, float]:
+    ours, theirs = objects_of(one), objects_of(other)
+    pairs = pair_up(ours, theirs, labelled=False)
+    nodes = [(one.node(a), other.node(b)) for a, b in pairs.items()]
+    alike = [a.label == b.label or a.kind.akin(b.kind) for a, b in nodes]
+    if not ours and not theirs:
+        return {}
+    score = Score(len(pairs), len(ours), len(theirs))
+    return {'halves agreement': score.f1, 'halves labels': float(np.mean(alike or [False]))}
+
+
+def localization(
+    first: SceneGraph, last: SceneGraph, config: Config
+) -> tuple[dict[str, float], str]:
+    """The figures, and why there is no pose if there is none."""
+    if not objects_of(first) or not objects_of(last):
+        return {'localized': 0, 'false pose': 0}, 'one part of it has no objects'
+    odom_T_map = yaw_pose(*ELSEWHERE)
+    with TemporaryDirectory() as folder, Places(Path(folder, 'places.db'), config) as places:
+        places.add('first', first)
+        match = next(iter(places.localize(in_frame(last, odom_T_map))), None)
+    if match is None or match.map_T_query is None:
+        return {'localized': 0, 'false pose': 0}, match.reason if match else 'the parts are unlike'
+    error, middle = (
+        match.map_T_query @ odom_T_map,
+        np.mean([n.solid.center for n in objects_of(last)], 0),
+    )
+    metres, degrees = (
+        math.dist(transform(error, middle), middle),
+        math.degrees(separation(error, np.eye(4))[1]),
+    )
+    right = metres < RIGHT_POSE[0] and degrees < RIGHT_POSE[1]
+    errors = {'position error': metres, 'heading error': degrees}
+    return {'localized': float(right), 'false pose': float(not right), **errors}, ''
+
+
+def in_real_time(path: Path, config: Config) -> tuple[list[float], float]:
+    """Play the start to the mapper node's own loop. Each graph's ms, and the share dropped."""
+    with Recording(path, config.input) as recording:
+        assert recording.assembler
+        selection, waiting, first = (
+            recording.assembler.selection,
+            deque[tuple[str, float, object]](),
+            0.0,
+        )
+        for topic, moment, message in recording.messages():
+            first = first or moment
+            if moment - first > LIVE_SECONDS:
+                break
+            waiting.append((topic, max(moment - first, 0), message))
+        config = config.model_copy(update={'input': recording.settings})
+    warm_up()
+    live = LiveMap(
+        config.changed({'node.autosave_period': 0, 'node.resume': ''}), health := Health()
+    )
+    arrivals = {stamp_of(m): moment for topic, moment, m in waiting if topic == selection.main}
+    start, due, delays = time.monotonic(), 0.0, []
+    while waiting:
+        time.sleep(max(waiting[0][1] - time.monotonic() + start, 0))
+        now = time.monotonic() - start
+        live.feed(
+            selection, [waiting.popleft() for _ in range(sum(row[1] <= now for row in waiting))]
+        )
+        if now >= due and (update := live.update()):
+            due = now + 1 / config.node.publish_rate
+            if (arrival := arrivals.pop(update[0].stamp, None)) is not None:
+                delays.append(1000 * (time.monotonic() - start - arrival))
+    return delays, health.dropped[SUPERSEDED] / max(health.received[selection.main], 1)

@@ -1,0 +1,110 @@
+"""A frame's light, and the shadows of objects in it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.box import Box
+
+WHITE = 205  # the 90th percentile of a well-lit room's pixels
+SOFT, CONTACT = 0.42, 0.15  # the light that an object takes from all lamps, and where it rests
+GAP = 0.04  # metres above its support, within which an object makes a contact shadow
+CEILING, LAMP_REACH = 2.5, 2.5  # metres
+CELLS = 20  # across a shadow map
+_SPREAD = np.column_stack([np.arange(0.5, 12) / 12, np.arange(0.5, 12) * 0.618 % 1])
+
+
+class Light(NamedTuple):
+    """The RGB gain of a room's light, which is taken to come mostly from above."""
+
+    gain: Array
+
+    @classmethod
+    def of(cls, color: Array) -> 'Light':
+        """From the brighter pixels of an image, some of whose tint is taken to be their own."""
+        pixels = color[::8, ::8].reshape(-1, 3).astype(np.float32) + 1
+        grey = pixels.mean(axis=1)
+        tint = pixels[grey >= np.quantile(grey, 0.7)].mean(axis=0)
+        level = np.clip(np.quantile(grey, 0.9) / WHITE, 0.1, 1.2) ** 0.7
+        return cls(level * ((tint / tint.mean()) ** 0.4).clip(0.85, 1.15))
+
+    def lit(self, paint: Array, upward: Array, facing: Array) -> Array:
+        """`upward` and `facing` are each normal's cosines with the vertical and the ray."""
+        shade = 0.58 + 0.2 * facing + 0.2 * np.maximum(upward, upward / 3)
+        return np.asarray((paint * shade[:, None] + 8) * self.gain)
+
+    def matched(self, rgba: Array) -> Array:
+        """A cut-out from an ordinary photo, as it would look here."""
+        return np.dstack(
+            [(rgba[..., :3] * np.minimum(self.gain, 1)).astype(np.uint8), rgba[..., 3]]
+        )
+
+
+def lamps_over(box: Box, floor: Box | None) -> Array:
+    """Where the light on an object is taken to come from: the ceiling near it, within the room."""
+    room = floor or Box((*box.center[:2], box.bottom), (20, 20, 0))
+    half = np.array(room.size[:2]) / 2
+    here, inner = room.local(np.array(box.center))[:2], half * 0.7
+    low, high = (np.clip(here + reach, -inner, inner) for reach in (-LAMP_REACH, LAMP_REACH))
+    places = low + (high - low) * _SPREAD
+    height = max(room.top + CEILING, box.top + 0.5) - room.center[2]
+    return room.placed(np.column_stack([places, np.full(len(places), height)]))
+
+
+def reach_of(box: Box) -> Box:
+    """What its shadow may fall on."""
+    wide = 2 * min(box.size[2], 0.7) + 0.2
+    grown = Box(box.center, (box.size[0] + wide, box.size[1] + wide, box.size[2]), box.yaw)
+    return grown.spanning(box.bottom - 0.1, box.top + 0.02)
+
+
+def occlusion(box: Box, surface: Array, lamps: Array, points: Array) -> Array:
+    """(N, 2), from 0 to 1: the share of the lamps that an object hides, and its contact shadow.
+
+    `surface` is points on the object, and `points` those that it may shade.
+    """
+    reach, out = reach_of(box), np.zeros((len(points), 2), np.float32)
+    near = np.flatnonzero(reach.contains(points))
+    own, places = (
+        np.ascontiguousarray(p - box.center, np.float64) for p in (surface, points[near])
+    )
+    cell, below = 1.3 * float(np.linalg.norm(box.size)) / CELLS, own[:, 2] < GAP - box.size[2] / 2
+    for lamp in lamps - box.center:
+        out[near, 0] += _hidden(own, lamp[:2] / lamp[2], places, cell) / len(lamps)
+    border = (1 - 2 * abs(reach.local(points[near])[:, :2]) / reach.size[:2]).min(axis=1)
+    out[near, 0] *= (4 * border).clip(0, 1)
+    low = np.exp(-abs(places[:, 2] + box.size[2] / 2) / GAP)
+    out[near, 1] = low * _hidden(own[below], np.zeros(2), places - (0, 0, 1), cell)
+    return out
+
+
+def depth_of(shadow: Array, brightness: Array, usable: Array) -> float:
+    """The share of light that a full shadow takes, by the log brightness of pairs of pixels."""
+    rises, drops = [], []
+    for a, b in ((np.s_[4:], np.s_[:-4]), (np.s_[:, 4:], np.s_[:, :-4])):
+        rise, drop = shadow[a] - shadow[b], brightness[b] - brightness[a]
+        alike = usable[a] & usable[b] & (abs(drop) < 0.35)  # or they are of different things
+        rises.append(rise[alike])
+        drops.append(drop[alike])
+    rise, drop = np.concatenate(rises), np.concatenate(drops)
+    return float(np.clip((rise @ drop + SOFT) / (rise @ rise + 1), 0, 0.5))
+
+
+@kernel
+def _hidden(own: Array, slant: Array, places: Array, cell: float) -> Array:
+    """A shadow map for parallel light, read with a soft edge."""
+    tops, shade = np.full((CELLS + 8, CELLS + 8), -1e3), np.zeros(len(places))
+    for x, y, z in own:
+        u, v = (x - slant[0] * z) / cell + CELLS / 2 + 4, (y - slant[1] * z) / cell + CELLS / 2 + 4
+        if min(u, v) >= 0 and max(u, v) < CELLS + 7:
+            tops[int(v + 0.5), int(u + 0.5)] = max(tops[int(v + 0.5), int(u + 0.5)], z)
+    for i in range(len(places)):
+        x, y, z = places[i]
+        u, v = (x - slant[0] * z) / cell + CELLS / 2 + 4, (y - slant[1] * z) / cell + CELLS / 2 + 4
+        if min(u, v) >= 1 and max(u, v) < CELLS + 6:
+            for row in range(int(v) - 1, int(v) + 3):
+                for column in range(int(u) - 1, int(u) + 3):
+                    if tops[row, column] > z:
+                        shade[i] += (2 - abs(row - v)) * (2 - abs(column - u)) / 16
+    return shade
