@@ -61,7 +61,7 @@
       weights: ''
     node:
       # Most graphs published a second
-      publish_rate: 2.0
+      publish_rate: 8.0
       # The only folder that the node writes to
       data_dir: '~/.local/share/scene_graph_ros'
       # Seconds between saves of the map; 0 turns saving off

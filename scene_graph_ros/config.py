@@ -131,7 +131,7 @@ class DetectorConfig(_Group):
 class NodeConfig(_Group):
     """The live node."""
 
-    publish_rate: float = Field(2.0, ge=0.01, le=30, description='Most graphs published a second')
+    publish_rate: float = Field(8.0, ge=0.01, le=30, description='Most graphs published a second')
     data_dir: str = Field(
         '~/.local/share/scene_graph_ros', description='The only folder that the node writes to'
     )

@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -224,6 +226,9 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     ours = arguments.index('--ros-args') if '--ros-args' in arguments else len(arguments)
     logging.basicConfig(format='note: %(message)s')
+    # Torch makes a million objects that stay. Sweeping them as it loads and ends takes seconds.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleaned up
     try:
         app(arguments[:ours], 'scene-graph', obj=arguments[ours:])

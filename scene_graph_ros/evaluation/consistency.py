@@ -123,15 +123,13 @@ def in_real_time(path: Path, config: Config) -> tuple[list[float], float]:
         config.changed({'node.autosave_period': 0, 'node.resume': ''}), health := Health()
     )
     arrivals = {stamp_of(m): moment for topic, moment, m in waiting if topic == selection.main}
-    start, due, delays = time.monotonic(), 0.0, []
+    start, delays = time.monotonic(), []
     while waiting:
         time.sleep(max(waiting[0][1] - time.monotonic() + start, 0))
         now = time.monotonic() - start
         live.feed(
             selection, [waiting.popleft() for _ in range(sum(row[1] <= now for row in waiting))]
         )
-        if now >= due and (update := live.update()):
-            due = now + 1 / config.node.publish_rate
-            if (arrival := arrivals.pop(update[0].stamp, None)) is not None:
-                delays.append(1000 * (time.monotonic() - start - arrival))
+        if (update := live.update()) and update[0].stamp in arrivals:
+            delays.append(1000 * (time.monotonic() - start - arrivals.pop(update[0].stamp)))
     return delays, health.dropped[SUPERSEDED] / max(health.received[selection.main], 1)

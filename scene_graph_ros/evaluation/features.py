@@ -31,7 +31,8 @@ from scene_graph_ros.training.graphs import Variants
 
 SEED = 47  # of a held-out room, which nothing was tuned on
 TIMES = (1, 10)
-FRAMES, PLACES, FURNITURE = 60, 100, 10
+FRAMES, PLACES = 60, 100
+FURNITURE = {1: 10, 10: 50}  # no class is used more often than in a training room, so 100 never fit
 ENOUGH = 1.5  # seconds of repeats
 
 
@@ -92,14 +93,7 @@ class Workload:
     @cached_property
     def edit(self) -> str:
         """The same ids serve the room and the hall, which starts with that room."""
-        thing = max(
-            (
-                n
-                for n in self.room.nodes
-                if n.kind.on[0] != 'floor' and n.solid.bottom == 0 and not n.kind.structural
-            ),
-            key=lambda n: n.solid.volume,
-        )
+        thing = next(node for node in reversed(self.room.nodes) if node.solid.bottom == 0)
         return f'{thing.id} on {self.room.find("table")[0].id}'
 
     @cached_property
@@ -126,7 +120,7 @@ class Workload:
 def _features(w: Workload) -> dict[str, tuple[Callable[[], object] | None, list[object]]]:
     """What Python calls, and the command. Each is empty where there is no such interface."""
     config, pair = w.config, ['color.png', 'depth.png', '--intrinsics', w.lens]
-    learned, count = config.changed({'ldi.quality': 'learned'}), FURNITURE * w.times
+    learned, count = config.changed({'ldi.quality': 'learned'}), FURNITURE[w.times]
     return {
         'map': (w.mapped, ['replay', 'bag', '--out', 'map']),
         'ldi': (lambda: sg.build_ldi(w.frame, config=config), ['ldi', *pair, '--layers', 'two']),

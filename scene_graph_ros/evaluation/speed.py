@@ -21,14 +21,14 @@ from scene_graph_ros.sim.walk import walk
 
 
 def time_mapping(mapper: Mapper, frames: Iterable[Frame]) -> float:
-    """Mean ms a frame, with a graph taken at the node's rate."""
+    """Mean ms a frame, with two graphs a second."""
     seconds = due = count = 0.0
     for frame in frames:
         start = time.perf_counter()
         mapper.add(frame)
         if frame.stamp >= due:
             mapper.graph()
-            due = frame.stamp + 1 / mapper.config.node.publish_rate
+            due = frame.stamp + 0.5
         seconds, count = seconds + time.perf_counter() - start, count + 1
     return 1000 * seconds / count
 
@@ -46,7 +46,7 @@ def stream(frames: list[Frame], config: Config) -> Iterator[str]:
     peer, points = _open3d(frames, config.map.max_depth)
     yield f'{len(frames)} frames of {camera.width}x{camera.height} at {rate:.0f} Hz; ms a frame:'
     yield f'  ours, no detector, one graph at the end: {alone:.1f} ({fused} frames needed fusing)'
-    yield f'  ours, no detector, {config.node.publish_rate:g} graphs a second: {live:.1f}'
+    yield f'  ours, no detector, two graphs a second: {live:.1f}'
     yield f'  Open3D VoxelBlockGrid, geometry only: {peer:.1f} ({points:,} surface points)'
 
 

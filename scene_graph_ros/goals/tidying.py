@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import Infeasible
 from scene_graph_ros.files import PathLike
-from scene_graph_ros.geometry.box import footprint_gap
+from scene_graph_ros.geometry.box import box_rows, compare_footprints
 from scene_graph_ros.goals.edits import matching, resolved
 from scene_graph_ros.goals.goal import Goal, Step, goal_of
 from scene_graph_ros.goals.household import Household
@@ -52,6 +54,13 @@ class Tidier:
         self._household, self._crowd, self._oddness = household, crowd, oddness
         self._nodes = [node for node in graph.nodes if node.box]
         self._labels = sorted({node.label for node in self._nodes})
+        self._tables = [
+            n
+            for n in self._nodes
+            if n.is_a('table') and n.solid.size[2] > KNEE_ROOM and max(n.solid.size) > 0.8
+        ]
+        walls = [node for node in self._nodes if node.is_a('wall')]
+        self._chair_marks = box_rows(node.solid for node in (*self._tables, *walls))
         self.notes: list[str] = []
 
     def choices(self, node: Node, holder: Node | None) -> list[Choice]:
@@ -109,18 +118,16 @@ class Tidier:
 
     def _pushed_in(self, chair: Node) -> list[Choice]:
         """A chair that was left out in the room goes back to the nearest table."""
-        assert chair.box
-        boxes = [(footprint_gap(chair.box.row, n.box.row), n, n.box) for n in self._nodes if n.box]
-        tables = [
-            (gap, n)
-            for gap, n, box in boxes
-            if n.is_a('table') and box.size[2] > KNEE_ROOM and max(box.size) > 0.8
-        ]
-        gap, table = min(tables, key=lambda pair: pair[0], default=(math.inf, chair))
-        placed = chair.is_a('armchair') or any(g < 0.3 for g, n, _ in boxes if n.is_a('wall'))
-        whole = min(chair.box.size[:2]) > 0.35 and chair.box.size[2] > chair.kind.height[0]
+        rows = self._chair_marks
+        gaps = compare_footprints(np.tile(chair.solid.row, (len(rows), 1)), rows)[0]
+        walls, gaps = gaps[len(self._tables) :], np.append(gaps[: len(self._tables)], math.inf)
+        gap, table = gaps.min(), [*self._tables, chair][gaps.argmin()]
+        placed = chair.is_a('armchair') or (walls < 0.3).any()
+        whole = min(chair.solid.size[:2]) > 0.35 and chair.solid.size[2] > chair.kind.height[0]
         strayed = whole and not placed and STRAYED[0] < gap < STRAYED[1]
-        return [Choice(table, f'it stands {gap:.1f} m from the {table.label}', True)] * strayed
+        return [Choice(table, f'it stands {gap:.1f} m from the {table.label}', True)] * bool(
+            strayed
+        )
 
     def _told(self, node: Node, holder: Node | None, place: str, reason: str) -> list[Choice]:
         found = self._called(place, node)

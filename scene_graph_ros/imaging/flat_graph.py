@@ -108,5 +108,5 @@ def edited(graph: SceneGraph, edits: Sequence[Edit]) -> tuple[SceneGraph, set[in
 
 
 def _usual_support(node: Node) -> Edge:
-    hung = node.kind.on[0] == 'wall'
+    hung = node.kind.on[:1] == ('wall',)
     return Edge(node.id, 'hanging on', WALL) if hung else Edge(node.id, 'standing on', FLOOR)

@@ -14,7 +14,7 @@ from scene_graph_ros.graph.predicates import SUPPORT
 from scene_graph_ros.imaging.flat_graph import FLOOR, RULES, WALL, box_of
 
 CELLS = 96, 72
-HIGHEST = 2.4  # metres that a camera is above anything that counts as level
+LOWEST, HIGHEST = 0.25, 2.4  # metres that a camera is above anything that counts as level
 Sized = Callable[[Array], Array]  # from (N,) disparities to (N, 2) sides, as shares of the image
 
 
@@ -29,7 +29,9 @@ class Ground:
         self._disparity, self._camera = _cells(disparity), camera
         # On a level surface, disparity grows downwards at one over the camera's height above it.
         slope = np.gradient(cv2.GaussianBlur(self._disparity, (0, 0), 0.7), axis=0)
-        self._level = slope * CELLS[1] * camera.fy / camera.height > 1 / HIGHEST
+        slope *= CELLS[1] * camera.fy / camera.height
+        level = ((slope > 1 / HIGHEST) & (slope < 1 / LOWEST)).view(np.uint8)
+        self._level = cv2.morphologyEx(level, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) > 0
         self._room, self._owners = _cells(foreground) < 0.5, np.zeros(CELLS[::-1], int)
 
     def put(self, node: Node, mask: Array) -> None:

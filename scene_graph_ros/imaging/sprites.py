@@ -96,7 +96,7 @@ def of_pixels(
     """
     rows, columns = window = around(own, 0, 1)
     level, (v, u) = disparity[window], np.indices(own[window].shape)
-    source = replace(camera, width=u.shape[1], height=u.shape[0])
+    source = replace(camera, width=len(u.T), height=len(u))
     source = replace(source, cx=camera.cx - columns.start, cy=camera.cy - rows.start)
     surface, faces = (
         source.unproject(1 / level).reshape(-1, 3),

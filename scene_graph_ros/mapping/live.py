@@ -1,4 +1,4 @@
-"""Mapping a live stream: always the newest frame, with the map saved as it goes."""
+"""Mapping a live stream: never far behind it, with the map saved as it goes."""
 
 import threading
 import time
@@ -18,6 +18,9 @@ from scene_graph_ros.sensors.health import Health
 from scene_graph_ros.sensors.messages import Message
 from scene_graph_ros.sensors.topics import Selection
 
+BACKLOG = 0.08  # seconds of work on waiting frames; older ones are passed over
+SHARE = 0.8  # of the time, the most that making graphs may take
+
 
 class LiveMap:
     """One thread calls `feed` and `update`. `save` and `reset` may be called from another."""
@@ -29,6 +32,7 @@ class LiveMap:
         self.mapper = Mapper(config, realtime=True)
         self.assembler: Assembler | None = None
         self._last_message = self._saved_at = time.monotonic()
+        self._seconds, self._due = BACKLOG / 4, 0.0  # for each frame; and for the next graph
         self.save_error = ''
         self._lock, self._saver = threading.RLock(), ThreadPoolExecutor(1, 'saver')
         self._saving: Future[None] | None = None
@@ -39,7 +43,7 @@ class LiveMap:
             log.info(f'resumed from {resume}')
 
     def feed(self, selection: Selection, messages: Iterable[tuple[str, float, Message]]) -> None:
-        """Take in what has arrived, and map the newest frame that is complete."""
+        """Take in what has arrived, and map as many of the newest frames as there is time for."""
         self.assembler = assembler = self.assembler or Assembler(
             selection, self._config.input, self._health
         )
@@ -49,7 +53,8 @@ class LiveMap:
             if topic == selection.main:
                 self._last_message = time.monotonic()
         stalled = time.monotonic() - self._last_message > PATIENCE
-        for scan in assembler.take(newest_only=True, flush=stalled):
+        start, most = time.monotonic(), max(int(BACKLOG / self._seconds), 1)
+        for scan in (scans := assembler.take(most=most, flush=stalled)):
             with self._lock:
                 if not assembler.world.continues(self.mapper.frame_id) and self.mapper.scene.stamps:
                     log.warning(
@@ -60,13 +65,18 @@ class LiveMap:
                 self.mapper.frame_id = assembler.world.frame_id
                 self.mapper.add(scan)
                 self._stale = self._unsaved = True
+        if scans:
+            self._seconds += 0.1 * ((time.monotonic() - start) / len(scans) - self._seconds)
 
     def update(self) -> tuple[SceneGraph, list[Event]] | None:
-        """The graph and its events, if anything may have changed."""
+        """The graph and its events, if it is time and anything may have changed."""
         with self._lock:
-            if not self._stale:
+            if not self._stale or (start := time.monotonic()) < self._due:
                 return None
             graph = self.mapper.graph()
+            self._due = start + max(
+                1 / self._config.node.publish_rate, (time.monotonic() - start) / SHARE
+            )
             self._stale = self.mapper.naming
             return graph, self.mapper.events()
 

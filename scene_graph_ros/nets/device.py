@@ -56,9 +56,11 @@ def has_bfloat16(device: 'torch.device') -> bool:
     return device.type == 'cpu' and torch.cpu._is_avx512_bf16_supported()
 
 
-def load_torch() -> None:
+def load_torch(threads: int) -> None:
     """Call this before starting threads of which one may need torch.
 
     SciPy and scikit-learn look into `sys.modules` for it, and fail while it is half imported.
     """
-    import torch  # noqa: F401
+    import torch
+
+    torch.set_num_threads(max(min(threads, torch.get_num_threads()), 1))

@@ -50,7 +50,7 @@ class MapperNode(Worker):
     def work(self) -> None:
         warm_up()
         live = LiveMap(self._config, self._health)
-        self.live, self.unsaved, self._watch, due = live, True, Watch(), 0.0
+        self.live, self.unsaved, self._watch = live, True, Watch()
         log.info('ready')
         while not self._stopping.is_set():
             self._wake.wait(0.05)
@@ -58,17 +58,13 @@ class MapperNode(Worker):
             with self._surviving():
                 if self._listener.selection:
                     live.feed(self._listener.selection, self._listener.drain())
-                if (start := time.monotonic()) >= due and self._publish(live):
-                    # In a large map, leave at least half of the time for the camera.
-                    due = start + max(
-                        1 / self._config.node.publish_rate, 2 * (time.monotonic() - start)
-                    )
+                self._publish(live)
                 live.autosave()
         live.autosave(final=True)
         if live.save_error:
             raise InputError(live.save_error)
 
-    def _publish(self, live: LiveMap) -> bool:
+    def _publish(self, live: LiveMap) -> None:
         if update := live.update():
             self._graph, events = update
             self._graphs.publish(convert.graph_message(self._graph))
@@ -87,7 +83,6 @@ class MapperNode(Worker):
             self._static_tf.publish(
                 convert.tf_message(world.frame, world.frame_id, invert(world.level_T_world))
             )
-        return update is not None
 
     def _look(self) -> None:
         self._listener.look()

@@ -11,7 +11,7 @@ from rclpy.executors import SingleThreadedExecutor
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, unknown
-from scene_graph_ros.nets.device import load_torch
+from scene_graph_ros.nets.device import cores, load_torch
 from scene_graph_ros.nodes.goal import GoalNode
 from scene_graph_ros.nodes.hmd_warp import WarpNode
 from scene_graph_ros.nodes.ldi import LdiNode
@@ -36,7 +36,7 @@ def run(names: Sequence[str], config: Config, ros_args: Sequence[str]) -> None:
     for name in set(names) - NODES.keys():
         raise InputError(unknown('node', name, NODES))
     if names != ['hmd_warp']:
-        load_torch()
+        load_torch(cores() // 2 if 'mapper' in names else cores())  # the mapper fills a core itself
     stopping, failures = threading.Event(), list[Exception]()
     sys.setswitchinterval(0.0005)  # or the display waits 5 ms whenever another thread runs Python
 

@@ -95,14 +95,17 @@ class Assembler:
             except InputError as error:
                 self.health.drop('bad transform', str(error))
 
-    def take(self, *, newest_only: bool = False, flush: bool = False) -> list[Scan]:
-        """The scans that have all they need, or have waited long enough. `flush` ends the wait."""
+    def take(self, *, most: int = 0, flush: bool = False) -> list[Scan]:
+        """The scans that have all they need, or have waited long enough. `flush` ends the wait.
+
+        With `most`, only so many of the newest are kept.
+        """
         ready = []
         while self._waiting and (flush or self._overdue() or self._complete(self._waiting[0])):
             ready.append(self._waiting.popleft())
-        if newest_only and len(ready) > 1:
-            self.health.dropped[SUPERSEDED] += len(ready) - 1
-            ready = ready[-1:]
+        if 0 < most < len(ready):
+            self.health.dropped[SUPERSEDED] += len(ready) - most
+            ready = ready[-most:]
         scans = [scan for message in ready for scan in self._convert(message)]
         scans += self.world.flush() if flush else []
         self.health.scans += len(scans)

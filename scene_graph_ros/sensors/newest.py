@@ -39,7 +39,7 @@ class Newest:
         self._assembler.follow(selection)
         for topic, _, message in messages:
             self._assembler.feed(topic, message)
-        if not (scans := self._assembler.take(newest_only=True)):
+        if not (scans := self._assembler.take(most=1)):
             return None
         if not isinstance(scans[-1], Frame):
             raise InputError(
