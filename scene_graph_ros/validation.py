@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from scene_graph_ros.errors import InputError
+from scene_graph_ros.errors import InputError, unknown
 
 _Model = TypeVar('_Model', bound=BaseModel)
 
@@ -21,7 +21,11 @@ class Record(BaseModel):
         if not isinstance(data, Mapping):
             return data
         fields = {name.lower(): name for name in cls.model_fields}
-        return {fields.get(str(key).strip().lower(), key): value for key, value in data.items()}
+        data = {fields.get(str(key).strip().lower(), key): value for key, value in data.items()}
+        for key in data if cls.model_config.get('extra') == 'forbid' else ():
+            if key not in cls.model_fields:
+                raise ValueError(unknown('key', str(key), cls.model_fields))
+        return data
 
 
 def validated(model: type[_Model], data: Any) -> _Model:

@@ -146,11 +146,11 @@ def train(
 ) -> None:
     """Train a model. Run it again to carry on after an interruption."""
     from scene_graph_ros.cli.train import train_to
-    from scene_graph_ros.training.images import Plan
+    from scene_graph_ros.training.images import Recipe
 
     settings = settings_of(config, changes, intrinsics=intrinsics)
     settings = settings.changed({'compute.device': device} if device else {})
-    train_to(model, Plan(data, out, settings, fresh, paper), steps, seed)
+    train_to(model, Recipe(data, out, settings, fresh, paper), steps, seed)
 
 
 @app.command()

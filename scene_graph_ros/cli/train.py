@@ -7,7 +7,7 @@ from scene_graph_ros.errors import InputError, unknown
 from scene_graph_ros.graph.vocabulary import plain
 
 if TYPE_CHECKING:
-    from scene_graph_ros.training.images import Plan
+    from scene_graph_ros.training.images import Recipe
     from scene_graph_ros.training.loop import Course
 
 # The module and the class of each image network's course.
@@ -20,38 +20,38 @@ OF_IMAGES = {
 MODELS = ('shapes', 'layout', 'tidy', 'sgpn', 'graphs', 'priors', *OF_IMAGES)
 
 
-def train_to(model: str, plan: 'Plan', steps: int | None, seed: int) -> None:
+def train_to(model: str, recipe: 'Recipe', steps: int | None, seed: int) -> None:
     if (model := plain(model)) not in MODELS:
         raise InputError(f'{unknown("model", model, MODELS)} There are {", ".join(MODELS)}')
-    if (plan.fresh or plan.paper) and model not in OF_IMAGES:
+    if (recipe.fresh or recipe.paper) and model not in OF_IMAGES:
         raise InputError(f'--fresh and --paper are only for {", ".join(OF_IMAGES)}')
     if model == 'tidy':
         from scene_graph_ros.training.tidy import fit_preferences
 
-        path = fit_preferences(plan.data, plan.out, plan.config)
+        path = fit_preferences(recipe.data, recipe.out, recipe.config)
     elif model == 'priors':
         from scene_graph_ros.training.priors import fit_priors
 
-        path = fit_priors(plan.data, plan.out)
+        path = fit_priors(recipe.data, recipe.out)
     else:
         import torch
 
         from scene_graph_ros.nets.device import choose_device
         from scene_graph_ros.training.loop import fit, in_turn, team
 
-        with team(choose_device(plan.config.compute.device, '--device')) as device:
+        with team(choose_device(recipe.config.compute.device, '--device')) as device:
             torch.manual_seed(seed)
-            course = in_turn(lambda: _course(model, plan, steps))
-            path = fit(course, plan.out, steps or course.steps, device, seed)
+            course = in_turn(lambda: _course(model, recipe, steps))
+            path = fit(course, recipe.out, steps or course.steps, device, seed)
     group = 'images' if model in OF_IMAGES else 'detector' if model == 'sgpn' else 'goal'
-    print(f'wrote {path}; use it with --set {group}.weights={plan.out}')
+    print(f'wrote {path}; use it with --set {group}.weights={recipe.out}')
 
 
-def _course(model: str, plan: 'Plan', steps: int | None) -> 'Course':
-    data, out = plan.data, plan.out
+def _course(model: str, recipe: 'Recipe', steps: int | None) -> 'Course':
+    data, out = recipe.data, recipe.out
     if model in OF_IMAGES:
         module, name = OF_IMAGES[model]
-        return getattr(import_module(f'scene_graph_ros.training.{module}'), name)(plan)
+        return getattr(import_module(f'scene_graph_ros.training.{module}'), name)(recipe)
     if model == 'shapes':
         from scene_graph_ros.training.shapes import ShapeCourse
 

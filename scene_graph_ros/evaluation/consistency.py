@@ -37,7 +37,7 @@ RIGHT_POSE = 0.3, 10.0  # metres and degrees
 LIVE_SECONDS = 8.0
 
 
-class Prediction(NamedTuple):
+class LaterView(NamedTuple):
     """A later frame, by its number; and it, our view and the error, side by side."""
 
     number: int
@@ -46,7 +46,7 @@ class Prediction(NamedTuple):
     picture: Array
 
 
-def predictions(frames: Iterable[Frame], every: int, config: Config) -> Iterator[Prediction]:
+def predictions(frames: Iterable[Frame], every: int, config: Config) -> Iterator[LaterView]:
     """Of the pixels that are within the earlier frame's view."""
     recent = deque[Frame](maxlen=AHEAD + 1)
     for number, later in enumerate(frames):
@@ -64,7 +64,7 @@ def predictions(frames: Iterable[Frame], every: int, config: Config) -> Iterator
             ours, still = (cv2.absdiff(np.asarray(i), later.color) for i in (view, source.color))
             picture = np.hstack([later.color, view, ours * shared[..., None]])
             warped, unwarped = (min(psnr([error[shared]]), 60) for error in (ours, still))
-            yield Prediction(number, warped, unwarped, picture)
+            yield LaterView(number, warped, unwarped, picture)
 
 
 def agreement(one: SceneGraph, other: SceneGraph) -> dict[str, float]:

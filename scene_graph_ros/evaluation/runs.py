@@ -60,7 +60,7 @@ class Job(NamedTuple):
         named = (str(value) for value, _ in self.config.settings().values())
         files = [self.path, self.truth, *(Path(v).expanduser() for v in named if _is_file(v))]
         marks = [__version__, self.name, self.config, *(fingerprint(f) for f in files if f)]
-        return folder / f'{hashlib.sha256(repr(marks).encode()).hexdigest()[:20]}.json'
+        return folder / f'{hashlib.sha256(repr(marks).encode()).hexdigest()[:20]}.result'
 
 
 def _is_file(setting: str) -> bool:

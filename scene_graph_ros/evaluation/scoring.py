@@ -128,7 +128,7 @@ class _Scoring:
             ).to_dict()
 
     def _views(self) -> None:
-        rows, worst, result = [], list[consistency.Prediction](), self._result
+        rows, worst, result = [], list[consistency.LaterView](), self._result
         with Recording(self._path, self._config.input) as recording:
             frames = (scan for scan in recording if isinstance(scan, Frame))
             for one in consistency.predictions(frames, -(-self._count // VIEWS), self._config):

@@ -27,7 +27,7 @@ def grown(mask: Array, radius: int) -> Array:
     return out
 
 
-def clusters(mask: Array, gap: int, most: int) -> list[Array]:
+def islands(mask: Array, gap: int, most: int) -> list[Array]:
     """The mask's parts that are more than `gap` pixels apart; the mask itself if they are many."""
     joined = cv2.dilate(mask.view(np.uint8), np.ones((gap, gap), np.uint8))
     count, labels = cv2.connectedComponents(joined)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
@@ -28,28 +28,21 @@ _RELATION = re.compile(rf'(.+?) (not )?({"|".join(sorted(WORDS, key=len, reverse
 _Side = Annotated[float, Field(gt=0, le=20)]
 
 
+def _op(given: object) -> str:
+    if (op := plain(str(given))) not in OPS:
+        raise ValueError(unknown('op', str(given), OPS))
+    return op
+
+
 class _Written(Record):
     model_config = ConfigDict(extra='forbid', coerce_numbers_to_str=True)
 
-    op: Annotated[
-        Literal['relate', 'unrelate', 'add', 'remove', 'replace'],
-        BeforeValidator(lambda op: plain(str(op))),
-    ]
+    op: Annotated[str, BeforeValidator(_op)]
     subject: str = ''
     predicate: str = ''
     object: str = ''
     label: str = ''
     size: tuple[_Side, _Side, _Side] | None = None
-
-    @model_validator(mode='before')
-    @classmethod
-    def _spelt_right(cls, data: Any) -> Any:
-        for key, value in data.items() if isinstance(data, Mapping) else ():
-            if (name := plain(str(key))) not in cls.model_fields:
-                raise ValueError(unknown('key', name, cls.model_fields))
-            if name == 'op' and plain(str(value)) not in OPS:
-                raise ValueError(unknown('op', str(value), OPS))
-        return data
 
     @model_validator(mode='after')
     def _complete(self) -> '_Written':

@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 import yaml
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field
 
-from scene_graph_ros.errors import unknown
 from scene_graph_ros.files import PathLike, read_yaml, reading
-from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.validation import Record, validated
 
 MOST = 1000
@@ -39,14 +37,6 @@ class Household(Record):
     rules: _Places = {}
     examples: _Places = {}
     leave: _Names = []
-
-    @model_validator(mode='before')
-    @classmethod
-    def _spelt_right(cls, data: Any) -> Any:
-        for key in data if isinstance(data, Mapping) else ():
-            if plain(str(key)) not in cls.model_fields:
-                raise ValueError(unknown('key', str(key), cls.model_fields))
-        return data
 
     @classmethod
     def parse(cls, text: str) -> 'Household':

@@ -37,7 +37,7 @@ def plan(before: World, after: World, rng: np.random.Generator) -> list[Move] | 
         i
         for i in pending
         if i in before.nodes
-        and (i not in after.nodes or not _same(before.nodes[i], after.nodes[i]))
+        and (i not in after.nodes or not same_thing(before.nodes[i], after.nodes[i]))
     }
 
     def move(node: Node, end: Node | None, support: int | None, temporary: bool = False) -> None:
@@ -76,11 +76,10 @@ def plan(before: World, after: World, rng: np.random.Generator) -> list[Move] | 
     return moves
 
 
-def _same(one: Node, other: Node) -> bool:
-    """Whether it is the same thing, and not a replacement."""
-    return bool(
-        one.box and other.box and one.box.size == other.box.size and one.label == other.label
-    )
+def same_thing(one: Node, other: Node) -> bool:
+    """Whether one is the other, perhaps moved, and not its replacement."""
+    looks = [(n.label, n.extra.get('shape'), n.box.size) for n in (one, other) if n.box]
+    return len(looks) == 2 and looks[0] == looks[1]
 
 
 def _ready(node_id: int, now: World, after: World, pending: list[int]) -> bool:

@@ -94,5 +94,4 @@ def _resting(child: Kind, parent: Kind, row: Array, inside: bool) -> str:
     if child.rests not in ('standing on', 'lying on'):
         return child.rests if parent.name != 'floor' else 'standing on'
     flat = row[5] < LYING_ASPECT * min(row[3], row[4], 0.5) and child.name == UNNAMED
-    posture = 'lying' if flat or child.rests == 'lying on' else 'standing'
-    return f'{posture} {"in" if inside else "on"}'
+    return f'{"lying" if flat else child.posture} {"in" if inside else "on"}'

@@ -15,7 +15,7 @@ from scene_graph_ros.goals.goal import Goal, imagine, steps_of
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.imaging.cutouts import Sources, cutouts
 from scene_graph_ros.imaging.flat_graph import graph_of
-from scene_graph_ros.imaging.solid import Scene
+from scene_graph_ros.imaging.solid import SolidScene
 from scene_graph_ros.layers.building import check_size
 from scene_graph_ros.layers.disparity import reciprocal
 from scene_graph_ros.layers.memory import Memory
@@ -89,7 +89,7 @@ def goal_image(
     elif frame.world_T_camera is None:
         raise InputError("give the Frame a world_T_camera in the graph's frame, or give no graph")
     goal = edits if isinstance(edits, Goal) else imagine(graph or SceneGraph(), edits, seed, config)
-    scene = Scene(frame, goal, config, pictures)
+    scene = SolidScene(frame, goal, config, pictures)
     scene.change(memory)
     return _result(frame, scene.color, scene.disparity, goal, scene.notes)
 

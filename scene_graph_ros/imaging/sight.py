@@ -9,6 +9,7 @@ from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.goals.goal import Goal
+from scene_graph_ros.goals.moves import same_thing
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.sensors.frame import Frame
 
@@ -25,7 +26,7 @@ class OutOfView(InputError):
         self.nodes = nodes
 
 
-class Change(NamedTuple):
+class Alteration(NamedTuple):
     """One node before and after. It is None where it is not there."""
 
     old: Node | None
@@ -33,20 +34,14 @@ class Change(NamedTuple):
 
     @property
     def is_move(self) -> bool:
-        """Whether it is the same thing, rather than a replacement."""
-        old, new = self
-        if not (old and new and old.box and new.box):
-            return False
-        return (old.label, old.extra.get('shape'), old.box.size) == (
-            new.label, new.extra.get('shape'), new.box.size,
-        )  # fmt: skip
+        return bool(self.old and self.new and same_thing(self.old, self.new))
 
 
-def changes_of(goal: Goal) -> Iterator[Change]:
+def changes_of(goal: Goal) -> Iterator[Alteration]:
     old, new = ({n.id: n for n in graph.nodes if n.box} for graph in (goal.before, goal.graph))
     for i in sorted(old.keys() | new.keys()):
         if i not in old or i not in new or (old[i].box, old[i].label) != (new[i].box, new[i].label):
-            yield Change(old.get(i), new.get(i))
+            yield Alteration(old.get(i), new.get(i))
 
 
 def share_seen(frame: Frame, box: Box) -> float:
@@ -63,13 +58,13 @@ def share_seen(frame: Frame, box: Box) -> float:
     return float((clear + 0.5 * (depth == 0) * ~clear).sum() / len(_SAMPLES))
 
 
-def unseen(frame: Frame, changes: Iterable[Change]) -> list[Node]:
+def unseen(frame: Frame, changes: Iterable[Alteration]) -> list[Node]:
     """The changed objects, as they are now or else as they will be, that the frame misses."""
     nodes = [node for old, new in changes if (node := old or new)]
     return [node for node in nodes if node.box and share_seen(frame, node.box) < SEEN]
 
 
-def fitness(frame: Frame, changes: list[Change], beside: Sequence[Box] = ()) -> float:
+def fitness(frame: Frame, changes: list[Alteration], beside: Sequence[Box] = ()) -> float:
     """0 for a frame that will not do; higher the more fully and closely it shows every change.
 
     It is better for also showing the boxes `beside`.

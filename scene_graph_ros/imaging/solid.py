@@ -24,7 +24,7 @@ from scene_graph_ros.graph.palette import color_of
 from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.imaging import light, sprites
 from scene_graph_ros.imaging.revealing import Revealer
-from scene_graph_ros.imaging.sight import Change, OutOfView, changes_of, unseen
+from scene_graph_ros.imaging.sight import Alteration, OutOfView, changes_of, unseen
 from scene_graph_ros.layers.disparity import NOISE, reciprocal
 from scene_graph_ros.layers.memory import Memory
 from scene_graph_ros.layers.repair import repaired
@@ -39,7 +39,7 @@ SHADOW_PIXELS = 12_000  # shadows are soft, so they are worked out on no more
 UNLIKE = 0.4  # the log of a gain that no change of exposure explains
 
 
-class Scene:
+class SolidScene:
     """A posed frame while it is being changed. `color` is float RGB."""
 
     def __init__(
@@ -134,7 +134,7 @@ class Scene:
         other = resized(grown(own, 3)[window].astype(np.float32), *size) == 0
         self._darken(window, light.depth_of(shadow, grey, other) * shadow, -1)
 
-    def _moved(self, change: Change) -> sprites.Sprite | None:
+    def _moved(self, change: Alteration) -> sprites.Sprite | None:
         assert change.old and change.new
         old, new, own = change.old.solid, change.new.solid, self._masks[change.old.id]
         if _is_round(change.old):  # it looks alike from every side, so show the one that was seen

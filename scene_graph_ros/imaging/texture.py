@@ -8,7 +8,7 @@ from scipy import fft
 
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.camera import resized
-from scene_graph_ros.geometry.masks import around, clusters
+from scene_graph_ros.geometry.masks import around, islands
 
 TILE, TILES = 24, 3  # a tile's side where tiles are compared; and about how many span the hole
 GUESSED = 0.12  # the weight of the smooth fill beside real pixels, in choosing a tile's source
@@ -18,7 +18,7 @@ UNLIKE = 16.0  # the RMS difference at which a source is half trusted
 
 def retextured(color: Array, hole: Array) -> Array:
     """Float RGB whose hole has the detail of like places."""
-    for part in clusters(hole, 15, 8):
+    for part in islands(hole, 15, 8):
         color = _tiled(color, part, hole)
     return color
 

@@ -8,7 +8,7 @@ import torch
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.masks import Window, clusters
+from scene_graph_ros.geometry.masks import Window, islands
 from scene_graph_ros.layers.disparity import NOISE
 from scene_graph_ros.layers.inpainting import geometric_fill
 from scene_graph_ros.layers.ldi import ROOM
@@ -29,7 +29,7 @@ def _images(batch: torch.Tensor) -> Array:
 def refine_fill(color: Array, disparity: Array, hole: Array, config: Config) -> None:
     """Correct, in place, the geometric fill of a hole."""
     run = trained(INPAINT, Pbo, config.images.weights, config.compute.device)
-    parts = clusters(hole, GAP, MOST_HOLES)
+    parts = islands(hole, GAP, MOST_HOLES)
     patches, given = zip(
         *(hole_patch(color, disparity, p, run.net.side) for p in parts), strict=True
     )

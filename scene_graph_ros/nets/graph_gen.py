@@ -19,7 +19,7 @@ from scene_graph_ros.nets.tables import class_rows
 
 MODEL = 'graphs'
 EDGES = ('', 'close by', *sorted(SUPPORT))
-NONE, CLOSE, HELD = 0, 1, 2  # from HELD on, an edge is a support
+CLOSE, HELD = 1, 2  # 0 is no edge; from HELD on, an edge is a support
 LONGEST = 48
 _NODE, _EDGE, _HISTORY, _LOCAL = 32, 8, 96, 48
 

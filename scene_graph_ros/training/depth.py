@@ -12,7 +12,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from scene_graph_ros.layers.ldi import ROOM
 from scene_graph_ros.layers.prediction import head_inputs
 from scene_graph_ros.nets.monocular import MODEL, DepthHead
-from scene_graph_ros.training.images import ImageCourse, Plan, encoded, mean_of
+from scene_graph_ros.training.images import ImageCourse, Recipe, encoded, mean_of
 from scene_graph_ros.training.shots import Shot
 
 BATCH = 8
@@ -22,9 +22,11 @@ NOISE = 0.5  # added to the features, since a real room's differ from a simulate
 class DepthCourse(ImageCourse):
     model, steps, rate, real_share = MODEL, 6000, 1e-3, 0.08
 
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
-        self.net: DepthHead = self.started(DepthHead, lambda: DepthHead(384 if plan.paper else 96))
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__(recipe)
+        self.net: DepthHead = self.started(
+            DepthHead, lambda: DepthHead(384 if recipe.paper else 96)
+        )
         self.encode()
         self._truth = lru_cache(3000)(_truth)
 

@@ -24,7 +24,7 @@ TUNING = 0.25  # of the steps and of the rate, when fine-tuning
 
 
 @dataclass(frozen=True)
-class Plan:
+class Recipe:
     """With `data`, our weights are fine-tuned on it alone, unless they are to be `fresh`."""
 
     data: Path | None
@@ -42,23 +42,23 @@ class ImageCourse(Course):
     mixed_precision = True
     real_share = 0.3  # of the shots in a batch, when there are simulated ones too
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, recipe: Recipe) -> None:
         super().__init__()
-        folder, self._plan = plan.out / 'shots', plan
-        self._real = recorded(plan.data, folder, plan.config) if plan.data else []
-        self._simulated = [] if plan.tuning else simulated(folder, held_out=False)
+        folder, self._recipe = recipe.out / 'shots', recipe
+        self._real = recorded(recipe.data, folder, recipe.config) if recipe.data else []
+        self._simulated = [] if recipe.tuning else simulated(folder, held_out=False)
         self.files = self._real + self._simulated
         names = [file.name for file in self.files]
-        self.source = hashlib.sha256(f'{names}{plan.paper}'.encode()).hexdigest()
-        if plan.tuning:
+        self.source = hashlib.sha256(f'{names}{recipe.paper}'.encode()).hexdigest()
+        if recipe.tuning:
             self.steps, self.rate = round(TUNING * self.steps), TUNING * self.rate
-        self.steps *= 20 if plan.paper else 1
+        self.steps *= 20 if recipe.paper else 1
 
     def started(self, kind: type[_Net], fresh: Callable[[], _Net]) -> _Net:
         """The network to train."""
-        if not self._plan.tuning:
+        if not self._recipe.tuning:
             return fresh()
-        path = stored.path_of(self.model, self._plan.config.images.weights)
+        path = stored.path_of(self.model, self._recipe.config.images.weights)
         return stored.read_net(path, self.model, kind).requires_grad_(True)
 
     def drawn(self, rng: np.random.Generator) -> Path:
@@ -68,7 +68,7 @@ class ImageCourse(Course):
 
     def encode(self) -> None:
         """Keep DINOv2's features beside each shot, for `encoded`."""
-        config = self._plan.config
+        config = self._recipe.config
         missing = [file for file in self.files if not file.with_suffix('.npy').exists()]
         for file in track(missing, 'Encoding', console=CONSOLE):
             found = features(config.images.encoder, config.compute.device)(

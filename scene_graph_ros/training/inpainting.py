@@ -15,7 +15,7 @@ from scene_graph_ros.layers.patches import hole_patch
 from scene_graph_ros.nets.completion import INPAINT, Pbo
 from scene_graph_ros.nets.running import planes
 from scene_graph_ros.nets.unet import Critic
-from scene_graph_ros.training.images import ImageCourse, Plan, mean_of, recoloured
+from scene_graph_ros.training.images import ImageCourse, Recipe, mean_of, recoloured
 from scene_graph_ros.training.shots import Shot
 
 SHOTS, HOLES, JUDGED = 4, 4, 3  # in a batch, holes in each, and how many the critics see
@@ -26,9 +26,9 @@ FLOORS = 0.03, 0.01  # errors of colour and of level below which a hole counts f
 class InpaintCourse(ImageCourse):
     model, steps, rate, real_share = INPAINT, 10_000, 1.5e-3, 0.4
 
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
-        self.net: Pbo = self.started(Pbo, lambda: Pbo(64, 256) if plan.paper else Pbo())
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__(recipe)
+        self.net: Pbo = self.started(Pbo, lambda: Pbo(64, 256) if recipe.paper else Pbo())
         width = self.net.settings['width'] * 2 // 3
         self.color, self.depth, self.pair = Critic(4, width), Critic(2, width), Critic(4, width)
 

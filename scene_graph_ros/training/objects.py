@@ -23,7 +23,7 @@ from scene_graph_ros.nets.running import planes
 from scene_graph_ros.nets.tables import class_rows
 from scene_graph_ros.nets.unet import Critic
 from scene_graph_ros.training.graphs import classes_of
-from scene_graph_ros.training.images import ImageCourse, Plan, mean_of
+from scene_graph_ros.training.images import ImageCourse, Recipe, mean_of
 from scene_graph_ros.training.shots import Shot
 
 ROOMS, THINGS, JUDGED = 5, 16, 2
@@ -36,9 +36,9 @@ NAMELESS = 0.3  # the share of objects that come without their class
 class ObjectsCourse(ImageCourse):
     model, steps, rate, real_share = OBJECTS, 6000, 1.5e-3, 0.1
 
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
-        size = (64, 128) if plan.paper else ()
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__(recipe)
+        size = (64, 128) if recipe.paper else ()
         self.net: Omld = self.started(Omld, lambda: Omld(classes_of(kinds()), *size))
         self.critic = Critic(5, self.net.objects.stem.out_channels * 2 // 3)
         encoder = timm.create_model(EDGES, pretrained=True).requires_grad_(False)

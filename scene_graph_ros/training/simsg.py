@@ -26,7 +26,7 @@ from scene_graph_ros.nets.simsg import MASK, MODEL, SURROUNDINGS, Simsg, coded, 
 from scene_graph_ros.nets.tables import Table
 from scene_graph_ros.nets.unet import Critic
 from scene_graph_ros.training.graphs import classes_of
-from scene_graph_ros.training.images import ImageCourse, Plan, encoded
+from scene_graph_ros.training.images import ImageCourse, Recipe, encoded
 from scene_graph_ros.training.shots import Shot
 
 GRAPHS, JUDGED, MOST = 8, 3, 9
@@ -44,9 +44,9 @@ class _Example(NamedTuple):
 class SimsgCourse(ImageCourse):
     model, steps, rate, real_share = MODEL, 6000, 1.5e-3, 0.05
 
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
-        size = (128, 128) if plan.paper else ()
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__(recipe)
+        size = (128, 128) if recipe.paper else ()
         self.net: Simsg = self.started(Simsg, lambda: Simsg(classes_of(kinds()), *size))
         self.critic = Critic(4, self.net.side // 4)
         self.encode()

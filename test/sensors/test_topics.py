@@ -36,6 +36,12 @@ DRIVERS = {
         '/camera/depth/image',
         '/camera/ir/image',
     ],
+    'orbbec': [
+        '/camera/depth/image_raw',
+        '/camera/color/image_raw',
+        '/camera/left_ir/image_raw',
+        '/camera/depth_registered/points',
+    ],
     'gazebo': ['/rgbd_camera/depth_image', '/rgbd_camera/image', '/rgbd_camera/points'],
 }
 

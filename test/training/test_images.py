@@ -12,7 +12,7 @@ import scene_graph_ros as sg
 from scene_graph_ros.cli.train import OF_IMAGES, train_to
 from scene_graph_ros.nets import stored
 from scene_graph_ros.sim.bag import write_bag
-from scene_graph_ros.training.images import Plan
+from scene_graph_ros.training.images import Recipe
 from scene_graph_ros.training.recorded import recorded
 from scene_graph_ros.training.shots import Shot
 
@@ -53,7 +53,9 @@ def test_what_is_hidden_is_warped_in_from_other_frames(folder):
     ],
 )
 def test_our_weights_are_fine_tuned_on_a_bag(folder, model, device):
-    train_to(model, Plan(folder / 'bag', folder, CONFIG.changed({'compute.device': device})), 2, 0)
+    train_to(
+        model, Recipe(folder / 'bag', folder, CONFIG.changed({'compute.device': device})), 2, 0
+    )
     ours, shipped = (stored.read(stored.path_of(model, one), model)[0] for one in (str(folder), ''))
     assert 0 < max(abs(ours[name] - shipped[name]).max() for name in shipped) < 0.01
 
@@ -77,7 +79,7 @@ def test_two_processes_train_one_model_under_torchrun(tmp_path):
     )
     train_to(
         'graphs',
-        Plan(tmp_path / 'room.json', tmp_path / 'one', sg.Config(compute={'device': 'cpu'})),
+        Recipe(tmp_path / 'room.json', tmp_path / 'one', sg.Config(compute={'device': 'cpu'})),
         3,
         0,
     )

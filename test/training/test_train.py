@@ -18,12 +18,12 @@ from scene_graph_ros.nets import stored
 from scene_graph_ros.sim.rooms import make_room
 from scene_graph_ros.training import loop, mining, scans
 from scene_graph_ros.training.graph_gen import GraphGenCourse
-from scene_graph_ros.training.images import Plan
+from scene_graph_ros.training.images import Recipe
 from scene_graph_ros.training.rooms import Furniture
 
 
 def train(model, data, out, steps=3, device='cpu'):
-    train_to(model, Plan(data, out, sg.Config(compute={'device': device})), steps, 0)
+    train_to(model, Recipe(data, out, sg.Config(compute={'device': device})), steps, 0)
     return sg.Config.load(None, {'goal.weights': str(out)})
 
 

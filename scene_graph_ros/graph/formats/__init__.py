@@ -10,6 +10,7 @@ from scene_graph_ros.graph.formats import drawings, dssg, spark, sunrgbd
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.predicates import VIEW_YAW
 
+NO_GRAPHS = ('moves.json', 'matches.json', 'results.json')  # our other outputs
 BY_SUFFIX = {
     '.json': 'json',
     '.graphml': 'graphml',
@@ -44,7 +45,7 @@ def read_graphs(path: Path) -> list[SceneGraph]:
     """All in a graph file, a 3DSSG file, a .jsonl file of graphs, or a folder of such files."""
     if path.is_dir():
         files = sorted(path.glob('relationships*.json')) or sorted(path.rglob('*.json*'))
-        if not (files := [file for file in files if file.name != 'moves.json']):
+        if not (files := [file for file in files if file.name not in NO_GRAPHS]):
             raise InputError(f'there is no .json or .jsonl file in {path}')
         return [graph for file in files for graph in read_graphs(file)]
     with reading(path):
