@@ -88,6 +88,5 @@ def differences(
         for name in (name for name in METRICS if name in figures):
             old, new = figures[name], after.get(recording, {}).get(name)
             lost = float('inf') if new is None else (old - new) * METRICS[name].better
-            yield Difference(
-                recording, name, old, new, name in allowed and lost > allowed[name] + 1e-9
-            )
+            held = name not in allowed or lost <= allowed[name] + 1e-9  # which NaN never is
+            yield Difference(recording, name, old, new, not held)

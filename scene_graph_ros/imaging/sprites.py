@@ -95,8 +95,9 @@ def of_pixels(
     `points`, which are already moved, with their colours.
     """
     rows, columns = window = around(own, 0, 1)
-    level, (v, u) = disparity[window], np.indices(own[window].shape)
-    source = replace(camera, width=len(u.T), height=len(u))
+    level = disparity[window]
+    v, u = np.indices(level.shape)
+    source = replace(camera, width=level.shape[1], height=level.shape[0])
     source = replace(source, cx=camera.cx - columns.start, cy=camera.cy - rows.start)
     surface, faces = (
         source.unproject(1 / level).reshape(-1, 3),

@@ -106,6 +106,8 @@ def test_only_a_loss_past_the_tolerance_regresses():
 
     assert regressed() == {'view psnr', 'localized'}
     assert regressed('0.01', 'View_PSNR=1', 'latency=50') == {'box iou', 'latency', 'localized'}
+    before['a']['box iou'] = float('nan')
+    assert 'box iou' in regressed()
     with pytest.raises(sg.InputError, match="did you mean 'latency'"):
         tolerances(['latncy=3'])
 
