@@ -134,8 +134,9 @@ def _wall(own: Array, members: Array, inward: Array, others: Array, ground: floa
     """An upright plane is a wall if it is too tall for furniture, or has nothing behind it."""
     center, normal = own.mean(axis=0, dtype=np.float64), _upright_normal(own, inward)
     box = Box.around(own, math.atan2(normal[1], normal[0]), trim=0.002)
-    ahead, behind, near = _neighbours(others, box.row)
-    if len(own) < 0.3 * near:  # a slice through leaves or clutter
+    ahead, behind, near, beside = _neighbours(others, box.row)
+    # A slice through leaves or clutter. Noise also spoils a far wall's normals, but it stays thin.
+    if len(own) < 0.3 * near and beside > 0.25 * near:
         return None
     if np.linalg.norm(inward) < 0.5 * len(own) and behind > ahead:  # the normals have no sign
         normal, behind = -normal, ahead
@@ -201,17 +202,21 @@ def _lines(xy: Array, facing: Array, seeds: Array, least: int) -> Array:
 
 
 @kernel
-def _neighbours(points: Array, row: Array) -> tuple[int, int, int]:
-    """How many points stand within a cupboard's depth ahead of a plane, behind it, and at it."""
-    cos, sin, ahead, behind, near = math.cos(row[6]), math.sin(row[6]), 0, 0, 0
+def _neighbours(points: Array, row: Array) -> tuple[int, int, int, int]:
+    """How many points are within a cupboard's depth ahead of a plane, behind it, and at it.
+
+    The last is how many of those at it are too far off to be its own noise.
+    """
+    cos, sin, ahead, behind, near, beside = math.cos(row[6]), math.sin(row[6]), 0, 0, 0, 0
     for i in range(len(points)):
         x, y = points[i, 0] - row[0], points[i, 1] - row[1]
         off, along = cos * x + sin * y, cos * y - sin * x
         if abs(along) < row[4] / 2 + 0.1 and abs(points[i, 2] - row[2]) < row[5] / 2 + 0.5:
             ahead += 0.15 < off < 0.9
             behind += 0.15 < -off < 0.9
-            near += abs(off) < 0.15 and abs(points[i, 2] - row[2]) < row[5] / 2
-    return ahead, behind, near
+            if abs(off) < 0.15 and abs(points[i, 2] - row[2]) < row[5] / 2:
+                near, beside = near + 1, beside + (abs(off) > NEAR_PLANE)
+    return ahead, behind, near, beside
 
 
 @kernel

@@ -54,7 +54,7 @@ def test_replay_writes_the_graph_its_settings_a_labelled_cloud_and_a_report(fold
         ('tidy bad.json --out out', 'nodes.0.label'),
         ('furnish bedrom --size 4x3 --out out', 'The known ones are bathroom, bedroom'),
         ('train tidy --out out', 'with --data'),
-        ('eval --table 4.2', "did you mean '4."),
+        ('eval --table edit', "did you mean 'edits'"),
         ('bench streem', "did you mean 'stream'"),
     ],
 )
@@ -96,7 +96,7 @@ def test_the_demo_maps_a_simulated_room_with_the_detector(tmp_path):
 
     done = command('demo', '--out', tmp_path)
     score = score_objects(
-        *(SceneGraph.load(tmp_path / f'{name}.json') for name in ('graph', 'truth'))
+        *(SceneGraph.load(tmp_path / f'{name}.json') for name in ('graph', 'bag.truth'))
     )
     assert score.f1 > 0.5
     assert str(score) in done.stdout

@@ -14,7 +14,7 @@ from scene_graph_ros.catalogue.layouts import layouts
 from scene_graph_ros.evaluation.retrieval import recall, turned
 from scene_graph_ros.geometry.poses import separation, yaw_pose
 from scene_graph_ros.graph.formats import read_graphs
-from scene_graph_ros.mapping.single import flat_graph
+from scene_graph_ros.mapping.single import Views
 from scene_graph_ros.nets.detection import Detection
 from scene_graph_ros.places.changes import in_frame
 from scene_graph_ros.sensors.recordings import Recording
@@ -135,10 +135,12 @@ def test_one_frame_with_no_pose_gives_the_cameras(places):
     assert max(separation(match.map_T_query, frame.world_T_camera)) < 0.05
 
 
-def test_an_image_has_a_graph_of_what_is_on_and_beside_what():
+def test_an_image_has_a_graph_of_what_is_on_and_beside_what_but_for_people():
     boxes = {'dining table': (0.2, 0.5, 0.8, 0.9), 'cup': (0.4, 0.45, 0.45, 0.55)}
     boxes |= {'chair': (0.8, 0.4, 0.95, 0.9), 'person': (0, 0, 0.2, 1)}
-    graph = flat_graph([Detection(label, 0.9, box) for label, box in boxes.items()])
+    views = Views(sg.Config())
+    views.detect = lambda _: [Detection(label, 0.9, box) for label, box in boxes.items()]
+    graph = views.of_image(np.zeros((8, 8, 3), np.uint8))
     assert {e[:3] for e in graph.edges} == {
         (1, 'standing on', 0),
         (0, 'close by', 2),

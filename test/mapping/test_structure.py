@@ -1,0 +1,18 @@
+import numpy as np
+import pytest
+
+from scene_graph_ros.mapping.structure import find_structure
+
+
+@pytest.mark.parametrize(('half_depth', 'wanted'), [(0.06, ['wall']), (0.15, [])])
+def test_a_noisy_wall_is_a_wall_and_a_hedge_is_not(half_depth, wanted):
+    """Both have a flat slice, and three times as many points that face every way."""
+    rng = np.random.default_rng(0)
+    face = np.mgrid[0:1, 0:3:0.06, 0:1.6:0.06].reshape(3, -1).T
+    rough = np.tile(face, (3, 1))
+    rough[:, 0] = rng.uniform(-half_depth, half_depth, len(rough))
+    turn = rng.uniform(0, 2 * np.pi, len(rough))
+    normals = np.column_stack([np.full_like(turn, 0.5), 0.7 * np.cos(turn), 0.7 * np.sin(turn)])
+    normals = np.vstack([np.tile([1, 0, 0], (len(face), 1)), normals]).astype(np.float32)
+    planes = find_structure(np.vstack([face, rough]).astype(np.float32), normals, 0.06)
+    assert [plane.label for plane in planes] == wanted
