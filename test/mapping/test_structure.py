@@ -8,7 +8,7 @@ from scene_graph_ros.mapping.structure import find_structure
 def test_a_noisy_wall_is_a_wall_and_a_hedge_is_not(half_depth, wanted):
     """Both have a flat slice, and three times as many points that face every way."""
     rng = np.random.default_rng(0)
-    face = np.mgrid[0:1, 0:3:0.06, 0:1.6:0.06].reshape(3, -1).T
+    face = np.mgrid[0:1, 0:3:0.05, 0:1.6:0.05].reshape(3, -1).T
     rough = np.tile(face, (3, 1))
     rough[:, 0] = rng.uniform(-half_depth, half_depth, len(rough))
     turn = rng.uniform(0, 2 * np.pi, len(rough))
