@@ -53,10 +53,8 @@ def from_recording(path: Path, number: int | None, graph: SceneGraph | None, con
         for count, frame in enumerate(recording.frames(), start=1):
             memory = memory if frame.measured else None
             if count > number:
-                if graph and graph.frame_id != recording.frame_id:
-                    raise InputError(
-                        f'the graph is in {graph.frame_id!r}, not {recording.frame_id!r}'
-                    )
+                if graph:
+                    graph.check_frame(recording.frame_id)
                 return build_ldi(
                     frame, layers=config.ldi.layers, graph=graph, memory=memory, config=config
                 )

@@ -106,8 +106,7 @@ class _Scoring:
 
     def _against(self, graphs: list[SceneGraph], true: SceneGraph) -> None:
         graph, result = graphs[-1], self._result
-        if true.frame_id != graph.frame_id:
-            raise InputError(f'the true graph is in {true.frame_id!r}, not {graph.frame_id!r}')
+        true.check_frame(graph.frame_id, 'true graph')
         if not any(node.box for node in true.nodes):
             raise InputError('the true graph has no boxes, so nothing can be matched to it')
         result.figures |= truth.object_figures(graph, true) | truth.ranked_figures(

@@ -47,8 +47,7 @@ class Goal:
 
     def remaining(self, live: SceneGraph) -> list[Move]:
         """The moves whose results a newer graph of the room does not show yet."""
-        if live.frame_id != self.graph.frame_id:
-            raise InputError(f'the goal is in {self.graph.frame_id!r}, not {live.frame_id!r}')
+        self.graph.check_frame(live.frame_id, 'goal')
         nodes, known = {node.id: node for node in live.nodes}, {n.id for n in self.before.nodes}
         done = {move.id: i for i, move in enumerate(self.moves) if is_done(move, nodes, known)}
         return [move for i, move in enumerate(self.moves) if i > done.get(move.id, -1)]

@@ -153,6 +153,11 @@ class SceneGraph:
         edges = [edge for edge in self.edges if edge.subject in kept and edge.object in kept]
         return replace(self, nodes=[node for node in self.nodes if node.id in kept], edges=edges)
 
+    def check_frame(self, frame_id: str, name: str = 'graph') -> None:
+        """Refuse to be used with data that is in another frame."""
+        if self.frame_id != frame_id:
+            raise InputError(f'the {name} is in {self.frame_id!r}, not {frame_id!r}')
+
     def supports(self) -> dict[int, Edge]:
         """The first support edge of each node that has one."""
         return {edge.subject: edge for edge in reversed(self.edges) if edge.predicate in SUPPORT}

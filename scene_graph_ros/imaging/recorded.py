@@ -28,10 +28,7 @@ def from_recording(
     chosen: Frame | None = None
     with Recording(path, config.input) as recording:
         for frame in recording.frames():
-            if goal.before.frame_id != recording.frame_id:
-                raise InputError(
-                    f'the graph is in {goal.before.frame_id!r}, not {recording.frame_id!r}'
-                )
+            goal.before.check_frame(recording.frame_id)
             score = fitness(frame, changes, beside)
             score *= _sharpness(np.asarray(frame.color)) if score else 0
             if len(scores) == number or (number is None and score > max(scores, default=-1)):

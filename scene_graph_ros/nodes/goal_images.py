@@ -61,10 +61,7 @@ class GoalImages:
         elif goal and selection and (found := self._newest.feed(selection, self._listener.drain())):
             frame, world = found
             try:
-                if goal.before.frame_id != world.frame_id:
-                    raise InputError(
-                        f'the goal is in {goal.before.frame_id!r}, not {world.frame_id!r}'
-                    )
+                goal.before.check_frame(world.frame_id, 'goal')
                 image = goal_image(frame, goal, config=self._config)
             except InputError as error:
                 self._refusal = str(error)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from devices import DEVICES
 from PIL import Image
 from scenes import BLIND, BOX, ROOM, SOFA, TABLE, frames, mapped, node_at, shot
 
@@ -9,10 +10,6 @@ from scene_graph_ros import Camera, Config, InputError, Mapper
 from scene_graph_ros.nets.detector import Detector
 
 LARGE = Camera(width=640, height=480, fx=460, fy=460, cx=319.5, cy=239.5)
-DEVICES = [
-    'cpu',
-    pytest.param('cuda', marks=pytest.mark.skipif(not torch.cuda.is_available(), reason='no GPU')),
-]
 
 
 def detector(device='auto', **settings):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from devices import DEVICES, GPU
 from graphs import study
 from scenes import BOX, clean_graph, visit
 
@@ -10,8 +11,6 @@ import scene_graph_ros as sg
 from scene_graph_ros.mapping.naming import Namer
 from scene_graph_ros.nets.device import IN_USE
 from scene_graph_ros.nets.running import Runner
-
-GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason='no GPU')
 
 
 def on(device):
@@ -37,7 +36,7 @@ FLAT = sg.Node(1, 'floor'), sg.Node(2, 'wall')
 
 
 @pytest.mark.parametrize('model', JOBS)
-@pytest.mark.parametrize('device', ['cpu', pytest.param('cuda', marks=GPU)])
+@pytest.mark.parametrize('device', DEVICES)
 def test_half_precision_gives_the_same_results(model, device, monkeypatch):
     wanted = np.asarray(JOBS[model](on('cpu')), float)
     monkeypatch.setattr('scene_graph_ros.nets.running.HALVED', ('cpu', 'cuda'))

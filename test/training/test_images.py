@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
+from devices import DEVICES
 from scenes import BLIND, BOX, CAMERA, ROOM, SOFA, TABLE, clean, pose_at, renderer
 
 import scene_graph_ros as sg
@@ -43,15 +43,7 @@ def test_what_is_hidden_is_warped_in_from_other_frames(folder):
 
 
 @pytest.mark.parametrize('model', OF_IMAGES)
-@pytest.mark.parametrize(
-    'device',
-    [
-        'cpu',
-        pytest.param(
-            'cuda', marks=pytest.mark.skipif(not torch.cuda.is_available(), reason='no GPU')
-        ),
-    ],
-)
+@pytest.mark.parametrize('device', DEVICES)
 def test_our_weights_are_fine_tuned_on_a_bag(folder, model, device):
     train_to(
         model, Recipe(folder / 'bag', folder, CONFIG.changed({'compute.device': device})), 2, 0

@@ -3,8 +3,8 @@ import zipfile
 
 import numpy as np
 import pytest
-import torch
 import trimesh
+from devices import DEVICES
 from graphs import study
 
 import scene_graph_ros as sg
@@ -68,15 +68,7 @@ def test_shapes_are_learned_and_a_layout_must_then_be_trained_on_them(library, r
 
 
 @pytest.mark.parametrize('model', ['layout', 'graphs'])
-@pytest.mark.parametrize(
-    'device',
-    [
-        'cpu',
-        pytest.param(
-            'cuda', marks=pytest.mark.skipif(not torch.cuda.is_available(), reason='no GPU')
-        ),
-    ],
-)
+@pytest.mark.parametrize('device', DEVICES)
 def test_the_shipped_recipes_run(model, device, tmp_path):
     train(model, None, tmp_path, 2, device)
     ours, shipped = (stored.read(stored.path_of(model, f), model)[0] for f in (str(tmp_path), ''))
