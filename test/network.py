@@ -67,11 +67,15 @@ class Robot:
     def step_through(self, timed):
         """Wait for each frame to be mapped, so that a busy machine drops none."""
         for stamp, moment in groupby(self._connected(timed), key=lambda row: row[1]):
-            for topic, _, message in moment:
+            for topic, _, message in (rows := list(moment)):
                 self.send(topic, message)
             end = time.monotonic() + 1.5  # a frame may be damaged, or held until up is known
             while time.monotonic() < end and not self._has_mapped(stamp):
-                self.spin(0.01)
+                self.spin(0.02)
+                # A robot's TF never pauses, so a message that is lost or late holds no frame up.
+                for topic, _, message in rows:
+                    if topic == '/tf':
+                        self.send(topic, message)
 
     def _has_mapped(self, stamp):
         return self.graphs and stamp_of(self.graphs[-1]) > stamp - 1e-3
