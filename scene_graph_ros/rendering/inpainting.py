@@ -7,6 +7,7 @@ import numpy as np
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.masks import around
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.filling import BEHIND, HOLE, KNOWN, OTHER, fill_all
@@ -37,6 +38,20 @@ def inpaint(frame: Frame, mask: Array, config: Config | None = None) -> Frame:
         np.minimum(disparity, BEHIND * front, out=disparity, where=mask & (front > 0))
     depth = np.where(mask, reciprocal(disparity), frame.depth)
     return replace(frame, color=None if frame.color is None else color, depth=depth, masks=None)
+
+
+def fill_hole(
+    color: Array,
+    disparity: Array,
+    hole: Array,
+    camera: Camera,
+    avoid: Array | None = None,
+    fast: bool = False,
+) -> tuple[Array, Array]:
+    """Copies of the colour and the disparity, filled under `hole` from all but `avoid`."""
+    usable = disparity if avoid is None else disparity * (hole | ~avoid)
+    color, filled = geometric_fill(color, usable, hole, camera.fx)
+    return color, np.where(hole, filled, disparity)
 
 
 def geometric_fill(
