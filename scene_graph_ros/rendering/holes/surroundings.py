@@ -1,0 +1,49 @@
+"""What is known round a hole, in the form that every stage of the filling reads."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.rendering.holes.planes import Planes, find_planes
+
+ROUGHNESS = 20.0  # scales the roughness channel so that it compares with RGB from 0 to 255
+
+
+@dataclass(frozen=True, eq=False)
+class Surroundings:
+    """A window of an RGB-D image. The stages paint into `look`, `known` and `origin`."""
+
+    hole: Array
+    source: Array  # the pixels that may be copied or continued
+    disparity: Array  # under the hole, that of whatever covered it, or 0
+    planes: Planes
+    look: Array  # (H, W, 4) float32: RGB, and how rough the texture is
+    known: Array  # where `look` has a value
+    origin: Array  # (H, W, 2): the (u, v) of a source pixel with depth that shows the same surface
+
+    @classmethod
+    def of(cls, color: Array, disparity: Array, hole: Array, source: Array) -> 'Surroundings':
+        """At least one source pixel must have depth."""
+        measured = source & (disparity > 0)
+        _, nearest = cv2.distanceTransformWithLabels(
+            (~measured).view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL
+        )
+        origin = cv2.findNonZero(measured.view(np.uint8)).reshape(-1, 2).take(nearest - 1, axis=0)
+        look = cv2.merge([color.astype(np.float32), _roughness(color, source)])
+        planes = find_planes(disparity * measured)
+        return cls(
+            hole, source, np.ascontiguousarray(disparity), planes, look, source.copy(), origin
+        )
+
+
+def _roughness(color: Array, source: Array) -> Array:
+    """The local mean of the fine contrast. Its logarithm keeps an edge from counting as texture.
+
+    Matching on it stops smooth patches from winning everywhere (Newson et al. 2014).
+    """
+    grey = cv2.GaussianBlur(cv2.cvtColor(color, cv2.COLOR_RGB2GRAY).astype('f4'), (3, 3), 0)
+    clear = cv2.erode(source.view(np.uint8), np.ones((5, 5), np.uint8)).astype(np.float32)
+    contrast = cv2.log(abs(cv2.Laplacian(grey, -1)) + 0.5) * clear
+    return np.asarray(ROUGHNESS * cv2.blur(contrast, (9, 9)) / (cv2.blur(clear, (9, 9)) + 1e-3))
