@@ -21,7 +21,10 @@ SIGLIP_FILES = ('config.json', 'model.safetensors', 'tokenizer.model')
 def models_of(config: Config) -> dict[str, str]:
     """Each pretrained model that these settings may load, with the setting that names it."""
     settings = {'goal.embedder': config.goal.embedder}
-    settings |= {f'images.{key}': getattr(config.images, key) for key in ('encoder', 'depth_model')}
+    settings |= {
+        f'images.{key}': getattr(config.images, key)
+        for key in ('encoder', 'segmenter', 'depth_model')
+    }
     for key in ('embedder', 'photo_model', 'model') if config.detector.enabled else ():
         settings[f'detector.{key}'] = getattr(config.detector, key)
     return {model: key for key, model in settings.items() if plain(model) not in ('', 'none')}

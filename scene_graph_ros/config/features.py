@@ -28,6 +28,10 @@ class ImagesConfig(Group):
     depth_model: str = Field(
         '', description='A transformers depth model or a folder, for colour alone; ours when empty'
     )
+    segmenter: str = Field(
+        'facebook/sam2.1-hiera-tiny',
+        description='SAM 2 model or folder that outlines what is removed; none for colour edges',
+    )
     encoder: str = Field('facebook/dinov2-small', description='DINOv2-small, or a folder with it')
     weights: str = Field('', description='Folder that scene-graph train wrote; ours when empty')
 
