@@ -101,13 +101,32 @@ class SceneGraphGen(nn.Module):
         `so_far` is (M, 2, j): their edges to and from the nodes before that one. `own` is (M, j):
         its edges to the same nodes.
         """
-        held = so_far[:, 0] >= HELD
-        facts = held, held & (own >= HELD), (so_far[:, 0] == CLOSE) & (own == CLOSE)
-        last = nn.functional.pad(so_far, (1, 0))[..., -1]
-        inputs = nodes, other, nodes * other / 2, self.edge(last).flatten(1)
-        pair = self.pair(torch.cat([*inputs, torch.stack([f.any(dim=1) for f in facts], 1)], dim=1))
+        pair = self._pair(nodes, other, so_far, own, nn.functional.pad(so_far, (1, 0))[..., -1])
         state = self.local(pair, state)
         return state, torch.cat([state, pair], dim=1)
+
+    def scan(self, state: Tensor, nodes: Tensor, edges: Tensor, start: int) -> Tensor:
+        """`step` for the last of the nodes, over each earlier one from `start` on, in one pass.
+
+        It assumes that the last node has no edges from there on, which is true of most pairs. Each
+        row is the features of one edge, and begins with the state after that step.
+        """
+        so_far = torch.stack([edges[-1], edges[:, -1]]).expand(len(nodes) - 1 - start, -1, -1)
+        last = torch.zeros(len(so_far), 2, dtype=torch.long, device=edges.device)
+        last[0] = so_far[0, :, start - 1]
+        new = nodes[-1].expand(len(so_far), -1)
+        pairs = self._pair(new, nodes[start:-1], so_far, edges.tril()[start:-1], last)
+        weights = list(self.local.parameters())  # a cell's are those of a GRU of one layer
+        states = torch.gru(pairs[:, None], state[None], weights, True, 1, 0, False, False, False)[0]
+        return torch.cat([states[:, 0], pairs], dim=1)
+
+    def _pair(
+        self, nodes: Tensor, other: Tensor, so_far: Tensor, own: Tensor, last: Tensor
+    ) -> Tensor:
+        held = so_far[:, 0] >= HELD
+        facts = held, held & (own >= HELD), (so_far[:, 0] == CLOSE) & (own == CLOSE)
+        inputs = nodes, other, nodes * other / 2, self.edge(last).flatten(1)
+        return self.pair(torch.cat([*inputs, torch.stack(facts, 1).any(dim=2)], dim=1))
 
     def replies(self, features: Tensor, outgoing: Tensor) -> Tensor:
         """The logits of the edge the other way, once this one is known."""

@@ -39,18 +39,18 @@ class Chooser:
         self._weights *= [0.3 if f.relation == 'support' else 1 for f in room.factors]
         self._holders = np.array([self._counted(thing.holders) for thing in things])
         self._grounded = np.array([sum(t.holders.get(s, 0) for s in STRUCTURE) for t in things])
-
         self._anchors = np.array([np.isin(self.labels, priors.anchors(k)) for k in self.labels])
+        self._free, self._classes = ~self._anchors.any(axis=1), np.arange(len(things))
 
     def _counted(self, counts: Mapping[str, float]) -> Array:
         return np.array([counts.get(label, 0) for label in self.labels])
 
     def _score(self, state: Array, total: int) -> float:
         """The log of the factor graph's joint probability, but for a constant."""
-        held = self._grounded + self._holders @ (state > 0)
-        held *= ~self._anchors.any(axis=1) | (self._anchors & (state > 0)).any(axis=1)
+        present = state > 0
+        held = (self._grounded + self._holders @ present) * (self._free | self._anchors @ present)
         return float(
-            self._singles[np.arange(len(state)), state].sum()
+            self._singles[self._classes, state].sum()
             + self._weights @ (state >= self._needs).all(axis=1)
             + np.log(held + math.exp(-UNSUPPORTED)) @ state
             - MISCOUNT * abs(state.sum() - total)
@@ -62,28 +62,24 @@ class Chooser:
         """Up to `count` more. No class in `full` gets another."""
         least = np.minimum(self._counted(present), self._most).astype(int)
         most = np.where(np.isin(self.labels, list(full)), least, self._most)
-        total, state = min(least.sum() + count, most.sum()), least
-        groups = np.vstack([self._needs, np.eye(len(state), dtype=int)])
-        score, found = self._score(state, total), least
-        for _ in range(STEPS + 20 * count):
-            on, off = (groups[i] for i in rng.integers(len(groups), size=2))
-            off = (
-                off
-                if (state >= off).all()
-                else np.eye(len(state), dtype=int)[
-                    rng.choice(np.flatnonzero(state >= min(state.max(), 1)))
-                ]
-            )
-            chance, trial = rng.random() + 0.2 * np.sign(state.sum() - total), state
-            if chance > 0.3:  # disable a factor, enable one, or do both
+        total, state = int(min(least.sum() + count, most.sum())), least
+        singles = np.eye(len(state), dtype=int)
+        groups, steps = np.vstack([self._needs, singles]), STEPS + 20 * count
+        score, found, size = self._score(state, total), least, int(least.sum())
+        picks, chances = rng.integers(len(groups), size=(steps, 2)), rng.random((steps, 3)).tolist()
+        for (on, off), (chance, which, luck) in zip(groups[picks], chances, strict=True):
+            chance, trial = chance + 0.2 * ((size > total) - (size < total)), state
+            if chance > 0.3 and size:  # disable a factor, enable one, or do both
+                if (state < off).any():
+                    present = state.nonzero()[0]
+                    off = singles[present[int(which * len(present))]]
                 trial = trial - off
             if chance < 0.7:
                 trial = np.maximum(trial, on) if on.sum() > 1 else trial + on
-            trial = trial.clip(least, most)
-            if (fresh := self._score(trial, total)) - score > math.log(1 - rng.random()):
-                state, score = trial, fresh
-            if state.sum() <= total and state.sum() >= found.sum():
-                found = state
+            trial = np.minimum(np.maximum(trial, least), most)
+            if (fresh := self._score(trial, total)) - score > math.log(1 - luck):
+                state, score, size = trial, fresh, int(trial.sum())
+                found = state if found.sum() <= size <= total else found
         return [
             label for label, n in zip(self.labels, found - least, strict=True) for _ in range(n)
         ]

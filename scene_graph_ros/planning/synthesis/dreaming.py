@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from scene_graph_ros.nets.graph_gen import (
     LONGEST,
     MODEL,
     SceneGraphGen,
+    Sequences,
     edges_among,
     in_order,
 )
@@ -59,52 +61,75 @@ def _room(net: SceneGraphGen, room_type: str) -> int:
     return net.room_types.index(name) if name else len(net.room_types)
 
 
+class _Sampler:
+    """Draws a graph one node at a time, each with its edges to the earlier ones."""
+
+    def __init__(self, run: Runner[SceneGraphGen], room: int, rng: np.random.Generator) -> None:
+        self._run, self._net, self._room, self._rng = run, run.net, room, rng
+        self._vectors = run(self._net.node, _class_rows(self._net))
+        self._numbers, self._edges = list[int](), np.zeros((LONGEST, LONGEST), int)
+        self._structural = np.array([kind_of(label).structural for label in self._net.labels])
+
+    def graph(self) -> tuple[list[str], Array]:
+        """The labels, and the matrix of edges."""
+        net, numbers, edges = self._net, self._numbers, self._edges
+        for _ in range(LONGEST):
+            n, classes = len(numbers), _class_rows(net)[numbers][None]
+            so_far = Sequences(
+                torch.tensor([self._room]), classes, torch.tensor(edges[None, :n, :n])
+            )
+            states, logits = self._run(net.read, so_far)
+            allowed = np.arange(len(net.labels) + 1) < len(net.labels) + n  # no graph is empty
+            if (number := int(self._drawn(logits[0, -1] / TEMPERATURE, allowed))) == len(
+                net.labels
+            ):
+                break
+            numbers.append(number)
+            self._connect(self._run(net.begin, states[0, -1:], self._vectors[[number]]))
+            if n and not (self._structural[number] or (edges[n] >= HELD).any()):
+                numbers.pop()
+                edges[n], edges[:, n] = 0, 0
+        return [net.labels[number] for number in numbers], edges
+
+    def _connect(self, state: torch.Tensor) -> None:
+        """Draw the newest node's edges. The network is run again only after one is found."""
+        net, nodes, start = self._net, self._vectors[self._numbers], 0
+        n, edges = len(nodes) - 1, self._edges[: len(nodes), : len(nodes)]
+        while start < n:
+            seen = self._run(net.scan, state, nodes, torch.from_numpy(edges), start)
+            drawn = self._drawn(self._run(net.outgoing, seen), self._allowed(edges)[start:n])
+            if not drawn.any():
+                return
+            k = int(np.flatnonzero(drawn)[0])
+            edges[n, start + k] = drawn[k]
+            if drawn[k] == CLOSE:
+                replies = self._run(net.replies, seen[[k]], torch.tensor([CLOSE]))[0]
+                edges[start + k, n] = self._drawn(replies, np.arange(len(EDGES)) <= CLOSE)
+            state, start = seen[[k], : state.shape[1]], start + k + 1
+
+    def _allowed(self, edges: Array) -> Array:
+        """(node, edge): one support each, and `close by` only between things that share one."""
+        structural, held = self._structural[self._numbers], edges[-1] >= HELD
+        allowed = np.ones((len(edges), len(EDGES)), bool)
+        allowed[:, HELD:] = (structural | ~structural[-1])[:, None] & ~held.any()
+        siblings = (held & (edges >= HELD)).any(axis=1) & ~structural & ~structural[-1]
+        allowed[:, CLOSE] = siblings & ((edges[-1] == CLOSE).sum() < MOST_CLOSE)
+        return allowed
+
+    def _drawn(self, logits: torch.Tensor, allowed: Array) -> Array:
+        noisy = logits.numpy() + self._rng.gumbel(size=logits.shape)
+        return np.asarray(np.where(allowed, noisy, -np.inf).argmax(axis=-1))
+
+
+@lru_cache(4)
+def _class_rows(net: SceneGraphGen) -> torch.Tensor:
+    return torch.from_numpy(class_rows(net.labels, net.classes))
+
+
 def dream(room_type: str = '', seed: int = 0, config: Config | None = None) -> SceneGraph:
     """A sampled graph of labels and edges, in which each object has one support."""
-    net, rng = (run := _model(config)).net, np.random.default_rng(seed)
-    room, labels, edges = _room(net, room_type), list[str](), np.zeros((LONGEST, LONGEST), int)
-
-    def drawn(logits: torch.Tensor, allowed: Array) -> int:
-        return int(
-            np.where(allowed, logits.numpy() + rng.gumbel(size=len(logits)), -np.inf).argmax()
-        )
-
-    for _ in range(LONGEST):
-        n = len(labels)
-        states, logits = run(net.read, net.sequence(room, labels, edges[:n, :n]))
-        number = drawn(
-            logits[0, -1] / TEMPERATURE, np.arange(len(net.labels) + 1) < len(net.labels) + n
-        )
-        if number == len(net.labels):
-            break
-        labels.append(net.labels[number])
-        nodes, kinds = (
-            run(net.node, torch.from_numpy(class_rows(labels, net.classes))),
-            np.arange(len(EDGES)),
-        )
-        state, shell = run(net.begin, states[0, -1:], nodes[-1:]), kind_of(labels[-1]).structural
-        for j in range(n):
-            so_far = torch.from_numpy(np.array([[edges[n, :j], edges[:j, n]]]))
-            state, seen = run(
-                net.step,
-                state,
-                nodes[-1:],
-                nodes[j : j + 1],
-                so_far,
-                torch.from_numpy(edges[j : j + 1, :j]),
-            )
-            held, fixed = edges[n, :j] >= HELD, kind_of(labels[j]).structural
-            allowed = (kinds < CLOSE) | ((kinds >= HELD) & (not held.any()) & (fixed or not shell))
-            beside = (held & (edges[j, :j] >= HELD)).any() and not (shell or fixed)
-            allowed[CLOSE] = beside and (edges[n, :j] == CLOSE).sum() < MOST_CLOSE
-            edges[n, j] = drawn(run(net.outgoing, seen)[0], allowed)
-            if edges[n, j] == CLOSE:
-                edges[j, n] = drawn(
-                    run(net.replies, seen, torch.tensor([CLOSE]))[0], kinds <= CLOSE
-                )
-        if not shell and n and not (edges[n] >= HELD).any():
-            labels.pop()
-            edges[n], edges[:, n] = 0, 0
+    run = _model(config)
+    labels, edges = _Sampler(run, _room(run.net, room_type), np.random.default_rng(seed)).graph()
     found = [Edge(a + 1, EDGES[edges[a, b]], b + 1) for a, b in np.argwhere(edges).tolist()]
     named = [Node(i, label) for i, label in enumerate(labels, start=1)]
     return SceneGraph(named, found, extra={'room_type': plain(room_type)} if room_type else {})
