@@ -17,6 +17,7 @@ from scene_graph_ros.graph.vocabulary import kind_of
 FOLDER = Path(__file__).with_name('data')
 TEXTURE_SIDE = 256
 STRETCH = 1.35
+SURFACE_POINTS = 2000
 STANDS_IN = {'counter': 'cabinet', 'shelf': 'bookshelf', 'side table': 'nightstand'}
 
 
@@ -47,6 +48,7 @@ def all_models() -> dict[str, dict[str, Any]]:
     return dict(json.loads((FOLDER / 'index.json').read_bytes()))
 
 
+@cache
 def models_of(label: str) -> dict[str, Vector]:
     """The size of each model of a class, by name."""
     entries = (item for item in all_models().items() if kind_of(item[1]['label']) == kind_of(label))
@@ -72,6 +74,17 @@ def snug(model: str, box: Box) -> Box:
 def distortion(one: Vector, other: Vector) -> float:
     """How unlike two sizes are in their proportions: the log of the most that a ratio changes."""
     return float(np.ptp(np.log(np.maximum(one, 1e-3) / np.maximum(other, 1e-3))))
+
+
+@cache
+def surface_points(name: str) -> Array:
+    """Points that are spread evenly over a model, once it fills the unit cube about the origin."""
+    mesh, rng = load_mesh(name), np.random.default_rng(0)
+    a, b, c = mesh.vertices[mesh.faces].swapaxes(0, 1)
+    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
+    faces = mesh.faces[rng.choice(len(areas), SURFACE_POINTS, p=areas / areas.sum())]
+    corners = mesh.filling(Box((0, 0, 0), (1, 1, 1))).vertices[faces]
+    return np.asarray(np.einsum('nc,ncx->nx', rng.dirichlet(np.ones(3), len(faces)), corners))
 
 
 @cache

@@ -1,6 +1,6 @@
 """`imagine`: from a graph and edits to a goal and the moves that reach it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -8,7 +8,6 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import Infeasible, InputError
-from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.predicates import SUPPORT
 from scene_graph_ros.graph.relations import REACH
@@ -18,11 +17,10 @@ from scene_graph_ros.planning.nearby import related_near
 from scene_graph_ros.planning.progress import Progress
 from scene_graph_ros.planning.solver.newcomers import newcomers
 from scene_graph_ros.planning.solver.problem import HOLDING, Problem
-from scene_graph_ros.planning.solver.search import Judge, solve
+from scene_graph_ros.planning.solver.ranking import Judge
+from scene_graph_ros.planning.solver.ranking import judge_of as judge_of
+from scene_graph_ros.planning.solver.search import solve
 from scene_graph_ros.planning.solver.world import World
-from scene_graph_ros.planning.synthesis.priors import priors
-
-MODES = 4.0  # log odds for a place in one of the arrangement modes, as a chair at its table is
 
 
 class Step(NamedTuple):
@@ -93,24 +91,6 @@ def imagine(
     if (moves := plan(before, after, np.random.default_rng(seed))) is None:
         raise Infeasible('there is no room to set things down on the way', [e.text for e in wanted])
     return Goal(goal_graph(graph, problem, after), tuple(moves), graph, steps_of(wanted))
-
-
-def judge_of(config: Config) -> Judge | None:
-    """What ranks the valid places: Graph-to-3D's critic, and the arrangement modes."""
-
-    def judge(scene: SceneGraph, edges: Sequence[Edge], node_id: int, rows: Array) -> Array:
-        from scene_graph_ros.planning.solver.proposals import proposer
-
-        odds, label = (
-            proposer(config).scores(scene, edges, node_id, rows),
-            scene.node(node_id).label,
-        )
-        for other in (scene.node(edge.object) for edge in edges):
-            if other.box and (pairing := priors(config.goal.weights).pairing(label, other.label)):
-                odds = odds + MODES * pairing.salience * pairing.closeness(rows, other.box)
-        return odds
-
-    return judge if config.goal.network else None
 
 
 def steps_of(edits: Iterable[Edit]) -> tuple[Step, ...]:

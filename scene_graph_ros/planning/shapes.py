@@ -1,14 +1,12 @@
-"""Shapes for the objects that were never seen: from the shape space, or from the catalogue."""
+"""The learned shape space: a code for each shape, and the points and the surface of a code."""
 
 import hashlib
-from dataclasses import replace
 from functools import cache
-from typing import Any
 
 import numpy as np
 import torch
 
-from scene_graph_ros.catalogue.models import all_models, closest_model, distortion, load_mesh
+from scene_graph_ros.catalogue.models import distortion
 from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Vector
@@ -77,35 +75,13 @@ class Shapes:
         points = self._run(self._net.atlas, codes, torch.cartesian_prod(steps, steps))[0]
         return points.numpy().clip(-0.5, 0.5).astype(float)
 
-    def ledge(self, code: Array) -> float:
-        """The share of a seat's height that is below where one sits."""
-        points = self.points(code)
-        under = points[(abs(points[:, 0] - 0.1) < 0.2) & (abs(points[:, 1]) < 0.3), 2]
-        return float(np.quantile(under, 0.9) + 0.5) if len(under) else 1.0
-
-    def dressed(
-        self, node: Node, code: Array | None, config: Config, rng: np.random.Generator
-    ) -> Node:
-        """The node with a shape's points, filling its box. With no such shape it stays a box."""
-        assert node.box
-        if config.goal.shapes == 'catalogue' and (found := _modelled(node, rng)):
-            return found
-        if code is None:
-            return node
-        shape = {'space': self.name, 'code': code.astype(float).round(3).tolist()}
-        points = node.box.placed(self.points(code) * node.box.size)
-        return replace(node, points=points, colors=None, extra={**node.extra, 'shape': shape})
-
     def mesh(self, node: Node) -> tuple[Array, Array] | None:
-        """The vertices and faces of a node's `shape`: DeepSDF's surface, or a catalogue model."""
+        """The vertices and faces of a node's generated `shape`, which is DeepSDF's surface."""
         import open3d
 
         shape = node.extra.get('shape')
         if node.box is None or not isinstance(shape, dict):
             return None
-        if shape.get('model') in all_models():
-            mesh = load_mesh(shape['model']).filling(node.box)
-            return mesh.vertices, mesh.faces
         if (
             shape.get('space') != self.name
             or np.shape(shape.get('code', ())) != self._codes[0].shape
@@ -131,17 +107,3 @@ _shapes = cache(Shapes)
 
 def shapes(config: Config) -> Shapes:
     return _shapes(config.goal.weights, config.compute.device)
-
-
-def _modelled(node: Node, rng: np.random.Generator) -> Node | None:
-    """The node as the closest catalogue model; None if there is none of its class."""
-    import trimesh
-
-    assert node.box
-    if (model := closest_model(node.label, node.box.size)) is None:
-        return None
-    mesh = load_mesh(model).filling(node.box)
-    surface: Any = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
-    points = trimesh.sample.sample_surface(surface, 2000, seed=int(rng.integers(2**31)))[0]
-    extra = {**node.extra, 'shape': {'model': model}}
-    return replace(node, points=np.asarray(points), colors=None, extra=extra)

@@ -1,9 +1,10 @@
-"""How large things of a class are, by the vocabulary."""
+"""How large things of a class are."""
 
 import math
 
 import numpy as np
 
+from scene_graph_ros.catalogue.models import models_of
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Vector
 from scene_graph_ros.graph.vocabulary import Kind
@@ -14,7 +15,9 @@ def has_usual_size(kind: Kind) -> bool:
 
 
 def usual_size(kind: Kind) -> Vector:
-    """The middle of its class's range, or a box that two hands could carry."""
+    """That of a catalogue model, the middle of the class's range, or a box for two hands."""
+    if sizes := sorted(models_of(kind.name).values(), key=math.prod):
+        return sizes[(len(sizes) - 1) // 2]
     if not has_usual_size(kind):
         return 0.05 if kind.flat == 'upright' else 0.4, 0.4, 0.4
     (shortest, longest), (lowest, highest) = kind.length, kind.height

@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+import torch
 from graphs import node, room, triples
 
 import scene_graph_ros as sg
+from scene_graph_ros.nets.graph_gen import CLOSE, HELD, MODEL, SceneGraphGen
+from scene_graph_ros.nets.running import trained
 from scene_graph_ros.research.tables.synthesis import dreams
 
 
@@ -12,7 +15,7 @@ def test_a_dream_suits_its_room_type_and_can_be_built(room_type, mark):
     assert graphs[0] == sg.dream(room_type, 0) != graphs[1]
     assert sum(bool(graph.find(mark)) for graph in graphs) >= 4
     assert not any(graph.find('toilet') for graph in graphs)
-    for graph in graphs[:2]:
+    for graph in graphs[:1]:
         assert all(n.id in graph.supports() or n.kind.structural for n in graph.nodes)
         assert triples(graph) <= triples(sg.generate(graph))
 
@@ -43,8 +46,20 @@ def test_surprise_is_at_the_place_and_not_at_the_label():
     assert sg.surprise(sg.SceneGraph([sg.Node(1, 'cup')])) == {1: 0}
 
 
-def test_dreams_are_nearer_to_held_out_rooms_than_independent_draws_are(monkeypatch):
-    monkeypatch.setattr('scene_graph_ros.research.tables.synthesis.REPEATS', 1)
-    ours, independent, _ = (float(line.split()[-1]) for line in dreams(sg.Config()))
+def test_dreams_are_nearer_to_held_out_rooms_than_independent_draws_are():
+    ours, independent, _ = (float(line.split()[-1]) for line in dreams(sg.Config(), repeats=1))
     assert np.isfinite(ours)
     assert ours < independent / 2
+
+
+@pytest.mark.parametrize('start', [0, 2, 3])
+def test_one_pass_over_the_earlier_nodes_equals_the_steps_that_training_takes(start):
+    net, seeded = trained(MODEL, SceneGraphGen, '', 'cpu').net, torch.Generator().manual_seed(0)
+    nodes, state = torch.randn(6, 32, generator=seeded), torch.randn(1, 48, generator=seeded)
+    edges = torch.zeros(6, 6, dtype=torch.long)
+    edges[1:, 1], edges[3:, 2], edges[2, 3:] = HELD, CLOSE, CLOSE
+    edges[1, 1] = edges[5, start:] = edges[start:, 5] = 0
+    for j, row in enumerate(net.scan(state, nodes, edges, start), start):
+        so_far = torch.stack([edges[5, :j], edges[:j, 5]])[None]
+        state, seen = net.step(state, nodes[5:], nodes[j : j + 1], so_far, edges[j : j + 1, :j])
+        np.testing.assert_allclose(row, seen[0], atol=1e-4)

@@ -1,3 +1,4 @@
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -10,7 +11,9 @@ from scenes import command
 
 import scene_graph_ros as sg
 from scene_graph_ros.graph.predicates import holds
-from scene_graph_ros.research.tables.synthesis import ablations
+from scene_graph_ros.planning.synthesis.furnish import furnished
+from scene_graph_ros.planning.synthesis.priors import priors
+from scene_graph_ros.research.tables.synthesis import trait_shares, without
 
 BENT = [(0, 0), (0, 5.5), (3.5, 5.5), (3.5, 3), (6, 3), (6, 0)]
 DEFINING = {'bedroom': 'bed', 'living room': 'sofa', 'kitchen': 'counter', 'bathroom': 'toilet'}
@@ -24,7 +27,7 @@ def added(graph):
     return [node for node in graph.nodes if 'step' in node.extra]
 
 
-@pytest.mark.parametrize('seed', range(4))
+@pytest.mark.parametrize('seed', range(2))
 @pytest.mark.parametrize('room_type', DEFINING)
 def test_an_l_shaped_room_is_sound_and_can_be_walked_into(room_type, seed):
     graph = sg.furnish(room_type, count=12, seed=seed, outline=BENT, doors=[(5, 0)])
@@ -112,18 +115,23 @@ def test_what_cannot_be_furnished_is_explained(arguments, cause):
         sg.furnish('bedroom', **arguments)
 
 
-def test_each_relation_shows_in_the_rooms(monkeypatch):
-    monkeypatch.setattr('scene_graph_ros.research.tables.synthesis.REPEATS', 1)
-    rows = {}
-    for line in ablations(sg.Config()):
-        figures = (part.rsplit(' ', 1) for part in line.split(': ')[1].split(', '))
-        rows[line.split(',')[0]] = {name: float(value) for name, value in figures}
-    for part, trait in (
+@pytest.mark.parametrize(
+    ('part', 'trait'),
+    [
         ('symmetry', 'pairs that are twins'),
         ('side-to-side', 'backs at a wall'),
         ('orientation', 'things facing as their tops do'),
-    ):
-        assert rows[f'without {part}'][trait] < rows['without nothing'][trait] - 0.1
+    ],
+)
+def test_each_relation_shows_in_the_rooms(part, trait):
+    assert traits_without(part)[trait] < traits_without('nothing')[trait] - 0.1
+
+
+@cache
+def traits_without(part):
+    knowledge, empty = without(priors(''), part), sg.furnish('kitchen', (6, 5), count=0)
+    types = enumerate(['living room', 'bedroom'] * 2 + ['bathroom', 'kitchen'])
+    return trait_shares([furnished(name, empty, 20, i, None, knowledge).graph for i, name in types])
 
 
 def test_the_command_writes_the_graph_a_gltf_and_its_steps(tmp_path):

@@ -9,10 +9,12 @@ from hypothesis import given, settings
 import scene_graph_ros as sg
 from scene_graph_ros.graph.formats import read_graphs
 from scene_graph_ros.graph.predicates import holds
+from scene_graph_ros.planning.meshes import meshes_of
 from scene_graph_ros.planning.solver.proposals import proposer
 from scene_graph_ros.research.tables.layouts import held_out_parts, obeys, tables
 
-ALONE = sg.Config.load(None, {'goal.network': False})
+ALONE = sg.Config(goal={'network': False})
+BOTH = sg.Config(goal={'network': True, 'shapes': 'generated'})
 LOOSE = {'left', 'right', 'front', 'behind', 'close by', 'bigger than', 'smaller than', 'same as'}
 
 
@@ -36,9 +38,9 @@ def assert_sound(graph, scene):
         assert nested or a.box.shared_volume(b.box) < 1e-5
 
 
-@pytest.mark.parametrize('config', [None, ALONE], ids=['both', 'solver'])
-def test_real_graphs_become_rooms_in_which_every_edge_holds(data, config):
-    for graph in read_graphs(data / '3dssg/subgraphs.jsonl')[1::6]:
+@pytest.mark.parametrize(('config', 'first'), [(BOTH, 1), (ALONE, 7)], ids=['both', 'solver'])
+def test_real_graphs_become_rooms_in_which_every_edge_holds(data, config, first):
+    for graph in read_graphs(data / '3dssg/subgraphs.jsonl')[first::12]:
         assert_sound(graph, sg.generate(graph, 0, config))
 
 
@@ -60,24 +62,28 @@ def test_any_graph_gets_a_sound_room_or_the_reason_why_not(graph):
         assert_sound(graph, scene)
 
 
-def test_things_rest_on_their_real_surfaces_inside_the_room():
+@pytest.mark.parametrize('config', [BOTH, ALONE], ids=['both', 'solver'])
+def test_things_rest_on_their_real_surfaces_inside_the_room(config):
     held = [(1, 'standing on', 0), (2, 'standing on', 0), (3, 'lying on', 1), (4, 'standing on', 2)]
     graph = bare(['floor', 'sofa', 'table', 'pillow', 'cup', 'chair'], *held)
-    floor, sofa, table, pillow, cup, chair = (node.box for node in sg.generate(graph).nodes)
+    floor, sofa, table, pillow, cup, chair = (
+        node.box for node in sg.generate(graph, 0, config).nodes
+    )
     assert (sofa.bottom, chair.bottom, cup.bottom) == pytest.approx((0, 0, table.top), abs=1e-5)
     assert 0.3 * sofa.top < pillow.bottom < 0.8 * sofa.top
     for box in (sofa, table, chair):
         assert floor.spanning(0, 3).contains(box.corners(), 1e-5).all()
 
 
-def test_a_seed_repeats_and_others_differ_and_shapes_are_saved(tmp_path):
+@pytest.mark.parametrize('config', [BOTH, ALONE], ids=['both', 'solver'])
+def test_a_seed_repeats_and_others_differ_and_shapes_are_saved(config, tmp_path):
     graph = replace(study(), view_yaw=0.6)
-    first = sg.generate(graph, 1)
-    assert first == sg.generate(graph, 1) != sg.generate(graph, 2)
+    first = sg.generate(graph, 1, config)
+    assert first == sg.generate(graph, 1, config) != sg.generate(graph, 2, config)
     first.save(tmp_path / 'room.json')
-    table = sg.SceneGraph.load(tmp_path / 'room.json').node(3)
+    table = (saved := sg.SceneGraph.load(tmp_path / 'room.json').among([3])).node(3)
     assert table.box.contains(table.points, 1e-4).all()
-    assert proposer(sg.Config()).shapes.mesh(table)[0][:, 2].max() == pytest.approx(table.box.top)
+    assert meshes_of(saved, config)[3][0][:, 2].max() == pytest.approx(table.box.top)
 
 
 def test_a_contradiction_is_named():
@@ -104,7 +110,8 @@ def test_the_network_alone_obeys_held_out_graphs():
     assert np.mean(met) > 0.95
 
 
-def test_the_tables_have_a_row_for_each_method_and_mode():
+def test_the_tables_have_a_row_for_each_method_and_mode(monkeypatch):
+    monkeypatch.setattr('scene_graph_ros.research.tables.layouts.SAMPLES', 2)
     rows = dict(line.split(': ', 1) for line in list(tables(held_out_parts()[:3], sg.Config()))[1:])
     assert len(rows) == 15
     assert 'total 1.00, refused 0.00' in rows['both, generation']

@@ -12,7 +12,9 @@ from scene_graph_ros.geometry.box import MIN_SIZE, Box, Vector
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.predicates import HEIGHT_MARGIN, VOLUME_RATIO
 from scene_graph_ros.planning.edits import Edit
+from scene_graph_ros.planning.meshes import with_shape
 from scene_graph_ros.planning.sizes import believable, has_usual_size, usual_size
+from scene_graph_ros.planning.solver.ranking import network_of
 
 NEIGHBOURS = 7  # the manipulator learned from parts of rooms of about this many objects
 
@@ -23,21 +25,18 @@ def newcomers(
     """The node that each `add` or `replace` brings, at the origin."""
     fresh = {}
     for edit in (edit for edit in edits if edit.label):
-        node, size, network, code = Node(edit.subject, edit.label), edit.size, None, None
-        if config.goal.network:
-            from scene_graph_ros.planning.solver.proposals import proposer
-
-            network = proposer(config)
+        node, size, code = Node(edit.subject, edit.label), edit.size, None
+        if network := network_of(config):
             rows, codes = network.manipulate(_surroundings(graph, node, edits), [node.id], rng)
             code = codes[-1]
             if network.knows(node):
                 size = size or tuple(believable(node.kind, rows[-1, 3:6]).tolist())
-        size = edit.size or _compared(size or _usual(node), node.id, edits, graph)
+        size = size or _usual(node)
+        size = edit.size or _compared(_under_riders(size, node, graph), node.id, edits, graph)
         node = replace(node, box=Box((0, 0, 0), size))
         if network and code is not None:
             code = network.shapes.kept_to_class(node, code)
-            node = network.shapes.dressed(node, code, config, rng)
-        fresh[edit] = node
+        fresh[edit] = with_shape(node, config, code)
     return fresh
 
 
@@ -47,6 +46,15 @@ def _usual(node: Node) -> Vector:
             f'there is no usual size for {node.label!r}; give the edit a size: [x, y, z]'
         )
     return usual_size(node.kind)
+
+
+def _under_riders(size: Vector, node: Node, graph: SceneGraph) -> Vector:
+    """A replacement that takes over a load is as near to the old top's size as its class allows."""
+    if node.kind.holds != 'top' or all(e.object != node.id for e in graph.supports().values()):
+        return size
+    width, length = sorted(graph.node(node.id).solid.size[:2])
+    width, length = np.clip(width, *node.kind.width), np.clip(length, *node.kind.length)
+    return float(width), float(length), size[2]
 
 
 def _compared(size: Vector, node_id: int, edits: Sequence[Edit], graph: SceneGraph) -> Vector:

@@ -1,6 +1,6 @@
 """A room that obeys the edits, by the graph's own predicates. Nothing else in it moves."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.predicates import RULES, Pairs
 from scene_graph_ros.planning.solver.problem import HOLDING, Problem
+from scene_graph_ros.planning.solver.ranking import Judge
 from scene_graph_ros.planning.solver.spots import AGAINST, INSIDE, ROUNDS, Spots, balanced
 from scene_graph_ros.planning.solver.world import Obstacles, World
 
@@ -20,8 +21,6 @@ SHARPNESS = 3.0  # times the log odds, so that a place is likely and not just po
 EFFORT = 1.0  # log odds that a metre of carrying costs
 TURNING = 0.5  # and a radian of turning, where a relation may be a reason for it
 SAME_TURN = 0.1  # radians
-# The log odds of each box for a node, given the edges that it is to have.
-Judge = Callable[[SceneGraph, Sequence[Edge], int, Array], Array]
 
 
 def solve(

@@ -17,6 +17,7 @@ from scene_graph_ros.graph.vocabulary import STRUCTURE, kind_of, plain
 from scene_graph_ros.limits import MAX_EDITS, check_limit
 from scene_graph_ros.planning.goal import Goal, Step
 from scene_graph_ros.planning.ids import unused_ids
+from scene_graph_ros.planning.meshes import with_shape
 from scene_graph_ros.planning.moves import Move
 from scene_graph_ros.planning.solver.world import World
 from scene_graph_ros.planning.synthesis.choosing import Chooser
@@ -218,21 +219,12 @@ class _Work:
                 _, box, holder = max(places, key=lambda place: place[0])
                 if node.kind.rests == 'build in' and not holder.kind.structural:
                     box = box.moved(np.array([0, 0, RIM - size[2]]))
-                self._world.nodes[fresh] = node = self._dressed(node.at(box))
+                self._world.nodes[fresh] = node = with_shape(node.at(box), self._config)
                 self._world.holders[fresh] = holder.id
                 self.moves.append(Move(fresh, label, None, node.box, holder.id))
                 self._groups[-1].append(node)
                 return True
         return False
-
-    def _dressed(self, node: Node) -> Node:
-        if not self._config.goal.network:
-            return node
-        from scene_graph_ros.planning.shapes import shapes
-
-        space = shapes(self._config)
-        code = space.like(SceneGraph([node]))[0]
-        return space.dressed(node, code if code.any() else None, self._config, self._rng)
 
     def goal(self) -> Goal:
         new, held = [node for group in self._groups for node in group], []

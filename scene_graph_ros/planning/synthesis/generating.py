@@ -7,17 +7,20 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from scene_graph_ros.catalogue.models import closest_model, surface_points
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import Infeasible
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.box import Box, near_pairs, wrap
+from scene_graph_ros.geometry.box import Box, footprint_gap, near_pairs, wrap
 from scene_graph_ros.graph.model import Edge, SceneGraph
 from scene_graph_ros.graph.predicates import ORDERS, RULES, VIEW_YAW, Pairs
 from scene_graph_ros.limits import MAX_GENERATED, check_limit
+from scene_graph_ros.planning.meshes import with_shape
 from scene_graph_ros.planning.sizes import believable, usual_size
 from scene_graph_ros.planning.solver.arranging import BACKED_BY_WALL, Arrangement, Proposal
 from scene_graph_ros.planning.solver.bearing import Bearing
 from scene_graph_ros.planning.solver.program import Reason
+from scene_graph_ros.planning.solver.ranking import facing, network_of
 
 if TYPE_CHECKING:
     from scene_graph_ros.planning.solver.proposals import Proposer
@@ -39,8 +42,6 @@ def generate(graph: SceneGraph, seed: int = 0, config: Config | None = None) -> 
 
     Any boxes that it had are replaced. Raises `Infeasible` rather than return a wrong scene.
     """
-    from scene_graph_ros.planning.solver.proposals import proposer
-
     config = config or Config()
     check_limit(len(graph.nodes), MAX_GENERATED, 'nodes to generate')
     if not graph.nodes:
@@ -48,15 +49,15 @@ def generate(graph: SceneGraph, seed: int = 0, config: Config | None = None) -> 
     nodes = [replace(node, box=None, points=None, colors=None) for node in graph.nodes]
     bare, rng = replace(graph, nodes=nodes, view_yaw=VIEW_YAW), np.random.default_rng(seed)
     _refuse_cycles(bare)
-    network = proposer(config) if config.goal.network else None
+    network = network_of(config)
     draft = _arranged(bare, network, rng)
-    rows = _best_headings(bare, draft, network) if network else draft.rows
+    rows = _best_headings(bare, draft, network)
     frame = Box((0, 0, 0), (1, 1, 1), graph.view_yaw - VIEW_YAW)
-    scene = _boxed(bare, _moved(rows, frame))
-    if network:
-        nodes = [network.shapes.dressed(n, draft.codes.get(n.id), config, rng) for n in scene.nodes]
-        scene = replace(scene, nodes=nodes)
-    return replace(scene, edges=[*graph.edges, *draft.bearing.assumed], view_yaw=graph.view_yaw)
+    nodes = [
+        node if node.kind.structural else with_shape(node, config, draft.codes.get(node.id))
+        for node in _boxed(bare, _moved(rows, frame)).nodes
+    ]
+    return replace(graph, nodes=nodes, edges=[*graph.edges, *draft.bearing.assumed])
 
 
 def _boxed(graph: SceneGraph, rows: Array) -> SceneGraph:
@@ -115,7 +116,10 @@ def _proposed(
         sizes = [(2 * reach,) * 3 if n.kind.structural else usual_size(n.kind) for n in graph.nodes]
         centers = rng.uniform((-reach, -reach, 0.5), (reach, reach, 2), (count, 3))
         rows = np.column_stack([centers, sizes, rng.integers(4, size=count) * math.pi / 2])
-        return Proposal(rows, {}), {}
+        for node, size in zip(graph.nodes, sizes, strict=True):
+            if node.kind.holds == 'seat' and (model := closest_model(node.label, size)):
+                ledges[node.id] = _seat_height(surface_points(model))
+        return Proposal(rows, ledges), {}
     rows, made = network.generate(graph, rng)
     rows[:, :2] *= SPREAD
     for node, row, code in zip(graph.nodes, rows, made, strict=True):
@@ -125,8 +129,14 @@ def _proposed(
             if kept is not None:
                 codes[node.id] = kept
             if kept is not None and node.kind.holds == 'seat':
-                ledges[node.id] = network.shapes.ledge(kept)
+                ledges[node.id] = _seat_height(network.shapes.points(kept))
     return Proposal(rows, ledges), codes
+
+
+def _seat_height(points: Array) -> float:
+    """Where one sits on a shape in the unit cube, as a share of its height."""
+    under = points[(abs(points[:, 0] - 0.1) < 0.2) & (abs(points[:, 1]) < 0.3), 2]
+    return float(np.quantile(under, 0.9) + 0.5) if len(under) else 1.0
 
 
 def _deal_walls(graph: SceneGraph, rows: Array, rng: np.random.Generator, shuffle: bool) -> None:
@@ -155,11 +165,12 @@ def _faults(graph: SceneGraph, bearing: Bearing, rows: Array) -> Iterator[Reason
             yield pair
 
 
-def _best_headings(graph: SceneGraph, draft: _Draft, network: 'Proposer') -> Array:
-    """Once the neighbours are in place, turn round whatever is likelier facing the other way."""
+def _best_headings(graph: SceneGraph, draft: _Draft, network: 'Proposer | None') -> Array:
+    """Turn each seat to its table, or with the network anything to its likeliest heading."""
     rows, bearing = draft.rows.copy(), draft.bearing
     scene, edges = _boxed(graph, rows), [*graph.edges, *bearing.assumed]
     carrying = {edge.object for edge in bearing.base.values() if bearing.is_sunk(edge)}
+    tables = [node.solid for node in scene.nodes if node.is_a('table')]
     for i, node in enumerate(graph.nodes):
         own = [edge for edge in edges if edge.subject == node.id]
         backed = node.kind.structural or any(map(node.is_a, BACKED_BY_WALL))
@@ -169,7 +180,13 @@ def _best_headings(graph: SceneGraph, draft: _Draft, network: 'Proposer') -> Arr
         turns[:, 6] += np.arange(4) * math.pi / 2
         turns[1::2, 3:5] = rows[i, [4, 3]]  # the same space
         unlike = abs(math.log(rows[i, 3] / rows[i, 4])) > 0.2
-        for k in np.argsort(-network.scores(scene, own, node.id, turns)):
+        if network:
+            scores = network.scores(scene, own, node.id, turns)
+        elif node.is_a('seat') and tables:
+            scores = facing(turns, min(tables, key=lambda table: footprint_gap(table.row, rows[i])))
+        else:
+            continue
+        for k in np.argsort(-scores):
             trial = np.vstack([rows[:i], turns[k], rows[i + 1 :]])
             if k % 2 == 0 or not (unlike or any(_faults(graph, bearing, trial))):
                 rows = trial

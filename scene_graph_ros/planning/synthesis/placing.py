@@ -195,9 +195,7 @@ class Placer:
             total += ELBOW_ROOM * np.tanh(apart.min(axis=1))
         if holder.is_a('floor') and self._walls:
             shares = np.array(self._priors.wall_shares(node.label))
-            gaps: Array = np.min(
-                [side_gaps(rows, wall.box) for wall in self._walls if wall.box], axis=0
-            )
+            gaps = side_gaps(rows, *(wall.solid for wall in self._walls))
             total += WALLS * np.exp(-gaps / 0.1) @ shares**2
             total[(gaps[:, shares >= ALWAYS] > SIDE_BY_SIDE / 2).any(axis=1)] = -np.inf
         return total

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from scene_graph_ros.errors import InputError, unknown
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.box import Box, Vector, half_extents
+from scene_graph_ros.geometry.box import Box, Vector, box_rows, half_extents
 from scene_graph_ros.graph.vocabulary import kind_of, plain
 from scene_graph_ros.nets import stored
 from scene_graph_ros.validation import validated
@@ -18,7 +18,7 @@ MODEL = 'priors'
 SIDE_BY_SIDE = 0.3  # metres; the paper's
 ANCHORED = 0.4
 TURN_SCALE = 0.7  # what the heading weighs against the place, in a mode
-SIDES = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])  # front, left, back and right
+SIDES = np.array([1, 1j, -1, -1j])  # front, left, back and right, as x + iy
 Relation = Literal['support', 'symmetry', 'proximity', 'orientation']
 
 
@@ -92,7 +92,7 @@ class Priors(BaseModel):
 
     def wall_shares(self, label: str) -> list[float]:
         """How often each side of such a thing is against a wall."""
-        known = kind_of(label).among(self.walls, broad=False)
+        known = _broader(label, tuple(self.walls))
         return self.walls[known[0]] if known else [0] * 4
 
     def anchors(self, label: str) -> list[str]:
@@ -110,12 +110,17 @@ class Priors(BaseModel):
 
 
 @cache
+def _broader(label: str, names: tuple[str, ...]) -> list[str]:
+    return kind_of(label).among(names, broad=False)
+
+
+@cache
 def _akin(label: str, names: tuple[str, ...]) -> list[str]:
     """Its own class, or else narrower ones, or else the next broader one."""
     kind = kind_of(label)
     own = [name for name in names if kind_of(name) == kind]
     narrower = [name for name in names if kind_of(name).is_a(kind.name)]
-    return own or narrower * (len(kind.hierarchy) > 2) + kind.among(names, broad=False)
+    return own or narrower * (len(kind.hierarchy) > 2) + _broader(label, names)
 
 
 def _reach(rows: Array, other: Box) -> Array:
@@ -134,14 +139,14 @@ def relative(rows: Array, other: Box) -> Array:
     return np.hstack([place, TURN_SCALE * np.cos(turns), TURN_SCALE * np.sin(turns)])
 
 
-def side_gaps(rows: Array, other: Box) -> Array:
-    """(N, 4): from the middle of each side of each box to the other's footprint."""
-    (x, y), turn = (rows[:, None, 3:5] / 2 * SIDES).transpose(2, 0, 1), rows[:, 6:] - other.yaw
-    middles = np.stack(
-        [np.cos(turn) * x - np.sin(turn) * y, np.sin(turn) * x + np.cos(turn) * y], 2
-    )
-    middles += other.local(rows[:, :3])[:, None, :2]
-    return np.asarray(np.linalg.norm((abs(middles) - np.divide(other.size[:2], 2)).clip(0), axis=2))
+def side_gaps(rows: Array, *others: Box) -> Array:
+    """(N, 4): from the middle of each side of each box to the nearest of the others' footprints."""
+    marks = box_rows(others)[:, :, None, None]
+    sides = rows[:, [3, 4, 3, 4]] / 2 * SIDES * np.exp(1j * rows[:, 6:])
+    middles = rows[:, :1] + 1j * rows[:, 1:2] + sides
+    local = (middles - marks[:, 0] - 1j * marks[:, 1]) * np.exp(-1j * marks[:, 6])
+    x, y = abs(local.real) - marks[:, 3] / 2, abs(local.imag) - marks[:, 4] / 2
+    return np.asarray(np.sqrt((np.maximum(x, 0) ** 2 + np.maximum(y, 0) ** 2).min(axis=0)))
 
 
 @cache

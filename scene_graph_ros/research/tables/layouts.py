@@ -25,6 +25,8 @@ from scene_graph_ros.research.training.graphs import neighbourhood, our_rooms
 METHODS = ('network', 'solver', 'both')
 COLUMNS = ('left/right', 'front/behind', 'lower/higher', 'smaller/bigger', 'same')
 PARTS, SAMPLES, VARIED = 10, 10, 25
+_ALONE = {'goal.network': False, 'goal.shapes': 'catalogue'}
+_LEARNED = {'goal.network': True, 'goal.shapes': 'generated'}
 _OPPOSITE = {a: b for pair in ORDERS for a, b in (pair, pair[::-1])}
 _COLUMN = {name: COLUMNS[i] for i, pair in enumerate(ORDERS) for name in pair} | {'same as': 'same'}
 
@@ -51,7 +53,7 @@ class _Maker:
 
     def __init__(self, method: str, config: Config) -> None:
         self._alone, self._network = method == 'network', proposer(config)
-        self._config = config.changed({'goal.network': method != 'solver'})
+        self._config = config.changed(_ALONE if method == 'solver' else _LEARNED)
 
     def _boxed(self, scene: SceneGraph, ids: set[int], made: tuple[Array, Array]) -> SceneGraph:
         nodes = [
@@ -166,9 +168,8 @@ def _spread(samples: list[list[Node]], config: Config) -> Iterator[list[float]]:
             continue
         rows = box_rows(node.solid for node in versions)
         turns = np.exp(1j * rows[:, 6])
-        codes = [
-            np.array(node.extra['shape']['code']) for node in versions if 'shape' in node.extra
-        ]
+        made = (node.extra.get('shape', {}) for node in versions)
+        codes = [np.array(shape['code']) for shape in made if 'code' in shape]
         gaps = [KDTree(a).query(b)[0].mean() for a, b in pairwise(map(shapes.points, codes))]
         yield [
             rows[:, 3:6].std(axis=0).mean(),

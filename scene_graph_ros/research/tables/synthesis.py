@@ -63,9 +63,9 @@ def by_frequency(rooms: Sequence[SceneGraph], rng: np.random.Generator) -> Scene
     return SceneGraph(nodes, [Edge(a, str(rng.choice(edges)), b) for a, b in pairs])
 
 
-def dreams(config: Config) -> Iterator[str]:
+def dreams(config: Config, repeats: int = REPEATS) -> Iterator[str]:
     held_out, training, rng = our_rooms(True), our_rooms(), np.random.default_rng(0)
-    types = [room.room_type for room in held_out] * REPEATS
+    types = [room.room_type for room in held_out] * repeats
     own = {name: [room for room in training if room.room_type == name] for name in set(types)}
     samples = {
         'SceneGraphGen': [dream(name, seed, config) for seed, name in enumerate(types)],
@@ -100,13 +100,18 @@ def without(full: Priors, part: str) -> Priors:
     return less.model_copy(update={'walls': {}}) if part == 'side-to-side' else less
 
 
+def trait_shares(graphs: Sequence[SceneGraph]) -> dict[str, float]:
+    """How often each trait of a well-arranged room is met."""
+    traits = sorted(trait for graph in graphs for trait in _traits(graph))
+    return {key: float(np.mean([met for k, met in traits if k == key])) for key, _ in traits}
+
+
 def _traits(graph: SceneGraph) -> Iterator[tuple[str, bool]]:
     def boxes(*labels: str) -> list[Box]:
         return [n.box for n in graph.nodes if n.box and any(map(n.is_a, labels))]
 
     for box in boxes('bed', 'storage', 'desk', 'stand', 'toilet', 'refrigerator'):
-        gaps = [side_gaps(box_rows([box]), wall)[0, 2] for wall in boxes('wall')]
-        yield 'backs at a wall', min(gaps) < SIDE_BY_SIDE
+        yield 'backs at a wall', side_gaps(box_rows([box]), *boxes('wall'))[0, 2] < SIDE_BY_SIDE
     for seat in (n.box for n in graph.nodes if n.box and n.label == 'chair'):
         near = [t for t in boxes('desk', 'dining table') if footprint_gap(seat.row, t.row) < 0.5]
         if near:
@@ -124,7 +129,7 @@ def _traits(graph: SceneGraph) -> Iterator[tuple[str, bool]]:
 
 def ablations(config: Config) -> Iterator[str]:
     """Each held-out room's outline is furnished anew, with as many things as it has furniture."""
-    full, plain = priors(config.goal.weights), config.changed({'goal.network': False})
+    full = priors(config.goal.weights)
     held_out = [one for one in layouts() if one.held_out and one.room_type in full.rooms]
     results = {'held-out rooms': [one.graph() for one in held_out]}
     for part in ('nothing', 'symmetry', 'orientation', 'side-to-side'):
@@ -134,17 +139,8 @@ def ablations(config: Config) -> Iterator[str]:
                 sum(node.kind.name in full.room(one.room_type).things for node in one.nodes), 20
             )
             with suppress(Infeasible):
-                made.append(
-                    furnished(
-                        one.room_type,
-                        room_of(one.size, None, (), None),
-                        count,
-                        seed,
-                        plain,
-                        knowledge,
-                    ).graph
-                )
+                room = room_of(one.size, None, (), None)
+                made.append(furnished(one.room_type, room, count, seed, config, knowledge).graph)
     for name, graphs in results.items():
-        traits = sorted(trait for graph in graphs for trait in _traits(graph))
-        shares = {key: np.mean([met for k, met in traits if k == key]) for key, _ in traits}
+        shares = trait_shares(graphs)
         yield f'{name}, {len(graphs)}: ' + ', '.join(f'{k} {v:.2f}' for k, v in shares.items())
