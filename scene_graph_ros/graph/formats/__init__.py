@@ -5,7 +5,6 @@ from pathlib import Path
 
 from scene_graph_ros.errors import InputError, unknown
 from scene_graph_ros.files import PathLike, atomic_write, read_json, read_json_lines, reading
-from scene_graph_ros.graph import schema
 from scene_graph_ros.graph.formats import drawings, dssg, spark, sunrgbd
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.predicates import VIEW_YAW
@@ -58,15 +57,15 @@ def read_graphs(path: Path) -> list[SceneGraph]:
 
 def _decoded(data: object) -> SceneGraph:
     if not isinstance(data, dict):
-        return schema.decode(data)
+        return SceneGraph.from_dict(data)
     if isinstance(inner := data.get('graph'), dict):  # a record, whose other keys describe it
-        return schema.decode({**{k: v for k, v in data.items() if k != 'graph'}, **inner})
+        return SceneGraph.from_dict({**{k: v for k, v in data.items() if k != 'graph'}, **inner})
     if 'scene_type' in data and 'objects' in data:
         return sunrgbd.decode(data)
     if 'segGroups' in data:
         return dssg.with_boxes(SceneGraph(view_yaw=VIEW_YAW), data, add=True)
     spark_keys = {'SPARK_DSG_header', 'layer_ids', 'layer_keys'}
-    return spark.decode(data) if data.keys() & spark_keys else schema.decode(data)
+    return spark.decode(data) if data.keys() & spark_keys else SceneGraph.from_dict(data)
 
 
 def write_graph(

@@ -16,7 +16,7 @@ from scene_graph_ros.errors import InputError, log
 from scene_graph_ros.files import PathLike, read_json
 from scene_graph_ros.geometry.box import upright_box
 from scene_graph_ros.geometry.poses import pose
-from scene_graph_ros.graph import building_schema, schema
+from scene_graph_ros.graph import building_schema
 from scene_graph_ros.graph.formats.spark import records, upper_layers
 from scene_graph_ros.graph.formats.spark.records import LAYERS, OURS, Attributes, File, Metadata
 from scene_graph_ros.graph.model import Node, SceneGraph
@@ -142,7 +142,9 @@ def decode(data: Any) -> SceneGraph:
     edges = [ours for edge in file.edges if edge.source in own for ours in edge.info.ours(list)]
     loops = metadata.scene_graph_ros.get('edges')
     edges += loops if isinstance(loops, list) else []
-    graph = schema.decode({**metadata.scene_graph_ros, **building, 'nodes': nodes, 'edges': edges})
+    graph = SceneGraph.from_dict(
+        {**metadata.scene_graph_ros, **building, 'nodes': nodes, 'edges': edges}
+    )
     return graph.located(node.id for node in graph.nodes if node.room is None)
 
 
