@@ -58,7 +58,8 @@ def train_to(model: str, recipe: 'Recipe', steps: int | None, seed: int) -> None
             task = in_turn(lambda: _course(model, recipe, steps))
             path = fit(task, recipe.out, steps or task.steps, device, seed)
     group = 'images' if model in OF_IMAGES else 'detector' if model == 'sgpn' else 'goal'
-    print(f'wrote {path}; use it with --set {group}.weights={recipe.out}')
+    switch = {'layout': ' --set goal.network=true', 'shapes': ' --set goal.shapes=generated'}
+    print(f'wrote {path}; use it with --set {group}.weights={recipe.out}{switch.get(model, "")}')
 
 
 def _course(model: str, recipe: 'Recipe', steps: int | None) -> 'TrainingTask':

@@ -65,10 +65,12 @@ class GoalConfig(Group):
     """Goal scenes."""
 
     network: bool = Field(
-        True, description='Let Graph-to-3D propose places and shapes; if not, new things are boxes'
+        False,
+        description='Let Graph-to-3D propose sizes and places. It takes seconds to load, and helps '
+        'only in rooms like those that it was trained on',
     )
     shapes: Annotated[Literal['generated', 'catalogue'], ANY_CASE] = Field(
-        'generated', description='What a new object looks like: generated or catalogue'
+        'catalogue', description='What a new object looks like: a catalogue model, or generated'
     )
     weights: str = Field('', description='Folder that scene-graph train wrote; ours when empty')
     household: str = Field('', description="YAML file of the household's rules for tidying")

@@ -24,7 +24,9 @@ from scene_graph_ros.sim.rooms import make_room
 
 def train(model, data, out, steps=3, device='cpu'):
     train_to(model, Recipe(data, out, sg.Config(compute={'device': device})), steps, 0)
-    return sg.Config.load(None, {'goal.weights': str(out)})
+    return sg.Config.load(
+        None, {'goal.weights': str(out), 'goal.network': True, 'goal.shapes': 'generated'}
+    )
 
 
 @pytest.fixture(scope='module')
