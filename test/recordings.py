@@ -2,11 +2,12 @@
 
 import tempfile
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import cv2
 import numpy as np
-from scenes import frames
+from scenes import clean, frames
 
 from scene_graph_ros import Config
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, invert, quaternion_xyzw
@@ -32,6 +33,26 @@ def read(source, **given):
     """The scans of a recording, and what was noted about it."""
     with on_disk(source) as path, Recording(path, settings(**given)) as recording:
         return list(recording), '\n'.join(recording.health.notes.values())
+
+
+def decoded(source, **given):
+    """As `read`, without the costly checks of gravity and of the views' agreement."""
+    return read(source, trust_up=True, check_views=False, **given)
+
+
+@cache
+def clean_scans():
+    return decoded(clean())[0]
+
+
+def assert_clean(found, count=None, depth_error=1e-6, color_error=0):
+    """The clean recording's first frames, pixel by pixel. The same frames give the same graph."""
+    for one, other in zip(found, clean_scans()[:count], strict=True):
+        assert one.stamp == other.stamp
+        np.testing.assert_allclose(one.camera.lens, other.camera.lens, atol=1e-6)
+        np.testing.assert_allclose(one.world_T_camera, other.world_T_camera, atol=1e-6)
+        assert abs(one.depth - other.depth).max() <= depth_error
+        assert cv2.absdiff(one.color, other.color).mean() <= color_error
 
 
 def assert_frames(found, wanted=None, poses=True):
