@@ -14,7 +14,7 @@ from scene_graph_ros.research.tables.naming import named_by_points
 
 
 def on(device):
-    return sg.Config(compute={'device': device}, ldi={'quality': 'learned'})
+    return sg.Config(compute={'device': device}, ldi={'quality': 'learned'}, goal={'network': True})
 
 
 def photo():

@@ -98,7 +98,8 @@ def jobs(inputs: Inputs, config: Config) -> Iterator[tuple[str, Job]]:
 
     yield 'SGPN', named_by_points
     bare = replace(inputs.room, nodes=[replace(node, box=None) for node in inputs.room.nodes])
-    yield 'Graph-to-3D', lambda i: [n.solid.size for n in sg.generate(bare, i, config).nodes]
+    learned = config.changed({'goal.network': True, 'goal.shapes': 'generated'})
+    yield 'Graph-to-3D', lambda i: [n.solid.size for n in sg.generate(bare, i, learned).nodes]
     yield 'SceneGraphGen', lambda _: list(sg.surprise(inputs.room, config).values())
 
 
