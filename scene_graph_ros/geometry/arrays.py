@@ -1,4 +1,4 @@
-"""The array type and the compiler settings that the whole package shares."""
+"""The array types and the compiler settings that the whole package shares."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -11,7 +11,20 @@ from numpy.typing import NDArray
 from scene_graph_ros.errors import log
 from scene_graph_ros.geometry.compiling import PROGRESS
 
-Array = NDArray[Any]
+# These names say what an array holds. They fix no dtype, since OpenCV's stubs give none.
+Array = NDArray[Any]  # anything else; its function's docstring says what
+Points = Array  # (..., 3) positions in metres, or (..., 2) on a floor plan
+Directions = Array  # (..., 3) vectors with no position, such as normals
+Pose = Array  # (..., 4, 4) rigid transforms; `a_T_b` takes points from frame b to frame a
+BoxRows = Array  # (..., 7) boxes: centre x, y, z, size x, y, z, and yaw
+ColorImage = Array  # (H, W, 3) RGB, uint8 unless its function says otherwise
+Colors = Array  # (N, 3) RGB, one for each point
+DepthImage = Array  # (H, W) metres along the optical axis, 0 where unknown
+DisparityImage = Array  # (H, W) inverse metres, or (L, H, W) in layers; 0 where unknown
+Mask = Array  # booleans, one for each pixel, cell or point
+Indices = Array  # integer positions in another array
+Ids = Array  # integers that name the node, segment or room of each pixel or point
+Embeddings = Array  # (..., D) feature vectors of images or text
 _Function = TypeVar('_Function', bound=Callable[..., Any])
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 import shapely
@@ -11,11 +11,13 @@ from pydantic import AfterValidator, Field
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.graph.building import UNTYPED, Doorway, Room, Storey
-from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.records import Coordinate, Coordinates, Extent, Id, OpenRecord
 from scene_graph_ros.graph.vocabulary import spelling
 from scene_graph_ros.limits import MAX_NODES
 from scene_graph_ros.validation import Record, validated
+
+if TYPE_CHECKING:
+    from scene_graph_ros.graph.model import SceneGraph
 
 LAYERS = ('storeys', 'rooms', 'doorways')
 _Ring = Annotated[tuple[tuple[Coordinate, Coordinate], ...], Field(min_length=3)]
@@ -104,7 +106,7 @@ def _check_named(who: str, kind: str, named: int | None, known: set[int]) -> Non
         raise InputError(f'{who} names {kind} {named}, which is not there; add or drop it')
 
 
-def encode_building(graph: SceneGraph) -> dict[str, Any]:
+def encode_building(graph: 'SceneGraph') -> dict[str, Any]:
     """The three lists, or nothing for a graph that has no rooms."""
     if not graph.rooms:
         return {}

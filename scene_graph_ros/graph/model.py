@@ -6,95 +6,24 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from scene_graph_ros.errors import InputError, unknown
-from scene_graph_ros.files import PathLike
-from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.box import Box, wrap
+from scene_graph_ros.files import PathLike, atomic_write, read_json, reading
+from scene_graph_ros.graph import schema
 from scene_graph_ros.graph.building import UNTYPED, Doorway, Room, Storey, rooms_at
+from scene_graph_ros.graph.elements import Edge as Edge
+from scene_graph_ros.graph.elements import Node as Node
 from scene_graph_ros.graph.predicates import RULES, SUPPORT, predicates_meant
-from scene_graph_ros.graph.vocabulary import Kind, kind_of, kinds, named, plain
+from scene_graph_ros.graph.vocabulary import kinds, named, plain
 
 if TYPE_CHECKING:
     import networkx
 
 NO_ROOMS = 'this graph has none, as rooms come from the free space that posed scans show'
-
-
-@dataclass(frozen=True)
-class Node:
-    """One object, or one floor, wall or ceiling."""
-
-    id: int
-    label: str
-    box: Box | None = None
-    confidence: float | None = None
-    attributes: Mapping[str, Any] = field(default_factory=dict)
-    first_seen: float | None = None
-    last_seen: float | None = None
-    points: Array | None = field(default=None, compare=False, repr=False)  # (N, 3), world frame
-    colors: Array | None = field(default=None, compare=False, repr=False)  # (N, 3) uint8 RGB
-    extra: Mapping[str, Any] = field(default_factory=dict)  # a file's other keys, kept for saving
-    embedding: Array | None = field(default=None, compare=False, repr=False)  # a unit vector
-    parts: tuple[Box, ...] = ()  # tighter boxes within `box`, for an L-shaped thing
-    room: int | None = None  # the id of the room that it is in
-
-    @property
-    def kind(self) -> Kind:
-        return kind_of(self.label)
-
-    @property
-    def solid(self) -> Box:
-        """Its box, where it is known to have one."""
-        assert self.box
-        return self.box
-
-    @property
-    def hierarchy(self) -> tuple[str, ...]:
-        """Its classes, narrowest first: armchair, chair, seat, furniture, object."""
-        return self.kind.hierarchy
-
-    @property
-    def affordances(self) -> tuple[str, ...]:
-        """What can be done with it in its present state."""
-        needless = {'open': 'opening', 'closed': 'closing', 'on': 'switching on'}
-        done = needless.get(str(self.attributes.get('state')))
-        return tuple(action for action in self.kind.affords if action != done)
-
-    def at(self, box: Box) -> 'Node':
-        """The node moved to another box, with its points and parts."""
-        old, new = self.box, replace(box, yaw=wrap(box.yaw))
-        if old is None:
-            return replace(self, box=new)
-        parts = tuple(
-            Box(
-                tuple(new.placed(old.local(part.row[:3])).tolist()),
-                part.size,
-                wrap(part.yaw + new.yaw - old.yaw),
-            )
-            for part in self.parts
-        )
-        points = None if self.points is None else new.placed(old.local(self.points))
-        return replace(self, box=new, points=points, parts=parts)
-
-    def is_a(self, label: str) -> bool:
-        """Whether it belongs to the class `label`, under any of that class's names."""
-        if known := named(plain(label)):
-            return self.kind.is_a(known.name)
-        return plain(self.label) == plain(label)
-
-
-class Edge(NamedTuple):
-    """subject, predicate, object: the chair is standing on the floor."""
-
-    subject: int
-    predicate: str
-    object: int
-    extra: Mapping[str, Any] | None = None  # a file's other keys, such as confidence
 
 
 @dataclass(frozen=True)
@@ -241,34 +170,34 @@ class SceneGraph:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> 'SceneGraph':
         """Read the graph file's structure."""
-        from scene_graph_ros.graph import schema
-
-        return schema.decode(data)
+        return cls(**schema.decode(data))
 
     def to_dict(self) -> dict[str, Any]:
         """The graph file's structure."""
-        from scene_graph_ros.graph import schema
-
         return schema.encode(self)
 
     def to_json(self) -> str:
         """The graph file's text. A graph that could not be read back from it is refused."""
-        from scene_graph_ros.graph import schema
-
-        return schema.as_text(self)
+        data = self.to_dict()
+        try:
+            self.from_dict(data)
+            return schema.as_text(data)
+        except (InputError, TypeError) as error:
+            raise InputError(
+                f'not saving a graph that could not be opened again: {error}'
+            ) from error
 
     @classmethod
     def load(cls, path: PathLike) -> 'SceneGraph':
         """Read a graph file."""
-        from scene_graph_ros.graph import schema
-
-        return schema.load(path)
+        with reading(path):
+            return cls.from_dict(read_json(path))
 
     def save(self, path: PathLike) -> None:
         """Write a graph file. If that fails, the file that was there is untouched."""
-        from scene_graph_ros.graph import schema
-
-        schema.save(self, path)
+        text = self.to_json()
+        with atomic_write(path) as file:
+            file.write(text.encode())
 
     def to_networkx(self) -> 'networkx.MultiDiGraph[int]':
         """A multigraph whose edges are keyed by predicate."""

@@ -3,22 +3,24 @@
 import base64
 import json
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from pydantic import AfterValidator, ConfigDict, Field, ValidationError
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.files import PathLike, atomic_write, read_json, reading
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.building_schema import decode_building, encode_building
-from scene_graph_ros.graph.model import Edge, Node, SceneGraph
+from scene_graph_ros.graph.elements import Edge, Node
 from scene_graph_ros.graph.predicates import predicate_named
 from scene_graph_ros.graph.records import Coordinates, Extents, Id, OpenRecord
 from scene_graph_ros.graph.vocabulary import plain, spelling
 from scene_graph_ros.limits import MAX_NODES
 from scene_graph_ros.validation import Record, validated
+
+if TYPE_CHECKING:
+    from scene_graph_ros.graph.model import SceneGraph
 
 FORMAT, VERSION = 'scene_graph', 1
 
@@ -71,8 +73,8 @@ class _Graph(_Header, OpenRecord):
     edges: list[_Edge] = []
 
 
-def decode(data: Any) -> SceneGraph:
-    """A graph from the file's structure."""
+def decode(data: Any) -> dict[str, Any]:
+    """The fields of a `SceneGraph`, from the file's structure."""
     if not isinstance(data, Mapping):
         raise InputError('a scene graph is a JSON object with "nodes" and "edges"')
     header = validated(_Header, data)
@@ -85,14 +87,16 @@ def decode(data: Any) -> SceneGraph:
     graph = validated(_Graph, data)
     edges = [Edge(e.subject, e.predicate, e.object, e.model_extra or None) for e in graph.edges]
     extra = dict(graph.model_extra or {})
-    building = decode_building(extra, {node.id for node in graph.nodes})
-    rooms = {room.id for room in building[0]}
-    nodes = [_decode_node(node, rooms) for node in graph.nodes]
+    rooms, doorways, storeys = decode_building(extra, {node.id for node in graph.nodes})
+    room_ids = {room.id for room in rooms}
+    nodes = [_decode_node(node, room_ids) for node in graph.nodes]
     name = extra.get('embedding_model')
     model = extra.pop('embedding_model') if name and isinstance(name, str) else ''
-    return SceneGraph(
-        nodes, edges, graph.frame_id, graph.stamp, graph.view_yaw, extra, model, *building
-    )
+    return {
+        'nodes': nodes, 'edges': edges, 'rooms': rooms, 'doorways': doorways, 'storeys': storeys,
+        'frame_id': graph.frame_id, 'stamp': graph.stamp, 'view_yaw': graph.view_yaw,
+        'embedding_model': model, 'extra': extra,
+    }  # fmt: skip
 
 
 def _decode_node(node: _Node, rooms: set[int]) -> Node:
@@ -162,7 +166,7 @@ def _take_parts(extra: dict[str, Any]) -> tuple[Box, ...]:
     return tuple(Box(part.center, part.size, part.yaw) for part in parts)
 
 
-def encode(graph: SceneGraph) -> dict[str, Any]:
+def encode(graph: 'SceneGraph') -> dict[str, Any]:
     """The file's structure for a graph."""
     rooms = {room.id for room in graph.rooms}
     return {
@@ -220,28 +224,12 @@ def _unpack(text: str, dtype: str) -> Array:
     return np.frombuffer(base64.b64decode(text, validate=True), dtype)
 
 
-def load(path: PathLike) -> SceneGraph:
-    with reading(path):
-        return decode(read_json(path))
-
-
-def as_text(graph: SceneGraph) -> str:
-    """One node or edge to a line, so that the file can be read, grepped and diffed."""
-    data = encode(graph)
-    try:
-        decode(data)
-        parts = [
-            f'"{key}": [\n  ' + ',\n  '.join(map(json.dumps, value)) + '\n ]'
-            if key in ('nodes', 'edges', 'rooms', 'doorways') and value and isinstance(value, list)
-            else f'{json.dumps(key)}: {json.dumps(value)}'
-            for key, value in data.items()
-        ]
-    except (InputError, TypeError) as error:
-        raise InputError(f'not saving a graph that could not be opened again: {error}') from error
+def as_text(data: Mapping[str, Any]) -> str:
+    """JSON with one node or edge to a line, so that the file can be read, grepped and diffed."""
+    parts = [
+        f'"{key}": [\n  ' + ',\n  '.join(map(json.dumps, value)) + '\n ]'
+        if key in ('nodes', 'edges', 'rooms', 'doorways') and value and isinstance(value, list)
+        else f'{json.dumps(key)}: {json.dumps(value)}'
+        for key, value in data.items()
+    ]
     return '{\n ' + ',\n '.join(parts) + '\n}\n'
-
-
-def save(graph: SceneGraph, path: PathLike) -> None:
-    text = as_text(graph)
-    with atomic_write(path) as file:
-        file.write(text.encode())

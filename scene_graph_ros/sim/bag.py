@@ -22,13 +22,13 @@ from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, invert, quaternion_xy
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.messages.common import COMPRESSED, INFO, TF, Message, split_stamp
 from scene_graph_ros.sensors.recordings.bags import typestore
+from scene_graph_ros.sensors.recordings.source import Timed
 
 COLOR = '/camera/color/image_raw/compressed'
 DEPTH = '/camera/aligned_depth_to_color/image_raw/compressedDepth'
 CAMERA_INFO = '/camera/color/camera_info'
 MASKS = '/ground_truth/instance_mask/compressed'
 OPTICAL = 'camera_color_optical_frame'
-Timed = tuple[str, float, Message]
 
 
 def make(kind: str, /, *fields: Any, **named: Any) -> Message:
