@@ -20,6 +20,7 @@ from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.language.references import Resolver
 from scene_graph_ros.nets.device import cores
 from scene_graph_ros.rendering.disparity import FARTHEST, reciprocal
+from scene_graph_ros.rendering.ldi import storage
 from scene_graph_ros.rendering.ldi.warping import MAX_LAYERS, find_spans, render_rows
 
 ROOM = 0  # the id of the floor, the walls and the ceiling
@@ -159,15 +160,11 @@ class Ldi:
 
     def save(self, path: PathLike) -> None:
         """Write an .npz file, without loss."""
-        from scene_graph_ros.rendering.ldi import storage
-
         storage.save(self, path)
 
     @classmethod
     def load(cls, path: PathLike) -> 'Ldi':
-        from scene_graph_ros.rendering.ldi import storage
-
-        return storage.load(path)
+        return storage.load(cls, path)
 
 
 @fast_kernel

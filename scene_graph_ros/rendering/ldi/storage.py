@@ -2,19 +2,22 @@
 
 import json
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from scene_graph_ros.files import PathLike, atomic_write, npz_file
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.limits import MAX_DECOMPRESSED_BYTES
-from scene_graph_ros.rendering.ldi.image import Ldi
+
+if TYPE_CHECKING:
+    from scene_graph_ros.rendering.ldi.image import Ldi
 
 FORMAT, VERSION = 'scene_graph_ldi', 1
 _ARRAYS = ('disparity', 'texels', 'ids', 'world_T_camera')
 
 
-def save(ldi: Ldi, path: PathLike) -> None:
+def save(ldi: 'Ldi', path: PathLike) -> None:
     state = {'format': FORMAT, 'version': VERSION, 'camera': asdict(ldi.camera)}
     state |= {'margin': ldi.margin, 'stamp': ldi.stamp, 'labels': dict(ldi.labels)}
     state |= {'measured': ldi.measured}
@@ -24,9 +27,9 @@ def save(ldi: Ldi, path: PathLike) -> None:
         np.savez_compressed(file, state=np.frombuffer(text.encode(), np.uint8), **arrays)
 
 
-def load(path: PathLike) -> Ldi:
+def load(cls: type['Ldi'], path: PathLike) -> 'Ldi':
     with npz_file(path, FORMAT, VERSION, MAX_DECOMPRESSED_BYTES) as (state, arrays):
-        ldi = Ldi(
+        ldi = cls(
             camera=Camera(**state['camera']),
             margin=int(state['margin']),
             measured=bool(state['measured']),
