@@ -9,22 +9,27 @@ import transformers
 
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.nets.device import choose_device
+from scene_graph_ros.nets.hub import model_type
 from scene_graph_ros.nets.pretrained import load
 from scene_graph_ros.nets.running import Runner
 
+SETTING = 'goal.embedder'
 BATCH, MAX_TOKENS = 64, 32
 
 
 class Words:
-    """A `transformers` text encoder, with its tokens averaged."""
+    """A `transformers` text encoder, with its tokens averaged. Case is ignored."""
 
     def __init__(self, name: str, device: str) -> None:
-        classes = transformers.AutoModel, transformers.AutoTokenizer
-        model, self._tokenizer = load(*classes, name, 'goal.embedder')
-        self._run = Runner(model, name, choose_device(device))
+        # A sentence model that is built on T5 has no decoder, which AutoModel would look for.
+        is_t5 = model_type(name, SETTING) == 't5'
+        encoder = transformers.T5EncoderModel if is_t5 else transformers.AutoModel
+        model, self._tokenizer = load(encoder, transformers.AutoTokenizer, name, SETTING)
+        self._run = Runner(model.float(), name, choose_device(device))
         self._known: dict[str, Array] = {}
 
     def __call__(self, labels: Sequence[str]) -> Array:
+        labels = [label.lower() for label in labels]
         fresh = sorted(set(labels) - self._known.keys(), key=len)
         for some in (fresh[start : start + BATCH] for start in range(0, len(fresh), BATCH)):
             tokens = self._tokenizer(

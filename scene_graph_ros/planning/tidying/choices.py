@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from scene_graph_ros.geometry.box import Vector
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.planning.edits import Aim, Edit, edit_about
 
@@ -19,21 +20,29 @@ CLOSED = (
 
 
 class Choice(NamedTuple):
-    """With `at`, the thing goes as near to that as it can, and no further away than `within`."""
+    """With `at`, the thing goes as near to that as it can, and no further away than `within`.
+
+    With `within` of 0 it goes exactly there, or not at all.
+    """
 
     holder: Node
     reason: str
     predicate: str = ''  # by default on or in, as suits the holder
     at: Aim | None = None
     within: float = math.inf
+    size: Vector | None = None  # once it is folded or gathered
 
     def edit(self, node: Node) -> Edit:
-        holder = self.holder
-        tall = holder.kind.holds == 'inside' and holder.solid.size[2] > REACH
-        boards = holder.is_a('shelf') and holder.points is not None
-        inside = any(map(holder.is_a, CLOSED)) or (tall and not boards)
-        predicate = self.predicate or f'{node.kind.posture} {"in" if inside else "on"}'
-        return edit_about('relate', node, predicate, holder)._replace(at=self.at)
+        predicate = f'{node.kind.posture} {"in" if encloses(self.holder) else "on"}'
+        edit = edit_about('relate', node, self.predicate or predicate, self.holder)
+        return edit._replace(at=self.at)
+
+
+def encloses(holder: Node) -> bool:
+    """Whether things are put away in it, and not on it."""
+    tall = holder.kind.holds == 'inside' and holder.solid.size[2] > REACH
+    boards = holder.is_a('shelf') and holder.points is not None
+    return any(map(holder.is_a, CLOSED)) or (tall and not boards)
 
 
 def name_of(node: Node) -> str:

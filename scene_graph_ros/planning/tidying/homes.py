@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scene_graph_ros.files import read_yaml
-from scene_graph_ros.graph.model import Node
-from scene_graph_ros.graph.vocabulary import kind_of, named, plain
+from scene_graph_ros.graph.vocabulary import Kind, kind_of, named, plain
+from scene_graph_ros.planning.tidying.beliefs import SURE
 from scene_graph_ros.planning.tidying.preferences import Preferences
 
-ALIKE = 0.6  # the cosine between two names at which an unknown thing is kept as a known one is
-USUALLY_SURE = 0.5  # a thing is moved only if its name is more likely right than wrong
+ALIKE = 0.4  # the cosine between two names at which an unknown thing is kept as a known one is
 
 
 class Home(NamedTuple):
@@ -22,8 +21,11 @@ class Home(NamedTuple):
     fine: tuple[str, ...]
     sure: float
 
-    def suits(self, holder: Node) -> bool:
+    def suits(self, holder: Kind) -> bool:
         return any(map(holder.is_a, self.to + self.fine))
+
+    def tolerates(self, holder: Kind) -> bool:
+        return self.suits(holder) or any(map(holder.is_a, self.otherwise))
 
 
 @cache
@@ -32,7 +34,7 @@ def _homes() -> dict[str, Home]:
     homes: dict[str, Home] = {}
     for name, entry in read_yaml(Path(__file__).with_name('homes.yaml')).items():
         to, otherwise, fine = (tuple(entry.get(key, ())) for key in ('to', 'or', 'fine'))
-        home = Home(name, to, otherwise, fine, entry.get('sure', USUALLY_SURE))
+        home = Home(name, to, otherwise, fine, entry.get('sure', SURE))
         homes |= dict.fromkeys(entry['things'], home)
     return homes
 
@@ -42,7 +44,7 @@ def home_of(label: str, crowd: Preferences) -> Home | None:
     homes, name = _homes(), plain(label)
     if name in homes:
         return homes[name]
-    if found := kind_of(label).among(homes):
+    if found := [one for one in kind_of(label).lineage if one in homes]:
         return homes[found[0]]
     if named(name) or not (nearest := crowd.most_like(label, list(homes), ALIKE)):
         return None

@@ -4,17 +4,17 @@
 #   to      where they are put away, the best first
 #   or      where they go from a floor or a seat, if the map has none of those
 #   fine    where else they may stay
-#   sure    the least confidence in a name at which a thing is moved, if a mistake would be costly
+#   sure    how sure its name must be, where that is more than 0.6 because a mistake would be costly
 dishes:
   things: [cup, glass, bowl, plate, jug, teapot, fork, spoon, knife, spatula, chopsticks, pan, cooking pot]
   to: [sink, counter, kitchen island, dishwasher]
   or: [dining table, table]
   fine: [storage furniture, stove, tray]
 rubbish:
-  things: [can, paper cup, plastic bag, napkin, trash bag, rubbish, wrapper, crumpled paper, banana peel]
+  things: [can, paper cup, plastic bag, napkin, trash bag, rubbish, trash, garbage, litter, wrapper, crumpled paper, banana peel]
   to: [trash can]
   fine: [storage furniture, refrigerator]
-  sure: 0.7
+  sure: 0.75
 food:
   things: [food]
   to: [counter, kitchen island]
@@ -36,10 +36,14 @@ table linen:
   things: [cloth, tablecloth, placemat, oven mitt]
   or: [counter, table]
   fine: [storage furniture, sink]
-bedding:
-  things: [pillow, blanket]
+pillows:
+  things: [pillow]
   to: [sofa, bed, armchair]
   fine: [seat, storage furniture, container]
+blankets:
+  things: [blanket]
+  to: [bed, sofa, armchair]
+  fine: [bench, ottoman, pet bed, storage furniture, container]
 shoes:
   things: [shoe, boots, slippers]
   to: [shoe rack]

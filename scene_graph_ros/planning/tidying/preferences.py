@@ -1,20 +1,20 @@
 """Where things belong: by Housekeep's crowd, and by a household's own examples."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.graph.vocabulary import UNNAMED, kind_of, plain
+from scene_graph_ros.graph.vocabulary import kind_of, named, plain
 from scene_graph_ros.nets import stored
 from scene_graph_ros.nets.tables import class_rows
 
 MODEL = 'tidy'
-PROBE = 'cup'  # its embedding tells whether a model is the one that the weights were fitted to
+# This word's embedding tells whether a model is the one that the weights were fitted to.
+PROBE, SAME_MODEL = 'cup', 0.99
 # Housekeep's receptacle for each of our classes. A narrower class has its parent's.
 RECEPTACLES = {
     **{name: name for name in (
@@ -37,6 +37,8 @@ ROOMS = {
 }
 OTHER_ROOMS = 0.15  # the weight of votes about the same receptacle in another kind of room
 EXAMPLE_RIDGE = 0.3
+VOTE_RIDGE = 3.0  # times the embeddings' variance; by cross-validation, without the test objects
+REFITTED = 300  # labels; Housekeep's own objects come first
 
 
 def ridge(known: Array, targets: Array, strength: float) -> tuple[Array, Array]:
@@ -47,6 +49,16 @@ def ridge(known: Array, targets: Array, strength: float) -> tuple[Array, Array]:
         offsets @ offsets.T + strength * np.eye(len(known)), targets - mean
     )
     return weights, mean - middle @ weights
+
+
+def _unit(vectors: Array) -> Array:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-6))
+
+
+def fit_votes(vectors: Array, votes: Array) -> dict[str, Array]:
+    """`weights` and `bias` map an embedding to votes, and `middle` is the mean embedding."""
+    weights, bias = ridge(vectors, votes, VOTE_RIDGE * vectors.var(axis=0).sum())
+    return {'weights': weights, 'bias': bias, 'middle': vectors.mean(axis=0)}
 
 
 class Guess(NamedTuple):
@@ -62,8 +74,7 @@ class Preferences:
 
     def __init__(self, config: Config) -> None:
         settings, self._device = config.goal, config.compute.device
-        self._path = stored.path_of(MODEL, settings.weights)
-        self._arrays, header = stored.read(self._path, MODEL)
+        self._arrays, header = stored.read(stored.path_of(MODEL, settings.weights), MODEL)
         self._places = [place.split('|') for place in header['places']]
         self._known = dict(zip(header['labels'], self._arrays['votes'], strict=True))
         self._embedder = '' if plain(settings.embedder) in ('', 'none') else settings.embedder
@@ -71,23 +82,31 @@ class Preferences:
     def _embedded(self, labels: Sequence[str]) -> Array:
         from scene_graph_ros.nets.words import words
 
-        vectors, probe = (
-            words(self._embedder, self._device)([PROBE, *labels]),
-            self._arrays['probe'],
-        )
-        if vectors[0].shape != probe.shape or vectors[0] @ probe < 0.99:
-            raise InputError(
-                f'{self._path} was not fitted to {self._embedder}; run scene-graph train tidy with '
-                'the same goal.embedder'
-            )
-        return vectors[1:]
+        return words(self._embedder, self._device)(labels)
+
+    @cached_property
+    def _fitted(self) -> dict[str, Array]:
+        """As stored, unless that was for another text model."""
+        own, probe = self._embedded([PROBE])[0], self._arrays['probe']
+        if own.shape == probe.shape and own @ probe > SAME_MODEL:
+            return self._arrays
+        labels = list(self._known)[:REFITTED]
+        return fit_votes(self._embedded(labels), self._arrays['votes'][:REFITTED])
+
+    def _offsets(self, labels: Sequence[str]) -> Array:
+        """Vectors without what all names of things share, so that unrelated ones are orthogonal."""
+        if self._embedder:
+            return np.asarray(self._embedded(labels) - self._fitted['middle'])
+        classes = sorted({name for one in labels for name in kind_of(one).hierarchy[:-1]})
+        return _unit(class_rows(labels, classes))
 
     def votes(self, label: str, furniture: Sequence[str]) -> dict[str, float]:
         """By Housekeep's receptacle, in a room with this furniture. Empty for an unknown thing."""
-        names = (plain(label), kind_of(label).name)
+        kind = kind_of(label)
+        names = (plain(label), *(kind.hierarchy[:-1] if named(kind.name) else ()))
         votes = next((self._known[name] for name in names if name in self._known), None)
-        if votes is None and self._embedder and kind_of(label).name != UNNAMED:
-            votes = self._embedded([label])[0] @ self._arrays['weights'] + self._arrays['bias']
+        if votes is None and self._embedder and not named(kind.name):
+            votes = self._embedded([label])[0] @ self._fitted['weights'] + self._fitted['bias']
         if votes is None:
             return {}
         present = {name for label in furniture for name in kind_of(label).hierarchy}
@@ -103,7 +122,7 @@ class Preferences:
         """The name whose meaning is nearest, if its cosine is at `least` so much."""
         if not self._embedder:
             return ''
-        vectors = self._embedded([label, *names])
+        vectors = _unit(self._offsets([label, *names]))
         likeness = vectors[1:] @ vectors[0]
         return names[int(likeness.argmax())] if likeness.max() >= least else ''
 
@@ -112,16 +131,12 @@ class Preferences:
         if not examples:
             return None
         labels, places = [*examples, label], sorted(set(examples.values()))
-        if self._embedder:
-            vectors = self._embedded(labels) - self._arrays['middle']
-        else:
-            classes = sorted({name for one in labels for name in kind_of(one).hierarchy[:-1]})
-            vectors = class_rows(labels, classes)
-        vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6)
+        vectors = self._offsets(labels)
         chosen = np.array([[place == one for place in places] for one in examples.values()], float)
-        weights, bias = ridge(vectors[:-1], chosen, EXAMPLE_RIDGE)
+        strength = EXAMPLE_RIDGE * max((vectors[:-1] ** 2).sum(axis=1).mean(), 1e-6)
+        weights, bias = ridge(vectors[:-1], chosen, strength)
         best = int(np.argmax(vectors[-1] @ weights + bias))
-        likeness = np.where(chosen[:, best], vectors[:-1] @ vectors[-1], -1)
+        likeness = np.where(chosen[:, best], _unit(vectors[:-1]) @ _unit(vectors[-1]), -1)
         return Guess(places[best], labels[int(likeness.argmax())], float(likeness.max()))
 
 

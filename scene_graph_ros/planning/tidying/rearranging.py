@@ -8,30 +8,32 @@ from dataclasses import replace
 
 import numpy as np
 
-from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.geometry.box import Box, Vector
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.predicates import CLOSE
 from scene_graph_ros.planning.edits import Edit
-from scene_graph_ros.planning.goal import goal_graph, judge_of
+from scene_graph_ros.planning.goal import goal_graph
 from scene_graph_ros.planning.moves import Move, plan
 from scene_graph_ros.planning.solver.bounds import Bounds
 from scene_graph_ros.planning.solver.problem import HOLDING, Problem
 from scene_graph_ros.planning.solver.search import solve
 from scene_graph_ros.planning.solver.spots import MIN_POINTS, ROUNDS
 from scene_graph_ros.planning.solver.world import World
-from scene_graph_ros.planning.tidying.squaring import is_stackable
+from scene_graph_ros.planning.tidying.folding import resized
+from scene_graph_ros.planning.tidying.stacking import is_stackable
 
 FIRST_REACH = 2.0  # metres round a thing in which floor is looked for first
+# A spot is free if no more than a few points lie in it, away from its sides and above its holder.
+STRAY_POINTS, SIDE_NOISE, TOP_NOISE, HEADROOM = 4, 0.02, 0.04, 0.1
 
 
 class Rearrangement:
     """A room, as the edits that could be made have left it."""
 
-    def __init__(self, graph: SceneGraph, world: World, seed: int, config: Config) -> None:
+    def __init__(self, graph: SceneGraph, world: World, seed: int) -> None:
         self._graph, self._before, self._world = graph, world, world.copy()
-        self._seed, self._judge = seed, judge_of(config)
+        self._seed = seed
         self._bounds = Bounds({i: node.solid for i, node in world.nodes.items()})
         self._carried = defaultdict[int, set[int]](set)
         for i, holder in world.holders.items():
@@ -39,25 +41,21 @@ class Rearrangement:
         self._edits: list[Edit] = []
         self.moves: list[Move] = []
 
-    def attempt(self, edit: Edit, within: float = math.inf) -> bool:
-        """Make a `relate` edit, if there is room for it `within` so many metres of its aim."""
-        group = self._group(edit.subject)
+    def attempt(self, edit: Edit, within: float = math.inf, size: Vector | None = None) -> bool:
+        """Make a `relate` edit, if there is room for it `within` so many metres of its aim.
+
+        With a `size`, the thing is folded or gathered to that on the way.
+        """
+        group, node = self._group(edit.subject), self._world.nodes[edit.subject]
         if edit.object in group:
             return False
-        for part in self._parts(edit, group):
-            rng, judge = np.random.default_rng(self._seed), None if edit.at else self._judge
-            if after := solve(Problem(part, [edit], {}), self._graph.view_yaw, judge, rng):
-                break
-        else:
+        lifted = resized(node, size) if size and size != node.solid.size and not group[1:] else node
+        found = self._solved(edit, lifted, within) if within else self._exactly(edit, lifted)
+        if found is None:
             return False
-        if edit.at and math.dist(after.nodes[edit.subject].solid.center[:2], edit.at[:2]) > within:
-            return False
-        if group[1:]:  # what it carries may have to be set down anywhere for a while
-            part, solved, after = self._world, after, self._world.copy()
-            after.nodes |= {i: solved.nodes[i] for i in group}
-            after.holders |= solved.holders
-        if (moves := plan(part, after, np.random.default_rng(self._seed))) is None:
-            return False
+        after, moves = found
+        if lifted is not node:
+            moves[0] = moves[0]._replace(start=node.box)
         for i in group:
             if i in self._world.holders:
                 self._carried[self._world.holders[i]].remove(i)
@@ -67,6 +65,34 @@ class Rearrangement:
         self._edits = [old for old in self._edits if _outlasts(old, group)] + [edit]
         self.moves += moves
         return True
+
+    def _solved(self, edit: Edit, node: Node, within: float) -> tuple[World, list[Move]] | None:
+        group = self._group(node.id)
+        for part in self._parts(edit, group):
+            part.nodes[node.id], rng = node, np.random.default_rng(self._seed)
+            if after := solve(Problem(part, [edit], {}), self._graph.view_yaw, None, rng):
+                break
+        else:
+            return None
+        if edit.at and math.dist(after.nodes[node.id].solid.center[:2], edit.at[:2]) > within:
+            return None
+        if group[1:]:  # what it carries may have to be set down anywhere for a while
+            part, solved, after = self._world, after, self._world.copy()
+            after.nodes |= {i: solved.nodes[i] for i in group}
+            after.holders |= solved.holders
+        moves = plan(part, after, np.random.default_rng(self._seed))
+        return None if moves is None else (after, moves)
+
+    def _exactly(self, edit: Edit, node: Node) -> tuple[World, list[Move]] | None:
+        """For a spot that is known to carry the thing: where it is or was, or on a stack."""
+        assert edit.at and edit.object is not None
+        moved = node.at(Box(edit.at[:3], node.solid.size, edit.at[3]))
+        exempt = {node.id, edit.object, *self._world.below(edit.object)}
+        others = (self._world.nodes[i] for i in self._bounds.near(moved.solid) if i not in exempt)
+        if self._carried[node.id] or any(_is_in_the_way(one, moved.solid) for one in others):
+            return None
+        move = Move(node.id, node.label, node.box, moved.box, edit.object)
+        return World({node.id: moved}, {node.id: edit.object}, {}), [move]
 
     def carried(self, node_id: int) -> list[Node]:
         """What now rests directly on it."""
@@ -110,6 +136,15 @@ class Rearrangement:
         kept = dict.fromkeys(one for i in ids for one in (i, *world.below(i)))
         holders = {i: world.holders[i] for i in kept if i in world.holders}
         return replace(world, nodes={i: world.nodes[i] for i in kept}, holders=holders)
+
+
+def _is_in_the_way(other: Node, box: Box) -> bool:
+    """On a cluttered desk the boxes overlap everywhere, so a thing's points count above its box."""
+    if other.points is None:
+        return not other.is_a('floor') and box.shared_volume(other.solid) > 0.01 * box.volume
+    low, high = box.bottom + TOP_NOISE, max(box.top, box.bottom + HEADROOM)
+    space = box.spanning(low - SIDE_NOISE, high + SIDE_NOISE)
+    return bool(space.contains(other.points, -SIDE_NOISE).sum() > STRAY_POINTS)
 
 
 def _pieces(floor: Node, around: Array) -> Iterator[Node]:

@@ -7,13 +7,15 @@ from functools import cache
 from scipy.spatial import KDTree
 
 from scene_graph_ros.graph.model import Node, SceneGraph
+from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.planning.solver.world import World
+from scene_graph_ros.planning.tidying.beliefs import Beliefs, is_whole
 from scene_graph_ros.planning.tidying.choices import distance
 from scene_graph_ros.planning.tidying.references import References
 
 TRIED = 6  # receptacles, for each thing
 HIGHEST = 1.5  # metres from the floor to the bottom of a shelf that can be reached
-LEAST_CONFIDENCE = 0.35
+LEAST_SURENESS, PREFERRED_SURENESS = 0.5, 0.75  # of a receptacle's name
 ON_THE_FLOOR = ('basket', 'crate')  # one on a table is for fruit or post
 # Rooms whose receptacles are only for what is already there.
 PRIVATE = ('bathroom', 'garage', 'workshop')
@@ -35,7 +37,10 @@ class Nearest:
 class Receptacles:
     """`by_label` has those that we may choose. The household may name any node."""
 
-    def __init__(self, graph: SceneGraph, world: World, references: References) -> None:
+    def __init__(
+        self, graph: SceneGraph, world: World, references: References, beliefs: Beliefs
+    ) -> None:
+        self._beliefs = beliefs
         self._world, self._references, self._floors = world, references, world.floors()
         self._private = {room.id for room in graph.rooms if room.label in PRIVATE}
         groups = defaultdict[str, list[Node]](list)
@@ -48,20 +53,24 @@ class Receptacles:
         bottom, holder = node.solid.bottom, self._world.holder(node.id)
         floor = max((f.top for f in self._floors if f.bottom < bottom + 0.3), default=bottom)
         raised = holder is not None and not holder.is_a('floor') and node.kind.name in ON_THE_FLOOR
-        return bottom - floor < HIGHEST and is_sure(node, LEAST_CONFIDENCE) and not raised
+        return bottom - floor < HIGHEST and not raised and self.is_trusted(node)
+
+    def is_trusted(self, node: Node) -> bool:
+        return is_whole(node) and self._beliefs.in_family(node) >= LEAST_SURENESS
 
     def near(self, node: Node, label: str) -> list[Node]:
         found = self.by_label[label].to(node)
         return [one for one in found if one.room == node.room or one.room not in self._private]
 
     def of_classes(self, node: Node, classes: Sequence[str]) -> list[Node]:
-        """Those in the thing's own room come first, and then those of the earlier classes."""
-        ranks: dict[int, tuple[bool, int, float]] = {}
+        """Those in the thing's own room come first, then the surest, then the earlier classes."""
+        ranks: dict[int, tuple[bool, bool, int, float]] = {}
         for rank, name in enumerate(classes):
             for label in (k for k, alike in self.by_label.items() if alike.nodes[0].is_a(name)):
                 for one in self.near(node, label):
                     away = one.room != node.room and not one.is_a('floor')
-                    ranks.setdefault(one.id, (away, rank, distance(one, node)))
+                    unsure = self._beliefs.in_family(one) < PREFERRED_SURENESS
+                    ranks.setdefault(one.id, (away, unsure, rank, distance(one, node)))
         return [self._world.nodes[i] for i in sorted(ranks, key=ranks.__getitem__)]
 
     def called(self, node: Node, place: str) -> Iterator[Node]:
@@ -76,10 +85,6 @@ class Receptacles:
         for number, name in enumerate(self._references.names_in(place)):
             for node in self._references.nodes(name):
                 if node.box:
-                    groups[(number, *self._references.breadth(name, node))].append(node)
+                    synonym = plain(node.label) != plain(name)
+                    groups[(number, *self._references.breadth(name, node), synonym)].append(node)
         return [Nearest(groups[key]) for key in sorted(groups)]
-
-
-def is_sure(node: Node, least: float) -> bool:
-    """Of its name. A graph that a person wrote has no confidences."""
-    return node.confidence is None or node.confidence >= least

@@ -16,7 +16,7 @@ from scene_graph_ros.planning.tidying.preferences import preferences
 from scene_graph_ros.planning.tidying.rearranging import Rearrangement
 from scene_graph_ros.planning.tidying.receptacles import TRIED
 from scene_graph_ros.planning.tidying.restoring import Restorer
-from scene_graph_ros.planning.tidying.squaring import is_stackable, onto_stack, scattered
+from scene_graph_ros.planning.tidying.stacking import Stacker, is_stackable, onto_stack
 
 EXACTLY = 0.1  # metres from an aim
 
@@ -35,13 +35,9 @@ def tidy(
     """
     config, world = config or Config(), World.of(graph)
     say = Household.load(config.goal.household if household is None else household)
-    restorer, oddness = Restorer(remembered, graph) if remembered else None, {}
-    if config.goal.network and not restorer:
-        from scene_graph_ros.planning.synthesis.dreaming import surprise
-
-        oddness = surprise(graph, config)
-    adviser = Adviser(graph, world, say, preferences(config), oddness, restorer)
-    tidier = Tidier(world, adviser, Rearrangement(graph, world, seed, config))
+    restorer = Restorer(remembered, graph) if remembered else None
+    adviser = Adviser(graph, world, say, preferences(config), restorer)
+    tidier = Tidier(world, adviser, Rearrangement(graph, world, seed))
     tidier.run()
     notes = adviser.notes + [
         'the {} that was at {:.1f}, {:.1f} is missing'.format(old.label, *old.solid.center[:2])
@@ -85,14 +81,21 @@ class Tidier:
             notes.append(f'there is no room for {name_of(world.nodes[i])} at {place}')
 
     def _stack(self, nodes: list[Node]) -> None:
-        for base, *others in scattered(self._world, filter(self._adviser.is_ours, nodes)):
-            for node in others:
-                stack = self.room.stack_on(base.id)
-                neat = all(map(is_stackable, [*stack, *self.room.stack_on(node.id)]))
-                if not (
-                    neat and (choice := onto_stack(node, stack)) and self._put(node.id, choice)
-                ):
-                    base = node
+        """Each pile is built on its largest thing that has room to be squared where it lies."""
+        stacker = Stacker(self._world, self._adviser.beliefs)
+
+        def make_base(node: Node) -> bool:
+            if not all(map(stacker.accepts, self.room.stack_on(node.id)[1:])):
+                return False
+            return not (squared := stacker.squared(node)) or self._put(node.id, squared)
+
+        def join(node: Node, base: Node) -> bool:
+            onto = onto_stack(node, self.room.stack_on(base.id))
+            return onto is not None and self._put(node.id, onto)
+
+        for pile in stacker.piles(filter(self._adviser.is_ours, nodes)):
+            while base := next(filter(make_base, pile), None):
+                pile = [node for node in pile if node is not base and not join(node, base)]
 
     def _by_kin(self, node_id: int, choice: Choice) -> Iterator[Choice]:
         """Like with like: on the stack or beside the things of its kind that are already there."""
@@ -105,11 +108,11 @@ class Tidier:
                     yield onto._replace(reason=f'{choice.reason}; {onto.reason}')
                 x, y, _ = kin.solid.center
                 at = x, y, kin.solid.bottom + node.solid.size[2] / 2, yaw_along(node, kin)
-                yield Choice(choice.holder, f'{choice.reason}, beside {name_of(kin)}', at=at)
+                yield choice._replace(reason=f'{choice.reason}, beside {name_of(kin)}', at=at)
         yield choice
 
     def _put(self, node_id: int, choice: Choice) -> bool:
         edit = choice.edit(self._world.nodes[node_id])
-        if done := self.room.attempt(edit, choice.within):
+        if done := self.room.attempt(edit, choice.within, choice.size):
             self.steps.append(steps_of([edit])[0]._replace(reason=choice.reason))
         return done

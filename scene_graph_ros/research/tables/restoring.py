@@ -3,53 +3,58 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.errors import Infeasible
 from scene_graph_ros.files import make_folder
+from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.mapping.mapper import Mapper
-from scene_graph_ros.planning.goal import imagine
+from scene_graph_ros.planning.tidying.choices import REACH
 from scene_graph_ros.planning.tidying.tidier import tidy
+from scene_graph_ros.sim.render import Renderer
 from scene_graph_ros.sim.rooms import Item, Room, make_room
 from scene_graph_ros.sim.walk import walk
 
 SEEDS = range(3, 9)  # the costs of a match were set on rooms 0 to 2
-DISPLACED, LEAST_SHIFT = 4, 0.6  # things in each room; metres
+DISPLACED, LEAST_SHIFT = 6, 0.6  # things in each room; metres
+TRIES, DROP = 100, 2.4  # places tried for a thing; the height from which it is let down
 BACK = 0.25  # metres from its old place within which a thing is back
 
 
 def messed_up(room: Room) -> Room:
-    """A few loose things are left at random on the floor, or small ones on a table or a seat."""
-    rng, graph = np.random.default_rng([room.seed, 17]), room.graph()
-    bearing, plain = {item.on for item in room.items}, Config(goal={'network': False})
+    """Some loose things are left at random on the floor, or small ones on a top, seat or bed."""
+    rng, bearing = np.random.default_rng([room.seed, 17]), {item.on for item in room.items}
     loose = [i for i in room.items if i.id not in bearing and max(i.box.size) < 1]
     chosen = [loose[i] for i in rng.permutation(len(loose)) if loose[i].label != 'tv'][:DISPLACED]
+    rest = replace(room, items=tuple(item for item in room.items if item not in chosen))
+    graph, renderer, items = rest.graph(), Renderer(rest), {item.id: item for item in room.items}
     tops = [n for n in graph.nodes if n.kind.holds in ('top', 'seat') and max(n.solid.size) >= 1]
     for item in chosen:
         holders = graph.find('floor') + tops * (max(item.box.size) < 0.5)
-        for _ in range(20):
-            holder = holders[rng.integers(len(holders))]
-            spot = holder.solid.placed(rng.uniform(-0.4, 0.4, 3) * holder.solid.size)
-            edit = {'op': 'relate', 'subject': item.id, 'predicate': 'standing on'}
-            edit |= {'object': holder.id, 'at': [*spot, rng.uniform(-math.pi, math.pi)]}
-            with suppress(Infeasible):
-                after = imagine(graph, [edit], config=plain).graph
-                if math.dist(after.node(item.id).solid.center, item.box.center) > LEAST_SHIFT:
-                    graph = after
-                    break
-    holders_of, things = graph.supports(), {item.id for item in room.items}
+        for holder in (holders[i] for i in rng.integers(len(holders), size=TRIES)):
+            box = _dropped(item.box, holder, renderer, rng)
+            others = (one.box for one in items.values() if one.id not in (item.id, holder.id))
+            far = box and math.dist(box.center, item.box.center) > LEAST_SHIFT
+            if box and far and not any(map(box.shared_volume, others)):
+                items[item.id] = replace(item, box=box, on=holder.id * (holder.id in items))
+                break
+    return replace(room, items=tuple(items.values()))
 
-    def placed(item: Item) -> Item:
-        on = holders_of[item.id].object if item.id in holders_of else 0
-        return replace(item, box=graph.node(item.id).solid, on=on * (on in things))
 
-    return replace(room, items=tuple(placed(i) if i in chosen else i for i in room.items))
+def _dropped(box: Box, holder: Node, renderer: Renderer, rng: np.random.Generator) -> Box | None:
+    """At a random spot of the holder's mesh; None unless that is level under all four corners."""
+    x, y, _ = holder.solid.placed(rng.uniform(-0.4, 0.4, 3) * holder.solid.size).tolist()
+    box, eye = Box((x, y, 0), box.size, rng.uniform(-math.pi, math.pi)), np.array([x, y, DROP])
+    rays = box.spanning(holder.solid.top, DROP).corners()[None, :4] - eye
+    view = renderer.cast(eye, rays)
+    heights = DROP + view.depth * rays[..., 2]
+    if (view.ids != holder.id).any() or np.ptp(heights) > 0.03 or heights.max() > REACH:
+        return None
+    return box.spanning(float(heights.max()), float(heights.max()) + box.size[2])
 
 
 def mapped(room: Room, visit: int, folder: Path, config: Config) -> SceneGraph:

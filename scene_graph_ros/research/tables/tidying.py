@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,30 +15,35 @@ from scene_graph_ros.nets.words import words
 from scene_graph_ros.planning.solver.world import World
 from scene_graph_ros.planning.tidying.advice import Adviser
 from scene_graph_ros.planning.tidying.household import Household
-from scene_graph_ros.planning.tidying.preferences import preferences, ridge
-from scene_graph_ros.research.training.tidy import RIDGE, Housekeep
+from scene_graph_ros.planning.tidying.preferences import fit_votes, preferences
+from scene_graph_ros.research.training.tidy import Housekeep
 
+FLOOR, FIRST_ID = 'floor', 100  # `shelf 2` is a name there, and must not be taken for an id
 _BOX = Box((0, 0, 0.1), (0.2, 0.2, 0.2))
 
 
-def tidybot(path: Path, config: Config) -> list[float]:
+def tidybot(path: Path, config: Config, which: slice = slice(None)) -> list[float]:
     """For each household, the share of its unseen objects that go where it would put them."""
     with reading(path):
-        households = read_yaml(path)
-    shares, keys = [], ('seen_objects', 'unseen_objects')
+        households = read_yaml(path)[which]
+    keys = 'seen_objects', 'unseen_objects'  # one batch is quicker than a name at a time
     words(config.goal.embedder, config.compute.device)(
         [name for home in households for k in keys for name in home[k]]
     )
-    for home in households:
-        room = SceneGraph([Node(i, name, _BOX) for i, name in enumerate(home['receptacles'])])
-        say = Household.load({'examples': home['seen_placements']})
-        world = World({node.id: node for node in room.nodes}, {}, {})
-        adviser, right = Adviser(room, world, say, preferences(config)), []
-        for thing, place in home['unseen_placements']:
-            choice = next(adviser.ranked(Node(-1, thing, _BOX)), None)
-            right.append(choice is not None and choice.holder.label == place)
-        shares.append(float(np.mean(right)))
-    return shares
+    return [_share_right(home, config) for home in households]
+
+
+def _share_right(home: dict[str, Any], config: Config) -> float:
+    """Each object lies on the floor, and goes where tidying would first try to put it."""
+    things, places = zip(*home['unseen_placements'], strict=True)
+    names = [*dict.fromkeys([FLOOR, *home['receptacles']]), *things]
+    nodes = [Node(FIRST_ID + i, name, _BOX) for i, name in enumerate(names)]
+    loose = nodes[-len(things) :]
+    world = World({node.id: node for node in nodes}, {node.id: FIRST_ID for node in loose}, {})
+    say = Household.load({'examples': home['seen_placements']})
+    adviser = Adviser(SceneGraph(nodes), world, say, preferences(config))
+    chosen = [next((one.holder.label for one in adviser.choices(node)), FLOOR) for node in loose]
+    return float(np.mean(np.equal(chosen, places)))
 
 
 def housekeep(folder: Path, config: Config) -> dict[str, tuple[float, float]]:
@@ -50,9 +56,9 @@ def housekeep(folder: Path, config: Config) -> dict[str, tuple[float, float]]:
         words(config.goal.embedder, config.compute.device)(survey.objects),
         survey.votes,
     )
-    weights, bias = ridge(vectors[~test], votes[~test], RIDGE)
+    fitted = fit_votes(vectors[~test], votes[~test])
     guesses = {
-        'ours': vectors[test] @ weights + bias,
+        'ours': vectors[test] @ fitted['weights'] + fitted['bias'],
         'the same for every object': votes[~test].mean(axis=0),
     }
     tidy_, untidy = (

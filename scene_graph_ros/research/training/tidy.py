@@ -12,9 +12,8 @@ from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.graph.vocabulary import UNNAMED, kinds, plain
 from scene_graph_ros.nets import stored
 from scene_graph_ros.nets.words import words
-from scene_graph_ros.planning.tidying.preferences import MODEL, PROBE, ridge
+from scene_graph_ros.planning.tidying.preferences import MODEL, PROBE, fit_votes
 
-RIDGE = 3.0  # by cross-validation, without the test objects
 TRUST = 0.9  # in ten people's votes on the thing itself, against what like things got
 
 
@@ -53,12 +52,11 @@ def fit_preferences(data: Path | None, out: Path, config: Config) -> Path:
         words(config.goal.embedder, config.compute.device),
         [name for name, kind in kinds().items() if kind.name != UNNAMED],
     )
-    weights, bias = ridge(embed(survey.objects), survey.votes, RIDGE)
+    arrays = fit_votes(embed(survey.objects), survey.votes)
     labels = list(dict.fromkeys([*survey.objects, *ours]))
-    votes, asked = embed(labels) @ weights + bias, slice(len(survey.objects))
+    votes, asked = embed(labels) @ arrays['weights'] + arrays['bias'], slice(len(survey.objects))
     votes[asked] += TRUST * (survey.votes - votes[asked])
-    arrays = {'weights': weights, 'bias': bias, 'votes': votes, 'probe': embed([PROBE])[0]}
-    arrays['middle'] = embed(survey.objects).mean(axis=0)
+    arrays |= {'votes': votes, 'probe': embed([PROBE])[0]}
     header = {'places': survey.places, 'labels': labels, 'embedder': config.goal.embedder}
     stored.write(path := out / f'{MODEL}.safetensors', MODEL, arrays, header)
     return path

@@ -1,0 +1,59 @@
+"""Reasons to leave a thing that seems to be out of place, because the map may be wrong."""
+
+from collections.abc import Callable
+
+from scene_graph_ros.geometry.box import shared_area
+from scene_graph_ros.graph.model import Node
+from scene_graph_ros.graph.vocabulary import Kind
+from scene_graph_ros.planning.solver.bounds import Bounds
+from scene_graph_ros.planning.solver.world import World
+from scene_graph_ros.planning.tidying.beliefs import SURE, Beliefs, is_guessed, is_whole
+from scene_graph_ros.planning.tidying.choices import name_of
+from scene_graph_ros.planning.tidying.stacking import is_flat, is_reading_matter
+
+FEWEST_POINTS = 40
+STEP = 0.12  # metres between a thing's bottom and a surface that it may rest on
+SHARED = 0.25  # the share of a thing's footprint that makes it part of another, or puts it on one
+
+
+class Doubts:
+    """Each check gives its reason as the end of a sentence, or '' if there is no doubt."""
+
+    def __init__(self, world: World, beliefs: Beliefs) -> None:
+        self._world, self._beliefs = world, beliefs
+        furniture = {i: node.solid for i, node in world.nodes.items() if node.is_a('furniture')}
+        self._furniture = Bounds(furniture)
+
+    def of_name(self, node: Node, holds: Callable[[Kind], bool], least: float = SURE) -> str:
+        """`holds` says of a class whether the move would be right for such a thing."""
+        if self._beliefs.sureness(node, holds) < least:
+            return 'its name is not sure'
+        if not is_guessed(node):
+            return ''
+        if node.points is not None and len(node.points) < FEWEST_POINTS:
+            return 'too little of it was seen'
+        if not is_whole(node) or (is_reading_matter(node.kind) and not is_flat(node.solid)):
+            return 'its shape does not fit its name'
+        return ''
+
+    def of_place(self, node: Node, holder: Node, suits: Callable[[Kind], bool]) -> str:
+        """`suits` says of a class of holder whether the thing could stay on one."""
+        if self._beliefs.sureness(holder, lambda kind: not suits(kind)) < SURE:
+            return f'the name of {name_of(holder)}, which it is on, is not sure'
+        if node.points is None or not is_guessed(node):
+            return ''
+        box, on_floor = node.solid, holder.is_a('floor')
+        if on_floor and box.bottom - holder.solid.top > STEP:
+            return 'it does not reach the floor'
+        # Shoes are seldom on a desk, so a thing that is called a shoe there is seldom one.
+        if node.kind.on[0] == 'floor' and holder.kind.holds == 'top':
+            return 'such a thing is so seldom there that it is probably misnamed'
+        for other in (self._world.nodes[i] for i in self._furniture.near(box) if i != holder.id):
+            own = other.solid
+            if shared_area(box.row, own.row) < SHARED * box.size[0] * box.size[1]:
+                continue
+            if suits(other.kind) and box.bottom - STEP < own.top < box.top + STEP:
+                return f'it may be on {name_of(other)}'
+            if on_floor and not other.is_a('table') and own.shared_volume(box) > 0:
+                return f'it may be part of {name_of(other)}'
+        return ''
