@@ -1,6 +1,8 @@
-"""`inpaint`: the geometric fill, and the network that corrects it."""
+"""The one filling of holes in RGB-D images, for `inpaint`, goal images, hiding and LDIs."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +13,7 @@ from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.masks import around, islands
 from scene_graph_ros.rendering.disparity import reciprocal
-from scene_graph_ros.rendering.filling import BEHIND, HOLE, KNOWN, OTHER, fill_all
+from scene_graph_ros.rendering.filling import BEHIND
 from scene_graph_ros.rendering.holes.lines import continue_lines
 from scene_graph_ros.rendering.holes.surfaces import continue_surfaces
 from scene_graph_ros.rendering.holes.surroundings import Surroundings
@@ -20,21 +22,26 @@ from scene_graph_ros.rendering.prediction import with_depth
 from scene_graph_ros.sensors.frame import Frame
 
 REACH = 48  # pixels round a hole that are read, at least
+SCARCE = 0.15  # if a smaller share of those can be used, the whole image is read
 MOST_PARTS = 6  # a hole in more parts than this is filled as one
+
+# Improves a smooth fill in place, given its uint8 RGB, its disparity and the hole.
+Correction = Callable[[Array, Array, Array], None]
 
 
 class Effort(NamedTuple):
     """How hard each stage of the filling works."""
 
-    lines: bool
-    points: int
-    rays: int
-    sides: tuple[int, ...]
-    tries: int
+    lines: bool  # whether straight edges are continued
+    points: int  # at most, at which the surfaces round the hole vote
+    rays: int  # from each point
+    sides: tuple[int, ...]  # of the patches in each pass of texture
+    tries: int  # random sources for each patch
 
 
 THOROUGH = Effort(lines=True, points=3000, rays=32, sides=(32, 16, 16), tries=48)
 FAST = Effort(lines=False, points=1000, rays=16, sides=(16,), tries=12)
+SMOOTH = THOROUGH._replace(sides=())  # what PBO's networks are given
 
 
 def inpaint(frame: Frame, mask: Array, config: Config | None = None) -> Frame:
@@ -47,17 +54,13 @@ def inpaint(frame: Frame, mask: Array, config: Config | None = None) -> Frame:
         raise InputError(
             f'the mask must be boolean and {frame.depth.shape}, not {mask.dtype} {mask.shape}'
         )
-    frame = with_depth(frame, config)
-    mask, front = mask != 0, reciprocal(frame.depth)
-    if not front[~mask].any():
-        raise InputError('there is no valid depth outside the mask to fill it from')
-    given = np.zeros((*mask.shape, 3), np.uint8) if frame.color is None else frame.color
-    color, disparity = geometric_fill(given, front, mask, frame.camera.fx)
-    if config.images.inpaint == 'learned' and frame.color is not None and mask.any():
+    frame, mask, correction = with_depth(frame, config), np.ascontiguousarray(mask != 0), None
+    if config.images.inpaint == 'learned' and frame.color is not None:
         from scene_graph_ros.rendering.ldi.learned import refine_fill
 
-        refine_fill(color, disparity, mask, config)
-        np.minimum(disparity, BEHIND * front, out=disparity, where=mask & (front > 0))
+        correction = partial(refine_fill, config=config)
+    given = np.zeros((*mask.shape, 3), np.uint8) if frame.color is None else frame.color
+    color, disparity = fill_with(THOROUGH, given, reciprocal(frame.depth), mask, None, correction)
     depth = np.where(mask, reciprocal(disparity), frame.depth)
     return replace(frame, color=None if frame.color is None else color, depth=depth, masks=None)
 
@@ -70,46 +73,56 @@ def fill_hole(
     avoid: Array | None = None,
     fast: bool = False,
 ) -> tuple[Array, Array]:
+    """`fill_with`, thoroughly, or else fast enough for live video."""
+    return fill_with(FAST if fast else THOROUGH, color, disparity, hole, avoid)
+
+
+def fill_with(
+    effort: Effort,
+    color: Array,
+    disparity: Array,
+    hole: Array,
+    avoid: Array | None = None,
+    correction: Correction | None = None,
+) -> tuple[Array, Array]:
     """Copies of the colour and the disparity, with the surfaces round `hole` continued into it.
 
     The fill stays behind whatever disparity the hole has. Pixels in `avoid` are neither copied nor
-    continued, unless there are no others. `fast` searches less, for live video.
+    continued, unless there are no others.
     """
-    color, front, disparity = color.copy(), disparity, disparity.copy()
-    source = ~hole if avoid is None else ~(hole | avoid)
-    source = source if front[source].any() else ~hole
-    measured, effort = source & (front > 0), FAST if fast else THOROUGH
-    if not measured.any():
+    color, cover, disparity = color.copy(), disparity, disparity.copy()
+    has_depth = ~hole & (cover > 0)
+    if not has_depth.any():
         raise InputError('there is no valid depth outside the mask to fill it from')
+    source = ~hole if avoid is None or avoid[has_depth].all() else ~(hole | avoid)
     for part in islands(hole, REACH, MOST_PARTS):
         window = around(part, 0.3, REACH)
-        if measured[window].mean() < 0.15:
+        if (source[window] & has_depth[window]).mean() < SCARCE:
             window = np.s_[0:, 0:]
-        own = np.ascontiguousarray(part[window])
-        scene = Surroundings.of(color[window], front[window], own, source[window].copy())
-        if effort.lines:
-            continue_lines(scene)
-        level, labels = continue_surfaces(scene, effort.points, effort.rays)
-        rgb = (
-            add_texture(scene, level, labels, effort.sides, effort.tries)
-            if effort.sides
-            else scene.look[own][:, :3]
-        )
-        color[window][own], disparity[window][own] = (rgb + 0.5).clip(0, 255), level[own]
-    np.minimum(disparity, BEHIND * front, out=disparity, where=hole & (front > 0))
+        own = part[window].copy()
+        scene = Surroundings.of(color[window], cover[window], own, source[window].copy())
+        color[window][own], disparity[window][own] = _filled(scene, effort, correction)
+    np.minimum(disparity, BEHIND * cover, out=disparity, where=hole & (cover > 0))
     return color, disparity
 
 
-def geometric_fill(
-    color: Array, disparity: Array, mask: Array, focal: float
+def _filled(
+    scene: Surroundings, effort: Effort, correction: Correction | None
 ) -> tuple[Array, Array]:
-    """Copies of the colour and the disparity, with the surfaces round the mask continued."""
-    for reach in (40, max(mask.shape)):  # the surroundings are nearly always enough
-        window = around(mask, 0, reach)
-        roles = np.where(mask[window], HOLE, np.where(disparity[window] > 0, KNOWN, OTHER))
-        if (roles == KNOWN).mean() > 0.1:
-            break
-    filled, hole = fill_all(color[window], disparity[window], roles, focal), mask[window]
-    color, disparity = color.copy(), disparity.copy()
-    color[window][hole], disparity[window][hole] = filled.color[hole], filled.disparity[hole]
-    return color, disparity
+    """The RGB and the disparity of the hole's pixels."""
+    if effort.lines:
+        continue_lines(scene)
+    disparity, labels = continue_surfaces(scene, effort.points, effort.rays)
+    if correction:
+        smooth, corrected = _bytes(scene.look[..., :3]), disparity.copy()
+        correction(smooth, corrected, scene.hole)
+        scene.look[~scene.known, :3] = smooth[~scene.known]  # it would blur the lines
+        disparity = (disparity + corrected) / 2  # on real frames, the mean beats both
+    rgb = scene.look[scene.hole][:, :3]
+    if effort.sides:
+        rgb = add_texture(scene, disparity, labels, effort.sides, effort.tries)
+    return _bytes(rgb), disparity[scene.hole]
+
+
+def _bytes(rgb: Array) -> Array:
+    return np.asarray((rgb + 0.5).clip(0, 255), np.uint8)

@@ -7,22 +7,25 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import Array, fast_kernel
-from scene_graph_ros.geometry.masks import around
+from scene_graph_ros.geometry.masks import Window, around
 from scene_graph_ros.rendering.disparity import NOISE
 from scene_graph_ros.rendering.holes.surroundings import Surroundings
 
 SHORTEST = 12  # pixels; all lengths here are
+LONG = 30
 GAP = 8  # by which an edge may stop short of the hole
 HALF_WIDTH = 3  # of the band that is drawn along an edge
 SAMPLE = 12  # the length over which an edge's profile is averaged
 MOST_LINES = 40
 ALIKE = 0.6  # two profiles of one edge differ by less than this share of its contrast
-LOOSE_END = 0.5  # the share of its way through the hole for which an edge that ends is drawn
+RELIEF = 300.0  # scales the log of disparity to compare with RGB: a step of 5% counts as 15
+_COMPARED = [0, 1, 2, 4]  # of a profile's channels
+FARTHEST = 5  # times its length in view, across which an edge is looked for again
 
 
 @dataclass(eq=False)
 class Line:
-    """An edge from where it enters the hole. A profile is its cross-section, as `look` has it."""
+    """An edge from where it enters the hole. A profile is its cross-section: `look`, then relief."""
 
     start: Array
     direction: Array
@@ -34,16 +37,29 @@ class Line:
 
 
 def continue_lines(scene: Surroundings) -> None:
-    """Draw each edge to where it comes out again, or else to a corner or part of the way."""
-    lines = [line for end in _ends(scene) if (line := _followed(scene, *end))]
-    loose = [line for line in lines if line.far_profile is None]
-    _end_at_corners(loose)
-    for line in sorted(lines, key=lambda line: line.far_profile is None):
+    """Draw each edge to where it comes out again, goes out of sight, or meets another at a corner.
+
+    Any other edge ends somewhere in the hole, so it is drawn part of the way, and only if long.
+    """
+    relief = RELIEF * cv2.log(scene.nearest)
+    window = around(scene.hole, 0, 5 * SHORTEST)
+    grey = cv2.cvtColor(scene.look[window], cv2.COLOR_RGBA2GRAY)
+    steps = cv2.normalize(
+        relief[window], None, 0, min(np.ptp(relief[window]), 255), cv2.NORM_MINMAX
+    )
+    ends = [end for image in (grey, steps) for end in _ends(scene, image, window)]
+    image = cv2.merge([scene.look, relief])
+    lines = [line for end in ends if (line := _followed(scene, image, *end))]
+    _end_at_corners([line for line in lines if not line.reach])
+    for line in (line for line in lines if not line.reach and line.seen > LONG):
+        line.reach = min(line.crossing, line.seen) / 2
+    # A line is not drawn over an earlier one, so the surest come first.
+    for line in sorted(lines, key=lambda line: (line.far_profile is None, -line.seen)):
         far = line.profile if line.far_profile is None else line.far_profile
         origins = _origins(scene, line)
         if not _in_front(scene, line, origins):
-            shape = line.start, line.direction, line.reach
-            _draw(scene.look, scene.known, scene.origin, *shape, line.profile, far, origins)
+            course = line.start, line.direction, line.reach, line.profile, far
+            _draw(scene.look, scene.known, scene.origin, *course, origins)
 
 
 def _at(image: Array, points: Array) -> Array:
@@ -56,14 +72,13 @@ def _normal(direction: Array) -> Array:
     return np.asarray(direction[..., ::-1] * (-1, 1))
 
 
-def _ends(scene: Surroundings) -> list[tuple[Array, Array, float]]:
-    """The end, direction and length of each straight edge that points at the hole; longest first."""
-    window = around(scene.hole, 0, 5 * SHORTEST)
-    grey = cv2.cvtColor(scene.look[window], cv2.COLOR_RGBA2GRAY) * scene.source[window]
+def _ends(scene: Surroundings, grey: Array, window: Window) -> list[tuple[Array, Array, float]]:
+    """The end, direction and length of the longest straight edges that point at the hole."""
+    grey = grey * scene.source[window]
     detector = cv2.createLineSegmentDetector(cv2.LSD_REFINE_NONE, 0.6, quant=1.5)
     if (found := detector.detect(grey.astype(np.uint8))[0]) is None:
         return []
-    segments = found.reshape(-1, 2, 2).astype(float) + (window[1].start, window[0].start)
+    segments = found.reshape(-1, 2, 2) + np.array([window[1].start, window[0].start])
     tails, ends = np.concatenate([segments, segments[:, ::-1]]).swapaxes(0, 1)
     lengths = np.linalg.norm(ends - tails, axis=1)
     directions = (ends - tails) / lengths[:, None]
@@ -74,55 +89,59 @@ def _ends(scene: Surroundings) -> list[tuple[Array, Array, float]]:
     return [(ends[i], directions[i], float(lengths[i])) for i in order]
 
 
-def _followed(scene: Surroundings, end: Array, direction: Array, seen: float) -> Line | None:
+def _followed(
+    scene: Surroundings, image: Array, end: Array, direction: Array, seen: float
+) -> Line | None:
     """The edge with its profile, aimed at its own continuation if the far side has one."""
     height, width = scene.hole.shape
     path = end + np.arange(GAP, height + width)[:, None] * direction
     inside = ((path >= 0) & (path <= (width - 1, height - 1))).all(axis=1)
     steps = int(np.argmax(_at(scene.source, path) | ~inside))
-    profile = _profile(scene, end - SAMPLE * direction, direction, HALF_WIDTH)
+    profile = _profile(image, scene.source, end - SAMPLE * direction, direction, HALF_WIDTH)
     if not _at(scene.hole, path[:steps]).any() or np.isnan(profile).any():
         return None
-    line = Line(end, direction, seen, GAP + steps, profile)
-    if not inside[steps]:
-        line.reach = min(line.crossing, 3 * seen)
+    line = Line(end, direction, seen, float(GAP + steps), profile)
+    beyond = _at(scene.nearest, path[steps] + HALF_WIDTH * direction)
+    # What is nearer than the thing that covered the hole cannot reach into it, and hides the edge.
+    hidden = beyond > _at(scene.disparity, path[steps // 2]) > 0
+    if (hidden or not inside[steps]) and line.crossing < 2 * seen:
+        line.reach = line.crossing
+    if not inside[steps] or line.crossing > FARTHEST * seen:
         return line
     play = min(round(1.5 + 1.5 * line.crossing / seen), 8)  # a short edge's direction is less sure
-    beyond = _profile(scene, path[steps] + direction, direction, HALF_WIDTH + play)
-    options = np.lib.stride_tricks.sliding_window_view(beyond, len(profile), 0).swapaxes(1, 2)
-    change = (options - profile)[..., :3]
+    wide = _profile(image, scene.source, path[steps] + direction, direction, HALF_WIDTH + play)
+    options = np.lib.stride_tricks.sliding_window_view(wide, len(profile), 0).swapaxes(1, 2)
+    change = (options - profile)[..., _COMPARED]
     errors = np.nan_to_num(change.var(axis=1) + 0.03 * change.mean(axis=1) ** 2, nan=np.inf)
     best = int(errors.sum(axis=1).argmin())
-    if errors[best].sum() < ALIKE**2 * profile[:, :3].var(axis=0).sum():
+    if errors[best].sum() < ALIKE**2 * profile[:, _COMPARED].var(axis=0).sum():
         span = path[steps] + (best - play) * _normal(direction) - end
         line.direction, line.far_profile = span / np.linalg.norm(span), options[best].copy()
-        line.reach = line.crossing + HALF_WIDTH
-    else:
-        line.reach = min(LOOSE_END * line.crossing, seen)
+        line.reach = float(line.crossing + HALF_WIDTH)
     return line
 
 
-def _profile(scene: Surroundings, start: Array, direction: Array, half_width: int) -> Array:
+def _profile(image: Array, source: Array, start: Array, direction: Array, half_width: int) -> Array:
     """The mean cross-section of a band. It is NaN where the band has no source pixels."""
     normal = _normal(direction)
     warp, size = np.c_[direction, normal, start - half_width * normal], (SAMPLE, 2 * half_width + 1)
     band, share = (
-        cv2.warpAffine(image, warp, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-        for image in (scene.look, scene.source * np.uint8(255))
+        cv2.warpAffine(one, warp, size, flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP)
+        for one in (image, source.view(np.uint8))
     )
-    counts = (whole := share == 255).sum(axis=1)
+    counts = (whole := share > 0).sum(axis=1)
     total = (band * whole[..., None]).sum(axis=1)
     return np.asarray(total / np.where(counts > 2, counts, np.nan)[:, None], np.float32)
 
 
 def _end_at_corners(lines: list[Line]) -> None:
-    """Two edges that end in the hole and would meet there, as a table's do, stop where they meet."""
+    """Two edges that would meet in the hole, as a table's do, stop where they meet."""
     meetings = []
     for a, b in combinations(lines, 2):
         if abs(sine := a.direction @ _normal(b.direction)) > 0.3:
             gap = b.start - a.start
             ways = {a: gap @ _normal(b.direction) / sine, b: gap @ _normal(a.direction) / sine}
-            if all(0 < way < min(line.crossing, 1.5 * line.seen) for line, way in ways.items()):
+            if all(0 < way < min(line.crossing, line.seen) for line, way in ways.items()):
                 meetings.append(ways)
     ended = set[Line]()
     for ways in sorted(meetings, key=lambda ways: sum(ways.values())):
@@ -154,7 +173,8 @@ def _draw(
     for step in range(int(2 * reach)):
         for side in range(-2 * HALF_WIDTH + 1, 2 * HALF_WIDTH):
             u, v = round(x + (step * dx - side * dy) / 2), round(y + (step * dy + side * dx) / 2)
-            if not (0 <= v < known.shape[0] and 0 <= u < known.shape[1]) or known[v, u]:
+            inside = 0 <= v < known.shape[0] and 0 <= u < known.shape[1]
+            if not inside or known[v, u]:
                 continue
             across = min(max((v - y) * dx - (u - x) * dy + HALF_WIDTH, 0), 2 * HALF_WIDTH - 1e-3)
             i, part, share = int(across), across % 1, step / (2 * reach)

@@ -23,7 +23,6 @@ class Planes(NamedTuple):
 
     labels: Array
     equations: Array
-    areas: Array  # in pixels
     creases: Array
 
 
@@ -38,9 +37,9 @@ def find_planes(disparity: Array) -> Planes:
     slack = np.maximum(NOISE_FLOOR + WARP * middles[..., 2], 2 * noise)
     seeds = np.argsort(errors / slack, axis=None)[: (errors < slack).sum()]
     cells, sums = _merged(*_grow(moments, errors < slack, slack, seeds), slack)
-    equations, areas = np.array([_fit(m) for m in sums], np.float32), sums[:, 0]
+    equations = np.array([_fit(m) for m in sums], np.float32)
     labels = _label(disparity, cells, equations, slack, side)
-    return Planes(labels, equations, areas, _creases(cells, middles, equations, slack))
+    return Planes(labels, equations, _creases(cells, middles, equations, slack))
 
 
 def _merged(cells: Array, sums: Array, slack: Array) -> tuple[Array, Array]:

@@ -17,18 +17,20 @@ from scene_graph_ros.rendering.holes.surroundings import Surroundings
 # The logarithm of a ray's weight is a sum of these cues, each with a factor for depth and one for
 # colour. The factors were fitted to holes cut from real frames.
 CUES = {
-    'log of its length': (-1.0, -1.0),
-    'the opposite ray finds the same surface': (1.4, 1.0),
-    'log of how unlike the opposite ray it looks': (-0.3, -0.5),
-    'its plane has ended at a crease': (-3.0, -3.0),
-    'how much nearer it is than the farthest surface': (-1.0, -1.0),
-    "log of its plane's area": (0.1, 0.1),
-    'it stops at a continued edge': (0.0, 0.0),
-    'how far its plane had to be continued': (-1.0, -1.0),
+    'log of its length': (-1.7, -1.0),
+    'the opposite ray finds the same surface': (0.5, 0.5),
+    'log of how unlike the opposite ray it looks': (-0.1, -0.8),
+    'its plane has ended at a crease': (-2.5, -2.5),
+    'how much nearer it is than the farthest surface': (0.5, -0.7),
+    'it stops at a pixel without depth': (-1.3, -1.0),
+    'it stops at a continued edge': (-3.5, -2.0),
+    'how far its plane had to be continued': (-2.0, -2.0),
     'it is not behind what covered the hole': (-9.0, -9.0),
+    'how steep it is in the image': (-0.3, -1.0),
+    'log of how far its depth is from the opposite ray': (-0.3, -0.1),
 }
 _FACTORS = np.array(list(CUES.values()), f32)
-DOUBT = f32(0.4)  # the weight of the colour of a surface that lost the vote
+DOUBT = f32(0.15)  # the weight of the colour of a surface that lost the vote
 DEEPEST = 1.3  # what is hidden is at most this many times as far as anything seen
 
 
@@ -48,29 +50,30 @@ def continue_surfaces(scene: Surroundings, points: int, rays: int) -> tuple[Arra
     near = cv2.copyMakeBorder(near, 0, step, 0, step, cv2.BORDER_REPLICATE)[::step, ::step] > 0
     index = np.cumsum(near).reshape(near.shape) - 1
     places = np.minimum(step * np.argwhere(near)[:, ::-1], np.array(scene.hole.shape[::-1]) - 1)
-    found = cast_rays(scene, places, rays)
+    found = _cast(scene, places, rays)
     scores = found.cues.reshape(-1, len(CUES)) @ _FACTORS
     weights = np.exp(scores).reshape(len(places), rays, 2)
     votes = _vote(found.disparity, found.label, found.look, weights)
-    disparity, labels = scene.disparity.copy(), scene.planes.labels.copy()
+    disparity, labels = scene.nearest.copy(), scene.planes.labels.copy()
     _spread(
         *votes, index, step, scene.planes.equations, scene.hole, scene.known,
         disparity, labels, scene.look,
     )  # fmt: skip
+    for _ in range(2):  # the rays are few, so the outline between two surfaces is ragged
+        cv2.copyTo(cv2.medianBlur(disparity, 5), scene.hole.view(np.uint8), disparity)
     return disparity, labels
 
 
-def cast_rays(scene: Surroundings, places: Array, count: int) -> Rays:
+def _cast(scene: Surroundings, places: Array, count: int) -> Rays:
     """`count` rays from each (u, v)."""
     clearance = cv2.distanceTransform((~scene.known).view(np.uint8), cv2.DIST_L2, 3)
     hits = _trace(clearance, places, count)
-    seen = scene.disparity[scene.source & (scene.disparity > 0)]
-    bounds = f32(seen.min() / DEEPEST), f32(seen.max() * DEEPEST)
-    labels, equations, areas, creases = scene.planes
+    bounds = f32(scene.nearest.min() / DEEPEST), f32(scene.nearest.max() * DEEPEST)
+    labels, equations, creases = scene.planes
     return Rays(
         *_read(
             hits, places, scene.look, scene.origin, scene.source, scene.disparity, scene.hole,
-            labels, equations, np.log1p(areas / 100).astype(f32), creases, bounds,
+            labels, equations, creases, bounds,
         )
     )  # fmt: skip
 
@@ -101,7 +104,7 @@ def _trace(clearance: Array, places: Array, count: int) -> Array:
 @fast_kernel
 def _read(
     hits: Array, places: Array, look: Array, origin: Array, source: Array, disparity: Array,
-    hole: Array, labels: Array, equations: Array, sizes: Array, creases: Array,
+    hole: Array, labels: Array, equations: Array, creases: Array,
     bounds: tuple[f32, f32],
 ) -> tuple[Array, Array, Array, Array]:  # fmt: skip
     points, count, _ = hits.shape
@@ -125,7 +128,11 @@ def _read(
             for k in range(4):
                 looks[i, ray, k] = look[y, x, k]
             cues[i, ray, 0] = np.log(f32((x - u) ** 2 + (y - v) ** 2 + 1)) / f32(2)
-            cues[i, ray, 5], cues[i, ray, 6] = sizes[plane], not source[y, x]
+            cues[i, ray, 5], cues[i, ray, 6] = (
+                disparity[y, x] == 0 and source[y, x],
+                not source[y, x],
+            )
+            cues[i, ray, 9] = abs(y - v) / f32(abs(x - u) + abs(y - v) + 1)
             cues[i, ray, 7] = abs(level - start) / max(level, start)
         ended = _ended(equations, creases, present, u, v, here)
         cover = disparity[v, u] if hole[v, u] else f32(0)
@@ -138,6 +145,7 @@ def _read(
             bridged = _agree(level, levels[i, opposite])
             cues[i, ray, 1], cues[i, ray, 3] = bridged, ended >> planes[i, ray] & 1
             cues[i, ray, 2] = np.log(f32(1) + unlike / f32(16)) if levels[i, opposite] else 1
+            cues[i, ray, 10] = np.log(min(abs(level - levels[i, opposite]) / level, 0.3) + 0.01)
             cues[i, ray, 4] = min(f32(1) - farthest / level, f32(0.3))
             # A surface that is flush with the cover on one side only is the rest of that cover.
             cues[i, ray, 8] = cover > 0 and level > cover + (NOISE if bridged else -NOISE) / 2
@@ -166,7 +174,7 @@ def _vote(levels: Array, planes: Array, looks: Array, weights: Array) -> tuple[A
     for i in range(points):
         level, best, least = levels[i], 0, f32(1e30)
         for ray in range(count):
-            weight[ray] = weights[i, ray, 0] if level[ray] > 0 else 0
+            weight[ray] = weights[i, ray, 0] * level[ray]  # so that the relative error is least
         for ray in range(count):
             spread = f32(0)
             for other in range(count):

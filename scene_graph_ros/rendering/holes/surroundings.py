@@ -9,6 +9,7 @@ from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.rendering.holes.planes import Planes, find_planes
 
 ROUGHNESS = 20.0  # scales the roughness channel so that it compares with RGB from 0 to 255
+_UNKNOWN = np.float32(99)
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,7 @@ class Surroundings:
     hole: Array
     source: Array  # the pixels that may be copied or continued
     disparity: Array  # under the hole, that of whatever covered it, or 0
+    nearest: Array  # the disparity of the nearest source pixel that has one
     planes: Planes
     look: Array  # (H, W, 4) float32: RGB, and how rough the texture is
     known: Array  # where `look` has a value
@@ -27,14 +29,22 @@ class Surroundings:
     def of(cls, color: Array, disparity: Array, hole: Array, source: Array) -> 'Surroundings':
         """At least one source pixel must have depth."""
         measured = source & (disparity > 0)
-        _, nearest = cv2.distanceTransformWithLabels(
-            (~measured).view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL
+        numbers = (
+            cv2.distanceTransformWithLabels(
+                (~measured).view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL
+            )[1].astype(np.intp)
+            - 1
         )
-        origin = cv2.findNonZero(measured.view(np.uint8)).reshape(-1, 2).take(nearest - 1, axis=0)
-        look = cv2.merge([color.astype(np.float32), _roughness(color, source)])
-        planes = find_planes(disparity * measured)
+        places = cv2.findNonZero(measured.view(np.uint8)).reshape(-1, 2)
         return cls(
-            hole, source, np.ascontiguousarray(disparity), planes, look, source.copy(), origin
+            hole=hole,
+            source=source,
+            disparity=np.ascontiguousarray(disparity),
+            nearest=disparity[measured].take(numbers),
+            planes=find_planes(disparity * measured),
+            look=cv2.merge([color.astype(np.float32), _roughness(color, source)]),
+            known=source.copy(),
+            origin=places.take(numbers, axis=0),
         )
 
 
@@ -46,4 +56,7 @@ def _roughness(color: Array, source: Array) -> Array:
     grey = cv2.GaussianBlur(cv2.cvtColor(color, cv2.COLOR_RGB2GRAY).astype('f4'), (3, 3), 0)
     clear = cv2.erode(source.view(np.uint8), np.ones((5, 5), np.uint8)).astype(np.float32)
     contrast = cv2.log(abs(cv2.Laplacian(grey, -1)) + 0.5) * clear
-    return np.asarray(ROUGHNESS * cv2.blur(contrast, (9, 9)) / (cv2.blur(clear, (9, 9)) + 1e-3))
+    share = cv2.blur(clear, (7, 7))
+    mean = np.where(share > 0.2, cv2.blur(contrast, (7, 7)) / (share + 1e-6), _UNKNOWN)
+    least = cv2.erode(mean, np.ones((9, 9), np.uint8))  # an edge is a thin band, so it vanishes
+    return np.where(least < _UNKNOWN, ROUGHNESS * least, np.float32(0))

@@ -13,7 +13,7 @@ from scene_graph_ros.nets.completion import INPAINT, OBJECTS, Omld, Pbo
 from scene_graph_ros.nets.running import Runner, planes, trained
 from scene_graph_ros.nets.tables import class_rows
 from scene_graph_ros.rendering.disparity import NOISE
-from scene_graph_ros.rendering.inpainting import geometric_fill
+from scene_graph_ros.rendering.inpainting import SMOOTH, fill_with
 from scene_graph_ros.rendering.ldi.image import ROOM
 from scene_graph_ros.rendering.ldi.patches import hole_patch, object_patch, room_patch
 from scene_graph_ros.rendering.ldi.sheets import Canvas, Instances, Sheet
@@ -60,7 +60,7 @@ class Completer:
         if not hole.any():
             return edges
         front = canvas.disparity[inner]
-        color, level = geometric_fill(canvas.color[inner], front, hole, canvas.camera.fx)
+        color, level = fill_with(SMOOTH, canvas.color[inner], front, hole)
         refine_fill(color, level, hole, self._config)
         disparity, texels = edges.disparity.copy(), edges.texels.copy()
         guessed = (disparity[inner] == 0) | (texels[inner][..., 3] > 0)

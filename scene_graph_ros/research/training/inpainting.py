@@ -12,7 +12,7 @@ from scene_graph_ros.nets.completion import INPAINT, Pbo
 from scene_graph_ros.nets.running import planes
 from scene_graph_ros.nets.unet import Critic
 from scene_graph_ros.rendering.disparity import reciprocal
-from scene_graph_ros.rendering.inpainting import geometric_fill
+from scene_graph_ros.rendering.inpainting import SMOOTH, fill_with
 from scene_graph_ros.rendering.ldi.image import ROOM
 from scene_graph_ros.rendering.ldi.patches import hole_patch
 from scene_graph_ros.research.training.images import ImageTask, Recipe, mean_of, recoloured
@@ -82,7 +82,7 @@ def _example(shot: Shot, side: int, rng: np.random.Generator) -> Array | None:
     if valid.sum() < 30 or (front * ~hole > 0).mean() < 0.03:
         return None
     color = recoloured(color, rng)
-    prior = geometric_fill(color * ~hole[..., None], front, hole, shot.camera.fx)
+    prior = fill_with(SMOOTH, color * ~hole[..., None], front, hole)
     patch, given = hole_patch(*prior, hole, side)
     truth, colored = patch.rgbd(color, reciprocal(depth)), patch.mask(valid)
     deep = colored * (patch.mask(depth == 0) == 0)
