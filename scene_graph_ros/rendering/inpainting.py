@@ -56,7 +56,7 @@ def inpaint(frame: Frame, mask: Array, config: Config | None = None) -> Frame:
         )
     frame, mask, correction = with_depth(frame, config), np.ascontiguousarray(mask != 0), None
     if config.images.inpaint == 'learned' and frame.color is not None:
-        from scene_graph_ros.rendering.ldi.learned import refine_fill
+        from scene_graph_ros.rendering.holes.correction import refine_fill
 
         correction = partial(refine_fill, config=config)
     given = np.zeros((*mask.shape, 3), np.uint8) if frame.color is None else frame.color

@@ -25,7 +25,7 @@ FARTHEST = 5  # times its length in view, across which an edge is looked for aga
 
 @dataclass(eq=False)
 class Line:
-    """An edge from where it enters the hole. A profile is its cross-section: `look`, then relief."""
+    """An edge from where it enters the hole. Profiles are cross-sections of `look` and relief."""
 
     start: Array
     direction: Array

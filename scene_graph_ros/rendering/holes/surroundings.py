@@ -36,15 +36,19 @@ class Surroundings:
             - 1
         )
         places = cv2.findNonZero(measured.view(np.uint8)).reshape(-1, 2)
+        origin, roughness = places.take(numbers, axis=0), _roughness(color, source)
+        # So that a blur brings in no colour from a pixel that is not a source.
+        beside = cv2.remap(color, origin.astype(np.float32), None, cv2.INTER_NEAREST)
+        color = cv2.copyTo(color, source.view(np.uint8), beside)
         return cls(
             hole=hole,
             source=source,
             disparity=np.ascontiguousarray(disparity),
             nearest=disparity[measured].take(numbers),
             planes=find_planes(disparity * measured),
-            look=cv2.merge([color.astype(np.float32), _roughness(color, source)]),
+            look=cv2.merge([color.astype(np.float32), roughness]),
             known=source.copy(),
-            origin=places.take(numbers, axis=0),
+            origin=origin,
         )
 
 

@@ -192,8 +192,8 @@ def _cost(
 
 @fast_kernel
 def _paste(
-    fine: Array, shading: Array, usable: Array, painted: Array, centres: Array, active: Array, slopes: Array,
-    shifts: Array, lights: Array, side: int,
+    fine: Array, shading: Array, usable: Array, painted: Array, centres: Array, active: Array,
+    slopes: Array, shifts: Array, lights: Array, side: int,
 ) -> Array:  # fmt: skip
     """Weighted sums of the patches: of their shading and its weight, and the same for the rest."""
     (height, width), half = usable.shape, side // 2
@@ -214,7 +214,7 @@ def _paste(
                     inside = painted[y, x] and 0 <= su < width and 0 <= sv < height
                     if inside and usable[int(sv), int(su)]:
                         share = fade[x - u + half] * fade[y - v + half]
-                        steep = share * share * share  # a mean of patches has less grain than each
+                        steep = share * share * share
                         for k in range(3):
                             shade = shading[int(sv), int(su), k]
                             sums[y, x, k] += share * (shade + lights[row, column, k])

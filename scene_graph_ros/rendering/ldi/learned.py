@@ -8,40 +8,18 @@ import torch
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.masks import Window, islands
-from scene_graph_ros.nets.completion import INPAINT, OBJECTS, Omld, Pbo
+from scene_graph_ros.geometry.masks import Window
+from scene_graph_ros.nets.completion import OBJECTS, Omld
 from scene_graph_ros.nets.running import Runner, planes, trained
 from scene_graph_ros.nets.tables import class_rows
 from scene_graph_ros.rendering.disparity import NOISE
+from scene_graph_ros.rendering.holes.correction import images, refine_fill
 from scene_graph_ros.rendering.inpainting import SMOOTH, fill_with
 from scene_graph_ros.rendering.ldi.image import ROOM
-from scene_graph_ros.rendering.ldi.patches import hole_patch, object_patch, room_patch
+from scene_graph_ros.rendering.ldi.patches import object_patch, room_patch
 from scene_graph_ros.rendering.ldi.sheets import Canvas, Instances, Sheet
 
-GAP, MOST_HOLES = 15, 12  # holes that are further apart are filled one by one
 SLACK = 0.04  # the share by which a hidden part may come before what hides it, and be pushed back
-
-
-def _images(batch: torch.Tensor) -> Array:
-    return batch.permute(0, 2, 3, 1).contiguous().numpy()
-
-
-def refine_fill(color: Array, disparity: Array, hole: Array, config: Config) -> None:
-    """Correct, in place, the geometric fill of a hole."""
-    run = trained(INPAINT, Pbo, config.images.weights, config.compute.device)
-    parts = islands(hole, GAP, MOST_HOLES)
-    patches, given = zip(
-        *(hole_patch(color, disparity, p, run.net.side) for p in parts), strict=True
-    )
-    batch = planes(given)
-    plain, mirrored = run(run.net, torch.cat([batch, batch.flip(3)])).chunk(2)
-    fills = [
-        patch.restored(rgbd, color, disparity)
-        for patch, rgbd in zip(patches, _images((plain + mirrored.flip(3)) / 2), strict=True)
-    ]
-    for part, (window, *_), (painted, level) in zip(parts, patches, fills, strict=True):
-        own = part[window]
-        color[window][own], disparity[window][own] = painted[own], level[own]
 
 
 class Completer:
@@ -73,7 +51,7 @@ class Completer:
         seen, own = (canvas.color[inner], canvas.disparity[inner]), covered[inner]
         bare = prior.texels[inner][..., :3].copy(), np.where(own, prior.disparity[inner], seen[1])
         patch, given = room_patch(seen, bare, own, net.room_size)
-        color, level = patch.restored(_images(self._run(net.empty, planes([given])))[0], *bare)
+        color, level = patch.restored(images(self._run(net.empty, planes([given])))[0], *bare)
         disparity, texels = prior.disparity.copy(), prior.texels.copy()
         disparity[inner][own] = np.minimum(level, np.maximum(seen[1] - NOISE / 2, seen[1] / 2))[own]
         texels[inner][own, :3] = color[own]
@@ -94,7 +72,7 @@ class Completer:
             return
         classes = torch.from_numpy(class_rows([instances.labels[i] for i in found], net.classes))
         given = planes([image for _, image in found.values()])
-        layers = _images(torch.cat(self._run(net.complete, given, classes), dim=1))
+        layers = images(torch.cat(self._run(net.complete, given, classes), dim=1))
         for (i, (patch, _)), layer in zip(found.items(), layers, strict=True):
             window, seen = patch.window, front[patch.window]
             rgbd = cv2.resize(layer[..., :4].copy(), seen.shape[::-1])

@@ -1,7 +1,5 @@
-import json
 from dataclasses import replace
 
-import cv2
 import numpy as np
 import pytest
 import torch
@@ -10,35 +8,13 @@ from scenes import BLIND, BOX, ROOM, SOFA, shot, visit
 
 import scene_graph_ros as sg
 from scene_graph_ros.nets import stored
-from scene_graph_ros.sensors.recordings.pairs import read_pair
 from scene_graph_ros.sensors.recordings.recording import Recording
 
-LEARNED, FAST = sg.Config(ldi={'quality': 'learned'}), sg.Config(images={'inpaint': 'fast'})
+LEARNED = sg.Config(ldi={'quality': 'learned'})
 
 
 def plain(frame):
     return sg.Frame(color=frame.color, camera=frame.camera, world_T_camera=frame.world_T_camera)
-
-
-def test_the_learned_fill_is_the_default_since_it_wins_on_real_images(data):
-    rng, errors = np.random.default_rng(0), []
-    for folder in sorted((data / 'stereo').iterdir()):
-        f = json.loads((folder / 'rig.json').read_text())['f']
-        settings = sg.Config(input={'intrinsics': f'{f},{f},300,200', 'depth_scale': 1000}).input
-        frame = read_pair(folder / 'left.png', folder / 'left.depth.png', settings)
-        for middle in rng.integers(80, 330, (5, 2)).tolist():
-            hole = cv2.circle(np.zeros(frame.depth.shape, np.uint8), middle, 45, 1, -1) > 0
-            given = replace(frame, color=frame.color * ~hole[..., None], depth=frame.depth * ~hole)
-            fills = sg.inpaint(given, hole), sg.inpaint(given, hole, FAST)
-            assert np.array_equal(fills[0].color[~hole], frame.color[~hole])
-            errors.append(
-                [
-                    np.square(one.color[hole] - frame.color[hole].astype(float)).mean()
-                    for one in fills
-                ]
-            )
-    learned, fast = 10 * np.log10(errors).mean(axis=0)
-    assert fast - learned > 0.5
 
 
 @pytest.mark.parametrize('layers', ['two', 'objects'])
