@@ -1,5 +1,6 @@
 """An order of picks and places in which nothing is lifted from under a stack or put on a thing."""
 
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,8 +8,10 @@ import numpy as np
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.planning.approach.results import BasePose
-from scene_graph_ros.planning.solver.spots import ROUNDS, Spots
-from scene_graph_ros.planning.solver.world import Obstacles, World
+from scene_graph_ros.planning.solver.obstacles import Obstacles
+from scene_graph_ros.planning.solver.spots import BASE, ROUNDS
+from scene_graph_ros.planning.solver.surfaces import Placement, surfaces
+from scene_graph_ros.planning.solver.world import World
 
 
 class Move(NamedTuple):
@@ -87,13 +90,19 @@ def same_thing(one: Node, other: Node) -> bool:
 
 
 def _ready(node_id: int, now: World, after: World, pending: list[int]) -> bool:
+    """Whether all that it will rest on is in place, and nothing is still in its way."""
     node, base = after.nodes[node_id], after.below(node_id)
-    under = [after.nodes[i] for i in base]
-    assert node.box
-    unmoved = Obstacles(now.nodes[i] for i in pending if i in now.nodes and i != node_id)
-    return not set(base) & set(pending) and bool(
-        unmoved.clear_of(node, node.box.row[None], under)[0]
-    )
+    others = [i for i in pending if i != node_id]
+    sole = node.solid.spanning(node.solid.bottom - BASE, node.solid.bottom)
+    heap = (i for i in others if i in after.nodes and after.holders[i] == after.holders[node_id])
+    if set(base) & set(others) or any(_is_under(after.nodes[i].solid, sole) for i in heap):
+        return False
+    unmoved = Obstacles(now.nodes[i] for i in others if i in now.nodes)
+    return bool(unmoved.clear_of(node, node.solid.row[None], [after.nodes[i] for i in base])[0])
+
+
+def _is_under(box: Box, sole: Box) -> bool:
+    return abs(box.top - sole.top) < BASE and box.bottom < sole.top and box.shared_volume(sole) > 0
 
 
 def _parking(
@@ -105,16 +114,13 @@ def _parking(
     holders = [
         n for i, n in now.nodes.items() if i not in pending and (n.is_a('floor') or n.is_a('table'))
     ]
-    for count, margin in ROUNDS:
-        for holder in sorted(holders, key=lambda n: not n.is_a('floor')):
-            spots = Spots(node, holder, '', None)
-            if len(rows := spots.draw(count, rng, [node.box])) == 0:
-                continue
+    holders.sort(key=lambda holder: not holder.is_a('floor'))
+    found = [(spots, one) for one in holders for spots in surfaces(Placement(node.box, one))]
+    for (count, margin), (spots, holder) in product(ROUNDS, found):
+        if len(rows := spots.draw(count, rng, [node.box])):
             exempt = [holder, *(now.nodes[i] for i in now.below(holder.id))]
             rows = rows[obstacles.clear_of(node, rows, exempt, margin)]
-            for row in rows[np.argsort(np.linalg.norm(rows[:, :3] - node.box.center, axis=1))]:
-                if (row := spots.settled(row)) is not None and obstacles.clear_of(
-                    node, row[None], exempt
-                )[0]:
-                    return node.at(Box.from_row(row)), holder.id
+        if len(rows):
+            nearest = rows[np.linalg.norm(rows[:, :3] - node.box.center, axis=1).argmin()]
+            return node.at(Box.from_row(nearest)), holder.id
     return None

@@ -16,6 +16,7 @@ from scene_graph_ros.planning.meshes import with_shape
 from scene_graph_ros.planning.sizes import believable, has_usual_size, usual_size
 from scene_graph_ros.planning.solver.ranking import network_of
 
+LEAST_SCALE = 0.7  # of its usual size, that a replacement shrinks to
 NEIGHBOURS = 7  # the manipulator learned from parts of rooms of about this many objects
 
 
@@ -32,7 +33,7 @@ def newcomers(
             if network.knows(node):
                 size = size or tuple(believable(node.kind, rows[-1, 3:6]).tolist())
         size = size or _usual(node)
-        size = edit.size or _compared(_under_riders(size, node, graph), node.id, edits, graph)
+        size = edit.size or _compared(_fitted(size, node, graph), node.id, edits, graph)
         node = replace(node, box=Box((0, 0, 0), size))
         if network and code is not None:
             code = network.shapes.kept_to_class(node, code)
@@ -48,13 +49,17 @@ def _usual(node: Node) -> Vector:
     return usual_size(node.kind)
 
 
-def _under_riders(size: Vector, node: Node, graph: SceneGraph) -> Vector:
-    """A replacement that takes over a load is as near to the old top's size as its class allows."""
-    if node.kind.holds != 'top' or all(e.object != node.id for e in graph.supports().values()):
+def _fitted(size: Vector, node: Node, graph: SceneGraph) -> Vector:
+    """A replacement's size suits the old thing's place, as far as its own class allows."""
+    if not (old := next((one.box for one in graph.nodes if one.id == node.id), None)):
         return size
-    width, length = sorted(graph.node(node.id).solid.size[:2])
-    width, length = np.clip(width, *node.kind.width), np.clip(length, *node.kind.length)
-    return float(width), float(length), size[2]
+    kind, (width, length) = node.kind, sorted(old.size[:2])
+    if kind.holds == 'top' and any(edge.object == node.id for edge in graph.supports().values()):
+        # What stood on the old top needs as much room on the new one.
+        return float(np.clip(width, *kind.width)), float(np.clip(length, *kind.length)), size[2]
+    scale = min(width / min(size[:2]), length / max(size[:2]))
+    least = max(LEAST_SCALE, kind.length[0] / max(size[:2]), kind.height[0] / size[2])
+    return tuple(np.multiply(size, min(max(scale, least), 1)).tolist())
 
 
 def _compared(size: Vector, node_id: int, edits: Sequence[Edit], graph: SceneGraph) -> Vector:

@@ -1,5 +1,6 @@
 """What a list of edits asks of a room."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -8,13 +9,15 @@ from scene_graph_ros.graph.building import BELOW_FLOOR, DOOR_HEIGHT, Room
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.predicates import SUPPORT
 from scene_graph_ros.planning.edits import Aim, Edit
+from scene_graph_ros.planning.sizes import has_usual_size
 from scene_graph_ros.planning.solver.spots import BASE
+from scene_graph_ros.planning.solver.surfaces import OPEN_TOPPED
 from scene_graph_ros.planning.solver.world import World, footprint_of
 
 HOLDING = SUPPORT | {'inside'}
 WALL_REACH = 0.15  # metres from a room's outline to its walls
 TALL = 0.5  # metres; a taller thing that stands on the floor stays on a floor
-OPEN_TOPPED = ('sink', 'bathtub', 'bowl', 'basket', 'tray', 'cup', 'vase', 'trash can')
+ELONGATED = 1.2  # a footprint with this ratio of its sides has a long one
 STABLE = 1.5  # a thing topples out if it is this many times taller than its holder is wide
 
 
@@ -46,12 +49,17 @@ class Problem:
         self.demands: list[Demand] = []
         self.loose: dict[int, list[int]] = {}
         self.rests: dict[int, str] = {}  # the support predicate, where an edit gave it
-        self.aims: dict[int, Aim] = {}  # the place, where an edit gave it
+        self.aims: dict[int, Aim] = {}  # the place to be nearest to, where there is one
+        self._stays: dict[int, Aim] = {}  # the same, unless an edit sends the node elsewhere
+        self.replaced: dict[int, Node] = {}  # the old thing, where a new one is to take its place
+        self._beneath: dict[int, int] = {}  # for what stood on a replaced thing, that one's holder
         self.impossible = False
         self.unsettled = set[int]()  # those that cannot just stay where they are
         for edit in edits:
             self._apply(edit)
-        nodes = self.world.nodes
+        nodes, sent = self.world.nodes, {d.subject for d in self.demands} | self.rooms.keys()
+        self.aims = {i: aim for i, aim in self._stays.items() if i not in sent} | self.aims
+        self.replaced = {i: old for i, old in self.replaced.items() if i not in sent}
         self.impossible |= any(
             d.subject not in nodes or d.object not in nodes for d in self.demands
         )
@@ -59,7 +67,7 @@ class Problem:
             banned = {
                 d.object for d in self.demands if d[0] == i and not d.wanted and d[1] in HOLDING
             }
-            usual = [self.world.holders[i]] if i in self.world.holders else []
+            usual = list({at[i]: 0 for at in (self.world.holders, self._beneath) if i in at})
             usual = self._holders_in(self.rooms[i], i) if i in self.rooms else usual
             self.impossible |= not (usual or self.loose[i]) and i in self.rooms
             options = self.loose[i] or [h for h in usual if h not in banned] or self._any_holder(i)
@@ -102,13 +110,7 @@ class Problem:
                 self.impossible = True  # an edit that has been set aside would have added it
                 return
         if edit.op in ('remove', 'replace'):
-            for other in world.carried(i):
-                self.loose.setdefault(other, [])
-                self.unsettled.add(other)
-                if edit.op == 'remove' and (under := world.holders.get(i)) is not None:
-                    world.holders[other] = under
-                elif edit.op == 'remove':
-                    del world.holders[other]
+            self._unload(i, self._fresh.get(edit))
         if edit.op == 'remove':
             del world.nodes[i]
             world.holders.pop(i, None)
@@ -120,11 +122,11 @@ class Problem:
         if edit.room is not None:
             self.rooms[i] = self._building.room(edit.room)
         if edit.label:
-            old, new = world.nodes[i].box if i in world.nodes else None, self._fresh[edit]
-            assert new.box
-            if old:
-                center = *old.center[:2], old.bottom + new.box.size[2] / 2
-                new = new.at(Box(center, new.box.size, old.yaw))
+            new = self._fresh[edit]
+            if i in world.nodes:
+                self.replaced[i] = world.nodes[i]
+                new = new.at(_in_place_of(world.nodes[i], new))
+                self._stays[i] = *new.solid.center, new.solid.yaw
             world.nodes[i] = new
             self.unsettled.add(i)
         if edit.object is not None:
@@ -137,10 +139,52 @@ class Problem:
                 self.impossible |= self.loose[i] not in ([], [other])
                 self.loose[i], self.rests[i] = [other], predicate
 
+    def _unload(self, node_id: int, replacement: Node | None) -> None:
+        """What it carries goes onto its replacement if that can hold things, or else down."""
+        world, under = self.world, self.world.holders.get(node_id)
+        for i in world.carried(node_id):
+            self.loose.setdefault(i, [])
+            self.unsettled.add(i)
+            self._stays[i] = *world.nodes[i].solid.center, world.nodes[i].solid.yaw
+            if under is not None:
+                self._beneath[i] = under
+            if replacement is None or _holds_nothing(replacement):
+                del world.holders[i]
+                world.holders |= {} if under is None else {i: under}
+
+    def excused(self, node_id: int) -> dict[int, float]:
+        """The volume that each neighbour's box shared with that of the thing which it replaces.
+
+        Mapped boxes overlap, and a replacement may overlap as much. The space under a table is
+        another matter: it is free only for a chair, and only while there is a table.
+        """
+        old, new = self.replaced.get(node_id), self.world.nodes[node_id]
+        if old is None or (old.is_a('table') and not new.is_a('table')):
+            return {}
+        return {
+            i: shared
+            for i, other in self.world.nodes.items()
+            if i not in self.loose and (shared := old.solid.shared_volume(other.solid))
+            if new.is_a('chair') or not other.is_a('table')
+        }
+
     def group(self, node_id: int) -> list[int]:
         """It, and all that rides on it."""
         riders = [i for i in self.world.carried(node_id) if i not in self.loose]
         return [node_id, *(member for rider in riders for member in self.group(rider))]
+
+
+def _holds_nothing(node: Node) -> bool:
+    """A class that the vocabulary does not know may well have a top."""
+    return not node.kind.holds and has_usual_size(node.kind)
+
+
+def _in_place_of(old: Node, new: Node) -> Box:
+    """Facing as the old one does. Where that has no front, their long sides are made to agree."""
+    was, size = old.solid, new.solid.size
+    crossed = was.size[0] > ELONGATED * was.size[1] and size[1] > ELONGATED * size[0]
+    yaw = was.yaw + math.pi / 2 * (crossed and not (old.kind.backed or new.kind.backed))
+    return Box((*was.center[:2], was.bottom + size[2] / 2), size, yaw)
 
 
 def _protrudes(node: Node, predicate: str, holder: Node) -> bool:

@@ -1,7 +1,6 @@
 """A room that obeys the edits, by the graph's own predicates. Nothing else in it moves."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -10,15 +9,27 @@ from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.predicates import RULES, Pairs
+from scene_graph_ros.planning.edits import Aim
+from scene_graph_ros.planning.solver.obstacles import Extent, Obstacles
 from scene_graph_ros.planning.solver.problem import HOLDING, Problem
 from scene_graph_ros.planning.solver.ranking import Judge
-from scene_graph_ros.planning.solver.spots import AGAINST, INSIDE, ROUNDS, Spots, balanced
-from scene_graph_ros.planning.solver.world import Obstacles, World
+from scene_graph_ros.planning.solver.spots import (
+    AGAINST,
+    BASE,
+    CARRIED,
+    INSIDE,
+    ROUNDS,
+    Round,
+    Spots,
+    balanced,
+)
+from scene_graph_ros.planning.solver.surfaces import Placement, surfaces
+from scene_graph_ros.planning.solver.world import World
 
 ATTEMPTS = 6
 RANKED = 200  # of the valid places
 SHARPNESS = 3.0  # times the log odds, so that a place is likely and not just possible
-EFFORT = 1.0  # log odds that a metre of carrying costs
+EFFORT = 1.0  # log odds that a metre from its landmarks costs
 TURNING = 0.5  # and a radian of turning, where a relation may be a reason for it
 SAME_TURN = 0.1  # radians
 
@@ -32,6 +43,37 @@ def solve(
         if world := _Attempt(problem, view_yaw, judge, rng).run(order, may_stay=attempt < 2):
             return world
     return None
+
+
+def _searches(placement: Placement) -> Iterator[tuple[list[Spots], Round, Extent]]:
+    """The surfaces to draw from, the round, and what neighbours take up, in the order to try them.
+
+    Each surface is used up before a less trusted one. An aim takes the nearest of them all.
+    """
+    structural, found = placement.holder.kind.structural, surfaces(placement)
+    rounds = ROUNDS if structural else ROUNDS[:-1]
+    for together in [found] if placement.aim and found else [[spots] for spots in found]:
+        # Where a camera saw the surface, no neighbour stands, whatever that one's box covers.
+        # A floor's points are too sparse to show that.
+        seen = not structural and all(spots.seen for spots in together)
+        if not (seen and placement.aim):
+            yield from ((together, one, 'box') for one in rounds)
+        if seen:
+            yield from ((together, one, 'points') for one in rounds[placement.aim is None :])
+    if placement.rough:
+        yield from (([spots], rounds[-1], 'loose box') for spots in found)
+
+
+def _stands_in(node: Node, old: Box, aim: Aim | None) -> bool:
+    """Whether it is aimed at the old thing's place, and so small that what held that holds it."""
+    box = node.solid
+    over = Pairs(box.row[None], old.row[None]).cover[0] > CARRIED
+    return bool(over and aim and np.allclose(aim, (*box.center, box.yaw)))
+
+
+def _turns(rows: Array, yaw: float) -> Array:
+    """Radians from a heading, either way."""
+    return np.asarray(abs(np.angle(np.exp(1j * (rows[:, 6] - yaw)))))
 
 
 class _Attempt:
@@ -53,7 +95,9 @@ class _Attempt:
             early = {d.subject for d in problem.demands if d.object not in nodes}
             if not ready:
                 return None
-            waiting.remove(i := min(ready, key=lambda i: i in early))
+            late = {i for i in ready if problem.loose[i][0] not in nodes}  # its first choice is out
+            i = min(ready, key=lambda i: (i in late, i not in problem.replaced, i in early))
+            waiting.remove(i)
             holders = (holder for holder in problem.loose[i] if holder in nodes)
             if not any(self._put(groups[i], holder, may_stay) for holder in holders):
                 return None
@@ -68,75 +112,93 @@ class _Attempt:
             if self._allowed(group, node.box.row[None], holder, later, 0.0)[0]:
                 world.nodes.update({i: self._start[i] for i in group})
                 return True
-        if (row := next(self._places(group, holder, same), None)) is None:
+        if (row := self._place(group, holder, same)) is None:
             return False
         for i, rows in self._rows(group, row[None]).items():
             world.nodes[i] = self._start[i].at(Box.from_row(rows[0]))
         world.holders[node.id] = holder
         return True
 
-    def _places(self, group: list[int], holder: int, same: bool) -> Iterator[Array]:
-        """Valid boxes for the group's first node, the best first."""
+    def _place(self, group: list[int], holder: int, same: bool) -> Array | None:
+        """The best valid box for the group's first node."""
         world, node = self._world, self._start[group[0]]
-        base, obstacles = world.nodes[holder], world.obstacles()
-        assert node.box
-        hung = base.is_a('wall') or base.is_a('ceiling')
-        predicate = self._problem.rests.get(node.id, 'hanging on' if hung else 'standing on')
-        predicate = 'standing in' if node.id in self._problem.protruding else predicate
-        height = node.box.bottom if same and predicate not in INSIDE else None
-        if predicate == 'leaning against':
-            height = min((floor.top for floor in world.floors()), default=None)
         edges = [
             Edge(*demand[:3])
             for demand in self._problem.demands
             if demand.wanted and demand.subject == node.id and demand.object in world.nodes
             if demand.predicate not in HOLDING
         ]
+        placement = self._placement(node, world.nodes[holder], same, edges)
+        near, aim = self._landmarks(node, placement.holder, edges), placement.aim
+        old, excused = self._problem.replaced.get(node.id), self._problem.excused(node.id)
+        if old and same and _stands_in(node, old.solid, aim):
+            rows, obstacles = (
+                node.solid.row[None],
+                world.obstacles(extent='points', excused=excused),
+            )
+            if self._allowed(group, rows, holder, obstacles, 0.0)[0]:
+                return node.solid.row
+        for together, (count, margin), extent in _searches(placement):
+            margin, obstacles = (
+                margin * (aim is None),
+                world.obstacles(extent=extent, excused=excused),
+            )
+            tight = not margin and (extent == 'loose box' or not placement.holder.is_a('floor'))
+            rows = np.vstack([spots.draw(count, self._rng, near, tight, aim) for spots in together])
+            if placement.predicate in AGAINST and not placement.holder.is_a('ceiling'):
+                rows = rows[world.faces_the_room(rows)]
+            if len(rows := rows[self._allowed(group, rows, holder, obstacles, margin)]) == 0:
+                continue
+            if aim:
+                misses = np.linalg.norm(rows[:, :3] - aim[:3], axis=1)
+                return rows[np.lexsort((misses, _turns(rows, aim[3]) > SAME_TURN))[0]]
+            if placement.predicate in INSIDE and not placement.holder.is_a('furniture'):
+                rows = rows[rows[:, 2] < rows[:, 2].min() + BASE]  # a container fills from below
+            edges.append(Edge(node.id, placement.predicate, holder))
+            return self._likeliest_first(node, rows, edges, near)[0]
+        if placement.predicate not in ('standing on', 'lying on'):
+            return None
+        rows = balanced(node, placement.holder)
+        return next(iter(rows[self._allowed(group, rows, holder, world.obstacles(), 0.0)]), None)
+
+    def _placement(self, node: Node, base: Node, same: bool, edges: list[Edge]) -> Placement:
+        """`same` says that it is on this holder already."""
+        problem, world, before = self._problem, self._world, self._problem.before
+        hung = base.is_a('wall') or base.is_a('ceiling')
+        predicate = problem.rests.get(node.id, 'hanging on' if hung else 'standing on')
+        predicate = 'standing in' if node.id in problem.protruding else predicate
+        height = node.solid.bottom if same and predicate not in INSIDE else None
+        if predicate == 'leaning against':
+            height = min((floor.top for floor in world.floors()), default=None)
         if hung and any(edge.predicate in ('higher than', 'lower than') for edge in edges):
             height = None
-        near = [box for edge in edges if (box := world.nodes[edge.object].box)]
-        if (
-            not near
-            and node.id in self._problem.before.nodes
-            and node.id not in self._problem.rests
-        ):
-            near = [node.box]
-        if (room := self._problem.rooms.get(node.id)) and near in ([], [node.box]):
+        contents = [world.nodes[i].solid for i in world.carried(base.id)]
+        carried = before.carried(base.id) if base is before.nodes.get(base.id) else []
+        vacated = [before.nodes[i].solid for i in carried if i not in world.nodes]
+        aim = problem.aims.get(node.id)
+        return Placement(node.solid, base, predicate, height, contents, vacated, aim, world.rough)
+
+    def _landmarks(self, node: Node, base: Node, edges: list[Edge]) -> list[Box]:
+        """What to look round first: what it is related to, its new room, or its old place."""
+        problem = self._problem
+        if edges:
+            return [self._world.nodes[edge.object].solid for edge in edges]
+        if room := problem.rooms.get(node.id):
             side = room.polygon.area**0.5 / 2
-            near = [Box((*room.center, 0), (side, side, 0), base.solid.yaw)]
-        if (aim := self._problem.aims.get(node.id)) and base.is_a('floor'):
-            base = replace(base, points=None)  # the user vouches for floor that no camera saw
-        spots, edges = (
-            Spots(node, base, predicate, height),
-            [*edges, Edge(node.id, predicate, holder)],
-        )
-        for count, margin in ROUNDS if base.kind.structural else ROUNDS[:-1]:
-            margin *= aim is None
-            rows = spots.draw(count, self._rng, near, not margin, aim)
-            if predicate in AGAINST and not base.is_a('ceiling'):
-                rows = rows[world.faces_the_room(rows)]
-            rows = rows[self._allowed(group, rows, holder, obstacles, margin)]
-            if aim:
-                rows = np.unique(rows, axis=0)
-                rows = rows[np.argsort(np.linalg.norm(rows[:, :3] - aim[:3], axis=1))]
-            for row in rows if aim else self._likeliest_first(node, rows, edges, near):
-                row = spots.settled(row)
-                if row is not None and self._allowed(group, row[None], holder, obstacles, 0.0)[0]:
-                    yield row
-        if predicate in ('standing on', 'lying on') and len(rows := balanced(node, base)):
-            yield from rows[self._allowed(group, rows, holder, obstacles, 0.0)]
+            return [Box((*room.center, 0), (side, side, 0), base.solid.yaw)]
+        return [node.solid] * (node.id in problem.before.nodes and node.id not in problem.rests)
 
     def _likeliest_first(
         self, node: Node, rows: Array, edges: list[Edge], near: list[Box]
     ) -> Array:
         """Near what it is related to, or else near where it was, and as real rooms have it.
 
-        A thing that is only given a holder is turned no more than it must be to fit.
+        It is turned no more than it must be to fit, unless it is a seat with something to face.
         """
         costs, turns = np.zeros(len(rows)), np.zeros(len(rows))
         if (old := self._problem.before.nodes.get(node.id)) and old.label == node.label:
-            turns = abs(np.angle(np.exp(1j * (rows[:, 6] - old.solid.yaw))))
-        ranks = turns // SAME_TURN * (len(edges) == 1)
+            turns = _turns(rows, old.solid.yaw)
+        ranks = turns // SAME_TURN * (len(edges) == 1 or not node.is_a('seat'))
         if near:
             middle = np.mean([box.center[:2] for box in near], axis=0)
             costs = np.linalg.norm(rows[:, :2] - middle, axis=1)
@@ -147,9 +209,7 @@ class _Attempt:
                 SceneGraph([node, *others.values()], view_yaw=self._view_yaw),
                 order[:RANKED],
             )
-            odds = self._judge(scene, edges, node.id, rows[best]) - EFFORT * costs[best] * (
-                len(edges) == 1
-            )
+            odds = self._judge(scene, edges, node.id, rows[best]) - EFFORT * costs[best]
             luck = self._rng.gumbel(size=len(best))
             odds = SHARPNESS * (odds - TURNING * turns[best]) + luck
             order[:RANKED] = best[np.lexsort((-odds, ranks[best]))]

@@ -10,7 +10,8 @@ from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import kind_of
-from scene_graph_ros.planning.solver.spots import Spots
+from scene_graph_ros.planning.solver.spots import WallFace
+from scene_graph_ros.planning.solver.surfaces import Placement, surfaces
 from scene_graph_ros.planning.solver.world import World
 from scene_graph_ros.planning.synthesis.floorplan import Ways, keep_out
 from scene_graph_ros.planning.synthesis.priors import SIDE_BY_SIDE, Pairing, Priors, side_gaps
@@ -52,7 +53,12 @@ class Placer:
         It also follows the pairings of the class `like`, as a hung TV does those of a stand.
         """
         world, hung = self._world, holder.is_a('wall')
-        spots = Spots(node, holder, 'hanging on' if hung else 'standing on', height)
+        placement = Placement(node.solid, holder, 'hanging on' if hung else 'standing on', height)
+        for spots in surfaces(placement):
+            if len(rows := spots.draw(DRAWS, self._rng)):
+                break
+        else:
+            return None
         obstacles, under = (
             world.obstacles(*self._keep_out),
             [holder, *(world.nodes[i] for i in world.below(holder.id))],
@@ -70,8 +76,7 @@ class Placer:
                 found[valid] = self._scores(node, holder, rows[valid], related)
             return found
 
-        rows = spots.draw(DRAWS, self._rng)
-        if len(rows) and not hung:
+        if not hung:
             extra = np.vstack([rows, *self._proposals(node, holder, related)])
             extra[:, 2] = np.resize(rows[:, 2], len(extra))
             rows = extra
@@ -92,10 +97,8 @@ class Placer:
             rows[taken], worth[taken] = trial[taken], fresh[taken]
         best = np.argsort(-worth)
         for i in np.append(best[: TESTED // 2], best[TESTED // 2 :: 8]):
-            if (row := spots.settled(rows[i])) is not None and obstacles.clear_of(
-                node, row[None], under
-            )[0]:
-                box = Box.from_row(row)
+            if len(row := spots.settled(rows[[i]])) and obstacles.clear_of(node, row, under)[0]:
+                box = Box.from_row(row[0])
                 if not holder.is_a('floor') or self._ways.stay_open(
                     [*world.nodes.values(), node.at(box)]
                 ):
@@ -127,7 +130,7 @@ class Placer:
         yield self._mirror_images(node, related)
         if holder.is_a('floor'):
             for wall in self._walls[:MOST_WALLS]:
-                rows = Spots(node, wall, 'hanging on', 0.0).draw(DRAWS, self._rng)
+                rows = WallFace(node.box, wall, 0.0).draw(DRAWS, self._rng)
                 rows[:, :2] += GAP * np.transpose([np.cos(rows[:, 6]), np.sin(rows[:, 6])])
                 yield rows
 
