@@ -11,7 +11,6 @@ from scene_graph_ros.evaluation.metrics import differences, tolerances
 from scene_graph_ros.evaluation.runs import RESULTS, Run, jobs_in, results
 from scene_graph_ros.graph.formats import read_graph
 from scene_graph_ros.report.evaluation import evaluation_page
-from scene_graph_ros.research.tables.named import Tables
 
 FAILED, REGRESSED = 1, 3  # exit statuses; 2 is a wrong command line
 
@@ -79,6 +78,8 @@ class Evaluation:
 
 def tables_to(texts: Sequence[str], data: Path | None, out: Output, config: Config) -> None:
     """Print each table, and keep it as NAME.txt."""
+    from scene_graph_ros.research.tables.named import Tables  # which loads torch
+
     tables = Tables(data, out.folder, config)
     jobs = {name: Job('eval --table', [f'{name}.txt'], data) for name in map(tables.named, texts)}
     for job in jobs.values():

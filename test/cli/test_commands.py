@@ -8,6 +8,7 @@ from scenes import RAW_DEPTH, assert_same, clean, command, frames, image, swappe
 
 from scene_graph_ros import Config, SceneGraph
 from scene_graph_ros.cli.demo import WAKING
+from scene_graph_ros.cli.main import app, main
 from scene_graph_ros.geometry.poses import yaw_pose
 from scene_graph_ros.sim.bag import COLOR, DEPTH, write_bag
 
@@ -58,12 +59,24 @@ def test_replay_writes_the_graph_its_settings_a_labelled_cloud_and_a_report(fold
         ('bench streem', "did you mean 'stream'"),
     ],
 )
-def test_bad_input_gets_one_line_and_leaves_nothing(folder, line, cause):
+def test_bad_input_gets_one_line_and_leaves_nothing(
+    folder, line, cause, monkeypatch, capfd, caplog, recwarn
+):
     before = sorted(folder.iterdir())
-    done = command(*shlex.split(line), cwd=folder)
-    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, '', 1)
-    assert cause in done.stderr
+    monkeypatch.chdir(folder)
+    with pytest.raises(SystemExit) as ended:
+        main(shlex.split(line))
+    (said,) = ended.value.code.splitlines()
+    assert cause in said
+    assert (*capfd.readouterr(), caplog.text) == ('', '', '')
+    assert not [one for one in recwarn if issubclass(one.category, (UserWarning, RuntimeWarning))]
     assert sorted(folder.iterdir()) == before
+
+
+def test_the_program_prints_that_line_alone_and_exits_with_1(folder):
+    done = command('replay', 'scaled', '--out', 'out', cwd=folder)
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, '', 1)
+    assert done.stderr.startswith('error: ')
 
 
 def test_the_doctor_describes_a_good_bag(folder):
@@ -80,7 +93,7 @@ def test_the_doctors_command_fixes_the_problem(folder, tmp_path):
     done = command('doctor', folder / 'scaled')
     assert done.returncode == 1
     fix = shlex.split(done.stdout.rpartition('Try: scene-graph ')[2])
-    command(*fix, '--detector', 'none', '--out', tmp_path)
+    app([*fix, '--detector', 'none', '--out', str(tmp_path)], standalone_mode=False)
     assert_same(SceneGraph.load(tmp_path / 'graph.json'))
 
 

@@ -9,7 +9,7 @@ from scenes import BLIND
 import scene_graph_ros as sg
 from scene_graph_ros.cli.prepare import fetch, models_of
 from scene_graph_ros.cli.train import train_to
-from scene_graph_ros.evaluation.runs import Job, results
+from scene_graph_ros.evaluation.runs import ScoringJob, results
 from scene_graph_ros.geometry import compiling
 from scene_graph_ros.research.training.images import Recipe
 
@@ -31,7 +31,7 @@ def test_without_dask_recordings_are_scored_in_turn(plain_install, tmp_path, cap
     config = sg.Config.load(None, BLIND)
     for name in 'ab':
         (tmp_path / f'{name}.mcap').write_text('not a bag')
-    jobs = [Job(name, tmp_path / f'{name}.mcap', None, config) for name in 'ab']
+    jobs = [ScoringJob(name, tmp_path / f'{name}.mcap', None, config) for name in 'ab']
     scored = [result for _, result, _ in results(jobs, tmp_path / 'out', '', workers=0)]
     assert [f'{one.name}.mcap' in one.error for one in scored] == [True, True]
     assert 'one at a time' in caplog.text
@@ -46,7 +46,8 @@ def test_prepare_knows_every_model_that_the_settings_name():
     }
     assert set(models_of(sg.Config())) == named
     assert models_of(sg.Config.load(None, {**BLIND, 'goal.embedder': 'None'})) == {
-        sg.Config().images.encoder: 'images.encoder'
+        sg.Config().images.encoder: 'images.encoder',
+        sg.Config().images.segmenter: 'images.segmenter',
     }
 
 

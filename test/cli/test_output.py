@@ -129,7 +129,7 @@ def test_a_map_outlives_another_recording_at_its_path_but_not_other_settings():
     assert 'voxel_size: 0.04' in Path('out/settings.yaml').read_text()
     refused('tidy out/graph.json --out out', 'report.html is from another job')
     trimesh.PointCloud(floor * 1.1).export('scan.ply')
-    refused('replay scan.ply', 'is of an earlier scan.ply')
+    refused('replay scan.ply', 'was made from an earlier scan.ply')
 
 
 def test_a_job_may_run_again_inside_its_recordings_folder():
@@ -175,6 +175,17 @@ def test_a_damaged_record_only_makes_files_unknown():
 def test_a_taken_name_is_refused_before_the_recording_is_read():
     run('places add study room.json --store places.db')
     refused('places add study missing --store places.db', 'already a place')
+
+
+def test_a_replays_folder_stands_for_its_graph(capsys):
+    Path('out').mkdir()
+    study().save('out/graph.json')
+    run('export out --out copy.json')
+    assert SceneGraph.load('copy.json') == SceneGraph.load('room.json')
+    run('find out cup')
+    assert 'cup 5' in capsys.readouterr().out
+    run('tidy out')
+    assert Path('out/tidy/goal.json').exists()
 
 
 def test_start_and_end_choose_a_part_of_a_recording():

@@ -6,16 +6,17 @@ import math
 import numpy as np
 import pytest
 import trimesh
-from scenes import command, holder
+from scenes import holder
 
 from scene_graph_ros import SceneGraph, imagine, search
+from scene_graph_ros.cli.main import app
 from scene_graph_ros.evaluation.objects import objects_of
 from scene_graph_ros.research.marked_rooms import figures, marked_rooms
 
 
 def replay(out, *arguments):
-    done = command('replay', *arguments, '--out', out, '--set', 'detector.quantize=false')
-    assert done.returncode == 0, done.stderr
+    line = 'replay', *arguments, '--out', out, '--set', 'detector.quantize=false'
+    app(list(map(str, line)), standalone_mode=False)  # in this process, to import torch only once
     return SceneGraph.load(out / 'graph.json')
 
 

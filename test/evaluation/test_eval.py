@@ -8,14 +8,14 @@ from dataclasses import replace
 
 import pytest
 from distributed import Client, LocalCluster
-from scenes import BOX, ROOM, VASE, clean
+from scenes import BOX, ROOM, VASE, clean, frames
 
 import scene_graph_ros as sg
 from scene_graph_ros.cli.main import main
 from scene_graph_ros.evaluation import truth
 from scene_graph_ros.evaluation.metrics import differences, tolerances
 from scene_graph_ros.evaluation.runs import Run
-from scene_graph_ros.sim.bag import write_bag
+from scene_graph_ros.sim.bag import messages, write_bag
 
 
 def evaluate(*arguments):
@@ -27,43 +27,48 @@ def evaluate(*arguments):
 @pytest.fixture(scope='module')
 def bags(tmp_path_factory):
     folder = tmp_path_factory.mktemp('bags')
-    for name in ('<b>one', 'two'):
-        write_bag(folder / name, clean())
+    write_bag(folder / '<b>one', messages(frames()[:2]))
+    write_bag(folder / 'two', clean())
     ROOM.graph().save(folder / 'two.truth.json')
     (folder / 'broken.mcap').write_bytes(b'\x89MCAP0\r\nnot a bag')
     return folder
 
 
-def test_a_folder_is_scored_in_parallel_past_a_bad_bag_and_not_twice(bags, tmp_path, capsys):
-    assert evaluate(bags, '--out', tmp_path) == 1
+def test_a_folder_is_scored_past_a_bad_bag_and_not_twice(bags, tmp_path, capsys):
+    assert evaluate(bags, '--out', tmp_path, '--workers', 1) == 1
     one, broken, two = Run.load(tmp_path).recordings
     assert 'broken.mcap' in broken.error
     assert 'object recall' not in one.figures
-    assert one.figures['view gain'] > 3
-    assert (one.figures['halves agreement'], one.figures['unusable frames']) == (1, 0)
-    assert one.figures['latency'] > 0
+    assert one.figures['unusable frames'] == 0
+    assert two.figures['view gain'] > 3
+    assert (two.figures['halves agreement'], two.figures['unusable frames']) == (1, 0)
+    assert two.figures['latency'] > 0
     wanted = {'recall of any label': 1, 'object recall': 0.25, 'false pose': 0}
     assert wanted.items() <= two.figures.items()
     assert two.figures['id stability'] > 0.9
     assert two.predicates['standing on'].recall == 1
     page = (tmp_path / 'report.html').read_text()
-    assert ('&lt;b&gt;one' in page, '<b>one' in page, page.count('<img')) == (True, False, 8)
+    assert ('&lt;b&gt;one' in page, '<b>one' in page, page.count('<img')) == (True, False, 4)
 
     capsys.readouterr()
     assert evaluate(bags, '--out', tmp_path) == 1
     assert capsys.readouterr().out.count('(done before)') == 2
 
-    worse = (
-        bags / 'two',
-        '--set',
-        'map.max_depth=2',
-        '--out',
-        tmp_path / 'worse',
-        '--against',
-        tmp_path,
-    )
-    assert evaluate(*worse) == 3
+    worse = '--set', 'map.max_depth=2', '--end', 0.2, '--out', tmp_path / 'worse'
+    assert evaluate(bags / 'two', *worse, '--against', tmp_path) == 3
     assert 'Regression: two: recall of any label is' in capsys.readouterr().out
+
+
+def test_recordings_are_scored_in_local_workers_by_default(tmp_path, monkeypatch):
+    pools = []
+    monkeypatch.setattr(
+        'distributed.LocalCluster', lambda **given: pools.append(given) or LocalCluster(**given)
+    )
+    for name in 'ab':
+        (tmp_path / f'{name}.mcap').write_text('not a bag')
+    assert evaluate(tmp_path, '--out', tmp_path / 'out') == 1
+    assert [(pool['n_workers'], pool['host']) for pool in pools] == [(2, '127.0.0.1')]
+    assert [one.name in one.error for one in Run.load(tmp_path / 'out').recordings] == [True, True]
 
 
 def test_a_cluster_outlives_a_killed_worker(bags, tmp_path):
@@ -90,7 +95,7 @@ def test_a_cluster_outlives_a_killed_worker(bags, tmp_path):
                 time.sleep(0.02)
             os.kill(pids[busy[0]], signal.SIGKILL)
     assert run.returncode == 0
-    assert Run.load(tmp_path).figures['<b>one']['halves agreement'] == 1
+    assert Run.load(tmp_path).figures['<b>one']['unusable frames'] == 0
 
 
 def test_only_a_loss_past_the_tolerance_regresses():

@@ -4,10 +4,11 @@ from contextlib import closing
 
 import cv2
 import pytest
+from recordings import assert_clean, assert_frames, decoded
 from rosbags import rosbag1, rosbag2
 from rosbags.convert import convert
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin
-from scenes import TIMES, assert_same, clean, frames, millimetres, notes, replayed
+from scenes import TIMES, clean, frames, millimetres
 
 from scene_graph_ros import InputError
 from scene_graph_ros.geometry.poses import quaternion_xyzw
@@ -61,11 +62,18 @@ KINDS = {
 }
 
 
+@pytest.fixture(scope='module')
+def bags(tmp_path_factory):
+    return {
+        kind: write(tmp_path_factory.mktemp('bags') / 'mon séjour') for kind, write in KINDS.items()
+    }
+
+
 @pytest.mark.parametrize('kind', KINDS)
-def test_one_file_of_any_bag_gives_the_same_graph(tmp_path, kind):
-    result = replayed(KINDS[kind](tmp_path / 'mon séjour'))
-    assert (result.recording.health.scans, notes(result)) == (len(TIMES), '')
-    assert_same(result.graph)
+def test_one_file_of_any_bag_gives_the_same_frames(bags, kind):
+    scans, notes = decoded(bags[kind])
+    assert_clean(scans)
+    assert notes == ''
 
 
 @pytest.mark.parametrize('plugin', list(StoragePlugin))
@@ -75,9 +83,7 @@ def test_a_split_bag_without_metadata_is_read_in_order(tmp_path, plugin):
     for part in range(12):
         write_bag(tmp_path / f'bag_{part}', timed[7 * part : 7 * part + 7], plugin)
         shutil.move(next((tmp_path / f'bag_{part}').glob('bag_*')), folder)
-    result = replayed(folder)
-    assert result.recording.health.scans == len(TIMES)
-    assert_same(result.graph)
+    assert_clean(decoded(folder)[0])
 
 
 def test_a_humble_bag_has_no_message_definitions(tmp_path):
@@ -88,18 +94,18 @@ def test_a_humble_bag_has_no_message_definitions(tmp_path):
             ALTER TABLE topics DROP COLUMN type_description_hash;
             UPDATE schema SET schema_version = 3, ros_distro = 'humble';
         """)
-    assert_same(replayed(file.parent).graph)
+    assert_clean(decoded(file.parent)[0])
 
 
 @pytest.mark.parametrize('zeros', [0, 9000], ids=['cut', 'cut and zeroed'])
 @pytest.mark.parametrize('kind', [kind for kind in KINDS if kind != 'mcap messages'])
-def test_a_cut_bag_gives_all_before_the_cut_and_says_where(tmp_path, kind, zeros):
-    file = KINDS[kind](tmp_path / 'bag')
+def test_a_cut_bag_gives_all_before_the_cut_and_says_where(bags, tmp_path, kind, zeros):
+    file = shutil.copytree(bags[kind].parent, tmp_path / 'bag') / bags[kind].name
     content = file.read_bytes()[: file.stat().st_size * 7 // 10] + bytes(zeros)
     file.write_bytes(content)
-    result = replayed(file)
-    assert 0.55 * len(TIMES) <= result.recording.health.scans <= 0.75 * len(TIMES)
-    assert 'is cut off or damaged 2.' in notes(result)
+    scans, notes = decoded(file)
+    assert 0.55 * len(TIMES) <= len(scans) <= 0.75 * len(TIMES)
+    assert 'is cut off or damaged 2.' in notes
     assert file.read_bytes() == content
 
 
@@ -115,7 +121,7 @@ def test_a_database_whose_recorder_died_is_read_with_its_journal(tmp_path):
         database.commit()
         shutil.copytree(file.parent, crashed)
     before = {path: path.read_bytes() for path in crashed.iterdir()}
-    assert replayed(crashed).recording.health.scans == len(TIMES)
+    assert_clean(decoded(crashed)[0])
     assert {path: path.read_bytes() for path in crashed.iterdir()} == before
 
 
@@ -129,10 +135,10 @@ def test_a_chunk_that_expands_past_the_limit_is_refused(monkeypatch):
 def test_a_file_that_is_no_bag_is_named(tmp_path, name):
     (tmp_path / name).write_text('this is not a recording')
     with pytest.raises(InputError, match=name):
-        replayed(tmp_path / name)
+        decoded(tmp_path / name)
 
 
-def test_a_tum_folder_needs_intrinsics_and_then_gives_the_same_graph(tmp_path):
+def test_a_tum_folder_needs_intrinsics_and_then_gives_the_same_frames(tmp_path):
     lists = {name: ['\ufeff# saved on Windows'] for name in ('rgb', 'depth', 'groundtruth')}
     for i, frame in enumerate(frames()):
         eye = [*frame.world_T_camera[:3, 3], *quaternion_xyzw(frame.world_T_camera)]
@@ -143,8 +149,8 @@ def test_a_tum_folder_needs_intrinsics_and_then_gives_the_same_graph(tmp_path):
     for name, lines in lists.items():
         (tmp_path / f'{name}.txt').write_bytes('\r\n'.join(lines).encode())
     with pytest.raises(InputError, match='--intrinsics'):
-        replayed(tmp_path)
-    assert_same(replayed(tmp_path, {'input.intrinsics': '230 230 159.5 119.5'}).graph)
+        decoded(tmp_path)
+    assert_frames(decoded(tmp_path, intrinsics='230 230 159.5 119.5')[0])
 
 
 def test_a_database_with_a_ruined_page_gives_what_comes_before_it(tmp_path):
@@ -152,4 +158,4 @@ def test_a_database_with_a_ruined_page_gives_what_comes_before_it(tmp_path):
     with file.open('r+b') as ruined:
         ruined.seek(file.stat().st_size * 7 // 10)
         ruined.write(b'\xff' * 9000)
-    assert 'is cut off or damaged 2.' in notes(replayed(file))
+    assert 'is cut off or damaged 2.' in decoded(file)[1]

@@ -3,6 +3,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from recordings import assert_clean, decoded
 from scenes import (
     CAMERA,
     RAW_DEPTH,
@@ -91,15 +92,13 @@ def test_binning_and_a_region_of_interest_are_applied():
     full = replace(full, width=1000, height=800, cx=full.cx + 200, cy=full.cy + 100)
     roi = make('sensor_msgs/msg/RegionOfInterest', 200, 100, 480, 640, True)
     info = replace(info_message(START, OPTICAL, full), binning_x=2, binning_y=2, roi=roi)
-    assert_same(replayed(swapped(CAMERA_INFO, [(CAMERA_INFO, START, info)])).graph)
+    assert_clean(decoded(swapped(CAMERA_INFO, [(CAMERA_INFO, START, info)]))[0])
 
 
 @pytest.mark.parametrize(('arrival', 'stamp'), [(0, START), (3.7, START + 3.7), (1, 0)])
 def test_camera_info_may_come_once_late_or_with_another_stamp(arrival, stamp):
     row = CAMERA_INFO, START + arrival, info_message(stamp, OPTICAL, CAMERA)
-    result = replayed(swapped(CAMERA_INFO, [row]))
-    assert result.recording.health.scans == len(TIMES)
-    assert_same(result.graph)
+    assert_clean(decoded(swapped(CAMERA_INFO, [row]))[0])
 
 
 @pytest.mark.parametrize('zeros', [True, False], ids=['all zeros', 'absent'])
@@ -107,5 +106,5 @@ def test_no_calibration_names_the_topic_and_the_option_that_then_works(zeros):
     timed = with_info(k=np.zeros(9), p=np.zeros(12)) if zeros else without(clean(), CAMERA_INFO)
     topic = CAMERA_INFO if zeros else RAW_DEPTH.replace('image_raw', 'camera_info')
     with pytest.raises(InputError, match=rf'{topic}.*input\.intrinsics'):
-        replayed(timed)
-    assert_same(replayed(timed, {'input.intrinsics': '230,230,159.5,119.5'}).graph)
+        decoded(timed)
+    assert_clean(decoded(timed, intrinsics='230,230,159.5,119.5')[0])

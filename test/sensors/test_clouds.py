@@ -85,8 +85,10 @@ def test_any_layout_decodes_to_its_values(points, colors, dtype, padding):
     assert np.array_equal(rgb, colors) if 'rgb' in dtype.names else rgb is None
 
 
-@pytest.mark.parametrize('organized', [True, False], ids=['organized', 'unorganized'])
-@pytest.mark.parametrize('kind', ['22-byte step', 'float64', 'no colour'])
+@pytest.mark.parametrize(
+    ('kind', 'organized'),
+    [('22-byte step', True), ('float64', False), ('no colour', True)],
+)
 def test_a_cameras_clouds_give_the_same_graph(kind, organized):
     assert_same(replayed(recording(LAYOUTS[kind], organized)).graph, colors=kind != 'no colour')
 
@@ -104,7 +106,7 @@ def test_an_organized_coloured_cloud_becomes_a_frame_for_the_detector():
 
 
 def test_empty_clouds_are_skipped_and_counted():
-    timed = recording(layout(), False)
+    timed = recording(layout(), False)  # so unorganized clouds without colour are mapped too
     messages = [message for topic, _, message in timed if topic == TOPIC]
     messages[0].width, messages[0].data = 0, messages[0].data[:0]
     messages[3].data = np.full_like(messages[3].data, 255)

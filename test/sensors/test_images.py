@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from recordings import assert_frames, read
+from recordings import assert_clean, assert_frames, decoded
 from rosbags.highlevel import AnyReader
 from scenes import (
     RAW_COLOR,
@@ -28,6 +28,7 @@ from scene_graph_ros.sensors.messages.images import decode_color, decode_depth
 from scene_graph_ros.sim.bag import COLOR, DEPTH, OPTICAL, header, make
 
 QUANTIZATION = 100 * 101, 1 - 100 * 101 / 10  # compressed_depth_image_transport's defaults
+FEW = 3  # frames, where each is decoded alike
 
 
 def packed(stamp, spelling, data):
@@ -82,19 +83,19 @@ RAW_DEPTHS = {
 
 
 @pytest.mark.parametrize('kind', RAW_DEPTHS)
-def test_raw_depth_gives_the_same_graph(kind):
-    rows = [(RAW_DEPTH, f.stamp, RAW_DEPTHS[kind](f)) for f in frames()]
+def test_raw_depth_gives_the_same_frames(kind):
+    rows = [(RAW_DEPTH, f.stamp, RAW_DEPTHS[kind](f)) for f in frames()[:FEW]]
     np.testing.assert_allclose(decode_depth(rows[0][2]), frames()[0].depth, atol=1e-6)
-    assert_same(replayed(swapped(DEPTH, rows)).graph)
+    assert_clean(decoded(swapped(DEPTH, rows))[0], FEW)
 
 
 @pytest.mark.parametrize('codec', ['', ' png', ' rvl'])
 @pytest.mark.parametrize('encoding', ['16UC1', '32FC1'])
-def test_compressed_depth_gives_the_same_graph(encoding, codec):
+def test_compressed_depth_gives_the_same_frames(encoding, codec):
     spelling = f'{encoding}; compressedDepth{codec}'
-    rows = [(DEPTH, f.stamp, compressed_depth(f, spelling)) for f in frames()]
+    rows = [(DEPTH, f.stamp, compressed_depth(f, spelling)) for f in frames()[:FEW]]
     np.testing.assert_allclose(decode_depth(rows[0][2]), frames()[0].depth, atol=2e-3)
-    assert_same(replayed(swapped(DEPTH, rows)).graph)
+    assert_clean(decoded(swapped(DEPTH, rows))[0], FEW, depth_error=2e-3)
 
 
 @given(arrays(np.uint16, array_shapes(min_dims=2, max_dims=2), elements=st.integers(0, 65534)))
@@ -127,7 +128,7 @@ def test_implausible_depth_stops_and_names_the_scale(encoding, dtype, scale):
 
 def test_a_given_scale_is_used():
     rows = [(RAW_DEPTH, f.stamp, image(f.stamp, '32FC1', f.depth * 1000)) for f in frames()]
-    assert_same(replayed(swapped(DEPTH, rows), {'input.depth_scale': 1000}).graph)
+    assert_clean(decoded(swapped(DEPTH, rows), depth_scale=1000)[0])
 
 
 @pytest.mark.parametrize('suffix', ['.jpg', '.png'])
@@ -179,10 +180,10 @@ def test_colour_keeps_red_and_blue_apart(kind):
 
 
 @pytest.mark.parametrize('kind', ['bgra8', 'yuv422', 'grbg', 'png'])
-def test_colour_gives_the_same_graph(kind):
+def test_colour_gives_the_same_frames(kind):
     topic = COLOR if kind == 'png' else RAW_COLOR
     rows = [(topic, f.stamp, COLORS[kind](f.stamp, f.color)) for f in frames()]
-    assert_same(replayed(swapped(COLOR, rows)).graph)
+    assert_frames(decoded(swapped(COLOR, rows))[0])
 
 
 def test_grey_images_give_the_same_objects():
@@ -245,4 +246,4 @@ def test_a_bag_of_the_zstd_transport_alone_gives_the_same_frames():
             data = np.frombuffer(head + gzip.compress(pixels.tobytes(), 1), np.uint8)
             message = make(COMPRESSED, header(frame.stamp, OPTICAL), 'zstd', data)
             rows.append((f'{topic}/zstd', frame.stamp, message))
-    assert_frames(read(rows)[0])
+    assert_frames(decoded(rows)[0])

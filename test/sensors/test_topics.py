@@ -1,5 +1,6 @@
 import pytest
-from scenes import assert_same, clean, replayed
+from recordings import assert_clean, decoded
+from scenes import clean
 
 from scene_graph_ros import Config, InputError
 from scene_graph_ros.sensors.messages.common import CLOUD, COMPRESSED, IMAGE
@@ -99,8 +100,8 @@ def test_two_cameras_are_listed_with_the_option_that_picks_one():
     rear = [(t.replace('/camera', '/rear'), *rest) for t, *rest in clean()[:12] if 'camera' in t]
     timed = sorted(clean() + rear, key=lambda row: row[1])
     with pytest.raises(InputError, match=r'--camera.*/camera/aligned.* or /rear/aligned'):
-        replayed(timed)
-    assert_same(replayed(timed, {'input.camera': '/camera/'}).graph)
+        decoded(timed)
+    assert_clean(decoded(timed, camera='/camera/')[0])
 
 
 def test_a_misspelt_topic_offers_the_nearest():

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from recordings import assert_clean, assert_frames, decoded, read
 from scenes import (
     BOX,
     ROOM,
@@ -57,9 +58,9 @@ def test_colour_that_is_slower_than_the_depth_gives_the_same_graph():
     ids=['100 ms behind', '2 Hz'],
 )
 def test_tf_is_awaited_and_interpolated_at_the_images_stamp(times, delay):
-    result = replayed(swapped('/tf', tf(times, delay=delay)))
-    np.testing.assert_allclose(result.path, [pose_at(t)[:3, 3] for t in TIMES], atol=0.006)
-    assert_same(result.graph)
+    scans, _ = decoded(swapped('/tf', tf(times, delay=delay)))
+    poses = [scan.world_T_camera for scan in scans]
+    np.testing.assert_allclose(poses, [pose_at(time) for time in TIMES], atol=0.006)
 
 
 def test_frames_after_the_last_tf_are_dropped_not_given_the_latest():
@@ -128,9 +129,9 @@ def test_images_stamped_with_a_body_frame_are_corrected():
     for _, time, message in timed:
         if hasattr(message, 'header'):
             message.header = header(time, 'base_link')
-    result = replayed(timed)
-    assert 'body axes' in notes(result)
-    assert_same(result.graph)
+    scans, said = read(timed)
+    assert 'body axes' in said
+    assert_clean(scans)
 
 
 @pytest.mark.parametrize('gradual', [True, False], ids=['drift', 'relocalized'])
@@ -173,7 +174,7 @@ def test_tf_on_another_clock_names_the_offset_that_then_works():
     timed = swapped('/tf', tf(clock=-3600))
     with pytest.raises(InputError, match=r'input\.tf_offset to -3600\.00'):
         replayed(timed)
-    assert_same(replayed(timed, {'input.tf_offset': -3600}).graph)
+    assert_frames(decoded(timed, tf_offset=-3600)[0])
 
 
 def test_a_misspelt_world_frame_offers_the_nearest():
