@@ -1,11 +1,9 @@
 """The editor in Chromium, from a key press to its goal; and the headset's stream."""
 
-import math
 import shutil
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +18,10 @@ from scene_graph_ros.evaluation.processes import command
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.mapping.corrections.saved import MAP_FILE, SavedMap
 from scene_graph_ros.rendering.ldi.building import build_ldi
+from scene_graph_ros.research.benchmarks.tiling import tiled
 from scene_graph_ros.sensors.frame import Frame
 
-EDITS, OBJECTS = 8, 2000
+EDITS = 8
 IDLE = 0.035  # of a core
 # Milliseconds until the goal is listed, and until the GPU has drawn it; null if it is refused.
 EDIT = """async text => {
@@ -66,11 +65,11 @@ def page(saved: Path, recording: Path | None, config: Config, folder: Path) -> I
     room.save(folder / 'graph.json')
     if scan := SavedMap.file_for(saved):
         shutil.copy(scan, folder / MAP_FILE)
-    (tiled := _tiled(room)).save(folder / 'tiled.json')
+    (building := tiled(room)).save(folder / 'tiled.json')
     with sync_playwright() as playwright:
         flags = ['--enable-unsafe-swiftshader', '--disable-quic']
         browser = playwright.chromium.launch(executable_path=program, args=flags)
-        for name, graph in (('graph.json', room), ('tiled.json', tiled)):
+        for name, graph in (('graph.json', room), ('tiled.json', building)):
             options = ['--port', 0, *['--recording', recording] * bool(recording)]
             line = command(['editor', folder / name, *options], config, folder)
             with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
@@ -113,23 +112,6 @@ def _timed(tab: Any, server: psutil.Process, room: SceneGraph) -> Iterator[str]:
     )
     script, frame = np.median(tab.evaluate(TURN), axis=0)
     yield f'  turning: {script:.1f} ms of script in a frame of {frame:.0f}'
-
-
-def _tiled(room: SceneGraph) -> SceneGraph:
-    boxed = room.among(node.id for node in room.nodes if node.box)
-    span = np.ptp([node.solid.corners() for node in boxed.nodes], axis=(0, 1)) + 0.5
-    stride, nodes, edges = max(node.id for node in room.nodes) + 1, [], []
-    copies = math.ceil(OBJECTS / len(objects_of(room)))
-    for k in range(copies):
-        offset = span * (*divmod(k, math.isqrt(copies)), 0)
-        for node in boxed.nodes:
-            moved = node.at(node.solid.moved(offset))
-            nodes.append(replace(moved, id=node.id + k * stride, extra={}, room=None))
-        edges += [
-            e._replace(subject=e.subject + k * stride, object=e.object + k * stride)
-            for e in boxed.edges
-        ]
-    return replace(room, nodes=nodes, edges=edges, rooms=(), doorways=(), storeys=())
 
 
 def stream(frames: Sequence[Frame], config: Config) -> Iterator[str]:
