@@ -102,6 +102,8 @@
       inpaint: 'learned'
       # A transformers depth model or a folder, for colour alone; ours when empty
       depth_model: ''
+      # SAM 2 model or folder that outlines what is removed; none for colour edges
+      segmenter: 'facebook/sam2.1-hiera-tiny'
       # DINOv2-small, or a folder with it
       encoder: 'facebook/dinov2-small'
       # Folder that scene-graph train wrote; ours when empty
@@ -129,10 +131,10 @@
       # Seconds without an LDI or a pose before the wearer is warned
       stale_after: 0.4
     goal:
-      # Let Graph-to-3D propose places and shapes; if not, new things are boxes
-      network: true
-      # What a new object looks like: generated or catalogue
-      shapes: 'generated'
+      # Let Graph-to-3D propose sizes and places. It takes seconds to load, and helps only in rooms like those that it was trained on
+      network: false
+      # What a new object looks like: a catalogue model, or generated
+      shapes: 'catalogue'
       # Folder that scene-graph train wrote; ours when empty
       weights: ''
       # YAML file of the household's rules for tidying

@@ -62,7 +62,7 @@ class Tools:
         """Find things by name, look, place or purpose, best first.
 
         For example "the red mug", "chairs in the kitchen", "what is on the desk" or "somewhere to
-        sit". Scores are from 0.2 to 1.
+        sit". Scores are from 0 to 1.
         """
         scene = Resolver(self._graph())
         reading, hits = self._source.search(text)

@@ -6,13 +6,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scene_graph_ros.cli.options import Settings
+from scene_graph_ros.cli.options import GraphPath, Settings, Top
 from scene_graph_ros.errors import InputError
 
 
 def approach(
     options: Settings,
-    graph: Annotated[Path, Argument(help="A graph file, or a replay's folder.")],
+    graph: GraphPath,
     target: Annotated[
         list[str] | None, Argument(help='An id, or words such as the cup on the desk.')
     ] = None,
@@ -22,10 +22,10 @@ def approach(
     grid: Annotated[
         Path | None, Option('--map', help="A Nav2 map.yaml; by default the graph's own.")
     ] = None,
-    top: Annotated[int, Option(min=1, help='The most poses to list.')] = 5,
+    top: Top = 5,
     as_json: Annotated[bool, Option('--json', help='Print JSON, with the path.')] = False,
 ) -> None:
-    """List where a base can stand to reach or see a thing, and the route there."""
+    """List where a base can stand to reach or see an object, and the route there."""
     from scene_graph_ros.config import numbers
     from scene_graph_ros.planning.approach import Navigator
     from scene_graph_ros.planning.approach.requests import answer

@@ -11,43 +11,43 @@ from scene_graph_ros.errors import InputError
 if TYPE_CHECKING:
     from scene_graph_ros.mapping.corrections.saved import SavedMap
 
-app = Typer(help='Put a saved map right, for good.', no_args_is_help=True, rich_markup_mode=None)
+app = Typer(help='Correct a saved map permanently.', no_args_is_help=True, rich_markup_mode=None)
 
 Map = Annotated[Path, Argument(metavar='MAP', help="A replay's folder, or a saved map.")]
-Thing = Annotated[str, Argument(help='An id, or words such as "the big table".')]
-Things = Annotated[list[str], Argument(help='Ids, or words such as "the big table".')]
-Teach = Annotated[bool, Option(help='Give the name to things that look like it, too.')]
-Number = Annotated[int, Argument(min=0, help='As `list` gives it; by default the last.')]
+NodeName = Annotated[str, Argument(help='An id, or words such as "the big table".')]
+NodeNames = Annotated[list[str], Argument(help='Ids, or words such as "the big table".')]
+Teach = Annotated[bool, Option(help='Also give the name to objects that look the same.')]
+Number = Annotated[int, Argument(min=0, help='Its number in `correct list`; by default the last.')]
 
 
 @app.command()
 def rename(
     path: Map,
-    thing: Thing,
+    thing: NodeName,
     label: Annotated[str, Argument(help='Its new name.')],
     teach: Teach = True,
     overwrite: Overwrite = False,
 ) -> None:
-    """Give a thing its right name."""
+    """Rename a node."""
     _correct(path, overwrite, 'rename', [thing], label=label, teach=teach)
 
 
 @app.command()
 def merge(
     path: Map,
-    things: Things,
-    label: Annotated[str, Option(help="The whole's name; by default the first piece's.")] = '',
+    things: NodeNames,
+    label: Annotated[str, Option(help="The merged node's name; by default the first's.")] = '',
     teach: Teach = True,
     overwrite: Overwrite = False,
 ) -> None:
-    """Make one node of the pieces of one thing."""
+    """Merge several nodes into one."""
     _correct(path, overwrite, 'merge', things, label=label, teach=teach)
 
 
 @app.command()
 def split(
     path: Map,
-    thing: Thing,
+    thing: NodeName,
     label: Annotated[str, Option(help='The name of the part that is cut off.')] = '',
     beyond: Annotated[
         str, Option(metavar='z>0.74', help='Cut off what lies past this x, y or z; also with <.')
@@ -58,39 +58,39 @@ def split(
     teach: Teach = True,
     overwrite: Overwrite = False,
 ) -> None:
-    """Make two nodes of one: by default at a gap, or where shape and colour change most."""
+    """Split a node in two: by default at a gap, or where shape and colour change most."""
     _correct(path, overwrite, 'split', [thing], label=label, teach=teach, **_cut(beyond, box))
 
 
 @app.command()
-def delete(path: Map, things: Things, overwrite: Overwrite = False) -> None:
-    """Leave nodes out of the graph."""
+def delete(path: Map, things: NodeNames, overwrite: Overwrite = False) -> None:
+    """Remove nodes from the graph."""
     _correct(path, overwrite, 'delete', things)
 
 
 @app.command()
 def support(
     path: Map,
-    thing: Thing,
-    holder: Thing,
+    thing: NodeName,
+    holder: NodeName,
     predicate: Annotated[
-        str, Option(help='Such as "hanging on"; by default as its class rests or hangs.')
+        str, Option(help='Such as "hanging on"; by default chosen by its class.')
     ] = '',
     overwrite: Overwrite = False,
 ) -> None:
-    """Say what holds a thing up."""
+    """Set what an object stands on or hangs from."""
     _correct(path, overwrite, 'support', [thing, holder], predicate=predicate)
 
 
 @app.command()
 def undo(path: Map, number: Number = 0, overwrite: Overwrite = False) -> None:
-    """Take a correction back."""
+    """Undo a correction."""
     _correct(path, overwrite, 'undo', [], number=number)
 
 
 @app.command()
 def redo(path: Map, number: Number = 0, overwrite: Overwrite = False) -> None:
-    """Bring back a correction that was undone."""
+    """Redo a correction that was undone."""
     _correct(path, overwrite, 'redo', [], number=number)
 
 

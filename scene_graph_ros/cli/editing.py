@@ -16,10 +16,10 @@ from scene_graph_ros.editor.keyframes import Keyframes
 from scene_graph_ros.editor.passthrough import Passthrough
 from scene_graph_ros.editor.server import Server
 from scene_graph_ros.editor.session import Session
-from scene_graph_ros.editor.sources import SavedSource, graph_file
+from scene_graph_ros.editor.sources import SavedSource
 from scene_graph_ros.errors import InputError, log
 from scene_graph_ros.files import make_folder, reading
-from scene_graph_ros.graph.formats import read_graph
+from scene_graph_ros.graph.formats import graph_file, read_graph
 from scene_graph_ros.planning.history_file import HistoryFile
 from scene_graph_ros.rendering.goal_image.warmup import warm_up
 from scene_graph_ros.report.goal import GOAL_FILES, write_goal
@@ -64,7 +64,7 @@ def serve_live(server: Server, config: Config, ros_args: Sequence[str]) -> None:
 def _serve(
     server: Server, editor: Editor, keyframes: Keyframes, recording: Path | None, config: Config
 ) -> None:
-    """Until SIGINT or SIGTERM."""
+    """Serve the editor until SIGINT or SIGTERM."""
 
     def prepare() -> None:
         with suppress(InputError):  # the first edit will say what is wrong
@@ -89,7 +89,7 @@ def _serve(
 
 
 def _leave() -> None:
-    """All is saved by now, and loading and drawing cannot be interrupted."""
+    """Exit at once. Everything is saved, and the loading and drawing threads cannot be stopped."""
     sys.stdout.flush()
     os._exit(0)
 

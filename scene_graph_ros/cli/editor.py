@@ -6,7 +6,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Context, Option
 
-from scene_graph_ros.cli.options import Overwrite, Reading, Seed, Settings, with_options
+from scene_graph_ros.cli.options import (
+    GraphOrLive,
+    GraphPath,
+    Overwrite,
+    RecordingOptions,
+    Seed,
+    Settings,
+    with_options,
+)
 from scene_graph_ros.errors import InputError
 
 app = typer.Typer()
@@ -15,16 +23,15 @@ app = typer.Typer()
 @app.command()
 @with_options
 def editor(
-    options: Reading,
+    options: RecordingOptions,
     context: Context,
-    graph: Annotated[
-        Path | None,
-        Argument(help="A replay's folder or a graph file; the live nodes if left out."),
-    ] = None,
+    graph: GraphOrLive = None,
     recording: Annotated[
-        Path | None, Option(help='For goal images; by default the one that was replayed.')
+        Path | None, Option(help='The recording for goal images; by default the replayed one.')
     ] = None,
-    host: Annotated[str, Option(help='Any address but loopback needs a token.')] = '127.0.0.1',
+    host: Annotated[
+        str, Option(help='Address to listen on. Any but loopback needs a token.')
+    ] = '127.0.0.1',
     port: Annotated[
         int | None, Option(min=0, max=65535, help='By default the first free one from 8470.')
     ] = None,
@@ -37,7 +44,7 @@ def editor(
     from scene_graph_ros.editor.server import Address, Server
 
     if recording and not graph:
-        raise InputError('--recording goes with a saved map; live, the camera is used')
+        raise InputError('--recording is for a saved map; a live map uses the camera')
     config, server = options.load('goal'), Server(Address(host, port, certificate))
     if graph:
         serve_saved(server, graph, recording, config)
@@ -49,7 +56,7 @@ def editor(
 @with_options
 def edit(
     options: Settings,
-    graph: Annotated[Path, Argument(help="A replay's folder or a graph file.")],
+    graph: GraphPath,
     text: Annotated[
         list[str] | None, Argument(help='An edit to add; or undo, redo or cancel.')
     ] = None,

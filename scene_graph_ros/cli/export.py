@@ -7,14 +7,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scene_graph_ros.cli.options import Overwrite
+from scene_graph_ros.cli.options import GRAPH, Overwrite
 from scene_graph_ros.errors import InputError
 
 FORMATS = 'json, text, graphml, dot, glb, gltf, 3dssg or spark-dsg'
 
 
 def export(
-    graph: Annotated[Path, Argument(help="A graph file: ours, 3DSSG's or Spark-DSG's.")],
+    graph: Annotated[Path, Argument(help=f'{GRAPH} 3DSSG and Spark-DSG files work too.')],
     out: Annotated[
         Path | None, Option(help='The file to write. Without one, text is printed.')
     ] = None,
@@ -25,16 +25,15 @@ def export(
     ] = None,
     scan: Annotated[str, Option(help='Which scan of a 3DSSG file.')] = '',
     boxes: Annotated[Path | None, Option(help="That scan's semseg.v2.json.")] = None,
-    tokens: Annotated[
-        int | None, Option(help='The most that text may take; by default 1500.')
-    ] = None,
-    question: Annotated[str, Option(help='Put in the text only what bears on this.')] = '',
+    tokens: Annotated[int | None, Option(help='Token budget of the text; by default 1500.')] = None,
+    question: Annotated[str, Option(help='Describe only what is relevant to this question.')] = '',
 ) -> None:
     """Convert a graph to another format, or to a short text for a language model."""
     from scene_graph_ros.cli.output import Job, Output
     from scene_graph_ros.files import atomic_write
     from scene_graph_ros.graph import formats, relations
 
+    graph = formats.graph_file(graph)
     as_text = name.lower() in ('text', 'txt') or bool(
         not name and out and out.suffix.lower() == '.txt'
     )

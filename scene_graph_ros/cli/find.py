@@ -5,29 +5,30 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from scene_graph_ros.cli.options import Settings
+from scene_graph_ros.cli.options import GraphPath, Settings, Top
 from scene_graph_ros.errors import InputError
 
 
 def find(
     options: Settings,
-    graph: Annotated[Path, Argument(help='A graph file.')],
+    graph: GraphPath,
     text: Annotated[
-        list[str] | None, Argument(help='A name, a look or a purpose: something to drink from.')
+        list[str] | None, Argument(help='A name, a description or a purpose: somewhere to sit.')
     ] = None,
     picture: Annotated[
-        Path | None, Option(help='An image of such a thing, in place of the text.')
+        Path | None, Option(help='Search for what this image shows, instead of for text.')
     ] = None,
-    top: Annotated[int, Option(min=1, help='The most matches to list.')] = 5,
+    top: Top = 5,
 ) -> None:
-    """List what in a graph fits some words or a picture. Exits with 1 if nothing does."""
+    """Search a graph with words or a picture. Exits with 1 if nothing matches."""
+    from scene_graph_ros.graph.formats import graph_file
     from scene_graph_ros.graph.model import SceneGraph
     from scene_graph_ros.language.questions import question_of
     from scene_graph_ros.language.search import index_of
 
     if bool(text) == bool(picture):
         raise InputError('give either some words or --picture')
-    index = index_of(SceneGraph.load(graph), options.load())
+    index = index_of(SceneGraph.load(graph_file(graph)), options.load())
     if picture:
         from scene_graph_ros.sensors.recordings.photos import read_color
 

@@ -25,7 +25,7 @@ from scene_graph_ros.cli.options import (
     Mapping,
     Out,
     Overwrite,
-    Reading,
+    RecordingOptions,
     Training,
     needing_ros,
     with_options,
@@ -50,9 +50,7 @@ def replay(
     overwrite: Overwrite = False,
     corrections: Annotated[
         Path | None,
-        Option(
-            metavar='MAP', help='Also take the corrections of this saved map of the same place.'
-        ),
+        Option(metavar='MAP', help='Also apply the corrections of this saved map of the place.'),
     ] = None,
 ) -> None:
     """Map a recording to graph.json, map.npz, cloud.ply, settings.yaml and report.html."""
@@ -68,9 +66,9 @@ def demo(
     options: Detecting,
     out: Out = Path('out/demo'),
     overwrite: Overwrite = False,
-    seed: Annotated[int, Option(min=0, help='Picks the room, the walk and the noise.')] = 0,
+    seed: Annotated[int, Option(min=0, help='Random seed of the room and the walk.')] = 0,
 ) -> None:
-    """Simulate a room, record a bag of it, map that, tidy it, and find it again."""
+    """Try it on a simulated room: record a bag, map it, tidy it, and localize in it."""
     from scene_graph_ros.cli.demo import demo_to
 
     config = options.load()
@@ -96,7 +94,7 @@ def run(
 @app.command()
 @with_options
 def ldi(
-    options: Reading,
+    options: RecordingOptions,
     source: Annotated[
         Path, Argument(metavar='INPUT', help='A colour image, a recording or a saved LDI.')
     ],
@@ -104,13 +102,15 @@ def ldi(
     out: Out = Path('out/ldi'),
     overwrite: Overwrite = False,
     frame: Annotated[
-        int | None, Option(min=0, help='Of a recording; by default the middle one.')
+        int | None, Option(min=0, help='Frame number in the recording; by default the middle one.')
     ] = None,
-    layers: Annotated[str | None, Option(help='one, two or objects; by default objects.')] = None,
+    layers: Annotated[str | None, Option(help='Layers: one, two or objects (the default).')] = None,
     graph: Annotated[
         Path | None, Option(help="The recording's graph.json, for ids and names.")
     ] = None,
-    hide: Annotated[list[str] | None, Option(help='An id, a label, plain words, or all.')] = None,
+    hide: Annotated[
+        list[str] | None, Option(help='What to remove: an id, a label, a phrase, or all.')
+    ] = None,
 ) -> None:
     """Build a layered depth image, with pictures, a video and a glTF of it."""
     from scene_graph_ros.cli.ldi import ldi_to
@@ -144,13 +144,15 @@ def train(
     out: Out = Path('out/weights'),
     overwrite: Overwrite = False,
     steps: Annotated[
-        int | None, Option(min=1, help='By default, as many as the shipped weights had.')
+        int | None, Option(min=1, help='Training steps; by default as for the shipped weights.')
     ] = None,
     fresh: Annotated[
-        bool, Option('--fresh', help='Learn --data beside simulated rooms, rather than fine-tune.')
+        bool, Option('--fresh', help='Train from scratch on --data and simulated rooms.')
     ] = False,
-    paper: Annotated[bool, Option('--paper', help="At the thesis's size, for a GPU.")] = False,
-    seed: Annotated[int, Option(min=0, help='Of the first weights and the batches.')] = 0,
+    paper: Annotated[
+        bool, Option('--paper', help='Use the published network size; needs a GPU.')
+    ] = False,
+    seed: Annotated[int, Option(min=0, help='Random seed of the weights and the batches.')] = 0,
 ) -> None:
     """Train a model. Run it again to carry on after an interruption."""
     from scene_graph_ros.cli.train import job_of, train_to
@@ -176,12 +178,12 @@ def prepare(
 @app.command()
 @with_options
 def doctor(
-    options: Reading,
+    options: RecordingOptions,
     context: Context,
     recording: Annotated[
-        Path | None, Argument(metavar='[INPUT]', help='The live topics if left out.')
+        Path | None, Argument(metavar='[INPUT]', help='A recording; without one, the live topics.')
     ] = None,
-    seconds: Annotated[float, Option(min=1, max=30, help='How long to listen.')] = 4,
+    seconds: Annotated[float, Option(min=1, max=30, help='How long to listen to live topics.')] = 4,
 ) -> None:
     """Say what a recording or the live topics offer, what is wrong, and how to fix it."""
     from scene_graph_ros.cli.doctor import show
@@ -204,8 +206,8 @@ app.command()(with_options(mcp))
 app.add_typer(measuring_commands.app)
 
 
-def _skip_the_last_sweep() -> None:
-    if 'triton' not in sys.modules:  # which lists what was not swept as leaks
+def _skip_final_collection() -> None:
+    if 'triton' not in sys.modules:  # Triton would report the uncollected objects as leaks
         gc.freeze()
 
 
@@ -215,9 +217,9 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label or a path need not fit the terminal
         sys.stdout.reconfigure(errors='backslashreplace')
     logging.basicConfig(format='note: %(message)s')
-    # Torch makes a million objects that stay. Sweeping them as it loads and ends takes seconds.
+    # Torch creates a million long-lived objects. Garbage collection over them takes seconds.
     gc.set_threshold(50_000)
-    atexit.register(_skip_the_last_sweep)
+    atexit.register(_skip_final_collection)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleaned up
     try:
         app(arguments[:ours], 'scene-graph', obj=arguments[ours:])

@@ -1,21 +1,15 @@
 """The `mcp` command."""
 
-from pathlib import Path
-from typing import Annotated
+from typer import Context
 
-from typer import Argument, Context
-
-from scene_graph_ros.cli.options import Settings, needing_ros
+from scene_graph_ros.cli.options import GraphOrLive, Settings, needing_ros
 from scene_graph_ros.extras import require
 
 
 def mcp(
     options: Settings,
     context: Context,
-    graph: Annotated[
-        Path | None,
-        Argument(help="A replay's folder or a graph file; the live mapper if left out."),
-    ] = None,
+    graph: GraphOrLive = None,
 ) -> None:
     """Offer a saved or live map to a language model, as an MCP server on stdio."""
     require('mcp', 'scene-graph mcp')

@@ -28,12 +28,15 @@ def evaluate(
         Path | None, Option(help="An earlier run's folder, or YAML settings, to compare with.")
     ] = None,
     tolerance: Annotated[
-        list[str] | None, Option(metavar='[METRIC=]LOSS', help='Allowed; by default 0.05.')
+        list[str] | None,
+        Option(metavar='[METRIC=]LOSS', help='Loss allowed by --against; by default 0.05.'),
     ] = None,
     scheduler: Annotated[str, Option(help='A Dask scheduler, such as tcp://host:8786.')] = '',
-    workers: Annotated[int, Option(min=0, help='Local processes; 0 is one to two cores.')] = 0,
+    workers: Annotated[
+        int, Option(min=0, help='Local processes; 0 picks one for every two cores.')
+    ] = 0,
     table: Annotated[
-        list[str] | None, Option(help='Instead, one of our tables, such as 4.1 or naming.')
+        list[str] | None, Option(help='Compute a table of the benchmarks, such as rooms.')
     ] = None,
 ) -> None:
     """Score recordings, to results.json and report.html. Exits 3 on a regression."""
@@ -59,9 +62,9 @@ def bench(
     recording: Annotated[
         Path | None, Option('--input', help='A recording, in place of a simulated one.')
     ] = None,
-    minutes: Annotated[float, Option(min=0.5, help='How long the part soak runs.')] = 30,
+    minutes: Annotated[float, Option(min=0.5, help='Duration of the soak part.')] = 30,
 ) -> None:
-    """Time each feature through Python, the command line and ROS, and beside its peers."""
+    """Time each feature through Python, the command line and ROS, beside baselines."""
     from scene_graph_ros.cli.bench import measure
 
     for line in measure(parts or [], recording, minutes, options.load()):

@@ -18,12 +18,21 @@ if TYPE_CHECKING:
     from scene_graph_ros.config import Config
 
 RECORDING = 'A bag, a capture folder, or a cloud or mesh file.'
-Depth = Annotated[Path | None, Argument(help="That colour image's depth: a 16-bit PNG in mm.")]
-Seed = Annotated[int, Option(min=0, help='Picks one of the valid goals.')]
+GRAPH = "A graph file, or a replay's output folder."
+GraphPath = Annotated[Path, Argument(help=GRAPH)]
+GraphOrLive = Annotated[Path | None, Argument(help=f'{GRAPH} Without it, the live map is used.')]
+SceneInput = Annotated[
+    Path, Argument(metavar='INPUT', help='A graph file, a recording or a colour image.')
+]
+Depth = Annotated[
+    Path | None, Argument(help='If INPUT is a colour image, its depth: a 16-bit PNG in mm.')
+]
+Top = Annotated[int, Option(min=1, help='How many results to list, at most.')]
+Seed = Annotated[int, Option(min=0, help='Random seed. Another seed gives another valid goal.')]
 Out = Annotated[Path, Option(help='Folder for the results.')]
 Overwrite = Annotated[
     bool,
-    Option('--overwrite', help="Also replace files that are changed, or are not this job's own."),
+    Option('--overwrite', help='Also replace files that were edited or are from another job.'),
 ]
 # The options that are short for one setting.
 SHORTHANDS = {
@@ -43,11 +52,12 @@ class Settings:
 
     config: Annotated[Path | None, Option(help='YAML settings; see config/mapper.yaml.')] = None
     changes: Annotated[
-        list[str] | None, Option('--set', metavar='NAME=VALUE', help='Change one setting.')
+        list[str] | None,
+        Option('--set', metavar='NAME=VALUE', help='Change a setting; may be repeated.'),
     ] = None
 
     def load(self, node: str = 'mapper') -> 'Config':
-        """The file as one of our nodes reads it, then the shorthands, then each `--set`."""
+        """Apply `--config` as `node` would read it, then the shorthands, then each `--set`."""
         from scene_graph_ros.config import Config
 
         given = {setting: getattr(self, option, None) for option, setting in SHORTHANDS.items()}
@@ -72,20 +82,18 @@ class Settings:
 
 @dataclass(frozen=True)
 class Sensor(Settings):
-    camera: Annotated[str | None, Option(help='Part of the topic names of the sensor to use.')] = (
-        None
-    )
+    camera: Annotated[str | None, Option(help='Pick a sensor by part of its topic names.')] = None
     intrinsics: Annotated[
-        str | None, Option(metavar='FX,FY,CX,CY', help='In place of CameraInfo.')
+        str | None, Option(metavar='FX,FY,CX,CY', help='In pixels; overrides CameraInfo.')
     ] = None
 
 
 @dataclass(frozen=True)
-class Reading(Sensor):
+class RecordingOptions(Sensor):
     """For a command that reads recordings."""
 
     start: Annotated[
-        float | None, Option(metavar='SECONDS', help='Pass over this much of a recording.')
+        float | None, Option(metavar='SECONDS', help='Skip this much of the recording.')
     ] = None
     end: Annotated[
         float | None, Option(metavar='SECONDS', help="Stop this long after a recording's start.")
@@ -95,20 +103,20 @@ class Reading(Sensor):
 @dataclass(frozen=True)
 class Detecting(Settings):
     detector: Annotated[
-        str | None, Option(help='A transformers detection model, a folder, or none.')
+        str | None, Option(help='A SigLIP 2 or detection model, its folder, or none.')
     ] = None
 
 
 @dataclass(frozen=True)
 class Storing(Settings):
     store: Annotated[
-        Path | None, Option(help="The file of places; by default the retrieval node's.")
+        Path | None, Option(help="The database of places; by default the retrieval node's.")
     ] = None
 
 
 @dataclass(frozen=True)
-class Training(Reading):
-    device: Annotated[str | None, Option(help='auto, cpu, cuda or cuda:N.')] = None
+class Training(RecordingOptions):
+    device: Annotated[str | None, Option(help='Where to train: auto, cpu, cuda or cuda:N.')] = None
 
 
 @dataclass(frozen=True)
@@ -117,7 +125,7 @@ class Live(Detecting, Sensor):
 
 
 @dataclass(frozen=True)
-class Mapping(Detecting, Reading):
+class Mapping(Detecting, RecordingOptions):
     """For a command that maps recordings."""
 
 

@@ -19,10 +19,11 @@ from scene_graph_ros.written import BLOCK, RECORD, Written, digest, read_record,
 
 @dataclass(frozen=True)
 class Job:
-    """A command and what it is run on. With other options or settings it is still the same job.
+    """A command and its main input. Other options and settings do not make it another job.
 
-    `names` are the files that it may write, and `inputs` what it reads besides its `source`. A
-    `recorded` source is a recording or a picture, and another one at its path makes another job.
+    `names` are the files that it may write, and `inputs` are what it reads besides its `source`. If
+    `recorded` is set, the source is a recording or a picture, and replacing it with another one at
+    the same path does make another job.
     """
 
     command: str
@@ -34,7 +35,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Output:
-    """A command's `--out` and `--overwrite`, and the files that its settings come from or name."""
+    """A command's `--out` and `--overwrite`. `settings` lists files that must not be replaced."""
 
     folder: Path
     overwrite: bool = False
@@ -71,7 +72,7 @@ class Output:
 
     @contextmanager
     def in_place(self, job: Job) -> Iterator[None]:
-        """As `draft`, for a job that writes each of its files whole by itself."""
+        """Like `draft`, for a job that writes its own files atomically."""
         self.check(job)
         identity = self._identity(job)
         yield
@@ -97,7 +98,7 @@ class Output:
                 if not jobs:
                     why = 'has been changed' if name in known else 'is already there'
                 elif jobs[-1][:2] == identity[:2]:
-                    why = f'is of an earlier {job.source}'
+                    why = f'was made from an earlier {job.source}'
                 else:
                     command, source, _ = jobs[-1]
                     source = source and os.path.normpath(self.folder.resolve() / source)
@@ -112,7 +113,7 @@ class Output:
         return job.command, relative, self._sample(source) if job.recorded else ''
 
     def _sample(self, source: Path) -> str:
-        """A digest of a recording's largest file, which a repair of its notes leaves the same."""
+        """A digest of a recording's largest file, which editing its metadata does not change."""
         with suppress(OSError, ValueError):  # its reader will say what is wrong with it
             files = [source] if source.is_file() else [*source.glob('*'), *source.glob('*/*')]
             folders = {file.parent for file in files}
@@ -129,7 +130,7 @@ class Output:
         return ''
 
     def _writers(self, name: str) -> list[Written]:
-        """The entries that describe this file as it is now."""
+        """The record's entries for this file whose digest still matches it."""
         path, entries = (
             self.folder / name,
             [one for one in read_record(self.folder) if one.name == name],
@@ -138,7 +139,7 @@ class Output:
         return [entry for entry in entries if entry.sha256 == now]
 
     def _record(self, identity: tuple[str, str, str], folder: Path, names: Sequence[str]) -> None:
-        """The old files stay listed beside the new, in case we are killed before they are moved."""
+        """Record the new files. The old ones stay listed, in case we are killed before the move."""
         kept = [entry for entry in read_record(self.folder) if entry.name not in names]
         kept += [entry for name in names for entry in self._writers(name)]
         kept += [Written(name=name, sha256=digest(folder / name), job=identity) for name in names]

@@ -20,7 +20,7 @@ CONSOLE = Console(stderr=True)
 
 
 def replay_to(path: Path, out: Output, config: Config, corrections: Path | None = None) -> None:
-    """The corrections of the map that is replaced carry over, and so do those of `corrections`."""
+    """Map a recording into `out`, keeping the corrections of the old map and of `corrections`."""
     given = corrections and SavedMap.required_file(corrections)
     if given:
         records.read(given, '')  # so that a bad one is refused before the work

@@ -8,18 +8,21 @@ from typer import Argument, Option
 
 from scene_graph_ros.cli.options import (
     Depth,
+    GraphPath,
     Localizing,
     Mapping,
     Out,
     Overwrite,
+    SceneInput,
     Seed,
     Settings,
     Storing,
+    Top,
     with_options,
 )
 
 app = typer.Typer()
-places = typer.Typer(help='Keep the rooms that localize looks among.', no_args_is_help=True)
+places = typer.Typer(help='Manage the stored places that localize searches.', no_args_is_help=True)
 app.add_typer(places, name='places')
 Name = Annotated[str, Argument(help='What the place is called.')]
 
@@ -28,21 +31,20 @@ Name = Annotated[str, Argument(help='What the place is called.')]
 @with_options
 def imagine(
     options: Mapping,
-    source: Annotated[
-        Path, Argument(metavar='INPUT', help='A graph file, a recording or a colour image.')
-    ],
+    source: SceneInput,
     depth: Depth = None,
-    edit: Annotated[list[str] | None, Option(help='Such as "backpack on round table".')] = None,
+    edit: Annotated[list[str] | None, Option(help='An edit, such as "cup on table".')] = None,
     edits: Annotated[Path | None, Option(help='A YAML list of edits.')] = None,
     graph: Annotated[
         Path | None, Option(help="The recording's graph.json; by default it is mapped now.")
     ] = None,
     frame: Annotated[
-        int | None, Option(min=0, help='Of a recording; by default the one that shows most.')
+        int | None,
+        Option(min=0, help='The frame to draw on; by default the best view of the edit.'),
     ] = None,
     sources: Annotated[
         list[str] | None,
-        Option('--source', metavar='LABEL=PICTURE', help='What a new object looks like.'),
+        Option('--source', metavar='LABEL=PICTURE', help='A picture of an object to add.'),
     ] = None,
     seed: Seed = 0,
     out: Out = Path('out/goal'),
@@ -59,10 +61,10 @@ def imagine(
 @with_options
 def tidy(
     options: Settings,
-    graph: Annotated[Path, Argument(help='A graph file.')],
+    graph: GraphPath,
     household: Annotated[Path | None, Option(help='A YAML file of rules and examples.')] = None,
     remember: Annotated[
-        bool, Option('--remember', help='Instead, keep this graph as the tidy room to restore.')
+        bool, Option('--remember', help='Save this graph as the tidy state, and stop.')
     ] = False,
     like: Annotated[Path | None, Option(help='A graph of the tidy room to restore.')] = None,
     seed: Seed = 0,
@@ -71,7 +73,9 @@ def tidy(
 ) -> None:
     """Propose the edits that put things where they belong, and the moves that make them."""
     from scene_graph_ros.cli import tidy as tidying
+    from scene_graph_ros.graph.formats import graph_file
 
+    graph = graph_file(graph)
     if remember:
         return tidying.remember(graph, overwrite)
     config = options.load('goal')
@@ -83,14 +87,14 @@ def tidy(
 def furnish(
     options: Settings,
     room_type: Annotated[str, Argument(help='bedroom, living room, kitchen or bathroom.')],
-    size: Annotated[str, Option(metavar='X,Y', help='Of an empty room, in metres.')] = '',
-    outline: Annotated[str, Option(metavar='X,Y;X,Y;...', help='The corners of one.')] = '',
-    door: Annotated[list[str] | None, Option(metavar='X,Y', help='A place in its wall.')] = None,
-    room: Annotated[Path | None, Option(help='A graph to add to, instead.')] = None,
+    size: Annotated[str, Option(metavar='X,Y', help="An empty room's size, in metres.")] = '',
+    outline: Annotated[str, Option(metavar='X,Y;X,Y;...', help='Or its corners.')] = '',
+    door: Annotated[list[str] | None, Option(metavar='X,Y', help='A door in its wall.')] = None,
+    room: Annotated[Path | None, Option(help='Or an existing graph to add furniture to.')] = None,
     within: Annotated[
-        str, Option(metavar='ROOM', help='Which of its rooms: a type or an id.')
+        str, Option(metavar='ROOM', help='Which room of that graph: a type or an id.')
     ] = '',
-    count: Annotated[int, Option(min=1, help='Of objects to add.')] = 10,
+    count: Annotated[int, Option(min=1, help='How many objects to add.')] = 10,
     seed: Seed = 0,
     out: Out = Path('out/furnish'),
     overwrite: Overwrite = False,
@@ -145,11 +149,9 @@ def remove_place(
 @with_options
 def localize(
     options: Localizing,
-    source: Annotated[
-        Path, Argument(metavar='INPUT', help='A graph file, a recording or a colour image.')
-    ],
+    source: SceneInput,
     depth: Depth = None,
-    top: Annotated[int, Option(min=1, help='How many places to list.')] = 5,
+    top: Top = 5,
     out: Out = Path('out/localize'),
     overwrite: Overwrite = False,
 ) -> None:

@@ -24,7 +24,7 @@ MODELS = ('shapes', 'layout', 'tidy', 'sgpn', 'graphs', 'priors', *OF_IMAGES)
 
 
 def job_of(model: str, recipe: 'Recipe', steps: int | None, seed: int) -> Job:
-    """Weights take long to make, so a run of another length or kind is another job."""
+    """The job for the overwrite rule. Other steps, seeds or sizes do not replace old weights."""
     model, options = plain(model), {'--fresh': recipe.fresh, '--paper': recipe.paper}
     options |= {f'--steps {steps}': bool(steps), f'--seed {seed}': bool(seed)}
     command = ' '.join(['train', model, *(text for text, given in options.items() if given)])
@@ -55,14 +55,14 @@ def train_to(model: str, recipe: 'Recipe', steps: int | None, seed: int) -> None
 
         with team(choose_device(recipe.config.compute.device, '--device')) as device:
             torch.manual_seed(seed)
-            task = in_turn(lambda: _course(model, recipe, steps))
+            task = in_turn(lambda: _task_for(model, recipe, steps))
             path = fit(task, recipe.out, steps or task.steps, device, seed)
     group = 'images' if model in OF_IMAGES else 'detector' if model == 'sgpn' else 'goal'
     switch = {'layout': ' --set goal.network=true', 'shapes': ' --set goal.shapes=generated'}
     print(f'wrote {path}; use it with --set {group}.weights={recipe.out}{switch.get(model, "")}')
 
 
-def _course(model: str, recipe: 'Recipe', steps: int | None) -> 'TrainingTask':
+def _task_for(model: str, recipe: 'Recipe', steps: int | None) -> 'TrainingTask':
     data, out = recipe.data, recipe.out
     if model in OF_IMAGES:
         module, name = OF_IMAGES[model]

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from scene_graph_ros.config.fields import ANY_CASE, Group, Lens, Place
+from scene_graph_ros.config.fields import ANY_CASE, Group, LensText, Place
 
 _Quality = Annotated[Literal['fast', 'learned'], ANY_CASE]
 
@@ -48,8 +48,12 @@ class HmdConfig(Group):
     right_eye: Place = Field(
         '0.0,-0.0315,0.0', description='In the head frame: x,y,z, and roll,pitch,yaw if turned'
     )
-    left_lens: Lens = Field('', description="fx,fy,cx,cy; when empty, the camera's field of view")
-    right_lens: Lens = Field('', description="fx,fy,cx,cy; when empty, the camera's field of view")
+    left_lens: LensText = Field(
+        '', description="fx,fy,cx,cy; when empty, the camera's field of view"
+    )
+    right_lens: LensText = Field(
+        '', description="fx,fy,cx,cy; when empty, the camera's field of view"
+    )
     display_delay: float = Field(
         0.02, ge=0, le=0.1, description='Seconds from the start of a warp to its display'
     )

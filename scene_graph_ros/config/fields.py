@@ -32,7 +32,7 @@ def _listing(counts: tuple[int, ...], positive: int, meaning: str) -> BeforeVali
     return BeforeValidator(check)
 
 
-Lens = Annotated[str, _listing((0, 4), 2, 'four numbers, fx,fy,cx,cy')]
+LensText = Annotated[str, _listing((0, 4), 2, 'four numbers, fx,fy,cx,cy')]
 Place = Annotated[str, _listing((3, 6), 0, 'x,y,z or x,y,z,roll,pitch,yaw')]
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from scene_graph_ros.config.fields import ANY_CASE, Group, Lens
+from scene_graph_ros.config.fields import ANY_CASE, Group, LensText
 
 
 class InputConfig(Group):
@@ -31,7 +31,7 @@ class InputConfig(Group):
     mask_kind: Annotated[Literal['class', 'instance'], ANY_CASE] = Field(
         'class', description='What a value of the label image stands for: class or instance'
     )
-    intrinsics: Lens = Field('', description='fx,fy,cx,cy in pixels, in place of CameraInfo')
+    intrinsics: LensText = Field('', description='fx,fy,cx,cy in pixels, in place of CameraInfo')
     depth_scale: float = Field(
         0.0,
         ge=0,

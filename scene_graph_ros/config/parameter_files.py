@@ -61,7 +61,7 @@ def settings_in(data: Any, node: str, known: Collection[str]) -> dict[str, Any]:
 
 
 def ours_among(parameters: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
-    """Of parameters that other nodes are given too, our settings and the misspellings of them."""
+    """Pick our settings, and likely misspellings of them, out of shared parameters."""
     groups, ours = set(map(_group, known)), {}
     for given, value in parameters.items():
         name = setting_name(given)
@@ -117,7 +117,7 @@ def _matches(pattern: str, node: str) -> bool:
 
 
 def _section_settings(pattern: str, section: _Section, known: Collection[str]) -> dict[str, Any]:
-    """A section that names one of our nodes has nobody else's parameters in it."""
+    """One section's settings. If it names one of our nodes, every key in it must be ours."""
     parameters = _flattened(section, known)
     if pattern.endswith('*'):
         return ours_among(parameters, known)

@@ -1,4 +1,4 @@
-"""What a recording says of us with no truth: later views, halves, parts and real time."""
+"""Scoring a recording with no ground truth, by how consistent our results on it are."""
 
 import math
 import time
@@ -29,16 +29,18 @@ from scene_graph_ros.sensors.messages.common import stamp_of
 from scene_graph_ros.sensors.messages.synchronizer import SUPERSEDED
 from scene_graph_ros.sensors.recordings.recording import Recording
 
-ELSEWHERE = (
-    (3.0, -2.0, 0.0),
-    1.0,
-)  # where the second part is put, so that the pose is not the given one
+# The second part is moved by this shift and yaw, so that the identity is not the right answer.
+ELSEWHERE = (3.0, -2.0, 0.0), 1.0
 RIGHT_POSE = 0.3, 10.0  # metres and degrees
 LIVE_SECONDS = 8.0
 
 
 class LaterView(NamedTuple):
-    """A later frame, by its number; and it, our view and the error, side by side."""
+    """One predicted frame.
+
+    `psnr` is our view's, and `unwarped` is that of the earlier frame shown as it is. `picture` has
+    the real frame, our view and their difference, side by side.
+    """
 
     number: int
     psnr: float
@@ -47,7 +49,7 @@ class LaterView(NamedTuple):
 
 
 def predictions(frames: Iterable[Frame], every: int, config: Config) -> Iterator[LaterView]:
-    """Of the pixels that are within the earlier frame's view."""
+    """Predict every `every`th frame from an earlier one, scoring the pixels that both see."""
     recent = deque[Frame](maxlen=AHEAD + 1)
     for number, later in enumerate(frames):
         recent.append(later)
@@ -81,7 +83,7 @@ def agreement(one: SceneGraph, other: SceneGraph) -> dict[str, float]:
 def localization(
     first: SceneGraph, last: SceneGraph, config: Config
 ) -> tuple[dict[str, float], str]:
-    """The figures, and why there is no pose if there is none."""
+    """Localize the `last` map in the `first`. Return the figures, and the reason for a failure."""
     if not objects_of(first) or not objects_of(last):
         return {'localized': 0, 'false pose': 0}, 'one part of it has no objects'
     odom_T_map = yaw_pose(*ELSEWHERE)
@@ -89,7 +91,10 @@ def localization(
         places.add('first', first)
         match = next(iter(places.localize(in_frame(last, odom_T_map))), None)
     if match is None or match.map_T_query is None:
-        return {'localized': 0, 'false pose': 0}, match.reason if match else 'the parts are unlike'
+        return {
+            'localized': 0,
+            'false pose': 0,
+        }, match.reason if match else 'the two maps are too different'
     error, middle = (
         match.map_T_query @ odom_T_map,
         np.mean([n.solid.center for n in objects_of(last)], 0),
@@ -104,7 +109,10 @@ def localization(
 
 
 def in_real_time(path: Path, config: Config) -> tuple[list[float], float]:
-    """Play the start to the mapper node's own loop. Each graph's ms, and the share dropped."""
+    """Play the recording's start at its own speed through the mapper node's loop.
+
+    Returns each graph's latency in ms, and the share of frames that were dropped.
+    """
     with Recording(path, config.input) as recording:
         assert recording.synchronizer
         selection, waiting, first = (

@@ -9,7 +9,7 @@ TOLERANCE = 0.05
 
 
 class Metric(NamedTuple):
-    """A tolerance is in `unit`s of it. `better` is 1 if higher is, and -1 if lower is."""
+    """`better` is 1 if higher is better, and -1 if lower is. A tolerance is scaled by `unit`."""
 
     meaning: str
     better: int = 1
@@ -47,7 +47,7 @@ Figures = Mapping[str, Mapping[str, float]]  # by recording, then by metric
 
 
 class Difference(NamedTuple):
-    """`after` is None for a figure that there no longer is."""
+    """One figure in two runs. `after` is None if the later run lacks it."""
 
     recording: str
     metric: str
@@ -61,7 +61,11 @@ class Difference(NamedTuple):
 
 
 def tolerances(texts: Sequence[str]) -> dict[str, float]:
-    """From `0.02` for every untimed metric, and `view psnr=0.5` for one, in its own measure."""
+    """The loss allowed in each metric.
+
+    A bare number such as `0.02` applies to every metric but the timings. `view psnr=0.5` applies to
+    one metric, in its own unit.
+    """
     general, own = TOLERANCE, {}
     for text in texts:
         name, _, number = text.rpartition('=')
@@ -83,7 +87,7 @@ def tolerances(texts: Sequence[str]) -> dict[str, float]:
 def differences(
     before: Figures, after: Figures, allowed: Mapping[str, float]
 ) -> Iterator[Difference]:
-    """Every figure of the earlier run. One that has gone has regressed."""
+    """Compare every figure of the earlier run. A missing figure counts as a regression."""
     for recording, figures in before.items():
         for name in (name for name in METRICS if name in figures):
             old, new = figures[name], after.get(recording, {}).get(name)

@@ -14,7 +14,7 @@ MIN_IOU = 0.25
 
 
 class Score(NamedTuple):
-    """How many were right, of those found and of those that there are."""
+    """Counts for precision and recall: how many are right, were found, and truly exist."""
 
     right: int
     found: int
@@ -71,10 +71,10 @@ def score_changes(
     truths: tuple[SceneGraph, SceneGraph],
     events: list[Event],
 ) -> Score:
-    """Score what the events of a second visit say was added, moved or removed.
+    """Score the added, moved and removed events of a second visit.
 
-    An id that came and went within the visit is no claim. A claim is right if its kind is, and its
-    node matches the true object, for a move both before and after.
+    An id that appeared and vanished within the visit is ignored. An event is right if it is of the
+    right kind and its node matches the true object. A move must match both before and after.
     """
     before, after = ({node.id: node for node in objects_of(graph)} for graph in graphs)
     was, now = (pair_up(objects_of(g), objects_of(t)) for g, t in zip(graphs, truths, strict=True))

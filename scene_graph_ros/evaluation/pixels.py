@@ -9,7 +9,7 @@ from scene_graph_ros.geometry.arrays import Array
 
 
 def psnr(errors: Sequence[Array]) -> float:
-    """Of all these differences of 8-bit colour together."""
+    """The PSNR in dB over all of these 8-bit colour differences."""
     squares = sum(float(np.square(error, dtype=float).sum()) for error in errors)
     return float(10 * np.log10(255**2 * sum(error.size for error in errors) / max(squares, 1e-9)))
 

@@ -12,7 +12,7 @@ from scene_graph_ros.errors import InputError
 
 
 def mebibytes(process: int | str = 'self', peak: bool = False) -> float:
-    """Resident now, or at the most. Unlike `getrusage`, it leaves out what the parent had."""
+    """A process's resident memory, or its peak. `getrusage` would include the parent's."""
     status = Path(f'/proc/{process}/status').read_text()
     return int(status.split('VmHWM:' if peak else 'VmRSS:')[1].split()[0]) / 1024
 

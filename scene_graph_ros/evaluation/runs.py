@@ -24,7 +24,7 @@ CONNECTING = 15  # seconds
 
 
 class Run(BaseModel):
-    """The file of a whole run."""
+    """The contents of results.json."""
 
     format: Literal['scene_graph_evaluation'] = 'scene_graph_evaluation'
     version: Literal[1] = 1
@@ -36,18 +36,18 @@ class Run(BaseModel):
         return {result.name: result.figures for result in self.recordings}
 
     def save(self, path: Path) -> None:
-        """Without the pictures and the graphs."""
+        """Write results.json, leaving out the pictures and the graphs."""
         heavy = {'recordings': {'__all__': {'pictures', 'graphs'}}}
         path.write_text(self.model_dump_json(indent=1, exclude=heavy), 'utf-8')
 
     @classmethod
     def load(cls, path: Path) -> 'Run':
-        """From its file, or from the folder that has it."""
+        """Read results.json, given the file or its folder."""
         with reading(path := path / RESULTS if path.is_dir() else path):
             return validated(cls, read_json(path))
 
 
-class Job(NamedTuple):
+class ScoringJob(NamedTuple):
     """The arguments of `scored`."""
 
     name: str
@@ -56,7 +56,7 @@ class Job(NamedTuple):
     config: Config
 
     def file(self, folder: Path) -> Path:
-        """Where its result is kept. That changes with anything that the result depends on."""
+        """The file that caches this job's result. Its name changes with any input of the job."""
         named = (str(value) for value, _ in self.config.settings().values())
         files = [self.path, self.truth, *(Path(v).expanduser() for v in named if _is_file(v))]
         marks = [__version__, self.name, self.config, *(fingerprint(f) for f in files if f)]
@@ -64,7 +64,7 @@ class Job(NamedTuple):
 
 
 def _is_file(setting: str) -> bool:
-    """Whether it names weights, examples or the like. The node's own folder is no input."""
+    """Whether a setting names an input, such as weights. The node's data folder is not one."""
     return (
         bool(setting)
         and setting != Config().node.data_dir
@@ -72,7 +72,7 @@ def _is_file(setting: str) -> bool:
     )
 
 
-def jobs_in(path: Path, truth: Path | None, config: Config) -> list[Job]:
+def jobs_in(path: Path, truth: Path | None, config: Config) -> list[ScoringJob]:
     """A true graph is `truth`, or else `NAME.truth.json` beside the recording."""
     paths = [one.absolute() for one in recordings_in(path)]
     if truth and paths[1:]:
@@ -83,14 +83,17 @@ def jobs_in(path: Path, truth: Path | None, config: Config) -> list[Job]:
     for one in paths:
         beside = (one.with_name(f'{stem}.truth.json') for stem in (one.name, one.stem))
         found = truth.absolute() if truth else next(filter(Path.exists, beside), None)
-        jobs.append(Job(one.name or one.resolve().name, one, found, config))
+        jobs.append(ScoringJob(one.name or one.resolve().name, one, found, config))
     return jobs
 
 
 def results(
-    jobs: Sequence[Job], folder: Path, scheduler: str, workers: int
-) -> Iterator[tuple[Job, Result, bool]]:
-    """Each as it is ready, and whether `folder` had it from before. A failure is not kept."""
+    jobs: Sequence[ScoringJob], folder: Path, scheduler: str, workers: int
+) -> Iterator[tuple[ScoringJob, Result, bool]]:
+    """Score each job, and yield it with its result and whether that was cached in `folder`.
+
+    Results come as they are ready. Failures are not cached.
+    """
     make_folder(folder)
     waiting = []
     for job in jobs:
@@ -101,7 +104,7 @@ def results(
     if scheduler or workers > 1:
         extras.require('dask', '--scheduler' if scheduler else '--workers')
     elif not workers and len(waiting) > 1 and not extras.is_installed('dask'):
-        log.warning(f'scoring one at a time; several at once need {extras.remedy("dask")}')
+        log.warning(f'scoring one at a time; scoring in parallel needs {extras.remedy("dask")}')
         workers = 1
     workers = min(workers or max(cores() // 2, 2), len(waiting))
     alone = not waiting or (workers == 1 and not scheduler)
@@ -114,7 +117,9 @@ def results(
         yield job, result, False
 
 
-def _on_dask(jobs: Sequence[Job], scheduler: str, workers: int) -> Iterator[tuple[Job, Result]]:
+def _on_dask(
+    jobs: Sequence[ScoringJob], scheduler: str, workers: int
+) -> Iterator[tuple[ScoringJob, Result]]:
     from distributed import Client, LocalCluster, as_completed
 
     with ExitStack() as stack:

@@ -38,7 +38,7 @@ class Result(BaseModel):
 
 
 def scored(name: str, path: Path, true_graph: Path | None, config: Config) -> Result:
-    """It never raises: a recording that cannot be scored gets an `error`."""
+    """Score one recording. A failure is returned in the result's `error`, and is not raised."""
     try:
         return _Scoring(name, path, config).run(read_graph(true_graph) if true_graph else None)
     except InputError as error:
@@ -84,7 +84,7 @@ class _Scoring:
         return result
 
     def _mapped(self, wanted: Callable[[int], bool], looks: int = 1) -> list[SceneGraph]:
-        """The graphs of some of the scans, by their number, at even steps up to the end."""
+        """Map the scans whose numbers are `wanted`, and return `looks` graphs along the way."""
         self._mapper.reset()
         graphs, step = [], -(-self._count // looks)
         with Recording(self._path, self._config.input) as recording:

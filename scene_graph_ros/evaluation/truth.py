@@ -31,7 +31,7 @@ def object_figures(graph: SceneGraph, truth: SceneGraph) -> dict[str, float]:
 
 
 def predicate_scores(graph: SceneGraph, truth: SceneGraph) -> dict[str, Score]:
-    """Among the nodes that match, whatever their labels, with directions as the truth sees them."""
+    """Score each predicate among the matched nodes, with directions in the truth's `view_yaw`."""
     same = pair_up(objects_of(graph), objects_of(truth), labelled=False)
     for node in (node for node in graph.nodes if node.kind.structural):
         if real := true_node(node, truth):
@@ -48,7 +48,7 @@ def predicate_scores(graph: SceneGraph, truth: SceneGraph) -> dict[str, Score]:
 
 
 def ranked_figures(graph: SceneGraph, truth: SceneGraph, config: Config) -> dict[str, float]:
-    """The thesis's R@k, which is of the point network on our nodes."""
+    """Recall at k of SGPN, the network that labels points, when it is run on our nodes."""
     if not objects_of(graph):
         return {}
     shares = recalls([labelled(graph, truth)], config)[0]
@@ -61,7 +61,10 @@ def ranked_figures(graph: SceneGraph, truth: SceneGraph, config: Config) -> dict
 
 
 def id_stability(graphs: Sequence[SceneGraph], truth: SceneGraph) -> float | None:
-    """Over the graphs of one run, in order. None if no true object is in two of them."""
+    """How often a true object keeps its id from one graph of a run to the next.
+
+    None if no true object is in two of the graphs.
+    """
     ids = defaultdict(list)
     for graph in graphs:
         for ours, true in pair_up(objects_of(graph), objects_of(truth), labelled=False).items():

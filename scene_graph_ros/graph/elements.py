@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Colors, Embeddings, Points
 from scene_graph_ros.geometry.box import Box, wrap
 from scene_graph_ros.graph.vocabulary import Kind, kind_of, named, plain
 
@@ -20,10 +20,10 @@ class Node:
     attributes: Mapping[str, Any] = field(default_factory=dict)
     first_seen: float | None = None
     last_seen: float | None = None
-    points: Array | None = field(default=None, compare=False, repr=False)  # (N, 3), world frame
-    colors: Array | None = field(default=None, compare=False, repr=False)  # (N, 3) uint8 RGB
+    points: Points | None = field(default=None, compare=False, repr=False)  # (N, 3), world frame
+    colors: Colors | None = field(default=None, compare=False, repr=False)  # (N, 3) uint8 RGB
     extra: Mapping[str, Any] = field(default_factory=dict)  # a file's other keys, kept for saving
-    embedding: Array | None = field(default=None, compare=False, repr=False)  # a unit vector
+    embedding: Embeddings | None = field(default=None, compare=False, repr=False)  # a unit vector
     parts: tuple[Box, ...] = ()  # tighter boxes within `box`, for an L-shaped thing
     room: int | None = None  # the id of the room that it is in
 

@@ -1,7 +1,7 @@
-"""What the nodes of a graph look like, by their embeddings.
+"""Scoring the nodes of a graph by their image embeddings.
 
-A node's embedding is pooled over a region, so its cosine with any text is low. A text fits a node
-as far as it beats the vocabulary's classes for that same node.
+A node's embedding is pooled over a region, so its cosine with any text is low. A text is therefore
+scored by how far it beats the vocabulary's classes for the same node.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,17 +15,17 @@ from scene_graph_ros.perception.classes import ClassTable
 
 RARITY = 0.5  # nats, for each step of a class's rarity
 SCALE = 90.0  # from a cosine to nats. Softer than the mapper's, so that second guesses count.
-# A word that is no class of ours shares its thing with several that are, and would lose to them.
+# Log odds added to a word outside the vocabulary, which competes with several similar classes.
 NOVELTY = 1.5
 
 
 def is_seen(node: Node) -> bool:
-    """Whether its look counts. A wall's does not: it looks like whatever is near it."""
+    """Whether to use its embedding. A wall's is not used: it shows the objects near it."""
     return node.embedding is not None and not node.kind.structural
 
 
 class Appearance:
-    """Each method gives a value for every node, which is 0 for one whose look does not count."""
+    """Each method returns one value for each node, and 0 where `is_seen` is false."""
 
     def __init__(self, nodes: Sequence[Node], table: ClassTable) -> None:
         self._table, self._seen = table, np.array([is_seen(node) for node in nodes])
@@ -51,7 +51,7 @@ class Appearance:
         return self._spread(_times(self._chances, columns))
 
     def of_text(self, vector: Array) -> Array:
-        """The probability of being what a text says, were that one more class."""
+        """The probability that each node is what a text says, with the text as one more class."""
         odds = SCALE * _times(self._vectors, vector) + NOVELTY - self._rivals
         return self._spread(np.exp(-np.logaddexp(0, -odds)))
 
@@ -65,7 +65,7 @@ class Appearance:
 
 
 def _times(rows: Array, vector: Array) -> Array:
-    """Without BLAS, whose threads would go on spinning, and take the text tower's cores."""
+    """A matrix-vector product without BLAS, whose idle threads would slow the text encoder."""
     return np.asarray(np.einsum('ij,j->i', rows, vector))
 
 

@@ -1,4 +1,4 @@
-"""A sentence's clauses, joined by commas, `and` or `then`. One with no verb takes the last."""
+"""Splitting a sentence into clauses. A clause with no verb reuses the previous clause's."""
 
 from itertools import groupby
 from typing import NamedTuple
@@ -39,14 +39,14 @@ def clauses_of(words: Words, scene: Resolver) -> list[Clause]:
 
 
 def _bare(words: Words, scene: Resolver) -> Words:
-    """Without its politeness. A label may start with such a word: `go board`."""
+    """Strip polite words, unless they start one of the scene's labels, as in `go board`."""
     while not leading(words, scene.labels) and (opening := leading(words, OPENINGS)):
         words = words[len(opening.split()) :]
     return trimmed(words, after=CLOSINGS)
 
 
 def _starts_with_a_thing(words: Words, scene: Resolver) -> bool:
-    """In `stand near sofa` and `place mat on table`, the first word is no verb."""
+    """Whether the first word is a noun, as in `stand near sofa` and `place mat on table`."""
     if leading(words[1:], PREPOSITIONS) and words[1] not in lexicon.EXTREMES:
         return len(leading(words, VERBS).split()) < 2
     if words[0] in scene.labels and words[1:2] and words[1].isdigit():  # bin 7 on floor
@@ -57,7 +57,7 @@ def _starts_with_a_thing(words: Words, scene: Resolver) -> bool:
 
 
 def _shared_noun(words: Words, following: Words, scene: Resolver) -> Words:
-    """The `chair` that `the red` lacks in `the red and the black chair`."""
+    """The noun that a clause omits: `chair`, for `the red` in `the red and the black chair`."""
     own = scene.read(words)
     if (
         own.kind

@@ -69,7 +69,7 @@ class Sentence:
         return VERBS.get(clause.verb) == 'keep' and not self._has_place(clause.words)
 
     def _keep(self) -> None:
-        """Take in the next clauses, as long as they name things to leave alone."""
+        """Consume the following clauses that name objects to leave alone."""
         while self._clauses and self._keeps(self._clauses[0]):
             self._kept.update(node.id for node in self._things(self._clauses.pop(0).words))
 
@@ -113,7 +113,7 @@ class Sentence:
         return any(self._splits(words))
 
     def _is_placing(self, clause: Clause) -> bool:
-        """`toss the ball on the sofa` says where it goes, unless the ball is there already."""
+        """Whether `toss the ball on the sofa` gives a destination, or the ball's present place."""
         wanted = self._scene.read(clause.words)
         return self._has_place(clause.words) and not self._scene.candidates(wanted)
 
@@ -125,7 +125,7 @@ class Sentence:
         return self._scene.mentioned
 
     def _holder_in(self, wanted: Description) -> str:
-        """The `table` of `the cup on the table`, or else the last such noun."""
+        """The noun for the support in `the cup on the table`, or else the last such noun."""
         noun = wanted.anchor.noun if wanted.anchor else ''
         return self._holder if noun in ('', 'one') else noun
 
@@ -151,7 +151,7 @@ class Sentence:
         raise self._unreadable()
 
     def _swapping(self, things: list[Node]) -> list[Command]:
-        """Two things of the scene, each of which goes on what holds the other."""
+        """Commands that put each of two objects on the other's support."""
         graph = self._scene.graph
         holders = [edge.object for node in things if (edge := graph.supports().get(node.id))]
         if not len(things) == len(set(holders)) == 2:
@@ -162,7 +162,7 @@ class Sentence:
         return [to.commands(node)[0] for node, to in zip(things, targets, strict=True)]
 
     def _taking(self, words: Words) -> list[Command]:
-        """`take the cup off the table` leaves it free to go anywhere else."""
+        """Commands for `take the cup off the table`, which lets the cup go anywhere else."""
         if not any(occurrences(words, _OFF)):
             raise self._unreadable()
         for start, _, end in occurrences(words, ('away from', 'further from', 'farther from')):
@@ -177,7 +177,7 @@ class Sentence:
         return [Command('unrelate', node_of(e[0]), e.predicate, node_of(e[2])) for e in edges]
 
     def _placing(self, clause: Clause) -> list[Command]:
-        """In `put the cup and the book on the bed`, the cup goes where the book goes."""
+        """Commands for a placement. `put the cup and the book on the bed` moves both there."""
         listed = [clause.words]
         while self._clauses and self._clauses[0].continues and self._shares_target(listed[-1]):
             listed.append(self._clauses.pop(0).words)
@@ -203,7 +203,7 @@ class Sentence:
         return moves == [False, True] and bool(self._scene.candidates(self._scene.read(words)))
 
     def _splits(self, words: Words) -> Iterator[tuple[Words, str, bool, Words]]:
-        """Each way to part the thing from its preposition, a `not`, and its place."""
+        """Each way to split the words into a subject, a preposition, a negation and a place."""
         spans = list(occurrences(words, {*PREPOSITIONS, *lexicon.QUALIFIERS}))
         check_limit(len(spans), MAX_PREPOSITIONS, 'prepositions in a clause')
         usual = [span for span in spans if span[1] in PREPOSITIONS]
@@ -247,19 +247,19 @@ class Sentence:
         return readings[0]
 
     def _places(self, words: Words, is_new: bool) -> list[Description]:
-        """New things may go `on each table`. One that is there already can go to one place only."""
+        """The destinations. `on each table` gives several, which only new objects can have."""
         wanted = self._scene.read(words)
         if is_new and wanted.plural and words[0] in (*lexicon.EVERY, 'both'):
             return [Description(str(one.id), id=one.id) for one in self._scene.meant(wanted)]
         return [wanted]
 
     def _is_idle(self, wanted: Description) -> bool:
-        """Whether it would fit the same things without its relation."""
+        """Whether the description would fit the same nodes without its relation."""
         bare = replace(wanted, anchor=None)
         return bare != wanted and self._scene.candidates(bare) == self._scene.candidates(wanted)
 
     def _is_new(self, wanted: Description) -> bool:
-        """`another cup` is a new one, and so is `a vase` where there is none."""
+        """Whether to add an object: for `another cup`, or for `a vase` in a scene with none."""
         if set(wanted.modifiers).intersection(_NEW) or wanted.noun in _NEW:
             return True
         if not (wanted.indefinite and wanted.kind):

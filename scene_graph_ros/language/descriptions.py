@@ -1,4 +1,4 @@
-"""Noun phrases: `both red chairs near the big table` as its parts."""
+"""Parsing a noun phrase, such as `both red chairs near the big table`, into its parts."""
 
 import re
 from collections.abc import Collection
@@ -20,7 +20,11 @@ _DETERMINERS = (*lexicon.ARTICLES, *lexicon.INDEFINITE, *lexicon.EVERY, 'of', 'o
 
 @dataclass(frozen=True)
 class Description:
-    """`noun` is a label or a class in the singular, or else the last word; empty for anything."""
+    """A parsed noun phrase.
+
+    `noun` is a label or a class in the singular, or else the last word. It is empty if any object
+    fits.
+    """
 
     text: str
     noun: str = ''
@@ -37,13 +41,13 @@ class Description:
 
     @property
     def kind(self) -> Kind | None:
-        """None for a noun with no class of its own: a bicycle is a vehicle, but is no `bus`."""
+        """The noun's class, or None if only a broader class fits, as `vehicle` does for `bus`."""
         kind = named(self.noun)
         return None if kind and self.noun in kind.includes else kind
 
 
 def description_of(words: Words, labels: Collection[str] = ()) -> Description:
-    """`labels` are the scene's own, as words. They are read whole, whatever words they have."""
+    """Parse a noun phrase. Each of the scene's `labels` is read as one name."""
     text = ' '.join(words)
     if held := re.fullmatch(
         r'(the .+?) (?:where (the .+) (?:is|are)|(?:that )?(the .+) (?:is|are) on)', text
@@ -78,7 +82,7 @@ def description_of(words: Words, labels: Collection[str] = ()) -> Description:
 
 
 def _without_genitive(words: Words) -> Words:
-    """`the desk's lamp` is on the desk, and so are `the contents of the desk`."""
+    """Rewrite `the desk's lamp` and `the contents of the desk` as objects on the desk."""
     text = re.sub(r'^(?:all )?(?:the )?contents of ', 'everything in ', ' '.join(words))
     owned = re.fullmatch(r"(the (?:\S+ ){0,2}(\S+))'s (.+)", text)
     kind = named(owned[2]) if owned else None
@@ -115,7 +119,7 @@ def _simple(words: Words, labels: Collection[str]) -> Description:
 
 
 def _reordered(words: Words) -> Words:
-    """Its adjectives before its noun: `chair that is not red` is `not-red chair`."""
+    """Move adjectives before the noun: `chair that is not red` becomes `not-red chair`."""
     text = re.sub(r'\b(?:not |non[ -])(?=\w)', NOT, ' '.join(words))
     text = re.sub(r'^(.+) (?:that|which) (?:is|are) (?:the )?(\S+)$', r'\2 \1', text)
     text = re.sub(r'^(everything|anything) else$', r'other \1', text)
@@ -126,12 +130,15 @@ def _reordered(words: Words) -> Words:
 
 
 def _of_several(match: re.Match[str]) -> str:
-    """`larger of the two tables` is one table."""
+    """Rewrite `larger of the two tables` so that it names one table."""
     return f'{match[1]} {singular(match[2])}' if match[1] in lexicon.EXTREMES else match[0]
 
 
 def _noun_in(words: Words, labels: Collection[str]) -> tuple[int, int]:
-    """The longest name that ends the words; but a `picture of a dog` is a picture."""
+    """The span of the noun: the longest name that ends the words.
+
+    In `picture of a dog`, the noun is `picture`.
+    """
     start = next((i for i in range(len(words)) if _is_name(words[i:], labels)), len(words) - 1)
     if 'of' in words[1:start]:
         first, end = _noun_in(words[: words.index('of', 1)], labels)
@@ -150,7 +157,7 @@ _PAIRED = ('shoe', 'boots', 'slippers', 'socks', 'gloves', 'glasses', 'scissors'
 
 
 def singular(noun: str) -> str:
-    """`books` is more than one book, but `glasses` and `stairs` are one thing each."""
+    """The singular of a plural noun. `glasses` and `stairs` stay, since each is one object."""
     if noun == 'ones':
         return 'one'
     kind = named(noun)

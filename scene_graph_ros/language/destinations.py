@@ -28,7 +28,7 @@ class Command(NamedTuple):
 
 
 class Destination(NamedTuple):
-    """`beside` is the lamp in `on the desk next to the lamp`."""
+    """Where an object should go. `beside` is the lamp in `on the desk next to the lamp`."""
 
     preposition: str
     place: Node | Room
@@ -76,7 +76,7 @@ def destination(
 
 
 def _places(scene: Resolver, wanted: Description, things: Sequence[Node]) -> list[Node]:
-    """`the other table` and `the nearest table` go by what is being moved."""
+    """The candidate places. `the other table` is relative to the objects being moved."""
     if things and (relative := set(wanted.modifiers).intersection(_RELATIVE)):
         kept = tuple(word for word in wanted.modifiers if word not in relative)
         found = scene.candidates(replace(wanted, modifiers=kept))
@@ -95,7 +95,7 @@ def _places(scene: Resolver, wanted: Description, things: Sequence[Node]) -> lis
 
 
 def _predicate(thing: Kind, preposition: str, place: Kind) -> str:
-    """A cup goes `to` a table by standing on it, and a chair by standing near it."""
+    """The predicate for a preposition. `to the table` puts a cup on it, and a chair near it."""
     predicate = PREPOSITIONS.get(preposition, 'close by')
     if preposition in ('on', 'onto', 'to') and place.name in ('wall', 'ceiling'):
         return 'hanging on' if predicate != 'to' or thing.on[:1] == (place.name,) else 'close by'

@@ -97,7 +97,7 @@ EXTREMES = {
 
 
 def split(text: str) -> Words:
-    """Lower-case words. A comma stands for each mark that parts clauses."""
+    """Lower-case words. Every punctuation mark that separates clauses becomes a comma."""
     spaced = re.sub(r'[,;]|[.!?](?=[\s.!?]|$)', ' , ', plain(text).replace('\u2019', "'"))
     words = re.sub(r'"|#(?=\d)', '', spaced).strip(', ').split()
     spelt = ' '.join(_SHORTHAND.get(word, word) for word in words).replace("n't", ' not')
@@ -111,7 +111,7 @@ def words_of(text: str) -> Words:
 
 
 def occurrences(words: Words, phrases: Collection[str]) -> Iterator[tuple[int, str, int]]:
-    """The start, the phrase and the end of each of these in the words: the longest, in order."""
+    """The start, text and end of each phrase in the words, in order. The longest one wins."""
     start = 0
     while start < len(words):
         found = leading(words[start:], phrases)
@@ -128,7 +128,7 @@ def leading(words: Words, phrases: Collection[str]) -> str:
 
 
 def trimmed(words: Words, before: Collection[str] = (), after: Collection[str] = ()) -> Words:
-    """The words without any run of these phrases at their start, and of those at their end."""
+    """Strip the `before` phrases from the start of the words, and `after` from the end."""
     while found := leading(words, before):
         words = words[len(found.split()) :]
     while count := next((n for n in (4, 3, 2, 1) if ' '.join(words[-n:]) in after), 0):

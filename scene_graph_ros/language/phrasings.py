@@ -143,7 +143,7 @@ WORDS = {
 
 
 def plainly(words: Words) -> Words:
-    """`would you mind moving`, `on the desk, put the cup` and `the cup has to go`, said plainly."""
+    """Rewrite wordings such as `would you mind moving` or `the cup has to go` as plain commands."""
     asking = ('mind', 'about', 'try', 'after', 'before')
     pairs = zip(('', *words), words, strict=False)
     text = ' '.join(_GERUNDS.get(word, word) if last in asking else word for last, word in pairs)

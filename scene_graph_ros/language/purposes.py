@@ -142,7 +142,7 @@ def _synonyms() -> dict[str, list[str]]:
 
 
 def _stem(word: str) -> str:
-    """The same for sit, sits and sitting; for store and storing; for dish and dishes."""
+    """A word's stem, which is the same for sit, sits and sitting, or for dish and dishes."""
     if word.endswith('ing') and len(word) > 5:
         word = word[:-3]
     elif not word.endswith('ss'):
@@ -152,9 +152,9 @@ def _stem(word: str) -> str:
 
 
 def related_classes(words: Words, vector: Array, table: ClassTable) -> dict[str, float]:
-    """For a purpose that no affordance names: the classes whose text embeddings are nearest.
+    """The classes nearest in meaning to a purpose that no affordance names.
 
-    A thing that the purpose mentions does not serve it, as milk does not keep milk fresh.
+    A class that the purpose itself mentions is left out: `keep milk fresh` should not find milk.
     """
     middle = table.embeddings.mean(axis=0)  # all texts share it, which hides their differences
     rows, own = table.embeddings - middle, vector - middle

@@ -27,7 +27,7 @@ _PERSONAL = ('where', 'what', 'how', 'i', "i'm", "it's", 'it', 'to', 'for')
 
 
 class Question(NamedTuple):
-    """`thing` is what the words describe. `purpose` is empty unless they ask what serves one."""
+    """A parsed search. `purpose` is empty unless it asks for one, as `somewhere to sit` does."""
 
     thing: Description
     purpose: Words = ()
@@ -72,7 +72,7 @@ def question_of(text: str, scene: Resolver) -> Question:
 
 
 def _read(words: Words, scene: Resolver) -> Description:
-    """A typo is corrected only if that gives a thing that we know."""
+    """Parse a noun phrase. A typo is corrected only if the result is a known object."""
     thing = scene.read(words)
     spelt = scene.corrected(thing)
     if spelt == thing:
@@ -87,7 +87,7 @@ def _is_known(thing: Description, scene: Resolver) -> bool:
 
 
 def _starts_purpose(words: Words, at: int) -> bool:
-    """Not in `next to the sofa` or `that is on the table`."""
+    """Whether a purpose starts at this word. It does not in `next to the sofa`."""
     inside = (range(start, end) for start, _, end in occurrences(words, lexicon.QUALIFIERS))
     rest = trimmed(words[at:], ('that', 'which', 'is', 'are', 'not'))
     return not any(at in span for span in inside) and not lexicon.leading(rest, lexicon.QUALIFIERS)

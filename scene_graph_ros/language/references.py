@@ -22,15 +22,15 @@ MISFIT = 1.1  # a table passes for a coffee table within this factor of that cla
 
 
 class Ambiguous(InputError):
-    """The words fit more things than they ask for."""
+    """The words fit more nodes than they ask for, as `the cup` does where there are two."""
 
 
 class Resolver:
-    """The references of one scene.
+    """Finds the nodes and rooms of one graph that a noun phrase refers to.
 
-    With `strict`, each node is judged by itself, by its label and attributes. Otherwise a `table`
-    of the right size may be `the coffee table`, and `the big table` is the biggest. What no label
-    fits is left to `by_look`.
+    With `strict`, each node is judged by its own label and attributes alone. Otherwise a `table` of
+    the right size may be `the coffee table`, and `the big table` is the biggest one. If no label
+    fits, `by_look` is asked.
     """
 
     def __init__(
@@ -48,7 +48,7 @@ class Resolver:
 
     @cached_property
     def own_words(self) -> set[str]:
-        """Those of the scene's labels, attributes and rooms."""
+        """The words in the graph's labels, attributes and room types."""
         values = {str(value) for node in self.graph.nodes for value in node.attributes.values()}
         texts = (*self.labels, *map(plain, values), *self.rooms.labels)
         return {word for text in texts for word in text.split()}
@@ -63,11 +63,11 @@ class Resolver:
         return self.read(corrected(lexicon.split(wanted.text), self.own_words))
 
     def meant(self, wanted: Description) -> list[Node]:
-        """As many nodes as the words ask for, or an InputError. It never guesses."""
+        """The nodes that the words refer to. Too many or too few raise an InputError."""
         return self.counted(wanted, self.candidates(wanted))
 
     def counted(self, wanted: Description, found: list[Node]) -> list[Node]:
-        """These nodes, if they are as many as the words ask for."""
+        """Return `found` if the words ask for that many nodes, or raise an InputError."""
         if not found:
             raise InputError(self._absent(wanted))
         pronoun = wanted.text == 'them'
@@ -98,7 +98,10 @@ class Resolver:
         return self.missing_room(wanted.anchor) if wanted.anchor else ''
 
     def every(self, text: str) -> list[Node]:
-        """All that fit, for a filter. A class may have none here, but other words must fit some."""
+        """Every node that fits, for use as a filter.
+
+        A known class may match nothing. Other words that match nothing raise an InputError.
+        """
         wanted = self.read_text(text)
         found = [node for node in self.graph.nodes if node.is_a(text)] or self.candidates(wanted)
         if not found and (
@@ -130,7 +133,7 @@ class Resolver:
         return found
 
     def with_room(self, wanted: Description) -> Description:
-        """`the bedroom chair` as `the chair in the bedroom`."""
+        """Rewrite `the bedroom chair` as `the chair in the bedroom`."""
         if wanted.anchor and self.is_room(wanted.anchor):  # be it in, from or at the room
             return replace(wanted, relation='standing in')
         words = wanted.modifiers
@@ -152,7 +155,7 @@ class Resolver:
         return wanted
 
     def placed(self, wanted: Description, nodes: Sequence[Node]) -> list[Node]:
-        """Those of the nodes that have the description's id and relation, and are not excepted."""
+        """Keep the nodes that have the description's id and relation, less its exceptions."""
         found = [node for node in nodes if wanted.id in (None, node.id)]
         if anchor := wanted.anchor:
             if self.is_room(anchor):
@@ -171,7 +174,7 @@ class Resolver:
         return found
 
     def compared(self, word: str, nodes: Sequence[Node], plural: bool) -> list[Node]:
-        """Those that a word such as `big` picks out: by their attributes, or among these."""
+        """The nodes that a word such as `big` selects, by attribute or by comparison."""
         stated = [node for node in nodes if self._has(node, word)]
         if self._strict:
             return stated
@@ -184,7 +187,7 @@ class Resolver:
         return ', '.join(names) + ', ...' * (len(nodes) > LISTED)
 
     def _rooms(self, wanted: Description) -> list[Room]:
-        """With `the room with the bed`."""
+        """The rooms that the words refer to, including phrases such as `the room with the bed`."""
         found = self.rooms.rooms(wanted)
         if wanted.anchor and not self.is_room(wanted.anchor):
             things = self.candidates(wanted.anchor) if wanted.relation == 'holding' else []
@@ -225,7 +228,7 @@ class Resolver:
         return has_word(node, word)
 
     def described(self, node: Node) -> str:
-        """`cup 8 (red on table 2 at -2.0, 2.0)`"""
+        """A node in words, such as `cup 8 (red on table 2 at -2.0, 2.0)`."""
         traits = [str(node.attributes['color'])] if 'color' in node.attributes else []
         if edge := self._supports.get(node.id):
             traits.append(f'on {self.graph.node(edge.object).label} {edge.object}')
@@ -240,7 +243,7 @@ class Resolver:
         return self.graph.supports()
 
     def _absent(self, wanted: Description) -> str:
-        """Suggests only things that are near in meaning: of its class, or of a sibling class."""
+        """The message for words that fit nothing. It suggests nodes of a related class."""
         if (spelt := self.corrected(wanted)) != wanted and self.candidates(spelt):
             return f'unknown object {wanted.text!r}; did you mean {spelt.text!r}?'
         if missing := self.missing_room(wanted):

@@ -85,7 +85,7 @@ def _holds(relation: str, p: Pairs) -> Array:
 
 
 def _faced(p: Pairs) -> Array:
-    """Before b's broad side, as a coffee table is before a sofa from wherever one looks."""
+    """Whether a is in front of b's broad side, from any viewpoint: a coffee table and a sofa."""
     offset, cos, sin = p.a[:, :2] - p.b[:, :2], np.cos(p.b[:, 6]), np.sin(p.b[:, 6])
     x, y = cos * offset[:, 0] + sin * offset[:, 1], cos * offset[:, 1] - sin * offset[:, 0]
     depth, width = p.b[:, 3] / 2, p.b[:, 4] / 2
@@ -95,7 +95,7 @@ def _faced(p: Pairs) -> Array:
 
 
 def extreme(nodes: Sequence[Node], word: str, plural: bool, view_yaw: float) -> list[Node]:
-    """The `big` one is the biggest, with any that it is not clearly bigger than."""
+    """The nodes that a word such as `big` selects: the biggest, and any of about its size."""
     measure, sign = EXTREMES[word]
     if not (nodes := [node for node in nodes if node.box]):
         return []

@@ -14,7 +14,7 @@ STOREYS = {'upstairs': 1, 'downstairs': -1}
 
 
 class RoomNames:
-    """A file with no rooms may still say what type of room it all is."""
+    """Finds a graph's rooms by name. A graph with no rooms may still have one `room_type`."""
 
     def __init__(self, graph: SceneGraph) -> None:
         self._graph = graph
@@ -29,7 +29,7 @@ class RoomNames:
         return exact or [room for room in self._graph.rooms if _type(room.label) == _type(name)]
 
     def is_room(self, wanted: Description) -> bool:
-        """Whether the words are those of a room, be it here or not."""
+        """Whether the words name a room, even one that this graph lacks."""
         return wanted.kind is None and bool(self._parts(wanted)[0])
 
     def rooms(self, wanted: Description) -> list[Room]:
@@ -49,7 +49,7 @@ class RoomNames:
         return found
 
     def on_storey(self, word: str) -> list[Room]:
-        """Those above the lowest storey, or those below the highest."""
+        """The rooms `upstairs` (above the lowest storey) or `downstairs` (below the highest)."""
         heights = [STOREYS[word] * self._graph.storey_of(r).elevation for r in self._graph.rooms]
         return [r for r, z in zip(self._graph.rooms, heights, strict=True) if z > min(heights)]
 
@@ -79,7 +79,7 @@ class RoomNames:
 
     @cached_property
     def _homes(self) -> dict[int, int | None]:
-        """A node that names no room is in the one where its box is."""
+        """Each node's room id: its `room` field, or else the room that its box is in."""
         unplaced = [node.id for node in self._graph.nodes if node.room is None]
         graph = self._graph.located(unplaced) if self._graph.rooms and unplaced else self._graph
         return {node.id: node.room for node in graph.nodes}

@@ -22,22 +22,21 @@ from scene_graph_ros.limits import MAX_PIXELS, check_limit
 from scene_graph_ros.perception.classes import ClassTable, class_table
 from scene_graph_ros.perception.embedding import MODEL, embed_picture
 
-# The least score that is an answer. In the marked rooms, lower finds few more things, and
-# claims many that are absent.
+# The lowest score that counts as a match. In the marked rooms, a lower one finds few more objects,
+# and reports many that are absent.
 LEAST = 0.1
-# Of two nodes that look as right, the larger and surer is more often the whole thing.
+# Small and low-confidence nodes are penalized, since they are more often a fragment of an object.
 SLIGHT, SLIGHT_AREA = 0.35, 0.15  # the most that each takes off a score; square metres
 LABEL = 0.6  # the score of a label alone; the node's look fills the rest
 NEARLY = 0.4  # a label such as `chair` counts this much for an office chair that has no embedding
 NEARLY_ODDS = 10.0  # and multiplies the probability of one that has
 COLOR_ODDS = 2.0  # as the right colour does
 UNSTATED = 0.7  # for a word such as `wooden` that nothing confirms, or a neighbouring colour
-COLOR_GAIN = (
-    -1.0
-)  # nats that a colour adds to its noun; half of true colours reach it, 14% of false
+# The log odds that a colour word must add to its noun. Half of true colours pass, and 14% of false.
+COLOR_GAIN = -1.0
 SURE = 0.5  # the probability at which an edit may take an unnamed thing by its look
 RIVAL = 0.6  # of the best score: `the big table` is the biggest of those that reach it
-# A picture shows a node if it shows such a class, or by its cosine alone.
+# A picture matches a node by the probability of sharing its class, or by their cosine alone.
 SAME_CLASS, SAME_THING, UNRELATED = 0.35, 0.86, 0.6
 # Colours that pass for each other in a room's light.
 ALIKE = (
@@ -47,8 +46,8 @@ ALIKE = (
 
 
 @dataclass(frozen=True)
-class Match:
-    """`score` is from 0 to 1."""
+class SearchMatch:
+    """A node that fits a search, and its `score` from 0 to 1."""
 
     node: Node
     score: float
@@ -56,7 +55,7 @@ class Match:
 
 def search(
     graph: SceneGraph, query: str | Array, top: int = 5, config: Config | None = None
-) -> list[Match]:
+) -> list[SearchMatch]:
     """The nodes that fit some words or a picture, best first; none if the thing is not there.
 
     A picture is (H, W, 3) uint8 RGB, cropped to the thing.
@@ -64,22 +63,22 @@ def search(
     return index_of(graph, config).search(query, top)
 
 
-_latest: list['Index'] = []
+_latest: list['SearchIndex'] = []
 
 
-def index_of(graph: SceneGraph, config: Config | None = None) -> 'Index':
-    """The last graph's index is kept, since one graph is usually searched many times."""
+def index_of(graph: SceneGraph, config: Config | None = None) -> 'SearchIndex':
+    """The graph's index. The last one is cached, since a graph is usually searched many times."""
     device = config.compute.device if config else 'auto'
     for index in _latest[:]:
         if index.scene.graph is graph and index.device == device:
             return index
-    fresh = Index(graph, device)
+    fresh = SearchIndex(graph, device)
     _latest[:] = [fresh]
     return fresh
 
 
-class Index:
-    """One graph, ready for searches. Each step scores every node, by its label and by its look."""
+class SearchIndex:
+    """Searches one graph. Each step scores every node, by its label and by its embedding."""
 
     def __init__(self, graph: SceneGraph, device: str = 'auto') -> None:
         self.scene, self.device = Resolver(graph, by_look=self._resembling), device
@@ -87,7 +86,7 @@ class Index:
         self._kinds = Kinds([node.label for node in graph.nodes])
         self._seen = np.array([is_seen(node) for node in graph.nodes], bool)
 
-    def search(self, query: str | Array, top: int = 5) -> list[Match]:
+    def search(self, query: str | Array, top: int = 5) -> list[SearchMatch]:
         if top < 1:
             raise InputError(f'top is how many matches to return, so it cannot be {top}')
         if isinstance(query, str):
@@ -99,19 +98,19 @@ class Index:
         return found[:top]
 
     def surely(self, thing: Description) -> list[Node]:
-        """The nodes with no proper name that very likely are of the description's class."""
+        """The nodes with only a broad label whose embeddings very likely fit the description."""
         if not thing.kind:
             return []
         chances = self._chances(_narrower(thing.kind))
         return [n for n, p in zip(self._nodes, chances, strict=True) if p >= SURE and n.kind.broad]
 
     def _resembling(self, thing: Description) -> list[Node]:
-        """For the `table` of `the cup on the table`, where no label says table."""
+        """The nodes that look like a class, for `the cup on the table` if no label says table."""
         if not (thing.kind and self._seen.any()):
             return []
         return [match.node for match in self._matches(self._of_class(thing.kind))]
 
-    def _answers(self, question: Question) -> list[Match]:
+    def _answers(self, question: Question) -> list[SearchMatch]:
         thing = question.thing
         if question.purpose:
             return self._matches(self._serving(question.purpose))
@@ -126,7 +125,7 @@ class Index:
         return found
 
     def _is_feature(self, thing: Description) -> bool:
-        """Whether its relation only describes it, as `with a lid` and `on wheels` do."""
+        """Whether a phrase such as `with a lid` describes the object, and names no other node."""
         anchor = thing.anchor
         if not anchor or not thing.noun or thing.negated or thing.relation == 'standing in':
             return False
@@ -134,11 +133,11 @@ class Index:
             return not self.scene.candidates(thing)
         return anchor.id is None and not anchor.kind and not self.scene.candidates(anchor)
 
-    def _matches(self, scores: Array) -> list[Match]:
+    def _matches(self, scores: Array) -> list[SearchMatch]:
         found = [
             (self._nodes[i], float(scores[i])) for i in np.flatnonzero(scores >= LEAST).tolist()
         ]
-        matches = [Match(node, round(score * _prominence(node), 3)) for node, score in found]
+        matches = [SearchMatch(node, round(score * _prominence(node), 3)) for node, score in found]
         return sorted(matches, key=lambda match: -match.score)
 
     def _fitting(self, thing: Description) -> Array:
@@ -171,7 +170,10 @@ class Index:
         return self._fused(labels, weights, odds * np.where(nearly, NEARLY_ODDS, 1))
 
     def _described(self, thing: Description, words: Sequence[str], found: Array) -> Array:
-        """A factor for each found node, by its attributes; or its look, if none has them all."""
+        """A factor for how well each found node fits the adjectives.
+
+        Attributes decide if some node has all of them. Otherwise the embeddings do.
+        """
         fits = np.array([[_fit(self._nodes[i], word) for word in words] for i in found]).prod(
             axis=1
         )
@@ -183,7 +185,7 @@ class Index:
         return np.asarray(fits * np.where(seen, np.exp((gains - gains[seen].max()) / 4), 1))
 
     def _bare(self, thing: Description) -> Array:
-        """Its noun's embedding. Its class's ranks nodes alike, and saves a pass of the tower."""
+        """The embedding of the noun alone. A known class's stored one saves a network pass."""
         kind, labels = thing.kind, self._table.labels
         if kind and kind.name in labels:
             return np.asarray(self._table.embeddings[labels.index(kind.name)])
@@ -196,7 +198,7 @@ class Index:
         return self._fused(self._labelled(weights), weights)
 
     def _pictured(self, picture: Array) -> Array:
-        """The nearest in look come first. A node with no embedding goes by its label."""
+        """Each node's similarity to a picture. A node with no embedding is scored by its label."""
         vector = embed_picture(picture, self._model, self.device)
         odds = class_odds(vector[None], self._table)[0]
         weights = dict(zip(self._table.labels, np.exp(odds - odds.max()).tolist(), strict=True))
@@ -217,14 +219,17 @@ class Index:
         return self._appearance.of_classes(weights)
 
     def _fused(self, labels: Array, weights: Mapping[str, float], odds: Array | float = 1) -> Array:
-        """Either a label or a look is enough. That a rare thing is asked for undoes its rarity."""
+        """Combine label and embedding with a noisy-or, so that either one is enough for a match.
+
+        The penalty on rare classes is lifted, since the user has asked for this one.
+        """
         rarity = min((kind_of(name).rarity for name in weights), default=0)
         chances, odds = self._chances(weights), odds * math.exp(RARITY * rarity)
         chances = odds * chances / (1 + (odds - 1) * chances)
         return np.asarray(1 - (1 - LABEL * labels) * (1 - chances.clip(0, 1)))
 
     def _embedded(self, phrase: str) -> Array:
-        """One pass, of the bare phrase: on NYU's frames it finds more than the classes' prompts."""
+        """A phrase's embedding. It gets no prompt template, which found less on NYU's frames."""
         from scene_graph_ros.nets.siglip_text import text_embeddings
 
         return np.asarray(text_embeddings(self._model, self.device).quick(phrase))
@@ -249,7 +254,7 @@ def _narrower(kind: Kind) -> dict[str, float]:
     return {one.name: 1.0 for one in classes() if kind.name in one.hierarchy}
 
 
-def _among(matches: Sequence[Match], nodes: Sequence[Node]) -> list[Match]:
+def _among(matches: Sequence[SearchMatch], nodes: Sequence[Node]) -> list[SearchMatch]:
     ids = {node.id for node in nodes}
     return [match for match in matches if match.node.id in ids]
 

@@ -47,12 +47,12 @@ def to_text(
 
 
 def count_tokens(text: str) -> int:
-    """A high estimate for any tokenizer: some spend a token on each digit, or on each odd byte."""
+    """An upper estimate of the token count, since some tokenizers spend one on each digit."""
     return sum(1 if piece.isascii() else len(piece.encode()) for piece in _PIECES.findall(text))
 
 
 def quoted(label: str) -> str:
-    """A label that could pass for anything but a name is put in quotes, on one line."""
+    """The label on one line, in quotes if it could be mistaken for an id or for syntax."""
     return (
         label
         if _PLAIN.fullmatch(label)
@@ -89,7 +89,7 @@ class _Writer:
                 self._landmarks[node.id] = other
 
     def facts(self) -> Iterator[Fact]:
-        """The most useful first: one thing of each class in each room comes before any second."""
+        """Facts, most useful first. Each class in each room gets one before any gets a second."""
         seen, rank = Counter[tuple[int | None, str]](), {}
         for node in self._things:
             rank[node.id] = seen[node.room, node.label]
@@ -105,7 +105,7 @@ class _Writer:
             yield from ((fact, node.id) for node in nodes)
 
     def facts_about(self, focus: Sequence[Node]) -> Iterator[Fact]:
-        """Those things in full; then their holders, their loads and their neighbours."""
+        """All facts about these nodes, and then about what they rest on, carry or stand near."""
         ids = {node.id for node in focus}
         around = [self._supports[node.id].object for node in focus if node.id in self._supports]
         around += [i for i, edge in self._supports.items() if edge.object in ids]

@@ -1,4 +1,4 @@
-"""Correcting slips of the fingers, and leaving other words alone: a bell is not a ball."""
+"""Correcting typing errors without changing real words: `bell` must not become `ball`."""
 
 from collections.abc import Collection, Iterator
 from functools import cache
@@ -17,9 +17,9 @@ MISSPELT = 7  # from this length, a wrong vowel seldom makes another word
 
 
 def corrected(words: Words, own: Collection[str]) -> Words:
-    """Each unknown word that is one slip from exactly one known word becomes that word.
+    """Replace each unknown word that is one typing error away from exactly one known word.
 
-    The words in `own` are known too, and where there is a choice they are the ones meant.
+    The words in `own` are known too, and they win where there is a choice.
     """
     return tuple(_corrected(word, own) for word in words)
 
@@ -41,7 +41,7 @@ def _corrected(word: str, own: Collection[str]) -> str:
 
 
 def _slips(word: str) -> Iterator[str]:
-    """What may have been meant. The first letter is taken to be right, if not in its place."""
+    """The words that one typing error could turn into this one. Its first letter may only move."""
     for i in range(1, len(word) + 1):
         start, rest = word[:i], word[i:]
         yield from (start + letter + rest for letter in ascii_lowercase)
@@ -55,7 +55,7 @@ def _slips(word: str) -> Iterator[str]:
 
 
 def _mistyped(word: str) -> Iterator[str]:
-    """With one key for its neighbour. In a short word, that too often makes another word."""
+    """The word with one key changed to its neighbour. Short words give too many false hits."""
     for i in range(1, len(word)):
         yield from (word[:i] + key + word[i + 1 :] for key in _neighbours(word[i]))
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, Colors, Points, thin
 from scene_graph_ros.graph.building import BELOW_FLOOR, DOOR_HEIGHT, Room
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.report.viewer import Cloud, as_text
@@ -40,7 +40,7 @@ def _plan(
     def line(points: Any) -> str:
         return 'M' + ' '.join(f'{x:.2f},{y:.2f}' for x, y in placed(points).tolist())
 
-    def is_here(points: Array, height: float) -> Array:
+    def is_here(points: Points, height: float) -> Array:
         return (points[:, 2] > storey.elevation - BELOW_FLOOR) & (
             points[:, 2] < storey.elevation + height
         )
@@ -67,7 +67,7 @@ def _plan(
     }
 
 
-def _from_above(xy: Array, colors: Array, size: Array, spacing: float) -> str:
+def _from_above(xy: Array, colors: Colors, size: Array, spacing: float) -> str:
     """A WebP picture of the points, the last of them on top."""
     step = max(FINEST, 1.5 * spacing, size.max() / MOST_PIXELS)
     shape = np.ceil(size / step).astype(int)

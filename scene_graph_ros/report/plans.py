@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Points, thin
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.palette import color_of
 from scene_graph_ros.graph.vocabulary import UNNAMED
@@ -19,7 +19,7 @@ Color = tuple[int, ...]
 
 
 class Plan:
-    """A picture that takes in these graphs, with x to the right and y up."""
+    """A top view that is large enough for these graphs, with x to the right and y up."""
 
     def __init__(self, graphs: Sequence[SceneGraph], side: int, caption: str) -> None:
         corners = [node.box.corners()[:, :2] for g in graphs for node in g.nodes if node.box]
@@ -32,7 +32,7 @@ class Plan:
         self._pen, self._taken = ImageDraw.Draw(self._image, 'RGBA'), list[Sequence[float]]()
         self._pen.text((self._margin, 8 * _FINE), caption, INK, self._font)
 
-    def _at(self, points: Array) -> list[tuple[float, float]]:
+    def _at(self, points: Points) -> list[tuple[float, float]]:
         pixels = (np.atleast_2d(points)[:, :2] - self._low) * self._scale + self._margin
         return [(x, self._bottom - y) for x, y in pixels.tolist()]
 
@@ -58,14 +58,14 @@ class Plan:
         if node.box:
             self._pen.polygon(self._at(node.box.corners()[:4]), None, color, width * _FINE)
 
-    def dots(self, points: Array, color: Color) -> None:
+    def dots(self, points: Points, color: Color) -> None:
         self._pen.point(self._at(thin(points, 30_000)), color)
 
     def line(self, start: Sequence[float], end: Sequence[float], color: Color) -> None:
         self._pen.line(self._at(np.array([start, end])), color, 2 * _FINE)
 
     def labels(self, nodes: Iterable[Node]) -> None:
-        """The largest first, leaving out any that would cover another."""
+        """Write the labels, largest node first, skipping any that would cover another."""
         boxed = [
             (n, n.box) for n in nodes if n.box and not n.kind.structural and n.label != UNNAMED
         ]

@@ -35,9 +35,9 @@ def viewed(
     path: Sequence[Sequence[float]] = (),
     sparse: Mapping[int, float] = {},
 ) -> dict[str, Any]:
-    """What the viewer draws, round the middle of the room. Points are in one run for each node.
+    """The data for the 3D viewer, centred on the room, with the points grouped by node.
 
-    `sparse` says how many times `spacing` a node's points are apart.
+    `sparse` gives the distance between a node's points, as a multiple of `spacing`.
     """
     kept = thin(np.arange(len(cloud[0])), MAX_POINTS)
     runs = groups(cloud[2][kept])

@@ -48,9 +48,10 @@ _SUGGESTION = re.compile(
 
 @dataclass
 class Findings:
-    """`topics` has a row for each: name, type, role, rate, encoding and QoS.
+    """The doctor's report.
 
-    `fixes` are the input settings that cure the problems; none if settings cannot.
+    `topics` has a row for each topic: name, type, role, rate, encoding and QoS. `fixes` are the
+    input settings that solve the problems, and is empty if no setting can.
     """
 
     topics: list[tuple[str, ...]] = field(default_factory=list)
@@ -66,7 +67,7 @@ def _suggested(problems: list[str]) -> dict[str, str]:
 
 
 def examine_recording(path: Path, config: InputConfig) -> Findings:
-    """Look at the start of a bag or a capture, or at a cloud file. The fixes have been tried."""
+    """Examine the start of a recording. A fix is suggested only once it has been seen to work."""
     findings = latest = _examine_once(path, config)
     fixes: dict[str, str] = {}
     for _ in range(MOST_FIXES):
@@ -114,7 +115,10 @@ def examine(
     config: InputConfig,
     health: Health | None = None,
 ) -> Findings:
-    """Put messages through the real input stage. A text `selection` says why there is none."""
+    """Run messages through the real input stage, and report what happens to them.
+
+    If no topics could be selected, `selection` is the error's text.
+    """
     findings, health = Findings(), health or Health()
     times: dict[str, list[float]] = defaultdict(list)
     stamps: dict[str, list[float]] = defaultdict(list)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import ColorImage, Colors, DepthImage, Ids, Points, Pose
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.poses import checked_pose
 from scene_graph_ros.limits import MAX_COORDINATE, MAX_POINTS, check_limit
@@ -22,12 +22,12 @@ class Masks:
     With `instances`, each id is one object. Without, it is a class, which geometry splits up.
     """
 
-    ids: Array
+    ids: Ids
     names: Mapping[int, str]
     instances: bool = True
 
     def slivers(self) -> set[int]:
-        """The named ids that are nowhere two pixels thick, and so have no volume."""
+        """The named ids that are nowhere two pixels thick, and so cannot form an object."""
         ids, corner = self.ids, self.ids[1:, 1:]
         solid = (corner == ids[:-1, :-1]) & (corner == ids[1:, :-1]) & (corner == ids[:-1, 1:])
         return (_present(ids) - _present(np.where(solid, corner, -1))) & self.names.keys()
@@ -43,13 +43,13 @@ class Frame:
     SLAM now applies to odometry; when it jumps, the mapper moves what it has already mapped.
     """
 
-    depth: Array = None  # type: ignore[assignment]
+    depth: DepthImage = None  # type: ignore[assignment]
     camera: Camera
-    color: Array | None = None
-    world_T_camera: Array | None = None
+    color: ColorImage | None = None
+    world_T_camera: Pose | None = None
     stamp: float = 0.0
     masks: Masks | None = None
-    world_T_odom: Array | None = None
+    world_T_odom: Pose | None = None
     measured: bool = True
     detections: Sequence[NamedBox] | None = None  # the user's own detector's, if it saw this frame
 
@@ -88,11 +88,11 @@ class Cloud:
     Without, they are a finished scan in a world with z up.
     """
 
-    points: Array
-    colors: Array | None = None
-    world_T_sensor: Array | None = None
+    points: Points
+    colors: Colors | None = None
+    world_T_sensor: Pose | None = None
     stamp: float = 0.0
-    world_T_odom: Array | None = None
+    world_T_odom: Pose | None = None
 
     def __post_init__(self) -> None:
         points = np.asarray(self.points)
@@ -107,8 +107,8 @@ class Cloud:
         _check_poses(self, 'world_T_sensor')
 
 
-def _present(ids: Array) -> set[int]:
-    """Each id starts a run in some row, so only those few pixels are looked at."""
+def _present(ids: Ids) -> set[int]:
+    """The ids in an image. Only the pixels where a row changes its value need to be read."""
     return {*ids[:, 1:][ids[:, 1:] != ids[:, :-1]].tolist(), *ids[:, :1].ravel().tolist()}
 
 

@@ -12,7 +12,10 @@ LOST_IN_TRANSPORT = 'Large best-effort images can be lost in transport: use its 
 
 @dataclass
 class Health:
-    """Counts for each topic and each reason for a drop. `advice` has each reason's last message."""
+    """Message counts for each topic, and drop counts for each reason.
+
+    `advice` holds the latest explanation of each reason, and `notes` holds warnings by subject.
+    """
 
     received: Counter[str] = field(default_factory=Counter)
     dropped: Counter[str] = field(default_factory=Counter)
@@ -27,7 +30,7 @@ class Health:
             self.advice[reason] = advice
 
     def note(self, subject: str, text: str) -> None:
-        """Say something once."""
+        """Record a warning, and log it if its subject is new."""
         if subject not in self.notes and not self.quiet:
             log.warning(text)
         self.notes[subject] = text
@@ -38,7 +41,7 @@ class Health:
 
 
 def silence(topic: str, qos: str) -> str:
-    """What to do about a topic that has a publisher but no messages."""
+    """The advice for a topic that has a publisher but no messages."""
     advice = f'no messages on {topic}; check that the sensor is running'
     if qos == 'best effort':
         advice += f'. {LOST_IN_TRANSPORT}'
@@ -46,7 +49,7 @@ def silence(topic: str, qos: str) -> str:
 
 
 class Watch:
-    """Says why a live stream has given no scan lately."""
+    """Explains why a live stream has produced nothing lately."""
 
     QUIET = 3.0  # seconds
 

@@ -32,7 +32,7 @@ class Newest:
     def feed(
         self, selection: Selection, messages: Iterable[tuple[str, float, Message]]
     ) -> tuple[Frame, World] | None:
-        """A frame and the world that it is posed in, if one has become complete."""
+        """Take in messages. Return the newest complete frame, if any, and its world frame."""
         self._synchronizer = self._synchronizer or FrameSynchronizer(
             selection, self._config, self._health, roaming=True
         )

@@ -78,9 +78,10 @@ def select(
     encodings: Mapping[str, str] = {},
     depthless: bool = False,
 ) -> Selection:
-    """Choose from topics and their types. `encodings`, where known, overrule the topics' names.
+    """Choose one sensor's topics, given the type of every topic.
 
-    With `depthless`, a colour topic will do where there is no other.
+    `encodings`, where known, overrule what a topic's name suggests. With `depthless`, a colour
+    topic alone is accepted if there is no depth or cloud.
     """
     images = [topic for topic, kind in types.items() if kind in (IMAGE, COMPRESSED)]
     clouds = [topic for topic, kind in types.items() if kind == CLOUD]
@@ -157,7 +158,10 @@ def _named(name: str, topics: list[str], kind: str) -> str:
 
 
 def _modality(topic: str) -> str:
-    """What the last telling part of its name says that it is: `depth_to_rgb` is depth."""
+    """'depth', a word for colour, or empty, from the last part of the name that has one.
+
+    Within that part the first word counts, so `depth_to_rgb` is depth.
+    """
     parts = reversed(_base(topic).lower().split('/'))
     return next((found[0] for part in parts if (found := _MODALITY.search(part))), '')
 
@@ -170,19 +174,23 @@ def _is_depth(topic: str, encoding: str | None) -> bool:
 
 
 def _depths(topics: list[str], encodings: Mapping[str, str], infos: list[str] | None) -> list[str]:
-    """With `infos`, an image that is not called depth needs a CameraInfo: a lidar's have none."""
+    """The depth topics.
+
+    If `infos` is given, a topic without "depth" in its name must have a CameraInfo there. That
+    leaves out a lidar's range images, which have none.
+    """
     found = [t for t in topics if _is_depth(t, encodings.get(t))]
     found = found or [t for t in topics if t not in encodings and _STEREO_DEPTH.search(t)]
     return [t for t in found if infos is None or _modality(t) or info_topic_of(t) in infos]
 
 
 def _base(topic: str) -> str:
-    """Without its transport."""
+    """The topic without its image_transport suffix."""
     return _TRANSPORT.sub('', topic)
 
 
 def _matching(topics: list[str], camera: str) -> list[str]:
-    """Those with this in their names. A whole name is not also a part of a longer one."""
+    """The topics whose names contain `camera`. An exact match excludes the partial ones."""
     return [t for t in topics if _base(t) == camera] or [t for t in topics if camera in t]
 
 
@@ -197,7 +205,7 @@ def _identity(topic: str) -> frozenset[str]:
 
 
 def _preference(topic: str) -> tuple[object, ...]:
-    """Lower is better: raw, in the colour's view, rectified."""
+    """A sort key that puts uncompressed, then aligned, then rectified topics first."""
     lossy = _modality(topic) == 'depth' or _STEREO_DEPTH.search(topic)
     last_resort = '/compressed' if lossy else '/zstd'
     return (
@@ -257,7 +265,8 @@ def _tf_topics(topics: list[str], sensor: str) -> tuple[str, ...]:
 def _pose_topics(types: Mapping[str, str], named: str, sensor: str) -> tuple[str, ...]:
     """The likeliest source of the sensor's pose, in case TF has none.
 
-    Odometry says which frame it moves. A plain pose does not, so it must be the only one.
+    Odometry names the frame that it moves. A plain pose does not, so it is used only if there is
+    exactly one such topic.
     """
     topics = [topic for topic, kind in types.items() if kind in POSES]
     if named:

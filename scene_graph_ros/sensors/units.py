@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Points, thin
 from scene_graph_ros.limits import MAX_COORDINATE
 
 LENGTH_UNITS = {'feet': 3.28084, 'inches': 39.3701, 'centimetres': 100, 'millimetres': 1000}
@@ -11,8 +11,8 @@ DEPTH_SCALES = (1, 100, 1000, 4000, 5000, 6553.5, 10_000)
 COARSE_STEP = 0.03  # metres; more than a voxel
 
 
-def float32_damage(points: Array) -> str:
-    """What to do about (N, 3) coordinates so large that float32 has ruined them; else empty."""
+def float32_damage(points: Points) -> str:
+    """A message if (N, 3) coordinates are so large that float32 has rounded them; else empty."""
     sample = thin(points, 1000)
     sample = sample[(abs(sample) < MAX_COORDINATE).all(axis=1)]
     if len(sample) == 0:

@@ -26,6 +26,13 @@ _WRITERS = {
 }
 
 
+def graph_file(path: Path) -> Path:
+    """The graph file for a replay's folder, or for a saved map's .npz. Any other path is kept."""
+    if path.is_dir() or path.name == 'map.npz':
+        return (path if path.is_dir() else path.parent) / 'graph.json'
+    return path.with_suffix('.json') if path.suffix == '.npz' else path
+
+
 def read_graph(path: PathLike, scan: str = '', boxes: PathLike | None = None) -> SceneGraph:
     """Our own file, or 3DSSG's or Spark-DSG's. `scan` and `boxes` are for 3DSSG."""
     with reading(path):
@@ -41,7 +48,7 @@ def read_graph(path: PathLike, scan: str = '', boxes: PathLike | None = None) ->
 
 
 def read_graphs(path: Path) -> list[SceneGraph]:
-    """All in a graph file, a 3DSSG file, a .jsonl file of graphs, or a folder of such files."""
+    """Every graph in a graph file, a 3DSSG file, a .jsonl file, or a folder of such files."""
     if path.is_dir():
         files = sorted(path.glob('relationships*.json')) or sorted(path.rglob('*.json*'))
         if not (files := [file for file in files if file.name not in NO_GRAPHS]):

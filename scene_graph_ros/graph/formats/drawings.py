@@ -54,7 +54,7 @@ def graphml(graph: SceneGraph) -> bytes:
 
 
 def dot(graph: SceneGraph) -> bytes:
-    """Support edges shape the drawing; the others are dashed and do not. A room is a cluster."""
+    """A Graphviz drawing, laid out by the support edges. Other edges are dashed."""
     lines = ['digraph scene {', '  rankdir=TB; node [shape=box, style="rounded,filled"];']
     members = defaultdict(list)
     for node in graph.nodes:

@@ -66,9 +66,10 @@ class _Segments(Record):
 
 
 def encode(graph: SceneGraph) -> dict[str, Any]:
-    """One scan. The format has no observer of its own, so the room is turned to suit 3DSSG's.
+    """The graph as one 3DSSG scan.
 
-    Nor has it rooms, so ours go under a key that its readers ignore.
+    3DSSG's observer always looks along +y, so the scene is rotated to match. The format has no
+    rooms, so ours go under a key that its readers ignore.
     """
     turned = yaw_pose((0, 0, 0), VIEW_YAW - graph.view_yaw)
     turn = turned[:3, :3]
@@ -99,7 +100,7 @@ def encode(graph: SceneGraph) -> dict[str, Any]:
 
 
 def decode(data: Any, wanted: str, objects_file: Path) -> SceneGraph:
-    """One scan, its splits joined. Labels that it lacks come from `objects.json` beside it."""
+    """One scan, with its splits joined. Missing labels come from `objects_file`."""
     scans = _scans(data, objects_file)
     if not wanted and len(scans) != 1:
         raise InputError(
@@ -124,7 +125,7 @@ def decode_all(data: Any, folder: Path) -> list[SceneGraph]:
 
 
 def _with_points(graph: SceneGraph, path: Path) -> SceneGraph:
-    """The vertices of 3RScan's mesh, each of which has an `objectId`."""
+    """Give each node the vertices of 3RScan's mesh that have its `objectId`."""
     import trimesh
 
     with reading(path):
@@ -179,7 +180,7 @@ def _joined(name: str, parts: list[_Scan]) -> tuple[SceneGraph, int]:
 
 
 def _beyond_our_26(predicate: str) -> bool:
-    """The full data set also compares colour, material, state and so on."""
+    """Whether it is one of the full data set's other predicates, such as `same color`."""
     return predicate not in PREDICATE_IDS[1:] and predicate.startswith(
         (
             'none',

@@ -24,7 +24,10 @@ class _View(Record):
 
 
 def decode(data: Any) -> SceneGraph:
-    """It has no floor and no headings. A floor is put under the boxes, and they face the camera."""
+    """One view as a graph. SUN RGB-D has no floor or headings, so both are made up.
+
+    The floor goes under the boxes, and each box faces the camera.
+    """
     view, nodes = validated(_View, data), list[Node]()
     for one in view.objects:
         corners = np.column_stack(

@@ -50,7 +50,7 @@ class DepthTask(ImageTask):
 
 
 def _slope(error: Tensor, valid: Tensor) -> Tensor:
-    """Of the error. It is small where surfaces are flat and edges are sharp."""
+    """The error's image gradient. Penalizing it keeps surfaces flat and edges sharp."""
     down = mean_of(error.diff(dim=1).abs(), valid[:, 1:] * valid[:, :-1])
     return (down + mean_of(error.diff(dim=2).abs(), valid[..., 1:] * valid[..., :-1])).mean() / 2
 

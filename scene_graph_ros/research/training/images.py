@@ -25,7 +25,7 @@ TUNING = 0.25  # of the steps and of the rate, when fine-tuning
 
 @dataclass(frozen=True)
 class Recipe:
-    """With `data`, our weights are fine-tuned on it alone, unless they are to be `fresh`."""
+    """What to train on. The shipped weights are fine-tuned on `data`, unless `fresh` is set."""
 
     data: Path | None
     out: Path
@@ -83,7 +83,7 @@ def encoded(file: Path) -> Tensor:
 
 
 def mean_of(values: Tensor, weights: Tensor) -> Tensor:
-    """For each image of a batch."""
+    """The weighted mean of each image in a batch."""
     weights = weights.expand_as(values).flatten(1)
     return (values.flatten(1) * weights).sum(1) / weights.sum(1).clamp(min=1)
 

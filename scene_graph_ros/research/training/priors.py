@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from scene_graph_ros.catalogue.layouts import layouts
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import make_folder
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, BoxRows
 from scene_graph_ros.geometry.box import Box, Vector, box_rows
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.predicates import Pairs
@@ -71,7 +71,7 @@ class _Room:
         self.held, self.alike = held, pairs.likeness.reshape(shape) > 0.85
 
     def twins(self) -> Iterator[tuple[int, int, int | None]]:
-        """Two of a class and size, and a thing that they are equally far from and turned to."""
+        """Pairs of objects of one class and size, with any object that they flank symmetrically."""
         for i, j in combinations(range(len(self.labels)), 2):
             if self.labels[i] == self.labels[j] and self.alike[i, j] and self.gaps[i, j] < np.inf:
                 gaps = np.maximum(self.gaps[i], self.gaps[j])
@@ -80,7 +80,7 @@ class _Room:
                 yield i, j, k if gaps[k] < SIDE_BY_SIDE else None
 
     def nearest(self) -> Iterator[tuple[int, int]]:
-        """Each object with its holder, and with the nearest of each other class on the same."""
+        """Each object with its support, and the nearest of each other class on that support."""
         for i, gaps in enumerate(self.gaps):
             best = {self.labels[j]: j for j in np.argsort(-gaps).tolist() if gaps[j] < np.inf}
             yield from ((i, j) for j in (*best.values(), *np.flatnonzero(self.held[i]).tolist()))
@@ -147,7 +147,7 @@ def _room_type(rooms: Sequence[_Room]) -> RoomType | None:
 
 
 def _sizes(label: str, seen: list[Array]) -> list[Vector]:
-    """A box that is out of its class's range is often a turned thing's hull, so it comes last."""
+    """Typical sizes. One outside its class's range comes last: it is often a rotated box."""
     kept = [(size, believable(kind_of(label), size)) for size in seen]
     sound = [size for was, size in kept if np.allclose(was, size)]
     return [tuple(size.tolist()) for size in (sound or [size for _, size in kept])[:SAMPLES]]
@@ -158,9 +158,10 @@ def _salient(shares: Array) -> list[float]:
 
 
 def _pairing(samples: Array, labels: tuple[str, str]) -> Pairing | None:
-    """A row has the relative place, and the gap at each side. Mirror images count too.
+    """How two classes are placed relative to each other, or None if there is no pattern.
 
-    K-means has no notion of an outlier, so it gets only the samples that others bear out.
+    Each sample has the relative position and the gap at each side. Mirror images count too. K-means
+    has no notion of an outlier, so it gets only the samples that have close neighbours.
     """
     count = len(samples)
     images = [samples, samples[:, [0, 1, 2, 3, 4, 7, 6, 5]] * (1, -1, 1, -1, 1, 1, 1, 1)]
@@ -219,7 +220,7 @@ def learn(graphs_: Sequence[SceneGraph]) -> Priors:
     return Priors(rooms=rooms, pairings=pairings, walls=sides)
 
 
-def _wall_gaps(rows: Array, walls: Sequence[Box]) -> Array:
+def _wall_gaps(rows: BoxRows, walls: Sequence[Box]) -> Array:
     return np.min([priors.side_gaps(rows, wall) for wall in walls], axis=0) if walls else rows[:0]
 
 

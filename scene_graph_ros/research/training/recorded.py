@@ -12,7 +12,7 @@ from rich.progress import track
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import make_folder
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Colors, Ids, Points
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.graph.model import Node, SceneGraph
@@ -34,9 +34,9 @@ APART = 1.05  # a hidden surface is this many times as far as the one before it
 
 class _Seen(NamedTuple):
     shot: Shot  # with one layer
-    points: Array
-    colors: Array
-    ids: Array
+    points: Points
+    colors: Colors
+    ids: Ids
 
 
 def recorded(path: Path, folder: Path, config: Config) -> list[Path]:
@@ -68,7 +68,7 @@ def _surfaces(path: Path, config: Config) -> list[_Seen]:
 
 
 def _cropped(frame: Frame) -> Frame:
-    """Its middle, at twice the size of a shot."""
+    """The frame's centre, at twice the size of a training view."""
     assert frame.color is not None
     scale = max(2 * WIDTH / frame.camera.width, 2 * HEIGHT / frame.camera.height)
     size = round(scale * frame.camera.width), round(scale * frame.camera.height)
@@ -106,7 +106,7 @@ def _seen(frame: Frame, graph: SceneGraph) -> _Seen:
 
 
 def _peeled(seen: list[_Seen], number: int) -> Shot:
-    """Each further layer is the nearest surface behind the last that is of another instance."""
+    """Depth peeling: each layer is the next surface behind that belongs to another instance."""
     shot = seen[number].shot
     others = [seen[i] for i in range(number % 3, len(seen), max(len(seen) // OTHERS, 1))] or seen
     points, colors, ids = (np.concatenate([one[i] for one in others]) for i in (1, 2, 3))

@@ -71,7 +71,7 @@ def _focal(logits: Logits, labels: Tensor, predicates: Tensor) -> Tensor:
 
 
 def _varied(scanned: Scanned, rng: np.random.Generator) -> Scanned:
-    """Other points, noise and stray ones; and each box mirrored, stretched and faced any way."""
+    """Augment a scan: resample it, add noise and outliers, and mirror, stretch and turn boxes."""
     count, rows = len(scanned.rows), scanned.rows.copy()
     points = scanned.points[:, rng.integers(POOL, size=POINTS)]
     # One side is often out of sight. What is cut off repeats a point that is not.

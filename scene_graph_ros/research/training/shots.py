@@ -12,7 +12,7 @@ from rich.progress import track
 from scipy.spatial.transform import Rotation
 
 from scene_graph_ros.files import atomic_write, make_folder, npz_file
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Colors, Ids, Pose
 from scene_graph_ros.geometry.camera import Camera, resized
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, pose
 from scene_graph_ros.graph.model import SceneGraph
@@ -37,15 +37,15 @@ class Shot:
     """(L, H, W) surfaces along each ray, nearest first. Depth is 0 past the last one known."""
 
     camera: Camera
-    world_T_camera: Array
-    colors: Array
+    world_T_camera: Pose
+    colors: Colors
     depths: Array
-    ids: Array  # of the graph's nodes, but `ROOM` for a floor, a wall or a ceiling
+    ids: Ids  # of the graph's nodes, but `ROOM` for a floor, a wall or a ceiling
     measured: Array  # the first layer's depth as a sensor reports it
     graph: SceneGraph
 
     def frame(self) -> Frame:
-        """What the camera gave, with the true masks."""
+        """The view as a camera would give it, with the true masks."""
         names = {node.id: node.label for node in self.graph.nodes if not node.kind.structural}
         return Frame(
             color=self.colors[0],
@@ -117,7 +117,7 @@ def _shots(number: int, held_out: bool) -> Iterator[Shot]:
         yield Shot(camera, world_T_camera, colors, view.depth, ids, measured, graph)
 
 
-def viewpoint(room: Room, renderer: Renderer, rng: np.random.Generator) -> Array:
+def viewpoint(room: Room, renderer: Renderer, rng: np.random.Generator) -> Pose:
     """world_T_camera for a robot or a person who looks towards some object, with a clear view."""
     probe = Camera(width=16, height=12, fx=12, fy=12, cx=7.5, cy=5.5)
     for _ in range(40):
@@ -149,7 +149,7 @@ def _finish(textures: list[Array], rng: np.random.Generator) -> Array:
     return (grain[..., None] * rng.uniform(70, 235) * rng.lognormal(0, 0.08, 3)).clip(0, 255)
 
 
-def _exposed(colors: Array, rng: np.random.Generator) -> Array:
+def _exposed(colors: Colors, rng: np.random.Generator) -> Array:
     """Uneven light, white balance, a tone curve and grain, alike in every layer."""
     light = cv2.resize(
         rng.lognormal(0, 0.16, (3, 4)), (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC

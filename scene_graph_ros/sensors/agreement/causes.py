@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Pose
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, invert, pose, quaternion_xyzw
 from scene_graph_ros.sensors.axes import OPENGL_T_OPTICAL
 from scene_graph_ros.sensors.units import DEPTH_SCALES, LENGTH_UNITS
@@ -15,15 +15,16 @@ LEAST_FACTOR = 1.5  # wheels that slip are off by less than this, and still give
 OTHER_FACTORS = [1.35**power for power in range(-14, 15) if abs(power) > 1]
 RARE, VAGUE = 0.015, 0.04
 
-Repair = Callable[[Array, Array], Array]
+Repair = Callable[[Pose, Pose], Pose]
 
 
 @dataclass(frozen=True)
 class Cause:
-    """`repair` gives the sensor's true pose, from world_T_link and link_T_sensor.
+    """One mistake that would make views disagree.
 
-    The link is the frame that odometry or SLAM moves. `doubt` is added to the disagreement of a
-    rare cause, so that a common one wins a near tie.
+    `repair` undoes it: from world_T_link and link_T_sensor, it gives the sensor's true pose. The
+    link is the frame that odometry or SLAM moves. `doubt` is a penalty for a rare cause, so that a
+    common one wins a near tie.
     """
 
     advice: str
@@ -31,7 +32,7 @@ class Cause:
     doubt: float = 0.0
 
 
-_MISREADINGS: dict[str, Callable[[Array], Array]] = {
+_MISREADINGS: dict[str, Callable[[Pose], Pose]] = {
     'the quaternions are probably w-first; write them as x, y, z, w': lambda p: _rolled(p, -1),
     'the quaternions were probably taken as w-first; read them as x, y, z, w': (
         lambda p: _rolled(p, 1)
@@ -44,7 +45,10 @@ _MISREADINGS: dict[str, Callable[[Array], Array]] = {
 
 
 def causes(depth_scale: float, typical_range: float) -> list[Cause]:
-    """The first is no mistake at all. `depth_scale` is 0 for a cloud, whose unit is the metre."""
+    """Every mistake to test. The first entry stands for no mistake.
+
+    `depth_scale` is the depth's units to a metre, or 0 for a cloud, which is always in metres.
+    """
     found = [
         Cause('', np.matmul),
         *(cause for advice, undo in _MISREADINGS.items() for cause in _either_pose(advice, undo)),
@@ -79,19 +83,19 @@ def causes(depth_scale: float, typical_range: float) -> list[Cause]:
     return found
 
 
-def _either_pose(advice: str, undo: Callable[[Array], Array]) -> tuple[Cause, Cause]:
-    """The mistake may be in the link's pose, or in the sensor's, from which that was derived."""
+def _either_pose(advice: str, undo: Callable[[Pose], Pose]) -> tuple[Cause, Cause]:
+    """Two versions of a mistake: made in the link's pose, and made in the sensor's."""
     return (
         Cause(advice, lambda link, mount: undo(link) @ mount),
         Cause(advice, lambda link, mount: undo(link @ mount)),
     )
 
 
-def _rolled(link: Array, places: int) -> Array:
+def _rolled(link: Pose, places: int) -> Pose:
     return pose(link[:3, 3], np.roll(quaternion_xyzw(link), places))
 
 
-def _other_axes(name: str, other_T_optical: Array) -> Cause:
+def _other_axes(name: str, other_T_optical: Pose) -> Cause:
     return Cause(
         f'the poses probably have {name}; give those of the optical frame (y down, z forward)',
         lambda link, mount: link @ mount @ other_T_optical,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Pose
 from scene_graph_ros.geometry.poses import separation
 from scene_graph_ros.sensors.agreement.causes import causes
 from scene_graph_ros.sensors.agreement.diagnosis import ENOUGH_PAIRS, SUSPECT, Diagnosis
@@ -32,14 +32,15 @@ _USUAL_FAULTS = (
 @dataclass(frozen=True, eq=False)
 class _KeyView:
     image: RangeImage
-    poses: Array  # (causes, 4, 4) world_T_sensor; the first is as given
+    poses: Pose  # (causes, 4, 4) world_T_sensor; the first is as given
 
 
 class ViewCheck:
-    """Compares each new view with earlier ones: as posed, and with each usual mistake undone.
+    """Checks that overlapping views see the same surfaces.
 
-    Views that disagree badly for no such reason are a problem too, and so is colour that is not
-    registered to depth. A sensor that stands still gives no evidence either way.
+    Each key view is compared with earlier ones, first with its given pose and then with each common
+    mistake undone. Severe disagreement with no known cause is also a problem, and so is colour that
+    is not registered to depth. A sensor that stands still gives no evidence.
     """
 
     def __init__(self, health: Health) -> None:
@@ -60,7 +61,7 @@ class ViewCheck:
 
     @property
     def settled(self) -> bool:
-        """Whether there have been views enough to stop for."""
+        """Whether enough views have been compared to refuse a recording."""
         return self.pairs >= ENOUGH_PAIRS
 
     @property
@@ -74,7 +75,10 @@ class ViewCheck:
         return f'overlapping views disagree: {advice}' if advice else self._registration.problem
 
     def refusal(self, ended: bool) -> str:
-        """Why a whole recording should not be mapped. Before it has `ended`, more is asked."""
+        """Why the whole recording should be refused, or empty.
+
+        Until the recording has `ended`, a refusal needs more evidence.
+        """
         if self._named and (ended or self.settled):
             return self._named
         if ended and self._stretches.close():
@@ -82,8 +86,8 @@ class ViewCheck:
         enough = ended or len(self._stretches.errors) >= RECENT
         return self._unexplained if enough and self._stretches.mostly_ruined else ''
 
-    def add(self, scan: Frame | Cloud, link: Array, mount: Array, depth_scale: float) -> None:
-        """Take in a scan whose sensor is at `link @ mount`, as `Cause` has them."""
+    def add(self, scan: Frame | Cloud, link: Pose, mount: Pose, depth_scale: float) -> None:
+        """Take in a scan. `link` is world_T_link and `mount` is link_T_sensor, as in `Cause`."""
         pose = link @ mount
         self._stretches.count_scan()
         if not self._worth_a_look(scan.stamp, pose):
@@ -102,15 +106,18 @@ class ViewCheck:
         if isinstance(scan, Frame) and scan.color is not None:
             self._registration.add(scan.color, scan.depth)
 
-    def _worth_a_look(self, stamp: float, pose: Array) -> bool:
+    def _worth_a_look(self, stamp: float, pose: Pose) -> bool:
         waited = abs(stamp - self._looked_at)
         if not self._keys:
             return not self._resting or waited > REST
         moved = sum(separation(self._looked_from, pose))
         return moved > (SMALL_MOVE if waited > PAUSE else LARGE_MOVE)
 
-    def _is_new(self, image: RangeImage, pose: Array) -> bool:
-        """By the poses; or, since those may be in too large a unit, by the readings."""
+    def _is_new(self, image: RangeImage, pose: Pose) -> bool:
+        """Whether the view differs enough from the last key view.
+
+        The poses decide first. They may be in the wrong unit, so the readings are compared too.
+        """
         last = self._keys[-1]
         distance, angle = separation(last.poses[0], pose)
         if angle + distance / image.typical_range > PARALLAX:
@@ -129,7 +136,7 @@ class ViewCheck:
 
     def _review_stretch(self) -> None:
         error = self._stretches.errors[-1]
-        found = f'{error:.0%} of what overlapping views see disagrees'
+        found = f'views disagree on {error:.0%} of their overlap'
         if error > RUINOUS:
             rounded = float32_damage(np.array([key.poses[0, :3, 3] for key in self._keys]))
             self._unexplained = f'{found}; {rounded or _USUAL_FAULTS}'

@@ -25,16 +25,20 @@ class Diagnosis:
 
     @property
     def disagreement(self) -> float:
-        """Of the recent views, as posed."""
+        """The share of the recent overlap that disagrees, with the poses as they were given."""
         return float(disagreement(self._evidence[0]))
 
     @property
     def cleared(self) -> bool:
-        """Whether every mistake is ruled out. Each would have been there from the start."""
+        """Whether every mistake is ruled out. This is final: none can start in mid-recording."""
         return len(self.causes) == 1
 
     def add(self, counts: Array, step: float) -> None:
-        """A key view's votes for each cause, and its `step` from the last one, over its range."""
+        """Take in one key view.
+
+        `counts` has its `votes` under each cause. `step` is its distance from the last key view,
+        divided by the sensor's typical range.
+        """
         self.pairs += 1
         self._evidence = MEMORY * self._evidence + counts
         errors = disagreement(self._evidence)
@@ -53,7 +57,7 @@ class Diagnosis:
         gain = SURE_GAIN if self.pairs >= ENOUGH_PAIRS and repaired < SUSPECT else GAIN
         if self.pairs < FEWEST_PAIRS or given < SUSPECT or repaired > gain * given:
             return False
-        # Views may just be far apart, and those of a corridor fit many a wrong guess.
+        # Views that are far apart overlap little, and in a corridor many wrong poses also fit.
         agreeing, conflicting, _ = self._evidence[0]
         contradicted = overlapping(self._evidence[0]) or conflicting > max(agreeing / 2, 50)
         return bool(contradicted or repaired < CLOSE or step > LEAP)

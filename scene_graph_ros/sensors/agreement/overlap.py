@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Points, Pose
 from scene_graph_ros.sensors.frame import Cloud, Frame
 
 BIN = np.radians(1.5)
@@ -50,8 +50,8 @@ class RangeImage:
     def typical_range(self) -> float:
         return float(np.linalg.norm(self.sample, axis=1).mean())
 
-    def compare(self, points: Array) -> tuple[Array, Array]:
-        """How many of (..., N, 3) points lie on its surfaces, and in space that it saw through."""
+    def compare(self, points: Points) -> tuple[Array, Array]:
+        """Count the (..., N, 3) points on this scan's surfaces, and those in its free space."""
         bins, ranges = _binned(points, self.axes)
         near, far = self.near[bins], self.far[bins]
         floating = (far > 0) & (ranges < near * (1 - TOLERANCE))
@@ -59,7 +59,10 @@ class RangeImage:
 
 
 def _between_rings(near: Array, far: Array) -> tuple[Array, Array]:
-    """The ground's range changes fast from ring to ring, so a bin spans the rings on both sides."""
+    """Fill the gaps between a lidar's rings.
+
+    The ground's range changes fast from ring to ring, so a bin spans the rings on both sides.
+    """
     both, one = np.ones((2 * RING_GAP + 1, 1), np.uint8), np.ones((RING_GAP, 1), np.uint8)
     padded = np.pad(far, ((RING_GAP, RING_GAP), (0, 0)))
     beside = cv2.dilate(padded, one, anchor=(0, 0)) > 0
@@ -67,21 +70,21 @@ def _between_rings(near: Array, far: Array) -> tuple[Array, Array]:
     return cv2.erode(near, both).ravel(), (cv2.dilate(far, both) * inside).ravel()
 
 
-def _sample(points: Array, most: int) -> Array:
-    """Not at a fixed stride, which may fall in step with a lidar's rings and keep only one."""
+def _sample(points: Points, most: int) -> Array:
+    """At most `most` points. A fixed stride could keep only one of a lidar's rings."""
     if len(points) <= most:
         return points.copy()
     return np.asarray(points[np.sort((np.arange(most) * GOLDEN % 1 * len(points)).astype(int))])
 
 
-def _binned(points: Array, axes: tuple[int, int, int]) -> tuple[Array, Array]:
+def _binned(points: Points, axes: tuple[int, int, int]) -> tuple[Array, Array]:
     x, y, z = (points[..., axis] for axis in axes)
     flat = np.sqrt(x * x + y * y)
     row, column = (np.arctan2(z, flat) + np.pi / 2) / BIN, (np.arctan2(y, x) + np.pi) / BIN
     return row.astype(np.intp) * COLUMNS + column.astype(np.intp), np.sqrt(flat * flat + z * z)
 
 
-def votes(a: RangeImage, b: RangeImage, a_T_b: Array) -> Array:
+def votes(a: RangeImage, b: RangeImage, a_T_b: Pose) -> Array:
     """For (..., 4, 4) poses, (..., 3) counts: points that agree, that conflict, and all points.
 
     A point that is hidden from the other scan counts neither way. Counts of pairs can be added.

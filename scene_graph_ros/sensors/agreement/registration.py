@@ -1,9 +1,9 @@
-"""Whether colour is registered to depth: the outlines of things must be in one place in both."""
+"""Checking that colour is registered to depth: object outlines must coincide in both."""
 
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, ColorImage, DepthImage, thin
 
 WIDTH = 160  # of the images that are compared
 STEP = 1.1  # a ratio of neighbouring depths that makes an outline
@@ -17,7 +17,7 @@ GUESSES = np.stack(np.meshgrid(_ZOOMS, range(-16, 17, 2), range(-8, 9, 2)), -1).
 DISPLACEMENT = np.hypot(np.log(GUESSES[:, 0]) / 3, np.hypot(*GUESSES[:, 1:].T) / WIDTH)  # widths
 
 
-def outline_contrast(color: Array, depth: Array) -> Array | None:
+def outline_contrast(color: ColorImage, depth: DepthImage) -> Array | None:
     """For each guess, the colour's contrast at the depth's outlines; about 0 by chance.
 
     None if the view has too few outlines.
@@ -46,13 +46,13 @@ def outline_contrast(color: Array, depth: Array) -> Array | None:
 
 
 class RegistrationCheck:
-    """Judges by the first views, which should differ. Once satisfied, it costs nothing."""
+    """Accumulates evidence over the first distinct views, and stops once they are aligned."""
 
     def __init__(self) -> None:
         self._contrast, self._views, self._looks = np.zeros(len(GUESSES)), 0, 0
         self.problem = ''
 
-    def add(self, color: Array, depth: Array) -> None:
+    def add(self, color: ColorImage, depth: DepthImage) -> None:
         if self._looks >= MOST_VIEWS and not self.problem:
             return
         self._looks += 1

@@ -1,4 +1,4 @@
-"""How well each stretch of a recording agrees, for faults that come and go or have no name."""
+"""Agreement within each stretch of a few key views, to catch faults that come and go."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ RECENT = 8  # stretches
 
 
 class Stretches:
-    """`errors` has the disagreement of the recent ones, oldest first."""
+    """`errors` holds the disagreement of each recent stretch, oldest first."""
 
     def __init__(self) -> None:
         self.errors: list[float] = []
@@ -22,7 +22,7 @@ class Stretches:
 
     @property
     def mostly_ruined(self) -> bool:
-        """By their numbers of scans."""
+        """Whether over half of the scans were in stretches that disagree too much to map."""
         return 2 * self._ruined > self._judged
 
     @property
@@ -31,7 +31,7 @@ class Stretches:
 
     @property
     def blurred(self) -> bool:
-        """Whether the last one is ruined, or most are loose."""
+        """Whether to warn: the last stretch is unusable, or it and most others are imprecise."""
         loose = len(self.errors) > 2 and np.median(self.errors) > LOOSE
         return bool(self.errors[-1] > (LOOSE if loose else RUINOUS))
 
@@ -44,7 +44,7 @@ class Stretches:
         return len(self._votes) == KEY_VIEWS and self.close()
 
     def close(self) -> bool:
-        """End the open stretch, if it has evidence enough."""
+        """End the current stretch, and return whether it had enough overlap to be judged."""
         if len(self._votes) < KEY_VIEWS // 2:
             return False
         counts, self._votes = np.sum(self._votes, axis=0), []

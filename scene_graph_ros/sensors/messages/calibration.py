@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.errors import SetupError
-from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.arrays import Array, DepthImage, Points, Pose, kernel
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.sensors.messages.common import Message
 
@@ -86,7 +86,9 @@ def _maps(lens: Lens) -> tuple[Array, Array]:
     )
 
 
-def register(depth: Array, source: Camera, target: Camera, target_T_source: Array) -> Array:
+def register(
+    depth: DepthImage, source: Camera, target: Camera, target_T_source: Pose
+) -> DepthImage:
     """The depth image as another camera would see it."""
     out = np.zeros((target.height, target.width), np.float32)
     _splat(source.unproject(depth), target_T_source, target.lens, (source.fx, source.fy), out)
@@ -95,7 +97,7 @@ def register(depth: Array, source: Camera, target: Camera, target_T_source: Arra
 
 @kernel
 def _splat(
-    points: Array, m: Array, lens: tuple[float, ...], focal: tuple[float, float], out: Array
+    points: Points, m: Array, lens: tuple[float, ...], focal: tuple[float, float], out: Array
 ) -> None:
     """Draw each reading as a square of its own size, nearest first."""
     for v in range(points.shape[0]):

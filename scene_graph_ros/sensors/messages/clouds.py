@@ -3,7 +3,7 @@
 import numpy as np
 
 from scene_graph_ros.errors import InputError, SetupError
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, Colors, Points, thin
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL
 from scene_graph_ros.limits import MAX_COORDINATE, MAX_POINTS, check_limit
@@ -55,7 +55,7 @@ def decode_cloud(message: Message) -> tuple[Array, Array | None]:
     return points, None
 
 
-def as_scan(points: Array, colors: Array | None) -> tuple[Frame | Cloud, Array]:
+def as_scan(points: Points, colors: Colors | None) -> tuple[Frame | Cloud, Array]:
     """An unposed scan from (H, W, 3) points, and cloud_T_scan, since a frame has optical axes."""
     known = (abs(points) < MAX_COORDINATE).all(axis=-1) & points.any(axis=-1)
     if min(points.shape[:2]) >= MIN_IMAGE_SIDE and known.sum() > MIN_IMAGE_SIDE:
@@ -69,7 +69,7 @@ def as_scan(points: Array, colors: Array | None) -> tuple[Frame | Cloud, Array]:
     return Cloud(points=points[known], colors=None if colors is None else colors[known]), np.eye(4)
 
 
-def _pinhole(points: Array, rows: Array, columns: Array, shape: tuple[int, ...]) -> Camera | None:
+def _pinhole(points: Points, rows: Array, columns: Array, shape: tuple[int, ...]) -> Camera | None:
     """The camera that puts each point on its own pixel, if there is one."""
     if points[:, 2].min() <= 0:
         return None

@@ -13,7 +13,7 @@ from rosbags.image import ImageError
 from rosbags.image.image import convert_color, to_cvtype
 
 from scene_graph_ros.errors import InputError, SetupError, first_line
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage, DepthImage, Ids
 from scene_graph_ros.limits import MAX_DECOMPRESSED_BYTES, MAX_PIXELS, check_limit
 from scene_graph_ros.sensors.messages.common import Message, bytes_of
 from scene_graph_ros.sensors.messages.rvl import decode_rvl
@@ -55,7 +55,7 @@ def _unpacked(message: Message) -> Message:
     )
 
 
-def decode_color(message: Message) -> Array:
+def decode_color(message: Message) -> ColorImage:
     """(H, W, 3) uint8 RGB."""
     message = _unpacked(message)
     encoding = encoding_of(message).lower()
@@ -72,7 +72,7 @@ def decode_color(message: Message) -> Array:
         raise SetupError(f'cannot read {encoding_of(message)!r} as colour; publish rgb8') from error
 
 
-def decode_depth(message: Message, units_per_metre: float = 0) -> Array:
+def decode_depth(message: Message, units_per_metre: float = 0) -> DepthImage:
     """(H, W) float32 metres, 0 where unknown. Integers are millimetres unless told (REP 118)."""
     message = _unpacked(message)
     encoding = encoding_of(message).lower()
@@ -93,7 +93,7 @@ def decode_depth(message: Message, units_per_metre: float = 0) -> Array:
     return depth
 
 
-def decode_labels(message: Message) -> Array:
+def decode_labels(message: Message) -> Ids:
     """(H, W) integer ids."""
     message = _unpacked(message)
     compressed = hasattr(message, 'format')
@@ -105,7 +105,7 @@ def decode_labels(message: Message) -> Array:
     return ids
 
 
-def check_scale(depth: Array, units_per_metre: float) -> None:
+def check_scale(depth: DepthImage, units_per_metre: float) -> None:
     """Refuse depth that no room could have, and name the scale that would explain it."""
     typical = float(np.median(depth[depth > 0]))
     if 0.1 <= typical <= 25:

@@ -6,7 +6,7 @@ import numpy as np
 from scene_graph_ros.config import InputConfig
 from scene_graph_ros.errors import InputError, SetupError
 from scene_graph_ros.files import read_yaml, reading
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Pose
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.sensors.frame import Frame, Masks, NamedBox
@@ -30,7 +30,7 @@ class EmptyScan(InputError):
 
 
 class FrameBuilder:
-    """Keeps the latest CameraInfo of each topic, whatever its stamp, to build frames with."""
+    """Builds frames from image messages, with the latest CameraInfo of each topic."""
 
     def __init__(self, selection: Selection, config: InputConfig) -> None:
         self.selection, self._config = selection, config
@@ -51,7 +51,7 @@ class FrameBuilder:
         return bool(self._config.intrinsics or (self._depth_info(depth) and own))
 
     def build(
-        self, depth: Message, color: Message | None, color_T_depth: Array
+        self, depth: Message, color: Message | None, color_T_depth: Pose
     ) -> tuple[Frame, Lens]:
         """The frame, in the colour camera's view if there is colour, and the lens of that view."""
         metres = self._metres(depth)
@@ -118,7 +118,11 @@ class FrameBuilder:
         return self._info_topic(self._config.color_info, self.selection.color, frame_of(image))
 
     def _info_topic(self, named: str, image_topic: str, frame: str) -> str:
-        """The one that was named, or else the image's own, or else the nearest in its frame."""
+        """An image's CameraInfo topic.
+
+        That is the one in the settings, or else the one beside the image, or else the most similar
+        name among those in the image's frame.
+        """
         own = (named or info_topic_of(image_topic)).lstrip('/')
         exact = [topic for topic in self.selection.infos if topic.lstrip('/') == own]
         others = [

@@ -20,7 +20,10 @@ def decode_rvl(data: Array) -> Array:
 
 @kernel
 def _number(words: Array, at: int) -> tuple[int, int]:
-    """The number at a nibble, or -1, and the next nibble. Each gives 3 bits, low first."""
+    """The number that starts at nibble `at`, or -1 if it is damaged, and the next nibble.
+
+    Each nibble holds 3 bits of the number, lowest first.
+    """
     value = 0
     for shift in range(0, 33, 3):
         if at >= 8 * len(words):

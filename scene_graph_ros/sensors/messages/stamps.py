@@ -7,9 +7,10 @@ from scene_graph_ros.sensors.messages.common import Message, split_stamp, stamp_
 
 
 class Restamper:
-    """Gives messages their time of arrival, on topics whose stamps stay at zero.
+    """Stamps messages with their time of arrival, on topics whose stamps stay at zero.
 
-    Simulated time starts at zero too, so a topic's first zero waits for its next message.
+    Simulated time also starts at zero, so a topic's first zero is held until its next message shows
+    which case this is.
     """
 
     def __init__(self, health: Health) -> None:
@@ -36,7 +37,7 @@ class Restamper:
         return [one for one, _ in ready]
 
     def flush(self) -> Iterator[tuple[str, Message]]:
-        """What is still held, as it came."""
+        """The messages that are still held, with their original stamps."""
         while self._held:
             topic, (message, _) = self._held.popitem()
             yield topic, message

@@ -7,7 +7,7 @@ import numpy as np
 
 from scene_graph_ros.config import InputConfig
 from scene_graph_ros.errors import InputError, SetupError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Pose
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.sensors.frame import Frame, Masks
 from scene_graph_ros.sensors.health import Health
@@ -55,7 +55,10 @@ class _Stream:
 
 
 class FrameSynchronizer:
-    """Pairs, poses, decodes and levels. A bad message is counted and skipped, never raised."""
+    """Pairs depth with colour, looks up its pose, decodes it and levels it.
+
+    A bad message raises no error. It is skipped, and counted in `health`.
+    """
 
     def __init__(
         self,
@@ -114,9 +117,9 @@ class FrameSynchronizer:
                 self.health.drop('bad transform', str(error))
 
     def take(self, *, most: int = 0, flush: bool = False) -> list[Scan]:
-        """The scans that have all they need, or have waited long enough. `flush` ends the wait.
+        """The scans whose colour and pose have arrived, or whose wait has timed out.
 
-        With `most`, only so many of the newest are kept.
+        `flush` ends every wait. With `most`, only that many of the newest scans are kept.
         """
         for topic, message in self._restamper.flush() if flush else ():
             self._route(topic, message)
@@ -216,7 +219,7 @@ class FrameSynchronizer:
             points = transform(self.world.between(sensor, stamp, frame_of(message), stamp), points)
         return points, colors
 
-    def _color_T_depth(self, depth: Message, color: Message) -> Array:
+    def _color_T_depth(self, depth: Message, color: Message) -> Pose:
         stamp = stamp_of(depth)
         later = stamp_of(color) if abs(stamp_of(color) - stamp) > SAME_MOMENT else stamp
         try:

@@ -6,7 +6,7 @@ from copy import copy
 import numpy as np
 
 from scene_graph_ros.config import InputConfig
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, Pose, thin
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, UP, checked_pose, levelling
 from scene_graph_ros.sensors.axes import UP_AXES
 from scene_graph_ros.sensors.frame import Cloud, Frame
@@ -14,7 +14,7 @@ from scene_graph_ros.sensors.health import Health
 from scene_graph_ros.sensors.poses.up_estimator import (
     SAME_SIDE,
     UpEstimator,
-    Verdict,
+    UpVerdict,
     starts_at_origin,
 )
 from scene_graph_ros.sensors.poses.upright import (
@@ -33,13 +33,13 @@ REVIEW_GROWTH = 1.4  # up is judged again each time that the views have grown by
 BODY_ODDS = 2.0  # log odds by which a still camera must fit better with body axes
 
 
-def pose_of(scan: Scan) -> Array:
+def pose_of(scan: Scan) -> Pose:
     pose = scan.world_T_camera if isinstance(scan, Frame) else scan.world_T_sensor
     assert pose is not None
     return pose
 
 
-def posed(scan: Scan, pose: Array, world_T_odom: Array | None, stamp: float) -> Scan:
+def posed(scan: Scan, pose: Pose, world_T_odom: Pose | None, stamp: float) -> Scan:
     """The scan at another pose and time. Its readings are not checked and copied again."""
     moved, name = copy(scan), 'world_T_camera' if isinstance(scan, Frame) else 'world_T_sensor'
     vars(moved).update({name: checked_pose(pose, name)}, world_T_odom=world_T_odom, stamp=stamp)
@@ -47,11 +47,14 @@ def posed(scan: Scan, pose: Array, world_T_odom: Array | None, stamp: float) -> 
 
 
 class GravityAligner:
-    """For one sensor in one world. If that world is not `claimed` to have an up, its floor is used.
+    """Rotates one sensor's scans into a world with z up.
 
-    A claim is checked, unless the settings trust it. While there is a doubt, a recording is read
-    ahead through `preview`, and live scans are held back. If later views prove the choice wrong,
-    it is corrected, and `revisions` counts that. A body frame is corrected in any case.
+    `claimed` says that TF's world is meant to be level. If it is not, up comes from the floor. If
+    it is, that is checked against the scans, unless `input.trust_up` is set. While up is in doubt,
+    a recording is read ahead through `preview` and live scans are held back. A choice that later
+    views disprove is corrected, and `revisions` counts those corrections.
+
+    Images that are stamped with a body frame are always corrected to its optical frame.
     """
 
     def __init__(
@@ -67,21 +70,21 @@ class GravityAligner:
         self._claimed_T_world = levelling(UP_AXES[self._axis])
         self._held: list[Scan] = []
         self._estimator, self._judged_views = UpEstimator(), 0
-        self._verdict, self._up = Verdict(UP, 0, 0), UP  # both in the claimed axes
+        self._verdict, self._up = UpVerdict(UP, 0, 0), UP  # both in the claimed axes
         self._scan_T_optical = np.eye(4)
         self._decided = self._mounted = False
         self.mount = np.eye(4)  # from the scans' axes to those of the frame that they name
         self.revisions = 0
 
     @property
-    def level_T_world(self) -> Array | None:
-        """None where the world is level as it is."""
+    def level_T_world(self) -> Pose | None:
+        """The rotation that levels the world, or None if it is already level."""
         if self._up is UP:
             return None if self._axis == 'z' else self._claimed_T_world
         return np.asarray(levelling(self._up) @ self._claimed_T_world)
 
     def push(self, scan: Scan) -> list[Scan]:
-        """The scans that are ready, which may be none, or include earlier ones."""
+        """Take in a scan, and return those that are ready: none, this one, or earlier ones too."""
         self._held.append(scan)
         if self._decided:
             if self._claimed and not self._trusted and self._take_in(scan):
@@ -111,7 +114,7 @@ class GravityAligner:
         ]
 
     def _is_plain(self, scan: Scan) -> bool:
-        """Take in a scan. Whether it is the first, and leaves nothing to wait for."""
+        """Take in a scan. Return whether it is the first and already confirms that z is up."""
         optical = 'optical' in self._sensor
         if isinstance(scan, Cloud) and not optical:
             self._scan_T_optical = BODY_T_OPTICAL
@@ -124,7 +127,7 @@ class GravityAligner:
         return held_upright(UP, [eye]) and self._verdict.up is UP and enough
 
     def _take_in(self, scan: Scan) -> bool:
-        """Whether that led to a new verdict."""
+        """Give a scan to the estimator, and return whether up was estimated again."""
         views = self._estimator.poses
         if len(views) >= WATCHED_VIEWS:
             return False
@@ -134,7 +137,7 @@ class GravityAligner:
         self._verdict, self._judged_views = self._judge(self.mount), len(views)
         return True
 
-    def _judge(self, mount: Array) -> Verdict:
+    def _judge(self, mount: Pose) -> UpVerdict:
         return self._estimator.verdict(mount, self._scan_T_optical)
 
     def _waited(self) -> bool:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, Directions, Points, thin
 from scene_graph_ros.geometry.grid import clusters, estimate_normals, one_per_cell
 from scene_graph_ros.geometry.poses import UP
 from scene_graph_ros.sensors.poses.upright import LEVEL_ENOUGH, PARALLEL, SAMPLE, plane_directions
@@ -15,15 +15,15 @@ CAMERA_CONE, CAMERA_RANGE = np.cos(np.radians(55)), 8.0
 class RoomScan:
     """Up is away from the large outer plane that most of the contents stand on."""
 
-    def __init__(self, points: Array) -> None:
+    def __init__(self, points: Points) -> None:
         self._expected, self._weight = _expected_up(thin(points, SAMPLE))
         self._points = points[one_per_cell(points - points[0], 0.04)] - points[0]
         self._normals = estimate_normals(self._points, 0.08)
         both = thin(np.vstack([self._normals, -self._normals]), 4 * SAMPLE)
         self._planes = [up for _, up in plane_directions(both[both.any(axis=1)])]
 
-    def up(self) -> Array:
-        """Exactly UP if the scan is level as it is."""
+    def up(self) -> Directions:
+        """The scan's up direction. It is the object UP itself if the scan is already level."""
         best = self._best_floor()
         # Walls alone were seen: they are upright, and the scan is lower than it is wide.
         walls = all(abs(up @ UP) < 0.3 for up in self._planes)
@@ -43,14 +43,14 @@ class RoomScan:
         up = self.up()
         return self._share(up, SEAT_HEIGHT, min(TABLE_HEIGHTS[1], 0.6 * self._span(up)))
 
-    def _heights(self, up: Array) -> Array:
+    def _heights(self, up: Directions) -> Array:
         return self._points @ up - np.quantile(thin(self._points, 20 * SAMPLE) @ up, 0.02)
 
-    def _span(self, up: Array) -> float:
+    def _span(self, up: Directions) -> float:
         return float(np.quantile(thin(self._heights(up), 20 * SAMPLE), 0.99))
 
-    def _share(self, up: Array, low: float, high: float) -> float:
-        """Of level surfaces between two heights."""
+    def _share(self, up: Directions, low: float, high: float) -> float:
+        """The share of points that are on level surfaces between two heights."""
         height, level = self._heights(up), abs(self._normals @ up) > PARALLEL
         return float((level & (height > low) & (height < high)).mean())
 
@@ -73,7 +73,7 @@ class RoomScan:
         return best
 
 
-def _expected_up(points: Array) -> tuple[Array, float]:
+def _expected_up(points: Points) -> tuple[Array, float]:
     """The likeliest up, and how much likelier: z, unless this is one view in a camera's axes."""
     ranges = np.linalg.norm(points, axis=1)
     for forward in (1, -1):  # optical axes, then OpenGL's

@@ -12,10 +12,10 @@ HEAD_START = 1.0  # seconds in which TF may still turn out to have the same pose
 
 
 class PoseTopic:
-    """Lends a topic's poses to the TF tree, as long as TF itself does not move the sensor.
+    """Adds a topic's poses to the TF tree, as long as TF itself does not move the sensor.
 
-    Odometry names the frame that it moves, which must be joined to the sensor's unless the topic
-    was `named` by the user. A plain pose is taken to be that of the root above the sensor.
+    Odometry names the frame that it moves. That frame must be linked to the sensor's, unless the
+    user `named` the topic. A plain pose is taken as the pose of the root above the sensor.
     """
 
     def __init__(self, tree: TfTree, named: bool, health: Health) -> None:
@@ -30,7 +30,7 @@ class PoseTopic:
         self._due |= abs(span) >= HEAD_START or len(self._waiting) == BACKLOG
 
     def lend(self, now: bool = False) -> None:
-        """Pass on what has arrived, once the sensor's frame is known."""
+        """Add the poses that have arrived to the tree, once the sensor's frame is known."""
         while self._waiting and self.sensor is not None and (self._due or now):
             topic, message = self._waiting.popleft()
             root = self._tree.own_root(self.sensor)

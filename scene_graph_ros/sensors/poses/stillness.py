@@ -14,7 +14,10 @@ MIN_CORNERS = 12
 
 
 class FirstView:
-    """Geometry alone misses a slide along a floor or a wall, so corners are tracked as well."""
+    """The first scan, to compare later ones with.
+
+    Geometry alone misses a slide along a floor or a wall, so image corners are tracked as well.
+    """
 
     def __init__(self, scan: Frame | Cloud) -> None:
         points = _points(scan)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Pose
 from scene_graph_ros.geometry.poses import interpolate, invert, pose, quaternion_xyzw, separation
 from scene_graph_ros.limits import MAX_COORDINATE, check_limit
 from scene_graph_ros.sensors.messages.common import Message, frame_of, stamp_of
@@ -31,7 +31,7 @@ class _Link:
     stamps: list[float] = field(default_factory=list)
     samples: list[tuple[float, ...]] = field(default_factory=list)  # x, y, z, then xyzw
 
-    def pose(self, index: int) -> Array:
+    def pose(self, index: int) -> Pose:
         return pose(self.samples[index][:3], self.samples[index][3:])
 
 
@@ -70,7 +70,7 @@ class TfTree:
             raise InputError(faulty)
 
     def borrow(self, parent: str, child: str, stamp: float, placed: Message) -> bool:
-        """Hang the child's tree from `parent` by a Pose, unless TF already places the child."""
+        """Link the child's tree to `parent` with a Pose message, unless TF already moves it."""
         root = self.own_root(child)
         if self.own_root(parent) == root or self.newest(root, child) is not None:
             return False
@@ -82,7 +82,7 @@ class TfTree:
         return True
 
     def own_root(self, frame: str) -> str:
-        """The top of the frame's chain, by TF's own links."""
+        """The root above a frame, ignoring the links that were borrowed from a pose topic."""
         chain = self.chain(frame)
         return next((f for f in chain[:-1] if self._links[f].borrowed), chain[-1])
 
@@ -127,7 +127,7 @@ class TfTree:
         links = [self._links[frame] for frame in up + down]
         return min((link.stamps[-1] for link in links if not link.static), default=None)
 
-    def lookup(self, target: str, source: str, stamp: float) -> Array:
+    def lookup(self, target: str, source: str, stamp: float) -> Pose:
         """target_T_source at that time. It is never extrapolated."""
         ends = []
         for frames in self._path(target, source):

@@ -1,8 +1,8 @@
-"""Which way is up in a world whose z is meant to be, from what a sensor sees and how it moves.
+"""Estimating which way is up, from what a sensor sees and how it moves.
 
-In one view, a wall beside a camera on its side is like a floor below an upright one. So no cue
-decides alone: each adds its log odds to a few candidate directions, and the lead of the best one
-says whether to trust it or to look further.
+In one view, a wall beside a camera on its side looks like a floor below an upright camera. So no
+cue decides alone. Each adds log odds to a few candidate directions, and the best one's lead says
+whether to trust it or to wait for more views.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, Directions, Points, Pose, thin
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, UP, separation, transform
 from scene_graph_ros.sensors.frame import Cloud, Frame
 from scene_graph_ros.sensors.poses.upright import (
@@ -41,13 +41,14 @@ ROOM_HEIGHT, EYE_HEIGHT = 2.8, 1.8
 SQUARENESS, SQUARE_WITHIN = 10.0, np.sin(np.radians(6))
 
 
-class Verdict(NamedTuple):
-    """`up` is exactly UP if z holds. `lead` is by how much its `odds` beat any other side's.
+class UpVerdict(NamedTuple):
+    """The estimated `up`, which is the object UP itself if z is accepted.
 
-    z `may_lean` if it is only the first view's own top, and no level surface confirms it.
+    `odds` are its log odds, and `lead` is their margin over the best other direction. `may_lean`
+    says that z is only the top of the first view, and that no level surface confirms it.
     """
 
-    up: Array
+    up: Directions
     odds: float
     lead: float
     may_lean: bool = False
@@ -58,12 +59,12 @@ class Verdict(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Evidence:
+class UpEvidence:
     """Surfaces and (N, 4, 4) optical poses, in the world. The normals face the sensor."""
 
-    points: Array
-    normals: Array
-    poses: Array
+    points: Points
+    normals: Directions
+    poses: Pose
 
 
 class UpEstimator:
@@ -74,8 +75,8 @@ class UpEstimator:
         self._surfels: dict[int, tuple[Array, Array]] = {}
         self._stride = 1
 
-    def add(self, scan: Frame | Cloud, pose: Array) -> bool:
-        """Whether it was a new view. One that sees nothing is not."""
+    def add(self, scan: Frame | Cloud, pose: Pose) -> bool:
+        """Keep a scan if it sees something from a new viewpoint, and return whether it did."""
         if self.poses and sum(separation(self.poses[-1], pose)) < NEW_VIEW:
             return False
         if len(self.poses) % self._stride == 0:
@@ -89,17 +90,19 @@ class UpEstimator:
         self.poses.append(pose)
         return True
 
-    def verdict(self, mount: Array, scan_T_optical: Array) -> Verdict:
-        """`mount` takes the scans' axes to those of their poses."""
+    def verdict(self, mount: Pose, scan_T_optical: Pose) -> UpVerdict:
+        """The estimate so far. `mount` maps the scans' axes to the axes of their poses."""
         if not self.poses:
-            return Verdict(UP, 0.0, 0.0)
+            return UpVerdict(UP, 0.0, 0.0)
         poses, seen = np.array(self.poses) @ mount, self._surfels.items()
         points = np.vstack([transform(poses[i], own) for i, (own, _) in seen])
         normals = np.vstack([own @ poses[i, :3, :3].T for i, (_, own) in seen])
-        return judge(Evidence(thin(points, SAMPLE), thin(normals, SAMPLE), poses @ scan_T_optical))
+        return judge(
+            UpEvidence(thin(points, SAMPLE), thin(normals, SAMPLE), poses @ scan_T_optical)
+        )
 
 
-def judge(evidence: Evidence) -> Verdict:
+def judge(evidence: UpEvidence) -> UpVerdict:
     ups, odds = _candidates(evidence)
     odds += _by_attitude(ups, evidence) + _by_motion(ups, evidence) + _by_surfaces(ups, evidence)
     best = int(odds.argmax())
@@ -108,15 +111,15 @@ def judge(evidence: Evidence) -> Verdict:
         best = 0
     floorless = (evidence.normals @ UP > PARALLEL).mean() < MIN_PLANE
     may_lean = bool(floorless) and starts_at_origin(evidence.poses[0])
-    return Verdict(ups[best] if best else UP, float(odds[best]), float(lead), may_lean)
+    return UpVerdict(ups[best] if best else UP, float(odds[best]), float(lead), may_lean)
 
 
-def starts_at_origin(world_T_optical: Array) -> bool:
+def starts_at_origin(world_T_optical: Pose) -> bool:
     """Whether the world's axes are those of the sensor's body at this pose."""
     return sum(separation(BODY_T_OPTICAL, world_T_optical)) < AT_ORIGIN
 
 
-def _candidates(evidence: Evidence) -> tuple[Array, Array]:
+def _candidates(evidence: UpEvidence) -> tuple[Array, Array]:
     """(K, 3) directions, of which z is the first, and their prior log odds."""
     planes = [normal for _, normal in plane_directions(evidence.normals)[:5]]
     corners = [np.cross(a, b) for a, b in combinations(planes, 2) if abs(a @ b) < 0.7]
@@ -137,8 +140,8 @@ def _candidates(evidence: Evidence) -> tuple[Array, Array]:
     return ups, priors
 
 
-def _by_attitude(ups: Array, evidence: Evidence) -> Array:
-    """A sensor keeps one edge level, most often its bottom one, and seldom stares upwards."""
+def _by_attitude(ups: Directions, evidence: UpEvidence) -> Array:
+    """Log odds from the sensor's attitude: it is seldom rolled, and seldom points upwards."""
     right, down, ahead = np.einsum('ki,nij->jkn', ups, evidence.poses[:, :3, :3])
     mounts = [(right, -down, 0.0), (right, down, ROLLED_MOUNT)]
     mounts += [(down, right, ROLLED_MOUNT), (down, -right, ROLLED_MOUNT)]
@@ -149,15 +152,18 @@ def _by_attitude(ups: Array, evidence: Evidence) -> Array:
     return np.max(odds, axis=0).clip(ANY_ATTITUDE) - 5 * (ahead - 0.2).clip(0).mean(axis=1)
 
 
-def _by_motion(ups: Array, evidence: Evidence) -> Array:
-    """A sensor turns about up, and travels level."""
+def _by_motion(ups: Directions, evidence: UpEvidence) -> Array:
+    """Log odds from the sensor's motion: it mostly turns about up, and travels level."""
     own = np.einsum('ki,nij->knj', ups, evidence.poses[:, :3, :3])
     tilt, climb = np.sqrt(own.var(axis=1).sum(axis=1)), (ups @ evidence.poses[:, :3, 3].T).std(1)
     return TILTING * np.log(tilt + 0.03) + CLIMBING * np.log(climb.clip(max=1) + 0.05)
 
 
-def _by_surfaces(ups: Array, evidence: Evidence) -> Array:
-    """Most are level or upright, more face up than down, and rooms are wider than they are tall."""
+def _by_surfaces(ups: Directions, evidence: UpEvidence) -> Array:
+    """Log odds from the surfaces.
+
+    Most are level or upright, more face up than down, and rooms are wider than they are tall.
+    """
     along = ups @ evidence.normals.T
     off_square = np.minimum(along**2, 1 - along**2)
     square = np.exp(-off_square / (2 * SQUARE_WITHIN**2)).mean(axis=1)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, Directions, Pose, thin
 from scene_graph_ros.geometry.grid import estimate_normals, one_per_cell
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, separation
 from scene_graph_ros.geometry.surface import Surface
@@ -18,7 +18,7 @@ MIN_PLANE = 0.04  # the share of the normals that makes a direction a candidate
 LEVEL_ENOUGH = np.cos(np.radians(4))
 
 
-def scan_normals(scan: Frame | Cloud) -> Array:
+def scan_normals(scan: Frame | Cloud) -> Directions:
     return scan_surfels(scan)[1]
 
 
@@ -39,7 +39,7 @@ def scan_surfels(scan: Frame | Cloud) -> tuple[Array, Array]:
     return points[kept], normals[kept]
 
 
-def plane_directions(normals: Array) -> list[tuple[float, Array]]:
+def plane_directions(normals: Directions) -> list[tuple[float, Array]]:
     """The commonest directions, each with its share of the normals, commonest first."""
     found, rest = [], normals
     while len(rest) > max(MIN_PLANE * len(normals), 10):
@@ -56,19 +56,19 @@ def plane_directions(normals: Array) -> list[tuple[float, Array]]:
     return found
 
 
-def _squareness(normals: Array, up: Array) -> float:
+def _squareness(normals: Directions, up: Directions) -> float:
     """The share of surfaces that are level or upright, as most in a room are."""
     along = abs(normals @ up)
     return float(((along > PARALLEL) | (along < SQUARE)).mean()) if len(normals) else 0.0
 
 
-def held_upright(up: Array, world_T_optical: Sequence[Array]) -> bool:
-    """Whether, with this up, the sensor is mostly held as sensors are: unrolled, not staring up."""
+def held_upright(up: Directions, world_T_optical: Sequence[Pose]) -> bool:
+    """Whether, with this up, most poses are neither rolled nor pointed at the ceiling."""
     x, y, z = np.array([up @ pose[:3, :3] for pose in world_T_optical]).T
     return bool(((abs(x) < 0.6) & (y < -0.25) & (z < 0.7)).mean() > 0.6)
 
 
-def find_floor(normals: Array, world_T_optical: Sequence[Array]) -> Array | None:
+def find_floor(normals: Directions, world_T_optical: Sequence[Pose]) -> Array | None:
     """The normal of the floor or a table, if a sensor that is roughly upright sees one."""
     floors = [
         (share + _squareness(normals, up), up)
@@ -84,7 +84,10 @@ def camera_up(frame: Frame) -> Array | None:
 
 
 def body_frame_fits(first: Frame, last: Frame) -> bool | None:
-    """Whether two views agree better if their poses are a body's. None if they barely moved."""
+    """Whether two views agree better when their poses are read as body axes (x forward).
+
+    None if the camera has barely moved between them.
+    """
     assert first.world_T_camera is not None and last.world_T_camera is not None
     if sum(separation(first.world_T_camera, last.world_T_camera)) < 0.08:
         return None

@@ -4,7 +4,7 @@ import numpy as np
 
 from scene_graph_ros.config import InputConfig
 from scene_graph_ros.errors import SetupError, unknown
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Pose
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.sensors.agreement.check import DISAGREE, ViewCheck
 from scene_graph_ros.sensors.frame import Cloud
@@ -22,9 +22,10 @@ _PUBLISH_TF = (
 
 
 class World:
-    """Poses scans from TF. With no moving link in TF, the sensor is taken to be fixed.
+    """Looks up each scan's pose in TF, levels it, and checks it against the other scans.
 
-    One that then moves has its scans refused, unless it is allowed to be `roaming`.
+    If TF has no moving link, the sensor is taken to be fixed. If such a sensor then moves, its
+    scans are refused, unless `roaming` is set.
     """
 
     def __init__(self, config: InputConfig, health: Health, roaming: bool) -> None:
@@ -41,7 +42,7 @@ class World:
         self._mount, self._depth_scale = np.eye(4), 0.0  # of the newest scan, for the check
 
     @property
-    def level_T_world(self) -> Array | None:
+    def level_T_world(self) -> Pose | None:
         """From `frame` to the frame of the scans, if they differ."""
         return self._aligner.level_T_world if self._aligner else None
 
@@ -63,7 +64,7 @@ class World:
         return next((f for f in chain if f.rpartition('/')[2] == 'map'), chain[-1]) or 'map'
 
     def can_place(self, sensor: str, stamp: float) -> bool:
-        """Whether there is nothing to gain by waiting for more of TF."""
+        """Whether to look the pose up now, because waiting for more of TF would not help."""
         try:
             newest = self.tree.newest(self._choose(sensor), sensor) if sensor else None
         except TfError:
@@ -74,8 +75,8 @@ class World:
 
     def place(
         self, sensor: str, stamp: float, now: float, cloud: bool = False
-    ) -> tuple[Array, Array | None]:
-        """world_T_sensor, and world_T_odom if the world has odometry under it, or is that."""
+    ) -> tuple[Pose, Pose | None]:
+        """world_T_sensor at this stamp, and world_T_odom if the sensor is below an odom frame."""
         world, stamp = self._choose(sensor), stamp + self._config.tf_offset
         sensor = sensor or world
         if world != sensor and world not in self.tree.frames():
@@ -97,8 +98,8 @@ class World:
         odom = next((f for f in chain if is_odometry(f) and world in chain[chain.index(f) :]), None)
         return world_T_sensor, self.tree.lookup(world, odom, stamp) if odom else None
 
-    def between(self, target: str, target_stamp: float, source: str, source_stamp: float) -> Array:
-        """target_T_source, each at its own time."""
+    def between(self, target: str, target_stamp: float, source: str, source_stamp: float) -> Pose:
+        """target_T_source, with each frame taken at its own stamp."""
         times = [stamp + self._config.tf_offset for stamp in (target_stamp, source_stamp)]
         if target_stamp == source_stamp or self.fixed:
             return self.tree.lookup(target, source, times[1])
@@ -156,7 +157,7 @@ class World:
         return self._agreeing(self._aligner.flush()) if self._aligner else []
 
     def _as_finished(self, cloud: Cloud, frame: str) -> list[Scan]:
-        """A registered cloud whose sensor is nowhere in TF, after the scans that were held."""
+        """The held scans, and then a registered cloud as a finished scan with no viewpoint."""
         self._health.note(
             'registered',
             f'the clouds are in {frame!r}, and TF does not say where they were seen from, so '
@@ -168,7 +169,7 @@ class World:
         return [*held, Cloud(points=points, colors=cloud.colors, stamp=cloud.stamp)]
 
     def _agreeing(self, scans: list[Scan]) -> list[Scan]:
-        """Those that come while the views agree. The check needs poses as TF gave them."""
+        """The scans that arrive while views agree. Levelling is undone for the check."""
         if self.fixed or self._roaming or not self._config.check_views:
             return scans
         assert self._aligner

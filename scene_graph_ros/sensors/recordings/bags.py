@@ -22,8 +22,8 @@ from scene_graph_ros.sensors.health import Health
 from scene_graph_ros.sensors.messages.common import IMAGE, TF, Message
 from scene_graph_ros.sensors.messages.detections import DEFINITIONS
 from scene_graph_ros.sensors.recordings import salvage
-from scene_graph_ros.sensors.recordings.salvage import Record, zstd
-from scene_graph_ros.sensors.recordings.source import Source, Timed, Wanted, everything
+from scene_graph_ros.sensors.recordings.salvage import RawMessage, zstd
+from scene_graph_ros.sensors.recordings.source import MessageSource, Timed, Wanted, everything
 
 SUFFIXES = ('.mcap', '.db3', '.bag', '.mcap.zstd', '.db3.zstd', '.bag.active')
 _OLD_TF = 'tf/msg/tfMessage'
@@ -59,7 +59,10 @@ def bag_files(path: Path) -> list[Path]:
 
 @cache
 def typestore(ros1: bool) -> Any:
-    """The standard definitions. Ours never come from the bag, so it cannot make us compile code."""
+    """The standard message definitions.
+
+    Definitions in a bag are never used, because rosbags would compile them into Python code.
+    """
     store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
     if TF not in store.types:
         store.register(get_types_from_msg('geometry_msgs/TransformStamped[] transforms', TF))
@@ -68,13 +71,13 @@ def typestore(ros1: bool) -> Any:
     return store
 
 
-class Bag(Source):
+class Bag(MessageSource):
     """An open bag, of one file or several."""
 
     def __init__(self, path: Path, config: InputConfig, stack: ExitStack, health: Health) -> None:
         super().__init__(config)
         self._stack, self._health = stack, health
-        self._parts: list[tuple[Path, Callable[[Collection[str]], Iterator[Record]]]] = []
+        self._parts: list[tuple[Path, Callable[[Collection[str]], Iterator[RawMessage]]]] = []
         for file in bag_files(path):
             with reading(file):
                 self._open(file)
@@ -104,10 +107,10 @@ class Bag(Source):
             for profile in getattr(connection.ext, 'offered_qos_profiles', ()):
                 self.qos[connection.topic] = profile.reliability.name.lower().replace('_', ' ')
 
-        def records(topics: Collection[str]) -> Iterator[Record]:
+        def records(topics: Collection[str]) -> Iterator[RawMessage]:
             if connections := [c for c in reader.connections if c.topic in topics]:
                 for connection, time, data in reader.messages(connections):
-                    yield Record(connection.topic, connection.msgtype, time, data, ros1)
+                    yield RawMessage(connection.topic, connection.msgtype, time, data, ros1)
 
         self._parts.append((file, records))
 
@@ -139,7 +142,7 @@ class Bag(Source):
             self.types[topic] = TF if kind == _OLD_TF else kind
             self.counts[topic] += count
 
-    def _guarded(self, file: Path, records: Iterator[Record]) -> Iterator[Record]:
+    def _guarded(self, file: Path, records: Iterator[RawMessage]) -> Iterator[RawMessage]:
         """The records before the first damage, which is reported."""
         first = last = None
         try:
@@ -179,7 +182,10 @@ def _from_cdr(data: bytes, kind: str) -> Message:
 
 
 def _from_ros1(data: bytes, kind: str) -> Message:
-    """Camera SDKs add fields after an Image's data. RealSense's one is the metres to a unit."""
+    """Deserialize a ROS 1 message.
+
+    Camera SDKs append fields to an Image. RealSense appends the size of a depth unit in metres.
+    """
     end = len(data)
     if kind == IMAGE:
         end = 0

@@ -11,7 +11,7 @@ import numpy as np
 
 from scene_graph_ros.errors import InputError, first_line
 from scene_graph_ros.files import reading
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Colors, Indices, Points
 from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.limits import MAX_DECOMPRESSED_BYTES, MAX_POINTS, check_limit
 from scene_graph_ros.sensors.axes import Z_UP_T_Y_UP
@@ -33,9 +33,9 @@ class CloudFile:
     With (F, 3) `faces` it is a mesh, and has a colour for each face instead.
     """
 
-    points: Array
-    colors: Array | None = None
-    faces: Array | None = None
+    points: Points
+    colors: Colors | None = None
+    faces: Indices | None = None
     rows: int = 1  # more if it is organized
     viewpoint: Array | None = None  # the pose of the sensor
     per_metre: float = 0  # if the file names its unit
@@ -72,8 +72,8 @@ def _cut_short(count: int, what: str = 'points') -> InputError:
     return InputError(f'it does not hold the {count:,} {what} that it declares; export it again')
 
 
-def _as_bytes(colors: Array) -> Array:
-    """Writers give colours up to 1, 255 or 65535, whatever the type that they store them in."""
+def _as_bytes(colors: Colors) -> Array:
+    """Colours as uint8. Their range is 1, 255 or 65535, whatever type the file stores."""
     top = np.nanmax(colors, initial=0)
     full = 1 if top <= 1.001 and colors.dtype.kind == 'f' else 255 if top <= 255 else 65535
     return np.rint(np.nan_to_num(colors) * (255 / full)).clip(0, 255).astype(np.uint8)
@@ -86,8 +86,8 @@ def _named_colors(fields: Mapping[str, Any]) -> Array | None:
     return None
 
 
-def _mesh(points: Array, faces: Array, colors: Array | None) -> CloudFile:
-    """From the colours of its vertices."""
+def _mesh(points: Points, faces: Indices, colors: Colors | None) -> CloudFile:
+    """A mesh whose faces get their colours from its vertices."""
     if not 0 <= faces.min() <= faces.max() < len(points):
         raise InputError('its faces name vertices that are not there; export it again')
     blended = None if colors is None else colors[faces].mean(axis=1).astype(np.uint8)
@@ -193,7 +193,7 @@ def _read_las(path: Path, _: bytes) -> CloudFile:
 
 
 def _read_scene(path: Path, _: bytes) -> CloudFile:
-    """Every part of it in its place. A texture gives the colours."""
+    """A scene's parts, each at its own pose, with colours sampled from their textures."""
     import trimesh
 
     with _parsing(path):

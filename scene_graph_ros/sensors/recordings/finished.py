@@ -8,7 +8,7 @@ import numpy as np
 from scene_graph_ros.config import InputConfig
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import reading
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Points, thin
 from scene_graph_ros.geometry.poses import UP, invert, levelling, transform
 from scene_graph_ros.limits import MAX_COORDINATE
 from scene_graph_ros.sensors.axes import UP_AXES
@@ -57,7 +57,7 @@ def read_scan(path: Path, config: InputConfig, health: Health) -> list[Scan]:
 
 
 def _camera_view(file: CloudFile, per_metre: float) -> Frame | None:
-    """An organized cloud's image. Its points are in the camera's frame, or placed by its pose."""
+    """An organized cloud as an RGB-D frame, or None if no pinhole camera fits it."""
     if file.rows == 1:
         return None
     shape = file.rows, -1, 3
@@ -71,7 +71,7 @@ def _camera_view(file: CloudFile, per_metre: float) -> Frame | None:
 
 
 def _cloud(file: CloudFile, most: int) -> Cloud:
-    """Its valid points; for a mesh, at `most` so many, drawn from its faces."""
+    """The file's valid points. A mesh gives at most `most` points, sampled from its faces."""
     points, colors = file.points, file.colors
     if file.faces is not None:
         import trimesh
@@ -90,10 +90,11 @@ def _cloud(file: CloudFile, most: int) -> Cloud:
     return cloud
 
 
-def _check_unit(points: Array, stated: bool, health: Health) -> None:
-    """Refuse a scan that no building could be, or whose furniture says that it is in other units.
+def _check_unit(points: Points, stated: bool, health: Health) -> None:
+    """Refuse a scan whose size or furniture shows that it is not in metres.
 
-    A hall may be as tall in metres as a room is in feet, but has its tables at the usual height.
+    Size alone is not enough: a hall can be as tall in metres as a room is in feet. The hall's
+    tables are still at the usual height.
     """
     points = thin(points - points[0], UNIT_SAMPLE)
     sample = thin(points, 9999)

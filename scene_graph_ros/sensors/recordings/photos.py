@@ -11,7 +11,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, first_line
 from scene_graph_ros.files import PathLike, reading
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.limits import MAX_PIXELS, check_limit
 from scene_graph_ros.sensors.frame import Frame
@@ -35,7 +35,7 @@ def guessed_camera(image: Array, focal: float = USUAL_FOCAL) -> Camera:
     return Camera(width=width, height=height, fx=f, fy=f, cx=(width - 1) / 2, cy=(height - 1) / 2)
 
 
-def read_color(path: PathLike) -> Array:
+def read_color(path: PathLike) -> ColorImage:
     """(H, W, 3) uint8 RGB."""
     return _on_white(read_picture(path)[0])
 

@@ -10,26 +10,26 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Pose
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.poses import invert, pose, quaternion_xyzw
 from scene_graph_ros.sensors.messages import plain
 from scene_graph_ros.sensors.messages.common import IMAGE, INFO, TF, Message
-from scene_graph_ros.sensors.recordings.source import Source, Timed, Wanted, everything
+from scene_graph_ros.sensors.recordings.source import MessageSource, Timed, Wanted, everything
 
 _IMAGE = re.compile(r'(/device_\d+/sensor_\d+/(?:Depth|Color)_\d+)/image/data')
 _UNITS = re.compile(r'/device_\d+/sensor_\d+/option/Depth[ _]Units/value')
 _ENCODINGS = {'Z16': 'mono16', 'YUYV': 'yuv422_yuy2', 'UYVY': 'yuv422'}
 
 
-def is_sdk_bag(bag: Source) -> bool:
+def is_sdk_bag(bag: MessageSource) -> bool:
     return any(map(_IMAGE.fullmatch, bag.types))
 
 
-class SdkBag(Source):
+class SdkBag(MessageSource):
     """Images are stamped with their time of recording: each stream has a clock of its own."""
 
-    def __init__(self, bag: Source) -> None:
+    def __init__(self, bag: MessageSource) -> None:
         super().__init__(bag.settings)
         self._bag, self._fixed = bag, list[Timed]()
         self._frames = {t: found[1][1:] for t in bag.types if (found := _IMAGE.fullmatch(t))}
@@ -90,7 +90,7 @@ def _info(frame: str, message: Message) -> Message:
     return plain.info(frame, camera, 'equidistant' if 'Kannala' in model else 'plumb_bob', d)
 
 
-def _matrix(message: Message) -> Array:
+def _matrix(message: Message) -> Pose:
     """stream_T_device."""
     if hasattr(message, 'rotation'):
         t, q = message.translation, message.rotation

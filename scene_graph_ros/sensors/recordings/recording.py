@@ -18,13 +18,15 @@ from scene_graph_ros.sensors.recordings import cloud_files, folders
 from scene_graph_ros.sensors.recordings.bags import Bag, bag_files
 from scene_graph_ros.sensors.recordings.finished import read_scan
 from scene_graph_ros.sensors.recordings.realsense import SdkBag, is_sdk_bag
-from scene_graph_ros.sensors.recordings.source import Source, Timed
+from scene_graph_ros.sensors.recordings.source import MessageSource, Timed
 from scene_graph_ros.sensors.topics import Selection, select
 
 GIVE_UP_AFTER = 10  # unusable frames with none usable
 
 
-def open_messages(path: Path, config: InputConfig, stack: ExitStack, health: Health) -> Source:
+def open_messages(
+    path: Path, config: InputConfig, stack: ExitStack, health: Health
+) -> MessageSource:
     """A bag or a capture folder."""
     with reading(path):
         path.stat()
@@ -70,7 +72,7 @@ def _is_whole(path: Path) -> bool:
 class Excerpt:
     """The chosen topics of a source, from `input.start` to `input.end` after its first scan."""
 
-    def __init__(self, source: Source, selection: Selection) -> None:
+    def __init__(self, source: MessageSource, selection: Selection) -> None:
         self._source, self._selection, config = source, selection, source.settings
         self._start, self._end, self.count = -math.inf, math.inf, source.counts[selection.main]
         if not config.start and not config.end:
@@ -91,7 +93,7 @@ class Excerpt:
             )
 
     def sent_once(self) -> Iterator[Timed]:
-        """Static TF and each first CameraInfo, which count from the start wherever they are."""
+        """Static TF and each first CameraInfo. They apply from the start, however late they are."""
         infos = self._selection.infos
         for topic in (*infos, *(t for t in self._selection.tfs if t.endswith('tf_static'))):
             yield from islice(self._source.messages([topic]), 1 if topic in infos else None)
@@ -110,9 +112,10 @@ class Excerpt:
 
 
 class Recording(ExitStack):
-    """Iterate over it, inside `with`, for its scans. If there are none, that is an error.
+    """A recording's posed scans. Open it in a `with` block, and iterate over it.
 
-    So are views that disagree. With `depthless`, a plain camera will do.
+    Iteration raises `InputError` if no scan is usable, or if the views disagree. With `depthless`,
+    a colour camera with no depth is accepted.
     """
 
     def __init__(
@@ -161,7 +164,7 @@ class Recording(ExitStack):
             raise InputError(f'no usable frame in {self.path}: {health.main_problem()}')
 
     def _preview(self) -> Iterator[Scan]:
-        """The scans in the current world frame, from a reader of their own, as TF poses them."""
+        """Read the recording ahead with a second reader, without levelling or checking it."""
         assert self.synchronizer
         health, frame = Health(quiet=True), self.synchronizer.world.frame
         with ExitStack() as stack:

@@ -32,7 +32,7 @@ _DECOMPRESSORS = {
 }
 
 
-class Record(NamedTuple):
+class RawMessage(NamedTuple):
     """One message, still serialized. `time` is when it was recorded, in nanoseconds."""
 
     topic: str
@@ -43,7 +43,7 @@ class Record(NamedTuple):
 
 
 def expand(data: bytes, codec: str) -> bytes:
-    """As much as the data holds, even if it stops short."""
+    """Decompress as much as possible, even if the data is cut off."""
     if codec in ('', 'none'):
         return data
     out = _DECOMPRESSORS[codec]().decompress(data, max_length=MAX_DECOMPRESSED_BYTES + 1)
@@ -70,12 +70,12 @@ def _ros2_name(kind: str) -> str:
     return kind if '/msg/' in kind else kind.replace('/', '/msg/')
 
 
-def scan_mcap(path: Path) -> Iterator[Record]:
+def scan_mcap(path: Path) -> Iterator[RawMessage]:
     """See https://mcap.dev/spec for the records."""
     schemas: dict[int, str] = {}
     channels: dict[int, tuple[str, str, bool]] = {}
 
-    def records(file: IO[bytes], nested: bool) -> Iterator[Record]:
+    def records(file: IO[bytes], nested: bool) -> Iterator[RawMessage]:
         while (head := file.read(9)) or not nested:
             op, size = struct.unpack('<BQ', head)
             if op == 0x0F:  # the end of the data
@@ -93,7 +93,7 @@ def scan_mcap(path: Path) -> Iterator[Record]:
             elif op == 0x05:
                 channel, _, time, _ = struct.unpack('<HIQQ', body.read(22))
                 topic, kind, ros1 = channels[channel]
-                yield Record(topic, kind, time, body.read(), ros1)
+                yield RawMessage(topic, kind, time, body.read(), ros1)
             elif op == 0x06 and not nested:
                 body.seek(28)
                 codec = _sized(body).decode()
@@ -105,7 +105,7 @@ def scan_mcap(path: Path) -> Iterator[Record]:
         yield from records(file, nested=False)
 
 
-def scan_ros1(path: Path) -> Iterator[Record]:
+def scan_ros1(path: Path) -> Iterator[RawMessage]:
     """See http://wiki.ros.org/Bags/Format/2.0 for the records."""
     connections: dict[bytes, tuple[str, str]] = {}
 
@@ -116,7 +116,7 @@ def scan_ros1(path: Path) -> Iterator[Record]:
             found[name] = value
         return found
 
-    def records(file: IO[bytes], nested: bool) -> Iterator[Record]:
+    def records(file: IO[bytes], nested: bool) -> Iterator[RawMessage]:
         while length := file.read(4):
             header = fields(_exactly(file, int.from_bytes(length, 'little')))
             if header[b'op'] == b'\x05' and not nested:
@@ -132,7 +132,7 @@ def scan_ros1(path: Path) -> Iterator[Record]:
             elif header[b'op'] == b'\x02':
                 seconds, nanoseconds = struct.unpack('<II', header[b'time'])
                 time = seconds * 10**9 + nanoseconds
-                yield Record(*connections[header[b'conn']], time, data, ros1=True)
+                yield RawMessage(*connections[header[b'conn']], time, data, ros1=True)
 
     with path.open('rb') as file:
         if file.readline(20) != b'#ROSBAG V2.0\n':
@@ -141,8 +141,8 @@ def scan_ros1(path: Path) -> Iterator[Record]:
     raise EOFError  # it had no usable index, so it was not closed
 
 
-def scan_sqlite(path: Path) -> Iterator[Record]:
-    """In the order of writing, which needs no index."""
+def scan_sqlite(path: Path) -> Iterator[RawMessage]:
+    """The messages in the order that they were written, which needs no index."""
     uri = path.resolve().as_uri() + ('' if Path(f'{path}-wal').exists() else '?immutable=1')
     with closing(sqlite3.connect(uri, uri=True)) as database:
         with suppress(sqlite3.Error):
@@ -151,4 +151,4 @@ def scan_sqlite(path: Path) -> Iterator[Record]:
             )  # accept a file that is shorter than it says
         topics = {row[0]: row[1:] for row in database.execute('SELECT id, name, type FROM topics')}
         for topic, time, data in database.execute('SELECT topic_id, timestamp, data FROM messages'):
-            yield Record(topics[topic][0], topics[topic][1], time, data)
+            yield RawMessage(topics[topic][0], topics[topic][1], time, data)

@@ -16,7 +16,7 @@ def everything(topic: str, time: float) -> bool:
     return True
 
 
-class Source(ABC):
+class MessageSource(ABC):
     """`types`, `counts` and `qos` are by topic, for the topics that have messages.
 
     `settings` are the user's, with what the format itself implies.
@@ -30,10 +30,10 @@ class Source(ABC):
 
     @abstractmethod
     def messages(self, topics: Collection[str], wanted: Wanted = everything) -> Iterator[Timed]:
-        """In order of time. What is not `wanted` is not decoded."""
+        """The messages of these topics in order of time. Those not `wanted` are not decoded."""
 
     def encodings(self) -> dict[str, str]:
-        """That of the first message of each image topic."""
+        """The encoding of each image topic's first message."""
         images = [topic for topic, kind in self.types.items() if kind in (IMAGE, COMPRESSED)]
         firsts = {topic: next(self.messages([topic]), None) for topic in images}
         return {topic: encoding_of(first[2]) for topic, first in firsts.items() if first}

@@ -32,7 +32,10 @@ _TO_JSON = (
 
 
 def encode(graph: SceneGraph) -> dict[str, Any]:
-    """Every node goes into the object layer. It allows one edge a pair, which lists all of ours."""
+    """The graph as Spark-DSG JSON, with every node in the object layer.
+
+    The format allows one edge between two nodes, so that edge's metadata lists all of ours.
+    """
     data, between = graph.to_dict(), defaultdict(list)
     classes, types = (
         {label: i for i, label in enumerate(sorted({one.label for one in layer}))}
@@ -90,13 +93,16 @@ def _encode_node(node: Node, fields: dict[str, Any], classes: dict[str, int]) ->
 
 
 def is_binary(path: PathLike) -> bool:
-    """The oldest binary files have no header."""
+    """Whether a file is binary Spark-DSG. The oldest such files have no header to tell by."""
     with open(path, 'rb') as file:
         return Path(path).suffix.lower() == '.sparkdsg' or file.read(14) == _BINARY_MARK
 
 
 def read_binary(path: PathLike) -> Any:
-    """As JSON, by Spark-DSG's own reader. That can crash on a damaged file, so it runs apart."""
+    """Convert a binary file to JSON with Spark-DSG's own reader.
+
+    That reader can crash on a damaged file, so it runs in another process.
+    """
     if importlib.util.find_spec('spark_dsg') is None:
         raise InputError(
             'a binary Spark-DSG file needs "pip install spark-dsg"; or save it as .json'

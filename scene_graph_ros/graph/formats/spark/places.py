@@ -30,7 +30,7 @@ SEAM = 0.5  # metres; narrower gaps between a room's places are closed in its ou
 
 
 @dataclass
-class Places:
+class PlaceLayer:
     positions: list[Array] = field(default_factory=list)
     clearances: list[float] = field(default_factory=list)
     rooms: list[int | None] = field(default_factory=list)
@@ -43,9 +43,9 @@ class Places:
         return len(self.rooms) - 1
 
 
-def places_of(graph: SceneGraph) -> Places:
+def places_of(graph: SceneGraph) -> PlaceLayer:
     """The widest spots between each room's walls and furniture, and one in each doorway."""
-    places = Places()
+    places = PlaceLayer()
     ends: dict[int, list[int]] = {room.id: [] for room in graph.rooms}
     for doorway in graph.doorways:
         feet = [doorway.center, *filter(None, [doorway.landing])]
@@ -92,7 +92,7 @@ def _widest(free: shapely.Geometry) -> list[tuple[Array, float]]:
     return spots
 
 
-def _link(places: Places, own: list[int], doorways: list[int], free: shapely.Geometry) -> None:
+def _link(places: PlaceLayer, own: list[int], doorways: list[int], free: shapely.Geometry) -> None:
     """Join each place to the nearest ones in sight, and each doorway to the nearest."""
     xy = np.array([places.positions[i][:2] for i in own])
     tree, joined = KDTree(xy), DisjointSet(range(len(own)))
@@ -108,7 +108,7 @@ def _link(places: Places, own: list[int], doorways: list[int], free: shapely.Geo
 
 
 def building_of(
-    places: Places, labels: dict[int, str]
+    places: PlaceLayer, labels: dict[int, str]
 ) -> tuple[list[Room], list[Doorway], list[Storey]]:
     """A room is what its places' discs cover, and a doorway the widest link between two rooms."""
     positions, clearances = np.reshape(places.positions, (-1, 3)), np.array(places.clearances)

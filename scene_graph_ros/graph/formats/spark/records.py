@@ -68,7 +68,7 @@ class Attributes(Record):
         return value if isinstance(value, kind) else kind()
 
     def label(self, classes: dict[int, str]) -> str:
-        """Hydra fills `name` with the node's symbol, such as O(12), so its label space is first."""
+        """The class in Hydra's label space, or else `name`, which may be only a symbol."""
         name = '' if self.name.endswith(')') and self.name[1:2] == '(' else self.name
         return classes.get(self.semantic_label) or name
 
@@ -109,7 +109,7 @@ def symbol(letter: str, index: int) -> int:
 
 
 def indices(symbols: list[int]) -> Sequence[int]:
-    """Ids for a layer's nodes: without their letters, unless those tell them apart."""
+    """Integer ids for a layer's symbols. The letter of O(12) is dropped if ids stay unique."""
     found = [one % (1 << _INDEX_BITS) for one in symbols]
     return found if len(set(found)) == len(found) else range(len(found))
 

@@ -10,7 +10,7 @@ from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.building import ROOM_HEIGHT
 from scene_graph_ros.graph.building_schema import encode_building
 from scene_graph_ros.graph.formats.spark import records
-from scene_graph_ros.graph.formats.spark.places import Places, building_of, places_of
+from scene_graph_ros.graph.formats.spark.places import PlaceLayer, building_of, places_of
 from scene_graph_ros.graph.formats.spark.records import LAYERS, Attributes, File, symbol
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.palette import color_of
@@ -105,7 +105,7 @@ def decode(file: File, classes: dict[int, str]) -> tuple[dict[str, Any], dict[in
             'storeys': next(filter(None, storeys), []),
         }, in_places | within
 
-    places = Places()
+    places = PlaceLayer()
     rows = {
         i: places.add(np.array(one.position), one.distance, within.get(i))
         for i, one in layers['PLACES'].items()

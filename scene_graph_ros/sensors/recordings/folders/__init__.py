@@ -10,9 +10,9 @@ from scene_graph_ros.errors import InputError
 from scene_graph_ros.sensors.health import Health
 from scene_graph_ros.sensors.recordings.folders import datasets, phones
 from scene_graph_ros.sensors.recordings.folders.tum import TumFolder
-from scene_graph_ros.sensors.recordings.source import Source
+from scene_graph_ros.sensors.recordings.source import MessageSource
 
-_Reader = Callable[[Path, InputConfig, Health], Source]
+_Reader = Callable[[Path, InputConfig, Health], MessageSource]
 NAMES = 'TUM, 3D Scanner App, Record3D, Stray Scanner, nerfstudio, Replica'
 # Each layout, by a file that only it has.
 _LAYOUTS: dict[str, _Reader] = {
@@ -34,7 +34,9 @@ def is_capture(path: Path) -> bool:
     return _reader(path) is not None if path.is_dir() else path.suffix.lower() == '.r3d'
 
 
-def open_capture(path: Path, config: InputConfig, stack: ExitStack, health: Health) -> Source:
+def open_capture(
+    path: Path, config: InputConfig, stack: ExitStack, health: Health
+) -> MessageSource:
     """The source for a path that `is_capture`."""
     if reader := _reader(path) if path.is_dir() else None:
         return reader(path, config, health)

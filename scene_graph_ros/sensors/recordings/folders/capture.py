@@ -13,7 +13,7 @@ import numpy as np
 
 from scene_graph_ros.config import InputConfig
 from scene_graph_ros.errors import InputError, first_line
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Pose
 from scene_graph_ros.geometry.camera import Camera, resized
 from scene_graph_ros.geometry.poses import checked_pose, quaternion_xyzw
 from scene_graph_ros.sensors.health import Health
@@ -21,7 +21,7 @@ from scene_graph_ros.sensors.messages import plain
 from scene_graph_ros.sensors.messages.calibration import Lens
 from scene_graph_ros.sensors.messages.common import IMAGE, INFO, TF
 from scene_graph_ros.sensors.messages.images import decode_color, decompress
-from scene_graph_ros.sensors.recordings.source import Source, Timed, Wanted, everything
+from scene_graph_ros.sensors.recordings.source import MessageSource, Timed, Wanted, everything
 
 CAMERA, COLOR, DEPTH = 'camera_optical_frame', '/rgb/image', '/depth/image'
 NOMINAL_RATE = 10  # Hz, for a capture with no stamps
@@ -29,25 +29,29 @@ NARROWEST_COLOR = 500  # pixels; a phone's small depth is enlarged, to keep thin
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Shot:
-    """`pose` is the optical frame's. `lens` is for the colour, whose field of view the depth has.
+class CapturedView:
+    """One view of a capture. Its images are read only when they are needed.
 
-    The images are read only when they are called for. Depth whose `confidence` is 0 is dropped.
+    `pose` is that of the optical frame. `lens` is for the colour image, and the depth has the same
+    field of view. Depth whose `confidence` is 0 is dropped.
     """
 
     stamp: float
-    pose: Array
+    pose: Pose
     lens: Lens
     depth: Callable[[], Array]
     color: Callable[[], Array] | None
     confidence: Callable[[], Array] | None = None
 
 
-class Capture(Source):
-    """`implied` has the settings that the layout implies, unless the user has changed them."""
+class Capture(MessageSource):
+    """A list of views as a source of messages.
+
+    `implied` holds settings that follow from the file layout. The user's settings override them.
+    """
 
     def __init__(
-        self, shots: Sequence[Shot], config: InputConfig, health: Health, **implied: float
+        self, shots: Sequence[CapturedView], config: InputConfig, health: Health, **implied: float
     ) -> None:
         implied = {name: getattr(config, name) or value for name, value in implied.items()}
         super().__init__(config.model_copy(update={**implied, 'intrinsics': ''}))
@@ -73,7 +77,7 @@ class Capture(Source):
             except (ValueError, EOFError, BadZipFile, zlib.error) as error:
                 self._health.drop('damaged frame', first_line(error))
 
-    def _messages(self, shot: Shot, topics: Collection[str]) -> Iterator[Timed]:
+    def _messages(self, shot: CapturedView, topics: Collection[str]) -> Iterator[Timed]:
         stamp, lens, pose = shot.stamp, shot.lens, checked_pose(shot.pose, 'each pose')
         if self._intrinsics:
             given = Lens.given(self._intrinsics, (lens.camera.height, lens.camera.width))
@@ -115,7 +119,7 @@ def pixels_of(file: Path) -> Array:
 
 
 def color_of(file: Path) -> Array:
-    """RGB, as stored: the pose is that of the pixels, whatever EXIF says."""
+    """RGB pixels as stored. EXIF rotation is ignored, since the pose is for the stored pixels."""
     return decode_color(plain.compressed(0, CAMERA, '', file.read_bytes()))
 
 

@@ -1,4 +1,4 @@
-"""The layouts of nerfstudio and of Replica. Neither has stamps, and neither promises an up."""
+"""Reading nerfstudio and Replica folders. Neither has stamps, and z may not be up."""
 
 from functools import partial
 from pathlib import Path
@@ -17,7 +17,7 @@ from scene_graph_ros.sensors.recordings.folders import tables
 from scene_graph_ros.sensors.recordings.folders.capture import (
     NOMINAL_RATE,
     Capture,
-    Shot,
+    CapturedView,
     color_of,
     number_in,
     pinhole,
@@ -35,7 +35,7 @@ class _Transforms(Record):
 
 
 class _Frame(Record):
-    """A frame's own keys, over those at the top of the file."""
+    """One frame's keys. Those that it lacks come from the top level of the file."""
 
     file_path: str
     depth_file_path: str = ''
@@ -93,7 +93,7 @@ def nerfstudio(folder: Path, config: InputConfig, health: Health) -> Capture:
                 folder / name.replace('\\', '/')
                 for name in (frame.file_path, frame.depth_file_path or frame.depth_path)
             )
-            shot = Shot(
+            shot = CapturedView(
                 stamp=i / NOMINAL_RATE,
                 pose=np.array([*frame.transform_matrix[:3], (0, 0, 0, 1)]) @ OPENGL_T_OPTICAL,
                 lens=frame.lens,
@@ -126,7 +126,7 @@ def replica(folder: Path, config: InputConfig, health: Health) -> Capture:
     else:
         raise InputError('it has no cam_params.json, in it or beside it; give --intrinsics')
     shots = [
-        Shot(
+        CapturedView(
             stamp=i / NOMINAL_RATE,
             pose=np.reshape(row, (4, 4)),
             lens=lens,

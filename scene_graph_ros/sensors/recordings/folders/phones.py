@@ -23,7 +23,7 @@ from scene_graph_ros.sensors.recordings.folders import tables
 from scene_graph_ros.sensors.recordings.folders.capture import (
     NOMINAL_RATE,
     Capture,
-    Shot,
+    CapturedView,
     Video,
     color_of,
     number_in,
@@ -77,7 +77,7 @@ def scanner_app(folder: Path, config: InputConfig, health: Health) -> Capture:
         with reading(file):
             frame = validated(_ScannerFrame, read_json(file))
             lens = Lens(pinhole(size, [frame.intrinsics[i] for i in (0, 4, 2, 5)]))
-        shot = Shot(
+        shot = CapturedView(
             stamp=number / NOMINAL_RATE if frame.time is None else frame.time,
             pose=Z_UP_T_Y_UP @ np.reshape(frame.cameraPoseARFrame, (4, 4)) @ OPENGL_T_OPTICAL,
             lens=lens,
@@ -100,7 +100,7 @@ def stray_scanner(folder: Path, config: InputConfig, health: Health) -> Capture:
         lens = Lens(pinhole(video.size, tables.read_lens(folder / 'camera_matrix.csv')))
     with reading(folder / 'odometry.csv'):
         shots = [
-            Shot(
+            CapturedView(
                 stamp=stamp,
                 pose=Z_UP_T_Y_UP @ pose(place[:3], place[3:]),
                 lens=lens,
@@ -129,7 +129,7 @@ def record3d(folder: Path | zipfile.Path, config: InputConfig, health: Health) -
             lens = data.perFrameIntrinsicCoeffs[i : i + 1] or [(fx, fy, cx, cy)]
             depth = folder / (f'rgbd/{i}.depth' if native else f'depth/{i}.exr')
             color, confidence = folder / f'rgb{"d" * native}/{i}.jpg', folder / f'rgbd/{i}.conf'
-            shot = Shot(
+            shot = CapturedView(
                 stamp=data.frameTimestamps[i] if i < len(data.frameTimestamps) else i / data.fps,
                 pose=Z_UP_T_Y_UP @ pose(place[4:], place[:4]) @ OPENGL_T_OPTICAL,
                 lens=Lens(pinhole((data.w, data.h), lens[0])),

@@ -13,7 +13,7 @@ from scene_graph_ros.sensors.messages import plain
 from scene_graph_ros.sensors.messages.common import COMPRESSED, TF
 from scene_graph_ros.sensors.recordings.folders import tables
 from scene_graph_ros.sensors.recordings.folders.capture import CAMERA, COLOR, DEPTH
-from scene_graph_ros.sensors.recordings.source import Source, Timed, Wanted, everything
+from scene_graph_ros.sensors.recordings.source import MessageSource, Timed, Wanted, everything
 
 DEPTH_SCALE = 5000
 LATEST = 2**31  # seconds
@@ -21,7 +21,7 @@ _LISTS = {'/tf': 'groundtruth.txt', COLOR: 'rgb.txt', DEPTH: 'depth.txt'}
 _POSE = ('timestamp', 'tx', 'ty', 'tz', 'qx', 'qy', 'qz', 'qw')
 
 
-class TumFolder(Source):
+class TumFolder(MessageSource):
     """`depth.txt`, and if they are there, `rgb.txt`, `groundtruth.txt` and `intrinsics.txt`."""
 
     def __init__(self, path: Path, config: InputConfig, health: Health) -> None:
