@@ -140,7 +140,7 @@
       # YAML file of the household's rules for tidying
       household: ''
       # Text model or folder that compares labels; none for the class hierarchy alone
-      embedder: 'sentence-transformers/all-mpnet-base-v2'
+      embedder: 'sentence-transformers/sentence-t5-base'
     robot:
       # Of a round base, in metres
       radius: 0.25

@@ -79,7 +79,7 @@ class GoalConfig(Group):
     weights: str = Field('', description='Folder that scene-graph train wrote; ours when empty')
     household: str = Field('', description="YAML file of the household's rules for tidying")
     embedder: str = Field(
-        'sentence-transformers/all-mpnet-base-v2',
+        'sentence-transformers/sentence-t5-base',
         description='Text model or folder that compares labels; none for the class hierarchy alone',
     )
 
