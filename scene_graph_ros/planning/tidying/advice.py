@@ -62,7 +62,12 @@ class Adviser:
     def is_ours(self, node: Node) -> bool:
         """Whether neither the household nor the remembered room has a say in its place."""
         told = node.id in self.orders.left or node.id in self.orders.rules
-        return not told and (self._restorer is None or node.id in self._restorer.new)
+        if told or self._restorer is None:
+            return not told
+        # A small thing on a top may only seem new, because the remembered map missed it.
+        holder = self._world.holder(node.id)
+        dropped = holder is not None and _is_low(holder)
+        return node.id in self._restorer.new and (dropped or node.points is None)
 
     def choices(self, node: Node) -> list[Choice]:
         """The best first. Empty if it is fine where it is, or is not ours to move."""
@@ -71,7 +76,7 @@ class Adviser:
             return []
         if node.id in self.orders.rules:
             return self._told(node, holder, *self.orders.rules[node.id])
-        if self._restorer and node.id in self._restorer.homes:
+        if self._restorer and node.id in self._restorer.moved:
             found = self._restorer.choices(node)
             return found or self._stays(node, 'has moved, but what it was on is not in this map')
         if not self.is_ours(node):

@@ -1,6 +1,7 @@
 """A place that a thing could go, and the edit that puts it there."""
 
 import math
+from collections.abc import Container
 from typing import NamedTuple
 
 from scene_graph_ros.geometry.box import Vector
@@ -31,6 +32,7 @@ class Choice(NamedTuple):
     at: Aim | None = None
     within: float = math.inf
     size: Vector | None = None  # once it is folded or gathered
+    obstacles: Container[int] | None = None  # the only nodes that can be in the way of an exact one
 
     def edit(self, node: Node) -> Edit:
         predicate = f'{node.kind.posture} {"in" if encloses(self.holder) else "on"}'

@@ -3,23 +3,25 @@ for each thing than a room does."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.box import Box, Vector
+from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.predicates import CLOSE
 from scene_graph_ros.planning.edits import Edit
 from scene_graph_ros.planning.goal import goal_graph
 from scene_graph_ros.planning.moves import Move, plan
 from scene_graph_ros.planning.solver.bounds import Bounds
+from scene_graph_ros.planning.solver.contact import MIN_POINTS
 from scene_graph_ros.planning.solver.problem import HOLDING, Problem
 from scene_graph_ros.planning.solver.search import solve
-from scene_graph_ros.planning.solver.spots import MIN_POINTS, ROUNDS
+from scene_graph_ros.planning.solver.spots import ROUNDS
 from scene_graph_ros.planning.solver.world import World
+from scene_graph_ros.planning.tidying.choices import Choice
 from scene_graph_ros.planning.tidying.folding import resized
 from scene_graph_ros.planning.tidying.stacking import is_stackable
 
@@ -41,16 +43,18 @@ class Rearrangement:
         self._edits: list[Edit] = []
         self.moves: list[Move] = []
 
-    def attempt(self, edit: Edit, within: float = math.inf, size: Vector | None = None) -> bool:
-        """Make a `relate` edit, if there is room for it `within` so many metres of its aim.
-
-        With a `size`, the thing is folded or gathered to that on the way.
-        """
+    def attempt(self, edit: Edit, choice: Choice) -> bool:
+        """Make the `relate` edit of a choice, if there is room for it."""
+        size, within = choice.size, choice.within
         group, node = self._group(edit.subject), self._world.nodes[edit.subject]
         if edit.object in group:
             return False
         lifted = resized(node, size) if size and size != node.solid.size and not group[1:] else node
-        found = self._solved(edit, lifted, within) if within else self._exactly(edit, lifted)
+        found = (
+            self._solved(edit, lifted, within)
+            if within
+            else self._exactly(edit, lifted, choice.obstacles)
+        )
         if found is None:
             return False
         after, moves = found
@@ -83,12 +87,15 @@ class Rearrangement:
         moves = plan(part, after, np.random.default_rng(self._seed))
         return None if moves is None else (after, moves)
 
-    def _exactly(self, edit: Edit, node: Node) -> tuple[World, list[Move]] | None:
+    def _exactly(
+        self, edit: Edit, node: Node, obstacles: Container[int] | None
+    ) -> tuple[World, list[Move]] | None:
         """For a spot that is known to carry the thing: where it is or was, or on a stack."""
         assert edit.at and edit.object is not None
         moved = node.at(Box(edit.at[:3], node.solid.size, edit.at[3]))
         exempt = {node.id, edit.object, *self._world.below(edit.object)}
-        others = (self._world.nodes[i] for i in self._bounds.near(moved.solid) if i not in exempt)
+        near = (i for i in self._bounds.near(moved.solid) if obstacles is None or i in obstacles)
+        others = (self._world.nodes[i] for i in near if i not in exempt)
         if self._carried[node.id] or any(_is_in_the_way(one, moved.solid) for one in others):
             return None
         move = Move(node.id, node.label, node.box, moved.box, edit.object)

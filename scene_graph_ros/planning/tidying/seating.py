@@ -8,7 +8,7 @@ import numpy as np
 from scene_graph_ros.geometry.box import box_rows, compare_footprints
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.planning.solver.bounds import Bounds
-from scene_graph_ros.planning.solver.world import KNEE_ROOM
+from scene_graph_ros.planning.solver.obstacles import KNEE_ROOM
 from scene_graph_ros.planning.tidying.choices import Choice
 
 STRAYED = 0.3, 1.5  # metres from a table

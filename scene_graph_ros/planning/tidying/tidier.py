@@ -33,9 +33,11 @@ def tidy(
     `remembered` is a graph of the same room, in the same frame, from when it was tidy. The things
     that have moved since then go back, and those that have not stay.
     """
-    config, world = config or Config(), World.of(graph)
+    config = config or Config()
     say = Household.load(config.goal.household if household is None else household)
     restorer = Restorer(remembered, graph) if remembered else None
+    graph = restorer.graph if restorer else graph
+    world = World.of(graph)
     adviser = Adviser(graph, world, say, preferences(config), restorer)
     tidier = Tidier(world, adviser, Rearrangement(graph, world, seed))
     tidier.run()
@@ -113,6 +115,6 @@ class Tidier:
 
     def _put(self, node_id: int, choice: Choice) -> bool:
         edit = choice.edit(self._world.nodes[node_id])
-        if done := self.room.attempt(edit, choice.within, choice.size):
+        if done := self.room.attempt(edit, choice):
             self.steps.append(steps_of([edit])[0]._replace(reason=choice.reason))
         return done

@@ -19,7 +19,15 @@ from scene_graph_ros.sim.render import Renderer
 from scene_graph_ros.sim.rooms import Item, Room, make_room
 from scene_graph_ros.sim.walk import walk
 
-SEEDS = range(3, 9)  # the costs of a match were set on rooms 0 to 2
+SEEDS = range(6, 12)  # the costs of a match were set on rooms 1 to 5
+KEYS = (
+    'displaced',
+    'in both maps',
+    'put back',
+    'swapped with a twin',
+    'put elsewhere',
+    'others moved',
+)
 DISPLACED, LEAST_SHIFT = 6, 0.6  # things in each room; metres
 TRIES, DROP = 100, 2.4  # places tried for a thing; the height from which it is let down
 BACK = 0.25  # metres from its old place within which a thing is back
@@ -76,34 +84,55 @@ def _item_of(node: Node, room: Room) -> Item | None:
     return min(inside, key=lambda item: math.prod(item.box.size), default=None)
 
 
-def score(seed: int, folder: Path, config: Config) -> Counter[str]:
-    room, counts = make_room(seed), Counter[str]()
-    messy, homes = messed_up(room), {item.id: item.box for item in room.items}
-    before, now = mapped(room, 0, folder, config), mapped(messy, 1, folder, config)
-    displaced = {item.id for item in messy.items if item.box != homes[item.id]}
-    ends = {move.id: move.end for move in tidy(now, config=config, remembered=before).moves}
-    back = set()
-    for node_id, end in ends.items():
-        item = _item_of(now.node(node_id), messy)
+def score(
+    tidy_room: Room, messy: Room, before: SceneGraph, now: SceneGraph, config: Config
+) -> Counter[str]:
+    """The counts of KEYS. Two things of one model and size are twins, which nothing tells apart."""
+    displaced = {item.id: item for item in set(tidy_room.items) - set(messy.items)}
+    goal, counts = tidy(now, config=config, remembered=before), Counter[str]()
+    outcomes: dict[int, str] = {}
+    for node_id, end in {move.id: move.end for move in goal.moves}.items():
+        item = _item_of(goal.before.node(node_id), messy)
         if item is None or item.id not in displaced:
             counts['others moved'] += 1
-        elif end and math.dist(end.center, homes[item.id].center) < BACK:
-            back.add(item.id)
-        else:
-            counts['put elsewhere'] += 1
-    seen = [
-        {one.id for node in graph.nodes if (one := _item_of(node, truth))}
-        for graph, truth in ((before, room), (now, messy))
-    ]
-    counts.update({'displaced': len(displaced), 'put back': len(back)})
-    counts['in both maps'] = len(displaced.intersection(*seen))
+            continue
+        assert end
+        homes = [one for one in displaced.values() if _are_twins(one, item)]
+        reached = {one.id for one in homes if math.dist(end.center, one.box.center) < BACK}
+        outcome = (
+            'put back'
+            if item.id in reached
+            else 'swapped with a twin'
+            if reached
+            else 'put elsewhere'
+        )
+        outcomes[item.id] = max(outcome, outcomes.get(item.id, outcome), key=KEYS.index)
+    counts.update(outcomes.values())
+    counts['displaced'] = len(displaced)
+    counts['in both maps'] = sum(
+        _is_mapped(displaced[item.id], before) and _is_mapped(item, now)
+        for item in messy.items
+        if item.id in displaced
+    )
     return counts
 
 
+def _are_twins(one: Item, other: Item) -> bool:
+    return one.model == other.model and np.allclose(one.box.size, other.box.size, atol=0.01)
+
+
+def _is_mapped(item: Item, graph: SceneGraph) -> bool:
+    """Whether any object of the map has points on it, alone or merged with a neighbour."""
+    upper = item.box.spanning(item.box.bottom + 0.04, max(item.box.top, item.box.bottom + 0.05))
+    clouds = (n.points for n in graph.nodes if n.points is not None and not n.kind.structural)
+    return sum(upper.contains(points, 0.02).sum() for points in clouds) >= 20
+
+
 def table(folder: Path, config: Config, seeds: Sequence[int] = SEEDS) -> Iterator[str]:
-    keys = ('displaced', 'in both maps', 'put back', 'put elsewhere', 'others moved')
     total = Counter[str]()
     for seed in seeds:
-        total.update(counts := score(seed, folder, config))
-        yield f'  room {seed}: ' + ', '.join(f'{key} {counts[key]}' for key in keys)
-    yield 'In all: ' + ', '.join(f'{key} {total[key]}' for key in keys)
+        rooms = (room := make_room(seed)), messed_up(room)
+        before, now = (mapped(one, visit, folder, config) for visit, one in enumerate(rooms))
+        total.update(counts := score(*rooms, before, now, config))
+        yield f'  room {seed}: ' + ', '.join(f'{key} {counts[key]}' for key in KEYS)
+    yield 'In all: ' + ', '.join(f'{key} {total[key]}' for key in KEYS)
