@@ -25,7 +25,7 @@ def approach(
     top: Top = 5,
     as_json: Annotated[bool, Option('--json', help='Print JSON, with the path.')] = False,
 ) -> None:
-    """List where a base can stand to reach or see an object, and the route there."""
+    """Find where a base can stand to reach an object. Also gives the route there."""
     from scene_graph_ros.config import numbers
     from scene_graph_ros.planning.approach import Navigator
     from scene_graph_ros.planning.approach.requests import answer

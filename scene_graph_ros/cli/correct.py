@@ -58,7 +58,7 @@ def split(
     teach: Teach = True,
     overwrite: Overwrite = False,
 ) -> None:
-    """Split a node in two: by default at a gap, or where shape and colour change most."""
+    """Split a node in two. By default it cuts at a gap, or where shape and colour change most."""
     _correct(path, overwrite, 'split', [thing], label=label, teach=teach, **_cut(beyond, box))
 
 

@@ -39,7 +39,7 @@ def editor(
         Path | None, Option(help='A PEM file with a certificate and its key, for HTTPS.')
     ] = None,
 ) -> None:
-    """Open a saved or live map in the browser: look, search, correct and edit."""
+    """Open a saved or live map in the browser. Search it, correct it and edit it there."""
     from scene_graph_ros.cli.editing import serve_live, serve_saved
     from scene_graph_ros.editor.server import Address, Server
 
@@ -64,7 +64,7 @@ def edit(
     out: Annotated[Path | None, Option(help="Also write the goal's files here.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Build a goal one edit at a time, in the history that the editor shows."""
+    """Build a goal one edit at a time. The editor shows the same history."""
     from scene_graph_ros.cli.editing import edit_saved
 
     config = options.load('goal')

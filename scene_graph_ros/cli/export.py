@@ -28,7 +28,7 @@ def export(
     tokens: Annotated[int | None, Option(help='Token budget of the text; by default 1500.')] = None,
     question: Annotated[str, Option(help='Describe only what is relevant to this question.')] = '',
 ) -> None:
-    """Convert a graph to another format, or to a short text for a language model."""
+    """Convert a graph to another format. `--format text` describes it for a language model."""
     from scene_graph_ros.cli.output import Job, Output
     from scene_graph_ros.files import atomic_write
     from scene_graph_ros.graph import formats, relations

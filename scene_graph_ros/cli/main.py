@@ -53,7 +53,7 @@ def replay(
         Option(metavar='MAP', help='Also apply the corrections of this saved map of the place.'),
     ] = None,
 ) -> None:
-    """Map a recording to graph.json, map.npz, cloud.ply, settings.yaml and report.html."""
+    """Map a recording. Writes graph.json, map.npz, cloud.ply, map.yaml and report.html."""
     from scene_graph_ros.cli.replay import replay_to
 
     config = options.load()
@@ -68,7 +68,7 @@ def demo(
     overwrite: Overwrite = False,
     seed: Annotated[int, Option(min=0, help='Random seed of the room and the walk.')] = 0,
 ) -> None:
-    """Try it on a simulated room: record a bag, map it, tidy it, and localize in it."""
+    """Try it on a simulated room. Records a bag, maps it, tidies it, and localizes in it."""
     from scene_graph_ros.cli.demo import demo_to
 
     config = options.load()
@@ -112,7 +112,7 @@ def ldi(
         list[str] | None, Option(help='What to remove: an id, a label, a phrase, or all.')
     ] = None,
 ) -> None:
-    """Build a layered depth image, with pictures, a video and a glTF of it."""
+    """Build a layered depth image. Also writes pictures, a video and a glTF of it."""
     from scene_graph_ros.cli.ldi import ldi_to
 
     config = options.load('ldi')
@@ -169,7 +169,7 @@ def train(
 def prepare(
     options: Detecting,
 ) -> None:
-    """Fetch every model and compile the kernels now, so that later runs need no network."""
+    """Download the models and compile the kernels. Later runs then need no network."""
     from scene_graph_ros.cli.prepare import prepare_all
 
     prepare_all(options.load())
@@ -185,7 +185,7 @@ def doctor(
     ] = None,
     seconds: Annotated[float, Option(min=1, max=30, help='How long to listen to live topics.')] = 4,
 ) -> None:
-    """Say what a recording or the live topics offer, what is wrong, and how to fix it."""
+    """Check a recording or the live topics. Says what is wrong, and how to fix it."""
     from scene_graph_ros.cli.doctor import show
     from scene_graph_ros.sensors.doctor import examine_recording
 

@@ -11,7 +11,7 @@ def mcp(
     context: Context,
     graph: GraphOrLive = None,
 ) -> None:
-    """Offer a saved or live map to a language model, as an MCP server on stdio."""
+    """Serve a map to a language model. This is an MCP server on standard input and output."""
     require('mcp', 'scene-graph mcp')
     from scene_graph_ros.assistant.server import server_of
     from scene_graph_ros.assistant.tools import Tools

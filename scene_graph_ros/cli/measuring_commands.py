@@ -39,7 +39,7 @@ def evaluate(
         list[str] | None, Option(help='Compute a table of the benchmarks, such as rooms.')
     ] = None,
 ) -> None:
-    """Score recordings, to results.json and report.html. Exits 3 on a regression."""
+    """Score recordings. Writes results.json and report.html, and exits 3 on a regression."""
     from scene_graph_ros.cli.evaluate import Evaluation, tables_to
 
     config = options.load()
@@ -64,7 +64,7 @@ def bench(
     ] = None,
     minutes: Annotated[float, Option(min=0.5, help='Duration of the soak part.')] = 30,
 ) -> None:
-    """Time each feature through Python, the command line and ROS, beside baselines."""
+    """Time the features. Runs each through Python, the command line or ROS."""
     from scene_graph_ros.cli.bench import measure
 
     for line in measure(parts or [], recording, minutes, options.load()):

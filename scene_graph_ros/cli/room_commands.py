@@ -50,7 +50,7 @@ def imagine(
     out: Out = Path('out/goal'),
     overwrite: Overwrite = False,
 ) -> None:
-    """Edit a room, and get a feasible goal, the moves that reach it, and its image."""
+    """Plan an edit of a room. Gives a feasible goal, the moves that reach it, and its image."""
     from scene_graph_ros.cli.imagine import Seen, imagine_to
 
     seen, config = Seen(source, depth, graph, frame, sources or ()), options.load()
@@ -71,7 +71,7 @@ def tidy(
     out: Out = Path('out/tidy'),
     overwrite: Overwrite = False,
 ) -> None:
-    """Propose the edits that put things where they belong, and the moves that make them."""
+    """Plan the moves that put objects where they belong."""
     from scene_graph_ros.cli import tidy as tidying
     from scene_graph_ros.graph.formats import graph_file
 
@@ -155,7 +155,7 @@ def localize(
     out: Out = Path('out/localize'),
     overwrite: Overwrite = False,
 ) -> None:
-    """Say which stored room this is, where in it, and what has changed."""
+    """Recognize a stored room. Gives the pose in it, and what has changed."""
     from scene_graph_ros.cli.places import localize_to
 
     config = options.load()
