@@ -199,7 +199,10 @@ def _head(phrase: str) -> Kind | None:
         return kinds()['toy']
     starts = range(max(end - 4, 0), end)
     tails = (' '.join(words[start:stop]) for stop in (len(words), end) for start in starts)
-    return next(filter(None, map(named, tails)), None)
+    head = next(filter(None, map(named, tails)), None)
+    if head and head.is_a('animal') and {'stuffed', 'plush'}.intersection(words):
+        return kinds()['stuffed animal']
+    return head
 
 
 @lru_cache(maxsize=4096)
