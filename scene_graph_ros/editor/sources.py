@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.graph.formats import read_graph
+from scene_graph_ros.graph.formats import graph_file, read_graph
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.language.questions import question_of
 from scene_graph_ros.language.search import index_of
@@ -108,10 +108,3 @@ class SavedSource(Source):
 
     def _written(self) -> int:
         return self.path.stat().st_mtime_ns if self.path.exists() else 0
-
-
-def graph_file(path: Path) -> Path:
-    """That of a replay's folder, or of a saved map."""
-    if path.is_dir() or path.name == 'map.npz':
-        return (path if path.is_dir() else path.parent) / 'graph.json'
-    return path.with_suffix('.json') if path.suffix == '.npz' else path
