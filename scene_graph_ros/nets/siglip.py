@@ -5,6 +5,7 @@ gives one vector for an image where we need one for each patch.
 """
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,9 +14,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from scene_graph_ros.errors import InputError, first_line
+from scene_graph_ros.nets.eight_bit import EightBitLinear
 from scene_graph_ros.nets.hub import model_file
 
 HEADS, EPSILON = 12, 1e-6  # where the model's config is silent, as in `transformers`
+_LINEAR = re.compile(r'(encoder/layers/(\d+)/.*(_proj|fc\d))/weight')
 
 
 class Tower(nn.Module):
@@ -26,6 +29,16 @@ class Tower(nn.Module):
         self._weights = nn.ParameterDict({k.replace('.', '/'): v for k, v in weights.items()})
         self._heads = heads
         self._layers = sum(k.startswith('encoder') and k.endswith('fc1.bias') for k in weights)
+        self._eight_bit: dict[str, EightBitLinear] = {}
+
+    def use_eight_bits(self, tokens: int, first_layer: int = 0) -> None:
+        """Run the encoder's linear layers in integers, on inputs of about so many tokens."""
+        self.requires_grad_(False)
+        self._eight_bit = {
+            found[1]: EightBitLinear(*self._affine(found[1]), tokens)
+            for found in map(_LINEAR.fullmatch, self._weights)
+            if found and int(found[2]) >= first_layer
+        }
 
     def _encode(self, states: Tensor, wanted: slice) -> Tensor:
         """The final states of the `wanted` positions of (N, length, C) tokens."""
@@ -48,10 +61,15 @@ class Tower(nn.Module):
         return self._linear(mixed.swapaxes(1, 2).flatten(2), f'{name}/out_proj')
 
     def _mlp(self, states: Tensor, name: str) -> Tensor:
-        hidden = functional.gelu(self._linear(states, f'{name}/fc1'), approximate='tanh')
+        # The model was trained with tanh's approximation. The exact GELU is within 0.0005 of
+        # that, which is less than the rounding to 8 bits, and takes a quarter of the time.
+        approximate = 'none' if self._eight_bit else 'tanh'
+        hidden = functional.gelu(self._linear(states, f'{name}/fc1'), approximate=approximate)
         return self._linear(hidden, f'{name}/fc2')
 
     def _linear(self, states: Tensor, name: str) -> Tensor:
+        if name in self._eight_bit:
+            return self._eight_bit[name](states)
         return functional.linear(states, *self._affine(name))
 
     def _norm(self, states: Tensor, name: str) -> Tensor:

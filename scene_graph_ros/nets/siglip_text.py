@@ -4,7 +4,6 @@ Through `transformers` it would hold a 786 MB token table and a 400 MB tokenizer
 stay mapped from their file, so only the rows of the tokens in use are ever read.
 """
 
-import re
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 
@@ -16,7 +15,7 @@ from torch.nn import functional
 
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.nets.device import choose_device
-from scene_graph_ros.nets.eight_bit import EightBitLinear, has_eight_bits
+from scene_graph_ros.nets.eight_bit import has_eight_bits
 from scene_graph_ros.nets.hub import model_file
 from scene_graph_ros.nets.running import Runner
 from scene_graph_ros.nets.siglip import Tower, tower_weights
@@ -25,7 +24,7 @@ TOKEN_TABLE = 'embeddings.token_embedding.weight'
 REMEMBERED = 4096  # phrases
 MERGING_LAYERS = (1, 2, 4, 8)
 TWINS = 0.95  # a lower cosine saves a few percent of the time, and begins to cost accuracy
-_LINEAR = re.compile(r'^encoder.*(_proj|fc\d)/weight$')
+MERGED_TOKENS = 40  # about how many are left
 
 
 class TextTower(Tower):
@@ -49,13 +48,6 @@ class QuickTextTower(TextTower):
     left out. But many soon hold the same state, and are merged as in ToMe (Bolya et al., 2023).
     """
 
-    def __init__(self, weights: dict[str, Tensor], heads: int) -> None:
-        super().__init__(weights, heads)
-        names = (key.removesuffix('/weight') for key in self._weights if _LINEAR.search(key))
-        self._quick = {
-            name: EightBitLinear(*self._affine(name)) for name in names if has_eight_bits()
-        }
-
     def embed(self, tokens: Tensor, words: int) -> Tensor:
         """(length, C) token embeddings, which are pads after the first `words`, to (1, D)."""
         states = tokens + self._weights['embeddings/position_embedding/weight']
@@ -78,9 +70,6 @@ class QuickTextTower(TextTower):
             states = states[kept] + self._linear(mixed, f'{layer}/self_attn/out_proj')
             states += self._mlp(self._norm(states, f'{layer}/layer_norm2'), f'{layer}/mlp')
         return self._linear(self._norm(states, 'final_layer_norm'), 'head')
-
-    def _linear(self, states: Tensor, name: str) -> Tensor:
-        return self._quick[name](states) if name in self._quick else super()._linear(states, name)
 
 
 def _twins(states: Tensor, words: int) -> Tensor:
@@ -128,8 +117,10 @@ class TextEmbeddings:
 
     @cached_property
     def _quick_tower(self) -> QuickTextTower:
-        with torch.no_grad():
-            return QuickTextTower(self._weights, self._heads).requires_grad_(False)
+        tower = QuickTextTower(self._weights, self._heads).requires_grad_(False)
+        if has_eight_bits():
+            tower.use_eight_bits(MERGED_TOKENS)
+        return tower
 
 
 @cache

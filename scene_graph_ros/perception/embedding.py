@@ -11,6 +11,7 @@ from scene_graph_ros.geometry.arrays import Array
 
 MODEL = 'google/siglip2-base-patch16-224'
 PATCHES = 192  # for one image. On NYU, 300 and 588 name regions no better.
+FLOAT_LAYERS = 1  # in 8 bits, the first layer alone would add as much error as all the others
 
 
 class Embed(Protocol):
@@ -25,6 +26,7 @@ class ImageEmbedder:
         import torch
 
         from scene_graph_ros.nets.device import choose_device, fastest_precision
+        from scene_graph_ros.nets.eight_bit import has_eight_bits
         from scene_graph_ros.nets.running import Runner
         from scene_graph_ros.nets.siglip import ImageTower, tower_weights
 
@@ -32,7 +34,10 @@ class ImageEmbedder:
         with tower_weights(model, 'vision') as (weights, heads):
             tower = ImageTower(weights, heads)
             self._patch = tower.patch
-        tower.to(fastest_precision(chosen) if reduced else torch.float32)
+        precision = fastest_precision(chosen) if reduced else torch.float32
+        tower.to(precision)
+        if reduced and precision == torch.float32 and chosen.type == 'cpu' and has_eight_bits():
+            tower.use_eight_bits(PATCHES, FLOAT_LAYERS)
         self._run, self._threads = Runner(tower, model, chosen), threads
 
     def __call__(self, color: Array) -> Array:
