@@ -36,11 +36,8 @@ def encode(grid: VoxelMap) -> dict[str, Array]:
 
 
 def restore(grid: VoxelMap, arrays: Mapping[str, Array], scans: int) -> None:
-    """Fill in a grid that was fused from this many scans. With no submaps, all of it is fixed."""
+    """Fill in a grid that was fused from this many scans."""
     corners, bits, submaps = arrays['free_corners'], arrays['free_bits'], grid.submaps
-    if 'submaps' not in arrays:
-        grid.free_space.restore(corners, bits, bits, [])
-        return
     fans = [Fan(*row) for row in _split(arrays['fans'].astype(_FAN), scans, arrays['fan_ends'])]
     grid.free_space.restore(corners, bits, arrays['free_fixed'], fans)
     patches = arrays['submap_points'], arrays['submap_normals']

@@ -11,7 +11,7 @@ from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import PathLike, atomic_write, npz_file
 from scene_graph_ros.fusion import records
 from scene_graph_ros.fusion.voxels import VOXEL
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Ids
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import UNNAMED
 from scene_graph_ros.limits import MAX_COORDINATE, MAX_VOXELS
@@ -105,8 +105,7 @@ def _restore(
     for node, saved in zip(graph.nodes, state['entries'], strict=True):
         _track(scene, node, saved, Evidence(**saved['evidence']))
     table, embeddings = arrays['fragments'].astype(fragments.FRAGMENT), arrays['embeddings']
-    layers = {name: arrays[name] for name in LAYERS if name != tracks.FIRST}
-    layers[tracks.FIRST] = arrays.get(tracks.FIRST, layers[tracks.LAYER])
+    layers = {name: arrays[name] for name in LAYERS}
     rows = layers[fragments.LAYER]
     if len(embeddings) != len(table) or ((rows < 0) | (rows >= len(table))).any():
         raise ValueError('its fragments are out of range')
@@ -118,7 +117,7 @@ def _restore(
 
 
 def _migrate(
-    scene: Scene, graph: SceneGraph, state: dict[str, Any], voxels: Array, owners: Array
+    scene: Scene, graph: SceneGraph, state: dict[str, Any], voxels: Array, owners: Ids
 ) -> None:
     """Version 1 has no fragments, and keeps votes for names in its voxels.
 

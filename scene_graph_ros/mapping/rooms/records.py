@@ -79,7 +79,7 @@ def _region(saved: dict[str, Any]) -> Region:
         raise ValueError('its rooms are out of range')
     views = {str(name): float(cosine) for name, cosine in saved['views'].items()}
     return Region(
-        int(saved['id']), span, int(saved.get('cells', 0)), outline, views, bool(saved['entered'])
+        int(saved['id']), span, int(saved['cells']), outline, views, bool(saved['entered'])
     )
 
 
