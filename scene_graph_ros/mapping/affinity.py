@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, fast_kernel
+from scene_graph_ros.geometry.arrays import Array, Indices, fast_kernel
 from scene_graph_ros.mapping.classifier import Priors, size_bin
 from scene_graph_ros.mapping.layout import (
     carries,
@@ -37,6 +37,9 @@ SIZEABLE = 0.25  # square metres
 SCRAP_AREA = 0.012  # square metres
 # What stands for the cosine and for the log of the class overlap where no look has been.
 USUAL_COSINE, USUAL_OVERLAP = 0.5, -0.5
+# With no looks, these set the order of merges: the affinity of a perfectly smooth contact, and the
+# roughness that a step in colour, a concave fold and a short contact each add.
+SMOOTHEST, ROUGH_COLOR, ROUGH_CONCAVE, ROUGH_OUTLINE = 2.5, 0.4, 1.08, 0.136
 
 
 class AffinityParams(NamedTuple):
@@ -63,7 +66,7 @@ class AffinityParams(NamedTuple):
 
 @fast_kernel
 def by_look(
-    a: int, b: int, contact: Array, regions: Regions, roots: Array, priors: Priors,
+    a: int, b: int, contact: Array, regions: Regions, roots: Indices, priors: Priors,
     params: AffinityParams,
 ) -> float:  # fmt: skip
     """For a map that SigLIP 2 has seen. `roots` are the square roots of class probabilities."""
@@ -120,10 +123,10 @@ def by_shape(a: int, b: int, contact: Array, regions: Regions) -> float:
         return -BARRIER
     roughness = 1.0
     if length > 0:
-        roughness = 0.4 * _color_step(contact)
-        roughness += 1.08 * contact[CONCAVE] / length + (contact[TOUCHING] == 0)
-        roughness -= 0.136 * _share_of_outline(length, min(one[AREA], other[AREA]))
-    return 2.5 * math.exp(-max(roughness, 0))
+        roughness = ROUGH_COLOR * _color_step(contact)
+        roughness += ROUGH_CONCAVE * contact[CONCAVE] / length + (contact[TOUCHING] == 0)
+        roughness -= ROUGH_OUTLINE * _share_of_outline(length, min(one[AREA], other[AREA]))
+    return SMOOTHEST * math.exp(-max(roughness, 0))
 
 
 @fast_kernel

@@ -11,7 +11,13 @@ import numpy as np
 
 from scene_graph_ros.geometry.arrays import Array, fast_kernel, find_root
 from scene_graph_ros.mapping.affinity import SCRAP_AREA, AffinityParams, by_look, by_shape, to_mask
-from scene_graph_ros.mapping.classifier import Classifier, ClassifierParams, Priors, log_odds
+from scene_graph_ros.mapping.classifier import (
+    Classifier,
+    ClassifierParams,
+    Priors,
+    log_odds,
+    sureness,
+)
 from scene_graph_ros.mapping.layout import IN_PLANE, ON_TOP
 from scene_graph_ros.mapping.regions import (
     AREA,
@@ -124,7 +130,7 @@ def _believe(which: Array, roots: Array, regions: Regions, model: _Model) -> Non
         if sums[i, LOOKED] == 0:
             continue
         out, looked = roots[i], sums[i, LOOKED]
-        sharpness = params.sharpness * looked / (looked + params.half_sure)
+        sharpness = params.sharpness * sureness(looked, params.half_sure)
         log_odds(sums[i], extents[i], scores[i], sharpness, model.priors, model.classifier, out)
         most, total = out.max(), np.float32(0)
         for c in range(len(out)):

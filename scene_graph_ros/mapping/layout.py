@@ -1,15 +1,20 @@
 """How two regions lie, by their geometry alone: in one top, one on the other, or in a plane."""
 
-from scene_graph_ros.geometry.arrays import Array, fast_kernel
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array, Mask, fast_kernel
 from scene_graph_ros.mapping.regions import (
     AREA,
     GROUND,
     GROUNDED,
+    LENGTH,
     LOOKED,
     ON_PLANE,
     POINT,
     TOP,
     TOP_HEIGHT,
+    Contacts,
+    Regions,
     union_size,
 )
 
@@ -18,6 +23,27 @@ SEAT_HEIGHT = 0.62  # what rises from a lower surface and is as long as it is it
 ON_TOP = 0.025  # metres by which a thing's middle is above the top that it is on
 IN_PLANE = 0.3  # the share of a region; most of a far wall's noise lies outside its plane
 NO_TOP = 1e9
+PROUD = 0.05  # metres; a lump that rises less than this from a surface may be depth noise
+ALONE = 0.85  # the share of its contacts that a thing has with what it stands on
+SLIVER = 3.0  # times its width; what is longer or taller is more often a leg or a rim
+
+
+def standing_alone(regions: Regions, contacts: Contacts) -> Mask:
+    """Whether each region is compact, rises from a floor or a top, and touches next to nothing else.
+
+    Such a region is a whole thing, however small it is, and even if nothing names it.
+    """
+    upper, lower = np.append(contacts.a, contacts.b), np.append(contacts.b, contacts.a)
+    sums, count, length = regions.sums, len(regions.sums), np.tile(contacts.sums[:, LENGTH], 2)
+    level = sums[lower, TOP_HEIGHT] / sums[lower, TOP].clip(1e-9)
+    top, bottom = regions.extents[upper, -2], -regions.extents[upper, -1]
+    stands = (sums[lower, TOP] > MIN_TOP_AREA) & (abs(bottom - level) < PROUD)
+    stands &= top - np.maximum(level, bottom) > PROUD
+    alone = np.bincount(upper, length * stands, count) > ALONE * np.bincount(upper, length, count)
+    for i in np.flatnonzero(alone):
+        long, wide, high = union_size(regions.extents[i], regions.extents[i])
+        alone[i] = max(long, high) < SLIVER * wide
+    return np.asarray(alone)
 
 
 @fast_kernel

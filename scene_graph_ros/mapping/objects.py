@@ -13,7 +13,7 @@ from scene_graph_ros.mapping.boxes import BoxParams, measured_box
 from scene_graph_ros.mapping.classifier import Classifier
 from scene_graph_ros.mapping.clustering import ClusterParams, cluster
 from scene_graph_ros.mapping.labels import Evidence, LabelParams, fuse
-from scene_graph_ros.mapping.layout import IN_PLANE
+from scene_graph_ros.mapping.layout import IN_PLANE, standing_alone
 from scene_graph_ros.mapping.pieces import PieceParams, Segment, assembled
 from scene_graph_ros.mapping.region_graph import RegionGraph
 from scene_graph_ros.mapping.regions import Regions
@@ -37,6 +37,7 @@ class SegmentParams:
     sharp_range_m: float = 2.0  # from further off it must be larger
     unnamed: float = 5.6  # and this many times larger, if nothing names it
     unseen: float = 2.0  # or if no look has been at it
+    alone: float = 0.3  # the share of `least_area` for one that stands by itself; 0 is off
     structure: float = 0.26  # the least probability of being a floor, a wall or a ceiling
 
 
@@ -64,6 +65,8 @@ def segment(
     structure = _structure_kinds(clusters, chances, classifier, params)
     blur = np.maximum(clusters.mean(column.RANGE)[:, 0] / params.sharp_range_m, 1) ** 2
     least = params.least_area * blur * np.where(seen, 1, params.unseen)
+    alone = standing_alone(clusters, contacts) & (params.alone > 0)
+    least[alone] *= params.alone
     structure[clusters.tracks > 0] = -1
     covered = np.array([tracks[i].area if i else 0 for i in clusters.tracks.tolist()])
     large = area > np.where(clusters.tracks > 0, np.maximum(REMNANT * covered, MIN_AREA), least)
@@ -81,7 +84,7 @@ def segment(
             evidence = replace(evidence, shape={'table': 1.0})
         one = _segment(graph, own, members[number], float(ground), evidence, params)
         kind = kind_of(one.label.name)
-        if kind.broad and not evidence.given:
+        if kind.broad and not (evidence.given or alone[number]):
             kept = area[number] > least[number] * (params.unnamed if seen[number] else 1)
             kept = kept and (seen[number] or _solid(one.box))
         else:

@@ -1,12 +1,17 @@
 """From fragments to whole things on their supports."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scenes import BLIND, ROOM, frames, item
 
 import scene_graph_ros as sg
 from scene_graph_ros.graph.relations import Relations
 from scene_graph_ros.mapping.context import in_context
 from scene_graph_ros.mapping.labels import Evidence, Label
+from scene_graph_ros.mapping.mapper import Stages
+from scene_graph_ros.mapping.objects import SegmentParams
 from scene_graph_ros.mapping.pieces import PieceParams, Segment, assembled
 
 
@@ -75,3 +80,14 @@ def test_a_wall_does_not_reach_for_a_picture_elsewhere():
 def test_a_cabinet_by_a_wall_hangs_only_if_it_is_high(bottom, holder, foot):
     node, found, _ = placed('cabinet', (0, 0.5, bottom), (0.4, 1.2, bottom + 0.5))
     assert (found, node.box.bottom) == (holder, pytest.approx(foot))
+
+
+@pytest.mark.parametrize('alone', [0, SegmentParams().alone])
+def test_a_small_nameless_thing_that_stands_by_itself_is_kept(alone):
+    cup = item(11, 'cup_0', 2.0, 2.0, size=(0.09, 0.09, 0.12))
+    stages = Stages(segments=SegmentParams(alone=alone, least_area=0.025))
+    mapper = sg.Mapper(sg.Config.load(None, BLIND), stages=stages)
+    for frame in frames(replace(ROOM, items=(cup,))):
+        mapper.add(frame)
+    found = [node.box.center for node in mapper.graph().nodes if not node.kind.structural]
+    assert found == [pytest.approx(cup.box.center, abs=0.03)] * bool(alone)
