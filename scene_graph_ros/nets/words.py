@@ -17,7 +17,7 @@ SETTING = 'goal.embedder'
 BATCH, MAX_TOKENS = 64, 32
 
 
-class Words:
+class SentenceEncoder:
     """A `transformers` text encoder, with its tokens averaged. Case is ignored."""
 
     def __init__(self, name: str, device: str) -> None:
@@ -44,4 +44,4 @@ class Words:
         return np.array([self._known[label] for label in labels])
 
 
-words = cache(Words)
+words = cache(SentenceEncoder)

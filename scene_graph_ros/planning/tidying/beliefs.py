@@ -35,10 +35,11 @@ def is_whole(node: Node) -> bool:
     return not is_guessed(node) or small * LEAST_SEEN <= 1
 
 
-def family_of(kind: Kind) -> str:
-    """Its broadest class that can be recognised: `chair` for an office chair."""
+def family_of(kind: Kind) -> Callable[[Kind], bool]:
+    """A test for its broadest class that can be recognised: any chair, for an office chair."""
     narrow = (one.name for one in map(kind_of, reversed(kind.hierarchy)) if not one.broad)
-    return next(narrow, kind.name)
+    family = next(narrow, kind.name)
+    return lambda other: other.is_a(family)
 
 
 class Beliefs:
@@ -60,8 +61,7 @@ class Beliefs:
 
     def in_family(self, node: Node) -> float:
         """The sureness that it is roughly what its name says."""
-        family = family_of(node.kind)
-        return self.sureness(node, lambda kind: kind.is_a(family))
+        return self.sureness(node, family_of(node.kind))
 
     def likeliest(self, node: Node) -> Kind:
         """Its own class; or, if it has only a broad one, the class that it looks most like."""

@@ -1,7 +1,7 @@
-"""A place that a thing could go, and the edit that puts it there."""
+"""The places that a thing could go, and the edit that puts it in one."""
 
 import math
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from scene_graph_ros.geometry.box import Vector
@@ -38,6 +38,23 @@ class Choice(NamedTuple):
         predicate = f'{node.kind.posture} {"in" if encloses(self.holder) else "on"}'
         edit = edit_about('relate', node, self.predicate or predicate, self.holder)
         return edit._replace(at=self.at)
+
+
+class Advice(NamedTuple):
+    """The best choice first. With none, `why_left` ends a sentence about a thing that is out of
+    place, and is empty for one that is fine where it is."""
+
+    choices: Sequence[Choice] = ()
+    why_left: str = ''
+    unnamed: bool = False  # it lies where things are dropped, but nothing says what it is
+
+    @classmethod
+    def of(cls, choices: Sequence[Choice], if_none: str) -> 'Advice':
+        return cls(choices, '' if choices else if_none)
+
+    @classmethod
+    def doubtful(cls, doubt: str) -> 'Advice':
+        return cls((), f'may be out of place, but {doubt}')
 
 
 def encloses(holder: Node) -> bool:

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 
-from scene_graph_ros.geometry.box import shared_area
+from scene_graph_ros.geometry.box import Box, shared_area
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import Kind
 from scene_graph_ros.planning.solver.bounds import Bounds
 from scene_graph_ros.planning.solver.world import World
-from scene_graph_ros.planning.tidying.beliefs import SURE, Beliefs, is_guessed, is_whole
+from scene_graph_ros.planning.tidying.beliefs import SURE, Beliefs, family_of, is_guessed, is_whole
 from scene_graph_ros.planning.tidying.choices import name_of
+from scene_graph_ros.planning.tidying.folding import is_foldable
 from scene_graph_ros.planning.tidying.stacking import is_flat, is_reading_matter
 
 FEWEST_POINTS = 40
 STEP = 0.12  # metres between a thing's bottom and a surface that it may rest on
-SHARED = 0.25  # the share of a thing's footprint that makes it part of another, or puts it on one
+# Shares of a thing's footprint: over furniture that it may be on, and that it surely is on.
+SHARED, CARRIED = 0.25, 0.5
 
 
 class Doubts:
@@ -36,24 +38,44 @@ class Doubts:
             return 'its shape does not fit its name'
         return ''
 
+    def of_family(self, node: Node) -> str:
+        """For a move that is right if the thing is roughly what its name says."""
+        return self.of_name(node, family_of(node.kind))
+
     def of_place(self, node: Node, holder: Node, suits: Callable[[Kind], bool]) -> str:
         """`suits` says of a class of holder whether the thing could stay on one."""
         if self._beliefs.sureness(holder, lambda kind: not suits(kind)) < SURE:
             return f'the name of {name_of(holder)}, which it is on, is not sure'
         if node.points is None or not is_guessed(node):
             return ''
-        box, on_floor = node.solid, holder.is_a('floor')
+        box, on_floor = node.solid, holder.is_a('floor') or holder.is_a('carpet')
         if on_floor and box.bottom - holder.solid.top > STEP:
             return 'it does not reach the floor'
         # Shoes are seldom on a desk, so a thing that is called a shoe there is seldom one.
         if node.kind.on[0] == 'floor' and holder.kind.holds == 'top':
             return 'such a thing is so seldom there that it is probably misnamed'
+        if not on_floor and not _rests_on(node, holder):
+            return 'it is not clear what it is on'
         for other in (self._world.nodes[i] for i in self._furniture.near(box) if i != holder.id):
             own = other.solid
-            if shared_area(box.row, own.row) < SHARED * box.size[0] * box.size[1]:
+            if _share_over(box, own) < SHARED:
                 continue
             if suits(other.kind) and box.bottom - STEP < own.top < box.top + STEP:
                 return f'it may be on {name_of(other)}'
             if on_floor and not other.is_a('table') and own.shared_volume(box) > 0:
                 return f'it may be part of {name_of(other)}'
         return ''
+
+
+def _rests_on(node: Node, holder: Node) -> bool:
+    """A map also gives a thing a holder that it is only beside or behind."""
+    if not holder.is_a('furniture'):
+        return False
+    if is_foldable(node):  # it may hang over an edge, and hide what is under it
+        return True
+    touches = holder.points is None or node.solid.contains(holder.points, STEP / 2).any()
+    return bool(touches) and _share_over(node.solid, holder.solid) > CARRIED
+
+
+def _share_over(box: Box, other: Box) -> float:
+    return shared_area(box.row, other.row) / (box.size[0] * box.size[1])

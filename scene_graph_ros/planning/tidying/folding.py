@@ -6,6 +6,8 @@ import numpy as np
 
 from scene_graph_ros.geometry.box import Box, Vector
 from scene_graph_ros.graph.model import Node
+from scene_graph_ros.planning.tidying.beliefs import SLACK
+from scene_graph_ros.planning.tidying.choices import Choice, encloses
 
 FOLDED = 0.36, 0.28, 0.1  # metres
 SHEET = 0.3, 0.22, 0.02  # metres; A4 and letter paper both fit
@@ -23,12 +25,19 @@ def packed_size(node: Node) -> Vector:
     sheets = node.kind.name == 'paper' and node.points is not None
     if is_foldable(node):
         length, width, height = FOLDED
-    elif sheets and x * y > SPREAD * SHEET[0] * SHEET[1]:
+    elif sheets and (x - SLACK) * (y - SLACK) > SPREAD * SHEET[0] * SHEET[1]:
         length, width, height = SHEET
     else:
         return size
     most = (length, width) if x > y else (width, length)
     return min(x, most[0]), min(y, most[1]), min(z, height)
+
+
+def put_away(node: Node, holder: Node, reason: str) -> Choice:
+    """Clothes are folded to go into something."""
+    if is_foldable(node) and encloses(holder):
+        return Choice(holder, reason, size=packed_size(node))
+    return Choice(holder, reason)
 
 
 def resized(node: Node, size: Vector) -> Node:

@@ -15,7 +15,7 @@ from scene_graph_ros.planning.tidying.references import References
 
 TRIED = 6  # receptacles, for each thing
 HIGHEST = 1.5  # metres from the floor to the bottom of a shelf that can be reached
-LEAST_SURENESS, PREFERRED_SURENESS = 0.5, 0.75  # of a receptacle's name
+LEAST_SURENESS, WELL_NAMED = 0.5, 0.7  # of a receptacle's name
 ON_THE_FLOOR = ('basket', 'crate')  # one on a table is for fruit or post
 # Rooms whose receptacles are only for what is already there.
 PRIVATE = ('bathroom', 'garage', 'workshop')
@@ -63,14 +63,15 @@ class Receptacles:
         return [one for one in found if one.room == node.room or one.room not in self._private]
 
     def of_classes(self, node: Node, classes: Sequence[str]) -> list[Node]:
-        """Those in the thing's own room come first, then the surest, then the earlier classes."""
-        ranks: dict[int, tuple[bool, bool, int, float]] = {}
+        """The thing's own room comes first, then the earlier classes, and the surest names."""
+        ranks: dict[int, tuple[float, ...]] = {}
         for rank, name in enumerate(classes):
             for label in (k for k, alike in self.by_label.items() if alike.nodes[0].is_a(name)):
                 for one in self.near(node, label):
                     away = one.room != node.room and not one.is_a('floor')
-                    unsure = self._beliefs.in_family(one) < PREFERRED_SURENESS
-                    ranks.setdefault(one.id, (away, unsure, rank, distance(one, node)))
+                    sure = round(self._beliefs.in_family(one), 1)
+                    order = away, sure < WELL_NAMED, rank, -sure, distance(one, node)
+                    ranks.setdefault(one.id, order)
         return [self._world.nodes[i] for i in sorted(ranks, key=ranks.__getitem__)]
 
     def called(self, node: Node, place: str) -> Iterator[Node]:

@@ -11,7 +11,8 @@ from scene_graph_ros.planning.solver.bounds import Bounds
 from scene_graph_ros.planning.solver.obstacles import KNEE_ROOM
 from scene_graph_ros.planning.tidying.choices import Choice
 
-STRAYED = 0.3, 1.5  # metres from a table
+STRAYED = 0.4, 1.5  # metres from a table
+AGAINST = 0.3  # metres from a wall
 NARROWEST, LOWEST = 0.35, 0.7  # metres; a smaller chair is a piece of one, or shows no back
 TUCK = 0.05  # metres of a chair that go under the table's edge
 
@@ -34,7 +35,7 @@ class Seating:
         rows = box_rows(mark.solid for mark in marks)
         gaps = compare_footprints(np.tile(box.row, (len(rows), 1)), rows)[0]
         gap, table = gaps[tables].min(), marks[np.where(tables, gaps, math.inf).argmin()]
-        placed = chair.is_a('armchair') or (gaps[~tables] < STRAYED[0]).any()
+        placed = chair.is_a('armchair') or (gaps[~tables] < AGAINST).any()
         whole = min(box.size[:2]) > NARROWEST and box.size[2] > LOWEST
         whole &= chair.kind.misfit(max(box.size[:2]), box.size[2])[1] == 1
         if placed or not whole or not STRAYED[0] < gap < STRAYED[1]:

@@ -22,6 +22,7 @@ ADJOINING = 0.15  # metres between two tables that make one top
 BOOK_SIDES = 0.1, 0.45  # metres; an unnamed thing of another size is no book
 TALLEST_STACK = 0.3
 OVERHANG = 1.3  # the most by which a thing's area may exceed that of the one below
+WELL_SEEN = 150  # points; the heading of a box round fewer is too rough to correct
 ASKEW, PARALLEL = math.radians(15), math.radians(8)
 
 
@@ -93,13 +94,13 @@ class Stacker:
         turn = _turn(box.yaw, holder.solid.yaw) if self._is_square(holder) else 0
         if size != box.size:
             reason = 'these papers are spread out, and are gathered into a pile'
-        elif abs(turn) > ASKEW:
+        elif abs(turn) > ASKEW and (node.points is None or len(node.points) > WELL_SEEN):
             reason = f'it lies {math.degrees(abs(turn)):.0f} degrees askew on the {holder.label}'
         else:
             return None
         # Depth noise makes the box of a few sheets thick, and their points say where they lie.
-        measured = size != box.size and node.points is not None
-        bottom = float(np.median(node.points[:, 2])) if measured else box.bottom  # type: ignore[index]
+        points = node.points if size != box.size else None
+        bottom = box.bottom if points is None else float(np.median(points[:, 2]))
         at = *box.center[:2], bottom + size[2] / 2, box.yaw + turn
         return Choice(holder, reason, 'lying on', at, within=0, size=size)
 

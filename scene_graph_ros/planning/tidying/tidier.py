@@ -1,6 +1,6 @@
 """`tidy`: making the edits that put a room's things where they belong."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from scene_graph_ros.config import Config
@@ -41,7 +41,7 @@ def tidy(
     adviser = Adviser(graph, world, say, preferences(config), restorer)
     tidier = Tidier(world, adviser, Rearrangement(graph, world, seed))
     tidier.run()
-    notes = adviser.notes + [
+    notes = tidier.notes + [
         'the {} that was at {:.1f}, {:.1f} is missing'.format(old.label, *old.solid.center[:2])
         for old in (restorer.missing if restorer else ())
         if old.kind.name != UNNAMED
@@ -56,14 +56,10 @@ class Tidier:
     def __init__(self, world: World, adviser: Adviser, room: Rearrangement) -> None:
         self._world, self._adviser, self.room = world, adviser, room
         self.steps: list[Step] = []
+        self.notes = list(adviser.orders.notes)
 
     def run(self) -> None:
-        world, notes = self._world, self._adviser.notes
-        waiting = {
-            i: choices[:TRIED]
-            for i, node in sorted(world.nodes.items(), key=lambda pair: -len(world.below(pair[0])))
-            if (choices := self._adviser.choices(node))
-        }
+        world, notes, waiting = self._world, self.notes, self._waiting()
         pinned = set[int]()
         for kept in sorted(self._adviser.orders.left):
             pinned.update(world.below(kept))
@@ -81,6 +77,23 @@ class Tidier:
         for i, choices in waiting.items():
             place = name_of(choices[0].holder)
             notes.append(f'there is no room for {name_of(world.nodes[i])} at {place}')
+
+    def _waiting(self) -> dict[int, Sequence[Choice]]:
+        """The choices of each thing that is to move, from the top of each pile down."""
+        world, waiting, unnamed = self._world, dict[int, Sequence[Choice]](), list[str]()
+        for node in sorted(world.nodes.values(), key=lambda node: -len(world.below(node.id))):
+            advice = self._adviser.advice(node)
+            if advice.choices:
+                waiting[node.id] = advice.choices[:TRIED]
+            elif advice.why_left:
+                self.notes.append(f'{name_of(node)} {advice.why_left}')
+            elif advice.unnamed:
+                unnamed.append(str(node.id))
+        if unnamed:
+            self.notes.append(
+                f'what has no name stays on its floor or seat: object {", ".join(unnamed)}'
+            )
+        return waiting
 
     def _stack(self, nodes: list[Node]) -> None:
         """Each pile is built on its largest thing that has room to be squared where it lies."""
@@ -101,7 +114,7 @@ class Tidier:
 
     def _by_kin(self, node_id: int, choice: Choice) -> Iterator[Choice]:
         """Like with like: on the stack or beside the things of its kind that are already there."""
-        node, home_of = self._world.nodes[node_id], self._adviser.home_of
+        node, home_of = self._world.nodes[node_id], self._adviser.sense.home_of
         if choice.at is None and self._adviser.is_ours(node) and (home := home_of(node.label)):
             there = [] if choice.holder.kind.structural else self.room.carried(choice.holder.id)
             for kin in [other for other in there if home_of(other.label) is home][:2]:

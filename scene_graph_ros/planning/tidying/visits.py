@@ -13,7 +13,7 @@ import networkx
 import numpy as np
 from scipy.spatial import KDTree
 
-from scene_graph_ros.geometry.arrays import Array, groups, thin
+from scene_graph_ros.geometry.arrays import Array, Points, groups, thin
 from scene_graph_ros.geometry.box import box_rows, fit_box, near_pairs
 from scene_graph_ros.geometry.grid import clusters
 from scene_graph_ros.graph.model import Node, SceneGraph
@@ -129,7 +129,7 @@ class Visit:
                 if is_loose(one.node) and min(one.node.solid.size) > THINNEST:
                     yield one
 
-    def _has(self, points: Array) -> Array:
+    def _has(self, points: Points) -> Array:
         assert self._tree
         return np.isfinite(self._tree.query(points, distance_upper_bound=SAME_SURFACE)[0])
 

@@ -42,7 +42,9 @@ def _share_right(home: dict[str, Any], config: Config) -> float:
     world = World({node.id: node for node in nodes}, {node.id: FIRST_ID for node in loose}, {})
     say = Household.load({'examples': home['seen_placements']})
     adviser = Adviser(SceneGraph(nodes), world, say, preferences(config))
-    chosen = [next((one.holder.label for one in adviser.choices(node)), FLOOR) for node in loose]
+    chosen = [
+        next((one.holder.label for one in adviser.advice(node).choices), FLOOR) for node in loose
+    ]
     return float(np.mean(np.equal(chosen, places)))
 
 
