@@ -3,11 +3,11 @@
 /**:
   ros__parameters:
     input:
-      # Part of the topic names of the sensor to use, if there are several
+      # Picks one of several sensors by part of its topic names
       camera: ''
       # Colour topic, or none; found when empty
       color: ''
-      # Depth topic; found when empty. For LDIs, none predicts depth instead
+      # Depth topic; found when empty. With none, LDIs use predicted depth
       depth: ''
       # The depth image's CameraInfo; found when empty
       camera_info: ''
@@ -15,40 +15,40 @@
       color_info: ''
       # PointCloud2 topic; used when there is no depth image
       cloud: ''
-      # Odometry or pose topic, or none; found when empty and TF has no motion
+      # Odometry or pose topic, or none; when empty, one is found if TF has no pose
       pose: ''
       # Label image topic from your own segmenter
       masks: ''
       # Detection2DArray topic from your own detector
       detections: ''
-      # YAML file that names the values of the label image, or class numbers
+      # YAML file of class names, for the label image or the detections
       mask_names: ''
       # What a value of the label image stands for: class or instance
       mask_kind: 'class'
       # fx,fy,cx,cy in pixels, in place of CameraInfo
       intrinsics: ''
-      # Units in a metre, of depth or a cloud file; 0 follows the encoding
+      # Units to a metre in depth images or a cloud file; 0 goes by the encoding
       depth_scale: 0.0
       # Frame to map in; when empty, map or the tree's root
       world_frame: ''
       # The world's axis that should point up: z, -z for NED, or y for OpenGL
       up: 'z'
-      # Take that axis as up, whatever the floor says
+      # Take input.up as up, without checking it against the floor
       trust_up: false
-      # Refuse to map overlapping views that disagree
+      # Stop mapping if overlapping views disagree
       check_views: true
       # Seconds added to sensor stamps to reach the TF clock
       tf_offset: 0.0
-      # Seconds of a recording to pass over
+      # Seconds to skip at the start of a recording
       start: 0.0
       # Seconds into a recording at which to stop; 0 reads it all
       end: 0.0
     map:
       # Voxel side in metres; 0 is 0.02, or more for sparse clouds
       voxel_size: 0.0
-      # Depth images are mapped to this range
+      # Depth readings beyond this many metres are ignored
       max_depth: 4.5
-      # Lidar sweeps are mapped to this range
+      # Lidar points beyond this many metres are ignored
       max_range: 12.0
       # Also map frames whose depth was predicted
       predicted_depth: false
@@ -57,13 +57,13 @@
     detector:
       # A SigLIP 2 model, a transformers detection model, a folder with one, or none
       model: 'google/siglip2-base-patch16-224'
-      # Your own classes, in plain words between commas: pipette, glove box
+      # Extra classes, separated by commas, such as: pipette, glove box
       classes: ''
-      # Scales the passes of SigLIP 2; more is slower and better
+      # Scales how often SigLIP 2 runs; higher is slower
       effort: 1.0
       # The detection model for photos, which have no depth
       photo_model: 'facebook/detr-resnet-50'
-      # Least score of a detection model's box
+      # Minimum score of a detection model's box
       threshold: 0.7
       # Shorter image side that a detection model is given
       size: 480
@@ -71,16 +71,16 @@
       quantize: true
       # Folder with one subfolder of pictures for each new label
       examples: ''
-      # Least likeness to one of those pictures
+      # Minimum similarity to a picture in detector.examples
       similarity: 0.65
-      # Model that compares those pictures
+      # Model that compares the pictures in detector.examples
       embedder: 'facebook/dinov2-small'
-      # Name by their points the objects that SigLIP 2 has not seen
+      # Name objects from their points where SigLIP 2 has not seen them
       points: true
-      # Folder that train sgpn wrote; ours when empty
+      # Folder from train sgpn; the shipped weights when empty
       weights: ''
     node:
-      # Most graphs published a second
+      # Maximum rate of publishing the graph, in Hz
       publish_rate: 8.0
       # The only folder that the node writes to
       data_dir: '~/.local/share/scene_graph_ros'
@@ -91,7 +91,7 @@
       # Name of a saved map to start with instead, or latest
       resume: ''
     ldi:
-      # one, two, or objects, which is slower
+      # Layers of an LDI: one, two, or objects (one for each; slower)
       layers: 'two'
       # How hidden layers are completed: fast or learned
       quality: 'fast'
@@ -106,25 +106,25 @@
       segmenter: 'facebook/sam2.1-hiera-tiny'
       # DINOv2-small, or a folder with it
       encoder: 'facebook/dinov2-small'
-      # Folder that scene-graph train wrote; ours when empty
+      # Folder from scene-graph train; the shipped weights when empty
       weights: ''
     compute:
       # auto, cpu, cuda or cuda:N
       device: 'auto'
     hmd:
-      # Stereo pairs a second
+      # Stereo pairs published a second
       rate: 72.0
-      # Of each eye's image; 0 is the camera's
+      # Pixels across each eye's image; 0 is the camera's
       width: 0
-      # Of each eye's image; 0 is the camera's
+      # Pixels down each eye's image; 0 is the camera's
       height: 0
-      # In the head frame: x,y,z, and roll,pitch,yaw if turned
+      # The eye in the head frame: x,y,z or x,y,z,roll,pitch,yaw
       left_eye: '0.0,0.0315,0.0'
-      # In the head frame: x,y,z, and roll,pitch,yaw if turned
+      # The eye in the head frame: x,y,z or x,y,z,roll,pitch,yaw
       right_eye: '0.0,-0.0315,0.0'
-      # fx,fy,cx,cy; when empty, the camera's field of view
+      # The eye's fx,fy,cx,cy; the camera's view when empty
       left_lens: ''
-      # fx,fy,cx,cy; when empty, the camera's field of view
+      # The eye's fx,fy,cx,cy; the camera's view when empty
       right_lens: ''
       # Seconds from the start of a warp to its display
       display_delay: 0.02
@@ -135,27 +135,27 @@
       network: false
       # What a new object looks like: a catalogue model, or generated
       shapes: 'catalogue'
-      # Folder that scene-graph train wrote; ours when empty
+      # Folder from scene-graph train; the shipped weights when empty
       weights: ''
       # YAML file of the household's rules for tidying
       household: ''
       # Text model or folder that compares labels; none for the class hierarchy alone
       embedder: 'sentence-transformers/sentence-t5-base'
     robot:
-      # Of a round base, in metres
+      # Radius of a round base, in metres
       radius: 0.25
       # The base's corners, as Nav2 takes them, in place of the radius
       footprint: ''
-      # Metres over the floor up to which things are obstacles
+      # Height of the robot in metres; anything higher is no obstacle
       height: 1.5
       # Metres that the arm reaches out from the base's origin
       reach: 0.85
-      # Metres over the floor that the arm reaches up to
+      # Greatest height that the arm reaches, in metres
       highest: 1.8
     places:
       # The file of places; when empty, places.db in node.data_dir
       store: ''
-      # default, or the thesis's jaccard or simpson; add -labels for no edges
+      # Ranking of places: default, jaccard or simpson; add -labels to ignore edges
       method: 'default'
       # The frame whose pose is published
       base_frame: 'base_link'

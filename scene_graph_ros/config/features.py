@@ -13,7 +13,7 @@ class LdiConfig(Group):
     """Layered depth images."""
 
     layers: Annotated[Literal['one', 'two', 'objects'], ANY_CASE] = Field(
-        'two', description='one, two, or objects, which is slower'
+        'two', description='Layers of an LDI: one, two, or objects (one for each; slower)'
     )
     quality: _Quality = Field(
         'fast', description='How hidden layers are completed: fast or learned'
@@ -33,26 +33,32 @@ class ImagesConfig(Group):
         description='SAM 2 model or folder that outlines what is removed; none for colour edges',
     )
     encoder: str = Field('facebook/dinov2-small', description='DINOv2-small, or a folder with it')
-    weights: str = Field('', description='Folder that scene-graph train wrote; ours when empty')
+    weights: str = Field(
+        '', description='Folder from scene-graph train; the shipped weights when empty'
+    )
 
 
 class HmdConfig(Group):
     """The headset. The head's x is forward, y left and z up."""
 
-    rate: float = Field(72.0, ge=1, le=240, description='Stereo pairs a second')
-    width: int = Field(0, ge=0, le=4096, description="Of each eye's image; 0 is the camera's")
-    height: int = Field(0, ge=0, le=4096, description="Of each eye's image; 0 is the camera's")
+    rate: float = Field(72.0, ge=1, le=240, description='Stereo pairs published a second')
+    width: int = Field(
+        0, ge=0, le=4096, description="Pixels across each eye's image; 0 is the camera's"
+    )
+    height: int = Field(
+        0, ge=0, le=4096, description="Pixels down each eye's image; 0 is the camera's"
+    )
     left_eye: Place = Field(
-        '0.0,0.0315,0.0', description='In the head frame: x,y,z, and roll,pitch,yaw if turned'
+        '0.0,0.0315,0.0', description='The eye in the head frame: x,y,z or x,y,z,roll,pitch,yaw'
     )
     right_eye: Place = Field(
-        '0.0,-0.0315,0.0', description='In the head frame: x,y,z, and roll,pitch,yaw if turned'
+        '0.0,-0.0315,0.0', description='The eye in the head frame: x,y,z or x,y,z,roll,pitch,yaw'
     )
     left_lens: LensText = Field(
-        '', description="fx,fy,cx,cy; when empty, the camera's field of view"
+        '', description="The eye's fx,fy,cx,cy; the camera's view when empty"
     )
     right_lens: LensText = Field(
-        '', description="fx,fy,cx,cy; when empty, the camera's field of view"
+        '', description="The eye's fx,fy,cx,cy; the camera's view when empty"
     )
     display_delay: float = Field(
         0.02, ge=0, le=0.1, description='Seconds from the start of a warp to its display'
@@ -76,7 +82,9 @@ class GoalConfig(Group):
     shapes: Annotated[Literal['generated', 'catalogue'], ANY_CASE] = Field(
         'catalogue', description='What a new object looks like: a catalogue model, or generated'
     )
-    weights: str = Field('', description='Folder that scene-graph train wrote; ours when empty')
+    weights: str = Field(
+        '', description='Folder from scene-graph train; the shipped weights when empty'
+    )
     household: str = Field('', description="YAML file of the household's rules for tidying")
     embedder: str = Field(
         'sentence-transformers/sentence-t5-base',
@@ -92,7 +100,7 @@ class PlacesConfig(Group):
         Literal['default', 'jaccard', 'simpson', 'jaccard-labels', 'simpson-labels'], ANY_CASE
     ] = Field(
         'default',
-        description="default, or the thesis's jaccard or simpson; add -labels for no edges",
+        description='Ranking of places: default, jaccard or simpson; add -labels to ignore edges',
     )
     base_frame: str = Field('base_link', description='The frame whose pose is published')
     publish_tf: bool = Field(

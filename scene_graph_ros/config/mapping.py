@@ -12,10 +12,10 @@ class MapConfig(Group):
         0.0, ge=0, le=0.2, description='Voxel side in metres; 0 is 0.02, or more for sparse clouds'
     )
     max_depth: float = Field(
-        4.5, ge=0.2, le=30, description='Depth images are mapped to this range'
+        4.5, ge=0.2, le=30, description='Depth readings beyond this many metres are ignored'
     )
     max_range: float = Field(
-        12.0, ge=0.2, le=50, description='Lidar sweeps are mapped to this range'
+        12.0, ge=0.2, le=50, description='Lidar points beyond this many metres are ignored'
     )
     predicted_depth: bool = Field(False, description='Also map frames whose depth was predicted')
     nav2_map: str = Field(
@@ -26,7 +26,7 @@ class MapConfig(Group):
     @classmethod
     def _not_too_fine(cls, value: float) -> float:
         if 0 < value < 0.01:
-            raise ValueError(f'{value} is finer than the least size, 0.01')
+            raise ValueError(f'{value} is below the minimum, 0.01')
         return value
 
 
@@ -38,15 +38,17 @@ class DetectorConfig(Group):
         description='A SigLIP 2 model, a transformers detection model, a folder with one, or none',
     )
     classes: str = Field(
-        '', description='Your own classes, in plain words between commas: pipette, glove box'
+        '', description='Extra classes, separated by commas, such as: pipette, glove box'
     )
     effort: float = Field(
-        1.0, ge=0.5, le=20, description='Scales the passes of SigLIP 2; more is slower and better'
+        1.0, ge=0.5, le=20, description='Scales how often SigLIP 2 runs; higher is slower'
     )
     photo_model: str = Field(
         'facebook/detr-resnet-50', description='The detection model for photos, which have no depth'
     )
-    threshold: float = Field(0.7, ge=0, le=1, description="Least score of a detection model's box")
+    threshold: float = Field(
+        0.7, ge=0, le=1, description="Minimum score of a detection model's box"
+    )
     size: int = Field(
         480, ge=128, le=1333, description='Shorter image side that a detection model is given'
     )
@@ -55,14 +57,16 @@ class DetectorConfig(Group):
         '', description='Folder with one subfolder of pictures for each new label'
     )
     similarity: float = Field(
-        0.65, ge=0, le=1, description='Least likeness to one of those pictures'
+        0.65, ge=0, le=1, description='Minimum similarity to a picture in detector.examples'
     )
-    embedder: str = Field('facebook/dinov2-small', description='Model that compares those pictures')
+    embedder: str = Field(
+        'facebook/dinov2-small', description='Model that compares the pictures in detector.examples'
+    )
 
     points: bool = Field(
-        True, description='Name by their points the objects that SigLIP 2 has not seen'
+        True, description='Name objects from their points where SigLIP 2 has not seen them'
     )
-    weights: str = Field('', description='Folder that train sgpn wrote; ours when empty')
+    weights: str = Field('', description='Folder from train sgpn; the shipped weights when empty')
 
     @field_validator('classes', mode='before')
     @classmethod

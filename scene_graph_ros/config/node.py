@@ -10,7 +10,9 @@ from scene_graph_ros.config.fields import ANY_CASE, Group
 class NodeConfig(Group):
     """The live node."""
 
-    publish_rate: float = Field(8.0, ge=0.01, le=30, description='Most graphs published a second')
+    publish_rate: float = Field(
+        8.0, ge=0.01, le=30, description='Maximum rate of publishing the graph, in Hz'
+    )
     data_dir: str = Field(
         '~/.local/share/scene_graph_ros', description='The only folder that the node writes to'
     )

@@ -20,16 +20,19 @@ def _corners(value: Any) -> str:
 class RobotConfig(Group):
     """The base that approach poses are for."""
 
-    radius: float = Field(0.25, ge=0.01, le=3, description='Of a round base, in metres')
+    radius: float = Field(0.25, ge=0.01, le=3, description='Radius of a round base, in metres')
     footprint: Annotated[str, BeforeValidator(_corners)] = Field(
         '', description="The base's corners, as Nav2 takes them, in place of the radius"
     )
     height: float = Field(
-        1.5, ge=0.2, le=2.5, description='Metres over the floor up to which things are obstacles'
+        1.5,
+        ge=0.2,
+        le=2.5,
+        description='Height of the robot in metres; anything higher is no obstacle',
     )
     reach: float = Field(
         0.85, ge=0.05, le=5, description="Metres that the arm reaches out from the base's origin"
     )
     highest: float = Field(
-        1.8, ge=0.05, le=10, description='Metres over the floor that the arm reaches up to'
+        1.8, ge=0.05, le=10, description='Greatest height that the arm reaches, in metres'
     )
