@@ -5,10 +5,9 @@ import subprocess
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import psutil
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.editor.passthrough import stream_bytes
@@ -20,6 +19,9 @@ from scene_graph_ros.mapping.corrections.saved import MAP_FILE, SavedMap
 from scene_graph_ros.rendering.ldi.building import build_ldi
 from scene_graph_ros.research.benchmarks.tiling import tiled
 from scene_graph_ros.sensors.frame import Frame
+
+if TYPE_CHECKING:
+    import psutil
 
 EDITS = 8
 IDLE = 0.035  # of a core
@@ -56,11 +58,12 @@ def page(saved: Path, recording: Path | None, config: Config, folder: Path) -> I
     """On a copy of a saved map, and on its room side by side with itself."""
     program = shutil.which('chromium') or shutil.which('google-chrome')
     try:
+        import psutil
         from playwright.sync_api import sync_playwright
     except ImportError:
         program = None
     if not program:
-        raise InputError('this part needs Chromium on the PATH, and pip install playwright')
+        raise InputError('this part needs Chromium on the PATH, and pip install playwright psutil')
     room = SceneGraph.load(saved)
     room.save(folder / 'graph.json')
     if scan := SavedMap.file_for(saved):
@@ -84,14 +87,14 @@ def page(saved: Path, recording: Path | None, config: Config, folder: Path) -> I
                     server.terminate()
 
 
-def _timed(tab: Any, server: psutil.Process, room: SceneGraph) -> Iterator[str]:
+def _timed(tab: Any, server: 'psutil.Process', room: SceneGraph) -> Iterator[str]:
     """Small things go to tables and floors in turn, each once the last goal's image is drawn."""
     small = sorted(objects_of(room), key=lambda node: node.solid.volume)[:EDITS]
     tops, rows = [*room.find('table'), *room.find('floor')], []
     tab.wait_for_selector('#things .thing', timeout=0)
 
     def spent() -> Any:
-        own = psutil.Process().children(recursive=True)
+        own = server.parent().children(recursive=True)
         browser = [one for one in own if 'chrom' in one.name()]
         return np.array([sum(sum(p.cpu_times()[:2]) for p in ps) for ps in ([server], browser)])
 
