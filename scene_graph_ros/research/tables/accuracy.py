@@ -7,12 +7,13 @@ from pathlib import Path
 from scene_graph_ros.config import Config
 from scene_graph_ros.evaluation.objects import Score, objects_of, score_changes, score_objects
 from scene_graph_ros.evaluation.processes import mebibytes
+from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.mapping.mapper import Mapper
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.recordings.recording import Recording
 from scene_graph_ros.sim.rooms import change_room, make_room
-from scene_graph_ros.sim.walk import START, walk
+from scene_graph_ros.sim.walk import CAMERA, START, walk
 
 ROOMS = range(10)
 PASSES = 10
@@ -24,13 +25,13 @@ def mapped(mapper: Mapper, frames: Iterable[Frame]) -> SceneGraph:
     return mapper.graph()
 
 
-def two_visits(seed: int, config: Config) -> tuple[Score, Score]:
+def two_visits(seed: int, config: Config, camera: Camera = CAMERA) -> tuple[Score, Score]:
     """With the true masks: the objects of the first visit, and the changes seen on the second."""
     room, mapper = make_room(seed), Mapper(config)
     later = change_room(room, 1)
-    before = mapped(mapper, walk(room))
+    before = mapped(mapper, walk(room, camera=camera))
     mapper.events()
-    after = mapped(mapper, walk(later, 1, start=START + 100))
+    after = mapped(mapper, walk(later, 1, camera=camera, start=START + 100))
     truths = room.graph(), later.graph()
     return score_objects(before, truths[0]), score_changes((before, after), truths, mapper.events())
 
