@@ -20,6 +20,7 @@ from scene_graph_ros.research.tables import (
     hidden,
     layouts,
     naming,
+    nyu,
     restoring,
     retrieval,
     rooms,
@@ -35,7 +36,7 @@ NUMBERS = {
     '4.4': 'naming', '4.5': 'layouts', '4.6': 'layouts', '4.7': 'cycle', '4.8': 'layouts',
     'a.1': 'retrieval', 'a.2': 'retrieval',
 }  # fmt: skip
-REAL = ('rooms', 'collision', 'tidy', 'retrieval')
+REAL = ('rooms', 'nyu', 'collision', 'tidy', 'retrieval')
 
 
 class Tables:
@@ -47,6 +48,7 @@ class Tables:
             'masks': lambda: accuracy.with_masks(config.changed({'detector.model': 'none'})),
             'objects': lambda: accuracy.with_detector(config),
             'rooms': lambda: rooms.rooms(data, config),
+            'nyu': lambda: nyu.table(data or Path(), config),
             'flats': lambda: flats.table(config),
             'approach': lambda: approach.approaches(config),
             'collision': lambda: collision.intrusions(data, config),
