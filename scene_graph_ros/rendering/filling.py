@@ -15,8 +15,9 @@ _DOWN, _ACROSS = np.array(_RAYS).T.copy()
 _LENGTH = np.hypot(_DOWN, _ACROSS).astype(f32)
 _LOWEST_BIT = np.array([(bits & -bits).bit_length() - 1 for bits in range(256)])
 BASE, LONG_BASE = 6, 16  # pixels over which a surface's slope is measured
-DOUBT = f32(0.5)  # the weight of the colour of a surface that lost the vote
+DOUBT = f32(0.5)  # the weight of the colour of a farther surface that lost the vote
 BRIDGED = f32(4)  # the extra weight of a surface that is found on both sides
+NARROW = f32(3)  # and of a narrow one beside a COVER, which few rays find; tuned on Middlebury
 FAR_BIAS = f32(1.2)  # in doubt, it is the farthest surface that goes on
 SHADOW = f32(3)  # the more so behind a near thing, and in its shadow, as a sensor's holes are
 LIKENESS = f32(16)  # the difference of colour that halves a surface's weight
@@ -159,6 +160,7 @@ def _resolve(
                 y, x, stride = v - count * dv, u - count * du, dv * width + du
                 at, length = y * width + x, f32(count) * _LENGTH[ray]
                 level = edge = levels[np.uint32(at)]
+                narrow = False
                 base = LONG_BASE if count > 2 * LONG_BASE else BASE
                 y, x, end = y - base * dv, x - base * du, np.uint32(at - base * stride)
                 if 0 <= y < height and 0 <= x < width and role_of[end] == role_of[np.uint32(at)]:
@@ -169,11 +171,10 @@ def _resolve(
                     plane = abs(half + half - change) < f32(0.3) * abs(change)
                     if plane & (abs(change) < f32(base // 2) * step(edge, focal)):
                         level = max(edge + change * f32(count) / f32(base), edge / f32(4))
-                    if role == COVER and abs(levels[np.uint32(at - stride)] - edge) < NOISE:
-                        at -= stride  # past the edge's blur
+                    narrow = role == COVER and abs(change) > f32(3) * NOISE
                 if level > ceiling:
                     continue
-                guess[n], source[n], share = level, at, f32(1) / length
+                guess[n], source[n], share = level, at, (NARROW if narrow else f32(1)) / length
                 flush[n] = own > 0 and level > own - NOISE / f32(2)
                 if guided:
                     unlike = f32(unlikeness(rgb, at, rgb, v * width + u)) / LIKENESS
@@ -204,11 +205,7 @@ def _resolve(
                 share = weight[i] if _agree(guess[i], guess[best]) else f32(0)
                 total, mean = total + share, mean + share * guess[i]
                 if not guided:  # where it is a guess which surface goes on, colours blend
-                    share = (
-                        max(share, DOUBT * weight[i])
-                        if own == 0 or guess[i] < guess[best]
-                        else share
-                    )
+                    share = max(share, DOUBT * weight[i]) if guess[i] < guess[best] else share
                     paint, red = paint + share, red + share * f32(rgb[source[i], 0])
                     green, blue = (
                         green + share * f32(rgb[source[i], 1]),

@@ -191,20 +191,36 @@ def _close_gaps(keys: Array, texels: Array) -> bool:
 
 
 @fast_kernel
-def _smooth_outlines(disparity: Array, texels: Array, focal: f32, out: Array) -> None:
-    """An outline falls between pixels, and would crawl from one to the next if it were sharp."""
-    left, middle, right = disparity, disparity[1:], disparity[2:]
-    before, own, after, inner = texels, texels[1:], texels[2:], out[1:]
-    out[0], out[-1] = texels[0], texels[-1]
+def _smooth_outlines(
+    levels: tuple[Array, Array, Array], texels: tuple[Array, Array, Array], focal: f32,
+    column: Array, out: Array,
+) -> None:  # fmt: skip
+    """Antialias the middle one of three rows, along outlines and round what is invented.
+
+    An outline falls between pixels, and would crawl from one to the next if it were sharp.
+    """
+    for x in range(len(out)):
+        column[x] = _blurred(texels[0][x], texels[1][x], texels[2][x])
+    left, middle, right = levels[1], levels[1][1:], levels[1][2:]
+    above, below, over, under = levels[0][1:], levels[2][1:], texels[0][1:], texels[2][1:]
+    before, own, after, inner = texels[1], texels[1][1:], texels[1][2:], out[1:]
+    first, second, third = column, column[1:], column[2:]
+    out[0], out[-1] = before[0], before[-1]
     for x in range(len(right)):
-        edge = abs(left[x] + right[x] - middle[x] - middle[x]) > step(middle[x], focal)
-        soft = _mean(own[x], _mean(before[x], after[x]))
-        inner[x] = u32(soft & u32(0xFFFFFF)) | u32(own[x] & u32(0xFF000000)) if edge else own[x]
+        twice = middle[x] + middle[x]
+        bend = max(abs(left[x] + right[x] - twice), abs(above[x] + below[x] - twice))
+        seam = u32((before[x] ^ after[x]) | (over[x] ^ under[x])) >= u32(1 << 31)
+        soft = _blurred(first[x], second[x], third[x])
+        soft = _blurred(own[x], soft, soft)  # a quarter of it stays sharp
+        soft = u32(soft & u32(0xFFFFFF)) | u32(own[x] & u32(0xFF000000))
+        inner[x] = soft if (bend > step(middle[x], focal)) | seam else own[x]
 
 
 @fast_kernel
-def _mean(a: u32, b: u32) -> u32:
-    return u32(u32(a & b) + u32(u32(u32(a ^ b) & u32(0xFEFEFEFE)) >> u32(1)))
+def _blurred(a: u32, b: u32, c: u32) -> u32:
+    """(a + 2 b + c) / 4 in each byte. One mean is rounded down and the other up."""
+    ends = u32(u32(a & c) + u32(u32(u32(a ^ c) & u32(0xFEFEFEFE)) >> u32(1)))
+    return u32(u32(ends | b) - u32(u32(u32(ends ^ b) & u32(0xFEFEFEFE)) >> u32(1)))
 
 
 @fast_kernel
@@ -214,21 +230,24 @@ def render_rows(
     color: Array, depth: Array, invented: Array, reached: Array,
 ) -> None:  # fmt: skip
     """Render a band of a view. `reached` says which of its rows the LDI has any part in."""
-    width = depth.shape[1]
-    buffer = depth[rows[0] : rows[1]].view(u32)
-    buffer[:] = 0
-    _splat(disparity, spans, ranges, focal, forward, width, rows, buffer.reshape(-1))
-    work, sharp, line = np.empty((7, width), u32), np.empty(width, u32), np.empty(width, u32)
+    height, width = depth.shape
+    top, bottom = max(rows[0] - 1, 0), min(rows[1] + 1, height)  # smoothing needs a row more
+    keys, filled = np.zeros((bottom - top, width), u32), np.empty(bottom - top, np.bool_)
+    _splat(disparity, spans, ranges, focal, forward, width, (top, bottom), keys.reshape(-1))
+    work, sharp, line = np.empty((7, width), u32), np.empty((3, width), u32), np.empty(width, u32)
+    levels, sampled = keys.view(f32), 0
     for row in range(rows[0], rows[1]):
-        keys, rgb, metres, guessed = (
-            buffer[row - rows[0]],
-            color[row].reshape(-1),
-            depth[row],
-            invented[row],
-        )
-        _sample(texels, backward, keys, row, work, sharp)
-        reached[row] = _close_gaps(keys, sharp)
-        _smooth_outlines(metres, sharp, focal, line)
+        i = row - top
+        while sampled < min(i + 2, len(keys)):
+            _sample(texels, backward, keys[sampled], top + sampled, work, sharp[sampled % 3])
+            filled[sampled] = _close_gaps(keys[sampled], sharp[sampled % 3])
+            sampled += 1
+        up = i - 1 if i > 0 and filled[i - 1] else i
+        down = i + 1 if i + 1 < len(keys) and filled[i + 1] else i
+        three = sharp[up % 3], sharp[i % 3], sharp[down % 3]
+        _smooth_outlines((levels[up], levels[i], levels[down]), three, focal, work[0], line)
+        rgb, metres, guessed, level = color[row].reshape(-1), depth[row], invented[row], levels[i]
+        reached[row] = filled[i]
         for x in range(width):
             rgb[3 * x], rgb[3 * x + 1], rgb[3 * x + 2] = (
                 line[x],
@@ -238,4 +257,4 @@ def render_rows(
         for x in range(width):
             guessed[x] = line[x] >> u32(31)
         for x in range(width):
-            metres[x] = f32(1) / max(metres[x], f32(1e-3))
+            metres[x] = f32(1) / max(level[x], f32(1e-3))
