@@ -69,7 +69,8 @@ class Adviser:
             why = 'has moved, but what it was on is not in this map'
             return Advice.of(self._restorer.choices(node), why)
         if not self.is_ours(node):
-            return Advice()
+            new = self._restorer and node.id in self._restorer.new and not node.kind.broad
+            return Advice(why_left='was not here when the room was remembered' if new else '')
         if node.is_a('chair') and holder and is_ground(holder):
             return self._if_sure(node, Advice(self._seating.pushed_in(node)))
         if not _is_portable(node, holder):

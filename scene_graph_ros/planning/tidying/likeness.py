@@ -22,7 +22,7 @@ METRES_PER_COLOR = 0.0003  # so that a patterned box is turned the right way
 FAR = 0.05  # metres at which a point counts as having no partner
 
 
-class Alignment(NamedTuple):
+class Overlay(NamedTuple):
     """Where a thing's box would be if it lay on another, and how badly they fit, from 0 to 1."""
 
     x: float
@@ -51,10 +51,10 @@ def differences(come: Sequence[Node], gone: Sequence[Node], same_model: bool) ->
     return np.asarray(costs + np.nan_to_num(looks, nan=NO_EMBEDDING))
 
 
-def aligned(node: Node, old: Node) -> Alignment:
+def overlay_of(node: Node, old: Node) -> Overlay:
     """Stand a thing's points on those of an old one, at the yaw and shift that fit best."""
     if node.points is None or old.points is None or min(len(node.points), len(old.points)) < 10:
-        return Alignment(*old.solid.center[:2], yaw_along(node, old))
+        return Overlay(*old.solid.center[:2], yaw_along(node, old))
     colored = node.colors is not None and old.colors is not None
     own, target = thin(_features(node, colored), SAMPLE), _features(old, colored)
     tree, turns = KDTree(target), np.linspace(0, 2 * math.pi, TURNS, endpoint=False)
@@ -68,7 +68,7 @@ def aligned(node: Node, old: Node) -> Alignment:
         shifts += step
     best = int((misfits := gaps.clip(max=FAR).mean(axis=1) / FAR).argmin())
     x, y, _ = old.solid.placed(np.append(shifts[best], 0)).tolist()
-    return Alignment(x, y, old.solid.yaw + float(turns[best]), float(misfits[best]))
+    return Overlay(x, y, old.solid.yaw + float(turns[best]), float(misfits[best]))
 
 
 def _features(node: Node, colored: bool) -> Array:

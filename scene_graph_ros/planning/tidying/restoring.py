@@ -13,9 +13,10 @@ import numpy as np
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.graph.model import Node, SceneGraph
+from scene_graph_ros.planning.tidying.candidates import Candidate, lumps, wholes
 from scene_graph_ros.planning.tidying.choices import Choice, distance
-from scene_graph_ros.planning.tidying.likeness import PER_MISFIT, Alignment, aligned, differences
-from scene_graph_ros.planning.tidying.visits import SHIFTED, Candidate, Visit, foot_of, is_loose
+from scene_graph_ros.planning.tidying.likeness import PER_MISFIT, Overlay, differences, overlay_of
+from scene_graph_ros.planning.tidying.visits import SHIFTED, Visit, foot_of, is_loose
 
 SAME_ROOM = 0.3  # the share of the furniture that must be where they were
 MOST_COST = 3.2  # of taking two things for one
@@ -31,10 +32,10 @@ class OtherRoom(InputError):
     """The remembered room is another one, or is in another frame."""
 
 
-class Match(NamedTuple):
+class Correspondence(NamedTuple):
     new: Candidate
     old: Candidate
-    alignment: Alignment
+    overlay: Overlay
     cost: float
 
 
@@ -49,10 +50,10 @@ class Restorer:
         self._then, self._now = then, now = Visit(remembered), Visit(graph)
         gone, come = then.absent_from(now), now.absent_from(then)
         self._check_room(gone, come)
-        sources = [*then.wholes(gone), *then.lumps(gone, now)]
+        sources = [*wholes(then, gone), *lumps(then, gone, now)]
         # A part of a node cannot be moved, so here a lump has to stand for the node that it is in.
-        lumps = (one for one in now.lumps(come, then) if one.node.id in one.whole)
-        matches = _exclusive(self._matches([*now.wholes(come), *lumps], sources))
+        trimmed = (one for one in lumps(now, come, then) if one.node.id in one.whole)
+        matches = _exclusive(self._matches([*wholes(now, come), *trimmed], sources))
         found = {i for match in matches for i in match.new.whole}
         accounted = {i for match in matches for i in (match.old.node.id, *match.old.whole)}
         self.new = {n.id for n in come if is_loose(n) and then.has_seen(n)} - found
@@ -66,7 +67,8 @@ class Restorer:
 
     def choices(self, node: Node) -> list[Choice]:
         """Back where it was, on what held it then. Empty if that holder is not in this map."""
-        _, (old, *_), (x, y, yaw, _), _ = self.moved[node.id]
+        match = self.moved[node.id]
+        old, (x, y, yaw, _) = match.old.node, match.overlay
         edge = self._old_supports.get(old.id)
         if not (holder := self._holder_for(old)):
             return []
@@ -76,7 +78,7 @@ class Restorer:
         # It had room then, so only what has come since can be in its way.
         return [choice._replace(within=0, obstacles=self.new | self.moved.keys()), choice]
 
-    def _matches(self, come: list[Candidate], gone: list[Candidate]) -> Iterator[Match]:
+    def _matches(self, come: list[Candidate], gone: list[Candidate]) -> Iterator[Correspondence]:
         own, old = ([one.node for one in some] for some in (come, gone))
         same_model = self._then.graph.embedding_model == self._now.graph.embedding_model
         was_empty = np.array(list(map(self._then.has_seen, own)), int)
@@ -87,24 +89,18 @@ class Restorer:
             likely = np.flatnonzero(row < MOST_COST)
             ties = PER_METRE * np.array([distance(one.node, old[i]) for i in likely])
             for i in likely[np.argsort(row[likely] + ties)][:SHORTLIST]:
-                alignment = aligned(one.node, old[i])
-                if (cost := row[i] + PER_MISFIT * alignment.misfit) < MOST_COST:
-                    yield Match(one, gone[i], alignment, cost)
+                overlay = overlay_of(one.node, old[i])
+                if (cost := row[i] + PER_MISFIT * overlay.misfit) < MOST_COST:
+                    yield Correspondence(one, gone[i], overlay, cost)
 
     def _regrouped(self) -> SceneGraph:
-        graph, joined = (
-            self._now.graph,
-            [
-                m.new
-                for m in self.moved.values()
-                if m.new.node is not self._now.nodes[m.new.node.id]
-            ],
-        )
+        graph = self._now.graph
+        joined = [m.new for i, m in self.moved.items() if m.new.node is not graph.node(i)]
+        if not joined:
+            return graph
         pieces = {i for one in joined for i in one.whole}
         rest = graph.among({node.id for node in graph.nodes} - pieces)
-        return (
-            replace(rest, nodes=[*rest.nodes, *(one.node for one in joined)]) if joined else graph
-        )
+        return replace(rest, nodes=[*rest.nodes, *(one.node for one in joined)])
 
     def _holder_for(self, old: Node) -> Node | None:
         edge, foot = self._old_supports.get(old.id), foot_of(old)
@@ -133,15 +129,15 @@ class Restorer:
             )
 
 
-def _exclusive(matches: Iterator[Match]) -> list[Match]:
+def _exclusive(matches: Iterator[Correspondence]) -> list[Correspondence]:
     """The best first, and each point of either map in at most one."""
 
-    def rank(match: Match) -> float:
+    def rank(match: Correspondence) -> float:
         new, old = match.new.node, match.old.node
         whole = PER_LOG_VOLUME * math.log(min(new.solid.volume, old.solid.volume) + 1e-6)
         return match.cost - whole + PER_METRE * min(distance(new, old), 10)
 
-    kept: list[Match] = []
+    kept: list[Correspondence] = []
     for match in sorted(matches, key=rank):
         if not any(match.new.whole & one.new.whole or match.old.overlaps(one.old) for one in kept):
             kept.append(match)

@@ -5,16 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from scene_graph_ros.geometry.arrays import Array, groups
+from scene_graph_ros.geometry.arrays import groups
 from scene_graph_ros.geometry.box import Box, box_rows, compare_footprints, near_pairs
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import Kind
 from scene_graph_ros.planning.solver.world import World
 from scene_graph_ros.planning.tidying.beliefs import SURE, Beliefs
 from scene_graph_ros.planning.tidying.choices import Choice, name_of, yaw_along
+from scene_graph_ros.planning.tidying.components import components
 from scene_graph_ros.planning.tidying.folding import packed_size
 
 NEAR, SAME_LEVEL = 2.0, 0.12  # metres apart, along a top and in height, for one stack
@@ -84,7 +83,7 @@ class Stacker:
         top, level = np.array([tops[one.id] for one in holders.values()]), rows[:, 2]
         joined = (top[a] == top[b]) & (abs(level[a] - level[b]) < SAME_LEVEL)
         joined &= np.linalg.norm(rows[a, :2] - rows[b, :2], axis=1) < NEAR
-        for members in groups(_components(len(rows), a[joined], b[joined])).values():
+        for members in groups(components(len(rows), a[joined], b[joined])).values():
             yield from self._sorted([lying[i] for i in members])
 
     def squared(self, node: Node) -> Choice | None:
@@ -118,7 +117,7 @@ class Stacker:
         rows = box_rows(node.solid for node in tops)
         a, b = near_pairs(rows, ADJOINING)
         touch = compare_footprints(rows[a], rows[b])[0] < ADJOINING
-        numbers = _components(len(tops), a[touch], b[touch]).tolist()
+        numbers = components(len(tops), a[touch], b[touch]).tolist()
         return {node.id: number for node, number in zip(tops, numbers, strict=True)}
 
     def _is_square(self, table: Node) -> bool:
@@ -136,8 +135,3 @@ def _turn(yaw: float, other: float) -> float:
 
 def _areas(node: Node) -> tuple[float, float]:
     return round(math.prod(packed_size(node)[:2]), 6), math.prod(node.solid.size[:2])
-
-
-def _components(count: int, a: Array, b: Array) -> Array:
-    links = coo_array((np.ones(len(a)), (a, b)), (count, count))
-    return np.asarray(connected_components(links, directed=False)[1])

@@ -1,0 +1,106 @@
+"""The things that may have moved between two maps.
+
+Two maps never split a room into the same nodes: a lamp is one node in this one, and in the other
+is two, or is merged with a cup. So a candidate is a node, several nodes that touch, or a lump of
+points within some.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Indices, groups
+from scene_graph_ros.geometry.box import box_rows, fit_box, near_pairs
+from scene_graph_ros.geometry.grid import clusters
+from scene_graph_ros.graph.model import Node
+from scene_graph_ros.graph.vocabulary import UNNAMED
+from scene_graph_ros.planning.tidying.components import components
+from scene_graph_ros.planning.tidying.visits import SAME_SURFACE, Visit, is_loose
+
+# Metres between the boxes of two pieces of one thing. A thin stem or leg may give no depth.
+BESIDE, ABOVE = 0.03, 0.12
+LUMP_CELL, THINNEST = 0.03, 0.05  # metres: between the points of a lump, and across one
+LUMP_POINTS = 40
+MOST_OF = 0.5  # the share of a node's points with which a lump stands for all of it
+
+
+class Candidate(NamedTuple):
+    """Its `node` has the id of the node that most of it is from."""
+
+    node: Node
+    rows: Indices  # of its points, in the visit's cloud
+    whole: frozenset[int]  # the ids of the nodes that it stands for
+
+    def overlaps(self, other: 'Candidate') -> bool:
+        """A cup that was merged with a lamp does not count as overlapping it."""
+        shared = len(np.intersect1d(self.rows, other.rows))
+        return bool(self.whole & other.whole) or 3 * shared > max(len(self.rows), len(other.rows))
+
+
+def wholes(visit: Visit, absent: Sequence[Node]) -> list[Candidate]:
+    """Each loose one of a visit's `absent` nodes, each two that touch, and each larger group."""
+    loose = list(filter(is_loose, absent))
+    found = [Candidate(node, visit.rows_of({node.id}), frozenset({node.id})) for node in loose]
+    near = zip(*near_pairs(box_rows(node.solid for node in loose), BESIDE), strict=True)
+    pairs = [(a, b) for a, b in near if a < b and _touch(loose[a], loose[b])]
+    if pairs:
+        linked = groups(components(len(loose), *np.transpose(pairs))).values()
+        for members in *pairs, *(members for members in linked if len(members) > 2):
+            ids = frozenset(loose[i].id for i in members)
+            found.append(_joined(visit, visit.rows_of(ids), ids))
+    return [one for one in found if is_loose(one.node)]
+
+
+def lumps(visit: Visit, absent: Sequence[Node], other: Visit) -> Iterator[Candidate]:
+    """The connected sets of points that the other visit lacks, and that an absent node is in.
+
+    Elsewhere, they are mostly sides of furniture that the other visit did not see.
+    """
+    if not (visit.measured and other.measured):
+        return
+    rows = visit.rows_of({i for i, node in visit.nodes.items() if not node.kind.structural})
+    rows, gone = rows[~other.has(visit.points[rows])], {node.id for node in absent}
+    for own in (rows[i] for i in groups(clusters(visit.points[rows], LUMP_CELL)).values()):
+        if len(own) >= LUMP_POINTS and not gone.isdisjoint(visit.owners[own].tolist()):
+            lump = _lump(visit, own, gone)
+            if is_loose(lump.node) and min(lump.node.solid.size) > THINNEST:
+                yield lump
+
+
+def _lump(visit: Visit, rows: Indices, absent: set[int]) -> Candidate:
+    """With its lowest points again, which were too near its holder to count as gone."""
+    box, ids = fit_box(visit.points[rows]), set(visit.owners[rows].tolist())
+    near = visit.rows_of(ids)
+    inside = box.spanning(box.bottom - SAME_SURFACE, box.top).contains(visit.points[near], 0.01)
+    whole = (i for i in ids & absent if inside[visit.owners[near] == i].mean() > MOST_OF)
+    return _joined(visit, near[inside], frozenset(whole))
+
+
+def _joined(visit: Visit, rows: Indices, whole: frozenset[int]) -> Candidate:
+    """A node that it is only a part of gives it neither its name nor its embedding."""
+    ids, counts = np.unique(visit.owners[rows], return_counts=True)
+    main, points = visit.nodes[int(ids[counts.argmax()])], visit.points[rows]
+    looks = [
+        count * embedding
+        for i, count in zip(ids.tolist(), counts.tolist(), strict=True)
+        if i in whole and (embedding := visit.nodes[i].embedding) is not None
+    ]
+    node = replace(
+        main if main.id in whole else Node(main.id, UNNAMED),
+        box=fit_box(points),
+        points=points,
+        colors=None if visit.colors is None else visit.colors[rows],
+        embedding=sum(looks) / np.linalg.norm(sum(looks)) if looks else None,
+        parts=(),
+    )
+    return Candidate(node, rows, whole)
+
+
+def _touch(one: Node, other: Node) -> bool:
+    if one.points is None or other.points is None:
+        return False
+    x, y, z = one.solid.size
+    grown = replace(one.solid, size=(x + 2 * BESIDE, y + 2 * BESIDE, z + 2 * ABOVE))
+    return grown.shared_volume(other.solid) > 0
