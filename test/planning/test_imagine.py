@@ -1,5 +1,6 @@
 import json
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +10,11 @@ from graphs import node, replay, room, study, triples
 from scenes import command
 
 import scene_graph_ros as sg
+from scene_graph_ros.graph.formats import read_graphs
 from scene_graph_ros.graph.predicates import holds
 from scene_graph_ros.planning.edits import read_edits, resolved
 from scene_graph_ros.planning.meshes import meshes_of
+from scene_graph_ros.research.tables import goals
 from scene_graph_ros.sim.rooms import make_room
 
 PLAIN = sg.Config(goal={'network': False})
@@ -20,6 +23,14 @@ PLAIN = sg.Config(goal={'network': False})
 def test_most_random_edits_are_met_and_their_moves_never_collide_or_float():
     met = [random_edits_are_met(seed, 7 * seed) for seed in range(16)]
     assert sum(met) >= 8  # the rest put a sofa on a table, or the like
+
+
+def test_nine_in_ten_edits_of_real_scans_are_met_and_none_wrongly(data, monkeypatch):
+    monkeypatch.setattr('scene_graph_ros.research.tables.goals.TRIALS', 1)
+    *rows, _ = goals.table(read_graphs(data / '3dssg/scans.jsonl')[::2], sg.Config())
+    figures = {row.split(':')[0]: re.findall(r'[\d.]+', row) for row in rows}
+    assert {wrong for _, _, wrong, _ in figures.values()} == {'0'}
+    assert float(figures['onto a table'][1]) >= 0.9
 
 
 def random_edits_are_met(seed, pick):

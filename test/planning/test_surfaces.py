@@ -70,7 +70,7 @@ def test_a_thing_in_a_sink_lands_in_its_measured_basin():
     for seed in range(3):
         (end,) = put(room(scanned(2, 'sink', basin, front, *rims)), (0.1,) * 3, 'in', 2, seed)
         assert end.bottom == pytest.approx(0.7)
-        assert 0.23 < end.center[1] < 0.57
+        assert 0.22 < end.center[1] < 0.58
 
 
 def test_a_top_that_was_seen_is_free_even_under_a_neighbours_box():

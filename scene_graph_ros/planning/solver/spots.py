@@ -130,15 +130,11 @@ class Level(Spots):
         tight: bool = False,
         aim: Aim | None = None,
     ) -> Array:
-        holder, (rows, slack) = (
-            self._holder,
-            self._scattered(count, rng, near, aim, tight and self._overhangs),
-        )
+        rows, slack = self._scattered(count, rng, near, aim, over := tight and self._overhangs)
         rows[:, 2] = self._height + self._box.size[2] / 2
-        extent = 2 * half_extents(rows, holder.yaw)[:, :2]
-        out = (abs(holder.local(rows[:, :3])[:, :2]) + (extent - holder.size[:2]) / 2).clip(0)
-        under = np.minimum(extent - out, holder.size[:2]).prod(axis=1) / extent.prod(axis=1)
-        rows = rows[(slack >= 0).all(axis=1) & (under > CARRIED)]
+        rows = rows[(slack >= 0).all(axis=1)]
+        if over:
+            rows = rows[Pairs(rows, np.tile(self._holder.row, (len(rows), 1))).cover > CARRIED]
         return self.settled(rows[self._on_shape(rows)])
 
 

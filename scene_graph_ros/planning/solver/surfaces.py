@@ -23,6 +23,7 @@ from scene_graph_ros.planning.solver.spots import AGAINST, BASE, INSIDE, Level, 
 
 OPEN_TOPPED = ('sink', 'bathtub', 'bowl', 'basket', 'tray', 'cup', 'vase', 'trash can', 'bucket')
 NOISE = 0.01  # metres that an object's sides may reach into its holder's points
+WALL_NOISE = 0.025  # the same for a container, whose thin walls are mapped as thick ones
 LUMPS = 0.08  # metres that a bed or a sofa may stray from level, where no flatter place is free
 FEET = 0.1  # metres; a level part of furniture that is lower is its feet, or floor
 SEEN_TOP = 0.15  # a top counts as seen once this share of it, or SEEN_AREA, has points
@@ -136,12 +137,17 @@ class Pile(Compartment):
     def settled(self, rows: Array) -> Array:
         rises = np.zeros(len(rows))
         if self._from_above and self._points is not None:
-            rises = landing_offsets(rows, self._points, -NOISE)
+            rises = landing_offsets(rows, self._points, -WALL_NOISE)
         for other in self._contents:
             over = Pairs(rows, np.tile(other.row, (len(rows), 1))).cover > 0
             rises = np.maximum(rises, over * (other.top - self._height))
         rows = rows + np.outer(rises, np.eye(7)[2])
-        return super().settled(rows[(rises == 0) | (bottom(rows) < self._rim - BASE)])
+        rows = rows[(rises == 0) | (bottom(rows) < self._rim - BASE)]
+        return (
+            rows
+            if self._points is None
+            else rows[are_empty(rows, self._points, -WALL_NOISE, FLUSH)]
+        )
 
 
 class Measured(Spots):
