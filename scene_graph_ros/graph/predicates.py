@@ -15,7 +15,7 @@ VIEW_YAW = np.pi / 2  # 3DSSG's observer looks along +y, and so does the network
 
 # Calibrated on 3DSSG, whose boxes come from partial scans.
 CONTACT = 0.2  # scans miss the underside of things, and the strip of wall behind them
-UNSCANNED = 0.15  # of a large fixed thing's diagonal: furniture hides where a wall meets the floor
+UNSCANNED = 0.3  # of a large fixed thing's diagonal: furniture hides where a wall meets the floor
 CLOSE = 0.08  # the widest gap, as a fraction of the two boxes' mean diagonal
 SIDE_MARGIN = 0.05
 HEIGHT_MARGIN = 0.1

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.box import box_rows, near_pairs
+from scene_graph_ros.geometry.box import box_rows, half_extents, near_pairs
 from scene_graph_ros.graph.model import Edge, SceneGraph
 from scene_graph_ros.graph.predicates import CONTACT, RULES, Pairs, holds
-from scene_graph_ros.graph.support import supports
+from scene_graph_ros.graph.support import Supports
+from scene_graph_ros.graph.thresholds import CALIBRATED, Thresholds
 from scene_graph_ros.graph.vocabulary import UNNAMED, Kinds
 
 # Only neighbours are related, so that edges grow in step with nodes.
 REACH = 3.0
-# 3DSSG names a direction when the offset along it is in this range.
-OFFSETS = (0.12, 1.7)
+SQUARE = 0.002  # the sine of twice the angle between two boxes
 
 _NAMES = list(RULES)
 _Proposals = list[tuple[list[str], Array]]
@@ -32,7 +32,8 @@ def relate(graph: SceneGraph) -> SceneGraph:
 class Relations:
     """For a graph that changes a little at a time: a pair that has not changed keeps its edges."""
 
-    def __init__(self) -> None:
+    def __init__(self, thresholds: Thresholds = CALIBRATED) -> None:
+        self._thresholds = thresholds
         self._known: dict[int, tuple[object, ...]] = {}
         self.stated: Sequence[Edge] = ()  # supports that a user gave; they win where boxes allow
         self._edges = np.empty(0, object)
@@ -55,7 +56,8 @@ class Relations:
             if child in ids and parent in ids
             if holds(graph.node(child).solid, predicate, graph.node(parent).solid)
         ]
-        for child, predicate, parent in supports(kinds, a, b, Pairs(rows[a], rows[b]), stated):
+        supports = Supports(kinds, a, b, Pairs(rows[a], rows[b]), self._thresholds)
+        for child, predicate, parent in supports.edges(stated):
             edges.append(Edge(ids[child], predicate, ids[parent]))
             holder[child] = parent
 
@@ -70,9 +72,8 @@ class Relations:
         changed = np.array([before.get(i) != self._known[i] for i in ids])
         a, b = near_pairs(rows, REACH, ~shell, changed)
         pairs = Pairs(rows[a], rows[b], graph.view_yaw)
-        self._renew(
-            np.array(ids), changed, a, b, pairs, _proposals(kinds, np.array(holder), a, b, pairs)
-        )
+        proposals = _proposals(kinds, np.array(holder), a, b, pairs, self._thresholds)
+        self._renew(np.array(ids), changed, a, b, pairs, proposals)
         return edges + self._edges.tolist()
 
     def _renew(
@@ -93,7 +94,9 @@ class Relations:
         self._keys = np.hstack(keys)[:, order]
 
 
-def _proposals(kinds: Kinds, holder: Array, a: Array, b: Array, p: Pairs) -> _Proposals:
+def _proposals(
+    kinds: Kinds, holder: Array, a: Array, b: Array, p: Pairs, t: Thresholds
+) -> _Proposals:
     """Predicates, and the pairs of objects that they are worth stating of, if they are true."""
 
     def of_class(name: str) -> Array:
@@ -104,17 +107,22 @@ def _proposals(kinds: Kinds, holder: Array, a: Array, b: Array, p: Pairs) -> _Pr
 
     near = p.level_gap <= REACH
     siblings, held = near & (holder[a] == holder[b]) & (holder[a] >= 0), holder[a] == b
-    sideways, lengthways = (
-        siblings & (abs(offset) > OFFSETS[0]) & (abs(offset) < OFFSETS[1])
-        for offset in (p.leftward, p.ahead)
-    )
+    # Along each of the observer's axes, a direction needs two extents of which neither holds the
+    # other: a lamp at the middle of a long wall unit is not to its left.
+    one, other = (half_extents(rows, p.view_yaw) for rows in (p.a, p.b))
+    offsets = abs(np.column_stack([p.ahead, p.leftward, p.a[:, 2] - p.b[:, 2]]))
+    gaps = offsets - one - other
+    lengthways, sideways, _ = siblings & ((offsets > abs(one - other)) & (gaps < t.direction_gap)).T
+    # Measured boxes are larger than their objects, so those of close ones meet. Boxes that are
+    # exactly square to each other were drawn or fitted, and the predicate's own gap suits them.
+    square = abs(np.sin(2 * (p.a[:, 6] - p.b[:, 6]))) < SQUARE
     alike = near & (kinds.numbers[a] == kinds.numbers[b])
     alike &= kinds.having(lambda kind: kind.name != UNNAMED)[a]
     ranked, touching = alike & kinds.having(lambda kind: kind.ranked)[a], p.gap == 0
     return [
         (['left', 'right'], sideways),
         (['front', 'behind'], lengthways),
-        (['close by'], siblings),
+        (['close by'], siblings & (square | (gaps < t.close_gap).all(axis=1))),
         (['inside'], held & kinds.having(lambda kind: kind.holds == 'inside')[b]),
         (['bigger than', 'smaller than', 'higher than', 'lower than'], ranked),
         (['same as'], alike & siblings),

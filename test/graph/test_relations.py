@@ -1,15 +1,17 @@
-import json
 import math
 from dataclasses import replace
 
 import networkx
 import numpy as np
-from graphs import graphs, study, triples
+from graphs import graphs, node, room, study, triples
 from hypothesis import given
 
 from scene_graph_ros import Box, SceneGraph, relate
+from scene_graph_ros.graph.formats import read_graphs
 from scene_graph_ros.graph.predicates import RULES, SUPPORT, holds
 from scene_graph_ros.graph.relations import Relations
+from scene_graph_ros.graph.thresholds import CALIBRATED
+from scene_graph_ros.research.tables.relations import MEASURES, cross_validated, f1_scores, tally
 
 
 def test_each_thing_gets_its_support():
@@ -53,14 +55,41 @@ def test_the_predicates_are_3dssgs(data):
     assert set(RULES) == set((data / '3dssg/relationships.txt').read_text().splitlines()) - {'none'}
 
 
-def test_real_scans_get_most_of_their_labelled_supports(data):
-    right = total = 0
-    for line in (data / '3dssg/scans.jsonl').read_text().splitlines():
-        truth = SceneGraph.from_dict(json.loads(line)['graph'])
-        found = {(a, b) for a, p, b in triples(relate(truth)) if p in SUPPORT}
-        wanted = {(a, b) for a, p, b in triples(truth) if p in SUPPORT}
-        right, total = right + len(found & wanted), total + len(wanted)
-    assert right / total > 0.8
+def test_real_scans_get_most_of_their_labelled_edges(data):
+    counts = tally(read_graphs(data / '3dssg/scans.jsonl'), CALIBRATED)
+    assert (f1_scores(counts) > [0.85, 0.75, 0.72, 0.69]).all()
+
+
+def test_cross_validation_scores_each_room_with_thresholds_from_the_others():
+    rooms = [study(), replace(study(), edges=study().edges[::2])]
+    count, *rows = cross_validated(rooms)
+    assert (count, [row.split(':')[0] for row in rows]) == ('2 scans of 2 rooms', list(MEASURES))
+    assert 0.5 < float(rows[0].split()[-1]) < 1
+
+
+def test_a_top_that_is_level_with_a_thing_holds_it_rather_than_a_box_that_contains_it():
+    counter = node(2, 'counter', 0, 0, 0, (0.6, 2, 0.9))
+    cupboard = node(3, 'cabinet', 0, 1.45, 0, (0.6, 1.3, 2.1))
+    bowl = node(4, 'bowl', 0, 0.97, 0.9, (0.2, 0.2, 0.1))
+    assert room(counter, cupboard, bowl).supports()[4].object == 2
+
+
+def test_a_coat_hangs_on_its_door_and_an_unknown_thing_lies_or_stands_by_its_shape():
+    wall, door = node(2, 'wall', -2.5, 0, 0, (0.02, 4, 2.4)), (0.05, 0.9, 2)
+    things = [
+        node(3, 'door', -2.45, 0, 0, door),
+        node(4, 'jacket', -2.37, 0, 0.9, (0.1, 0.5, 0.8)),
+        node(5, 'astrolabe', 0, 0, 0, (0.3, 0.3, 0.03)),
+        node(6, 'astrolabe', 1, 0, 0, (0.3, 0.3, 0.4)),
+    ]
+    wanted = {(4, 'hanging on', 3), (5, 'lying on', 1), (6, 'standing on', 1)}
+    assert wanted <= triples(room(wall, *things))
+
+
+def test_a_thing_before_the_middle_of_a_long_one_is_to_neither_side_of_it():
+    sofa, bag = node(2, 'sofa', 0, 0, 0, (0.9, 2, 0.8)), node(3, 'bag', -0.7, 0.4, 0, (0.3,) * 3)
+    found = {predicate for a, predicate, b in triples(room(sofa, bag)) if (a, b) == (3, 2)}
+    assert found == {'front', 'close by'}
 
 
 @given(graphs(), graphs())
