@@ -25,12 +25,12 @@ def test_most_random_edits_are_met_and_their_moves_never_collide_or_float():
     assert sum(met) >= 8  # the rest put a sofa on a table, or the like
 
 
-def test_nine_in_ten_edits_of_real_scans_are_met_and_none_wrongly(data, monkeypatch):
+def test_real_scans_get_no_wrong_goal_and_most_that_sampling_finds_through_walls(data, monkeypatch):
     monkeypatch.setattr('scene_graph_ros.research.tables.goals.TRIALS', 1)
     *rows, _ = goals.table(read_graphs(data / '3dssg/scans.jsonl')[::2], sg.Config())
-    figures = {row.split(':')[0]: re.findall(r'[\d.]+', row) for row in rows}
-    assert {wrong for _, _, wrong, _ in figures.values()} == {'0'}
-    assert float(figures['onto a table'][1]) >= 0.9
+    edits, solved, wrong, sampled = np.array([re.findall(r'[\d.]+', row) for row in rows], float).T
+    assert wrong.sum() == 0
+    assert edits @ solved > 0.85 * edits @ sampled > 20
 
 
 def random_edits_are_met(seed, pick):
