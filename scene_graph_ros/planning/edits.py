@@ -59,8 +59,8 @@ class _Written(Record):
             raise ValueError(
                 f'{self.op} takes {", ".join(needed[:1] if self.op == "remove" else needed)}'
             )
-        if self.size and not self.label:
-            raise ValueError('only add and replace take a size')
+        if self.size and self.op in ('unrelate', 'remove'):
+            raise ValueError(f'{self.op} takes no size')
         if self.room and (related or self.op not in ('relate', 'add')):
             raise ValueError('relate and add take a room in place of a predicate and an object')
         if self.at and self.op == 'remove':

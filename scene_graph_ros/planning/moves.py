@@ -8,6 +8,7 @@ import numpy as np
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.planning.approach.results import BasePose
+from scene_graph_ros.planning.sizes import FOLDED
 from scene_graph_ros.planning.solver.obstacles import Obstacles
 from scene_graph_ros.planning.solver.spots import BASE, ROUNDS
 from scene_graph_ros.planning.solver.surfaces import Placement, surfaces
@@ -85,8 +86,10 @@ def plan(before: World, after: World, rng: np.random.Generator) -> list[Move] | 
 
 def same_thing(one: Node, other: Node) -> bool:
     """Whether one is the other, perhaps moved, and not its replacement."""
-    looks = [(n.label, n.extra.get('shape'), n.box.size) for n in (one, other) if n.box]
-    return len(looks) == 2 and looks[0] == looks[1]
+    if not (one.box and other.box) or one.label != other.label:
+        return False
+    same_size = one.box.size == other.box.size or FOLDED in other.extra
+    return same_size and one.extra.get('shape') == other.extra.get('shape')
 
 
 def _ready(node_id: int, now: World, after: World, pending: list[int]) -> bool:

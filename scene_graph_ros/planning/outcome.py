@@ -80,7 +80,8 @@ def outcome_of(goal: Goal) -> tuple[Edit, ...]:
             box, edge, fresh = node.solid, supports[node.id], op != 'relate'
             edit = edit_about(op, was or node, edge.predicate, new[edge.object], node.label * fresh)
             edits[move.id] = edit._replace(
-                size=box.size if fresh else None, at=(*box.center, box.yaw)
+                size=None if was and not fresh and was.solid.size == box.size else box.size,
+                at=(*box.center, box.yaw),
             )
     return tuple(edits.values())
 

@@ -41,6 +41,8 @@ class Progress:
             ours = node.id not in self._before.by_id and node.is_a(move.label)
         box = node.solid
         square = not node.kind.backed or abs(wrap(box.yaw - move.end.yaw)) < SQUARE_ENOUGH
+        if move.start and math.dist(move.start.center, move.end.center) < NEAR_ENOUGH:
+            square &= box.iou(move.end) >= box.iou(move.start)  # it is only turned or folded
         return ours and square and math.dist(box.center, move.end.center) < NEAR_ENOUGH
 
     def _still_there(self, old: Node) -> bool:

@@ -1,13 +1,17 @@
 """How large things of a class are."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from scene_graph_ros.catalogue.models import models_of
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.box import Vector
+from scene_graph_ros.geometry.box import Box, Vector
+from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import Kind
+
+FOLDED = 'folded'  # the key in a node's `extra` that says that only its size has changed
 
 
 def has_usual_size(kind: Kind) -> bool:
@@ -31,3 +35,12 @@ def believable(kind: Kind, size: Array) -> Array:
     length = max(size[:2])
     footprint = size[:2] * np.clip(length, *kind.length) / length
     return np.append(footprint, np.clip(size[2], *kind.height)).clip(0.01)
+
+
+def folded(node: Node, size: Vector) -> Node:
+    """The same thing at another size, as a shirt is once it is folded. Its points are scaled."""
+    old = node.solid
+    box = Box((*old.center[:2], old.bottom + size[2] / 2), size, old.yaw)
+    scale = np.divide(size, old.size)
+    points = None if node.points is None else box.placed(old.local(node.points) * scale)
+    return replace(node, box=box, points=points, parts=(), extra={**node.extra, FOLDED: True})

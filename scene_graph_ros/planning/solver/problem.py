@@ -9,7 +9,7 @@ from scene_graph_ros.graph.building import BELOW_FLOOR, DOOR_HEIGHT, Room
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.predicates import SUPPORT
 from scene_graph_ros.planning.edits import Aim, Edit
-from scene_graph_ros.planning.sizes import has_usual_size
+from scene_graph_ros.planning.sizes import folded, has_usual_size
 from scene_graph_ros.planning.solver.spots import BASE
 from scene_graph_ros.planning.solver.surfaces import OPEN_TOPPED
 from scene_graph_ros.planning.solver.world import World, footprint_of
@@ -128,6 +128,9 @@ class Problem:
                 new = new.at(_in_place_of(world.nodes[i], new))
                 self._stays[i] = *new.solid.center, new.solid.yaw
             world.nodes[i] = new
+            self.unsettled.add(i)
+        elif edit.size:
+            world.nodes[i] = folded(world.nodes[i], edit.size)
             self.unsettled.add(i)
         if edit.object is not None:
             other, predicate, wanted = edit.object, edit.predicate, edit.op != 'unrelate'
