@@ -131,7 +131,8 @@ class Pile(Compartment):
         """`from_above` lowers it through the opening that the points show."""
         super().__init__(placement, points, placement.holder.solid.bottom + BASE)
         self._from_above, self._rim = from_above, placement.holder.solid.top
-        heaps = not placement.holder.is_a('furniture')  # nothing is heaped in a cupboard
+        # Nothing is heaped in a cupboard, unless it is aimed there, as folded clothes are.
+        heaps = placement.aim is not None or not placement.holder.is_a('furniture')
         self._contents = [one for one in placement.contents if heaps and one.bottom < self._rim]
 
     def settled(self, rows: Array) -> Array:
