@@ -9,12 +9,14 @@ from scene_graph_ros.geometry.arrays import Array, Indices, fast_kernel
 from scene_graph_ros.mapping.classifier import Priors, size_bin
 from scene_graph_ros.mapping.layout import (
     carries,
+    clutter_of,
     coplanar,
     fronts,
     in_top,
     level_with,
     nested,
     plane_of,
+    rises_from,
     table_high,
 )
 from scene_graph_ros.mapping.regions import (
@@ -53,6 +55,8 @@ class AffinityParams(NamedTuple):
     concave: float = 2.72
     offset: float = 0.39  # times the log of the step between their surfaces
     resting: float = 2.56  # for one that is on the other's top
+    rising: float = 1.5  # for one that rises from the other's level surface, however small that is
+    clutter: float = 1.5  # against a union that is shaped like several things on a top
     nested: float = 0.46  # for one that is under the other, within its footprint
     one_top: float = 2.7  # for likely furniture whose tops are at one height
     front: float = 2.5  # or of which one is upright, and ends at the other's top
@@ -100,6 +104,8 @@ def by_look(
         odds += params.one_top * _both(priors.topped, ours, theirs)
     elif fronts(one, first, other) or fronts(other, second, one):
         odds += params.front * _both(priors.topped, ours, theirs)
+    odds -= params.rising * max(rises_from(one, other), rises_from(other, one))
+    odds -= params.clutter * clutter_of(one, first, other, second)
     odds += params.alike * _cosine(regions.looks[a], regions.looks[b])
     odds += params.overlap * math.log(overlap + 1e-3)
     return odds + params.fit * math.log((fitting + 1e-5) / (overlap + 1e-5) + 0.01)

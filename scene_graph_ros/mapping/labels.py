@@ -25,7 +25,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class LabelParams:
-    sure: float = 0.42  # the least probability of a name, with its narrower classes
+    sure: float = 0.5  # the least probability of a name, with its narrower classes
     narrower: float = 0.43  # the least share of a named class that a narrower one must hold
     shape: float = 0.6  # how far SGPN is believed: it learned from simulated scans alone
     scrap: float = 0.41  # the share of a class's least length that must have been seen

@@ -18,7 +18,6 @@ class PieceParams:
     within: float = 0.53  # the share of a piece that must lie within its whole's outline; 1 is off
     outline: float = 0.15  # which is this share of its width wider than its box
     overhang_m: float = 0.12  # or this much, between a top and what is under it
-    alike: float = 0.9  # the cosine of embeddings at which two unnamed segments are one; 1 is off
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +43,7 @@ def assembled(segments: list[Segment], points: Array, params: PieceParams) -> li
         large, small = segments[a], segments[b]
         if a > b or a not in wholes or b not in wholes or small.evidence.given:
             continue
-        if any(
-            test(large, small, points, params) for test in (_is_a_part, _shares_a_top, _looks_alike)
-        ):
+        if any(test(large, small, points, params) for test in (_is_a_part, _shares_a_top)):
             wholes[a] += wholes.pop(b)
     return list(wholes.values())
 
@@ -73,14 +70,6 @@ def _shares_a_top(large: Segment, small: Segment, points: Array, params: PiecePa
         > params.within
         for one, other in ((small, large), (large, small))
     )
-
-
-def _looks_alike(large: Segment, small: Segment, points: Array, params: PieceParams) -> bool:
-    """Parts of a thing that the vocabulary has no likely class for."""
-    if large.embedding is None or small.embedding is None:
-        return False
-    unnamed = all(kind_of(one.label.name).broad for one in (large, small))
-    return unnamed and float(large.embedding @ small.embedding) > params.alike
 
 
 def _share(segment: Segment, box: Box, margin: float, points: Array) -> float:

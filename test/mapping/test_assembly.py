@@ -1,18 +1,23 @@
 """From fragments to whole things on their supports."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from scenes import BLIND, ROOM, frames, item
 
 import scene_graph_ros as sg
+from scene_graph_ros.fusion.voxels import VOXEL
 from scene_graph_ros.graph.relations import Relations
 from scene_graph_ros.mapping.context import in_context
 from scene_graph_ros.mapping.labels import Evidence, Label
-from scene_graph_ros.mapping.mapper import Stages
-from scene_graph_ros.mapping.objects import SegmentParams
+from scene_graph_ros.mapping.layout import clutter_of, rises_from, standing_alone
 from scene_graph_ros.mapping.pieces import PieceParams, Segment, assembled
+from scene_graph_ros.mapping.regions import (
+    AREA,
+    CONTACT_COLUMNS,
+    GROUNDED,
+    Contacts,
+    Regions,
+    summarize,
+)
 
 
 def between(low, high):
@@ -82,12 +87,52 @@ def test_a_cabinet_by_a_wall_hangs_only_if_it_is_high(bottom, holder, foot):
     assert (found, node.box.bottom) == (holder, pytest.approx(foot))
 
 
-@pytest.mark.parametrize('alone', [0, SegmentParams().alone])
-def test_a_small_nameless_thing_that_stands_by_itself_is_kept(alone):
-    cup = item(11, 'cup_0', 2.0, 2.0, size=(0.09, 0.09, 0.12))
-    stages = Stages(segments=SegmentParams(alone=alone, least_area=0.025))
-    mapper = sg.Mapper(sg.Config.load(None, BLIND), stages=stages)
-    for frame in frames(replace(ROOM, items=(cup,))):
-        mapper.add(frame)
-    found = [node.box.center for node in mapper.graph().nodes if not node.kind.structural]
-    assert found == [pytest.approx(cup.box.center, abs=0.03)] * bool(alone)
+def lumps(*boxes):
+    """A region for each pair of corners, over a floor at 0. One with no height is level."""
+    rng, sums, extents = np.random.default_rng(0), [], []
+    for low, high in boxes:
+        voxels = np.zeros(2000 if low[2] == high[2] else 200, VOXEL)
+        voxels['point'] = rng.uniform(low, high, (len(voxels), 3))
+        normals = np.tile(
+            np.float32([0, 0, 1] if low[2] == high[2] else [1, 0, 0]), (len(voxels), 1)
+        )
+        none = np.zeros(len(voxels), np.int64)
+        own, reach = summarize(none, voxels, normals, none - 1, 0.01)
+        own[:, GROUNDED] = own[:, AREA]
+        sums.append(own)
+        extents.append(reach)
+    empty = np.zeros((len(boxes), 0), np.float32)
+    return Regions(np.vstack(sums), np.vstack(extents), empty, empty, np.zeros(len(boxes), int))
+
+
+TOP, CUP = ((0, 0, 0.75), (1, 1, 0.75)), ((0.4, 0.4, 0.75), (0.48, 0.48, 0.87))
+
+
+@pytest.mark.parametrize(
+    ('thing', 'touches_more', 'alone'),
+    [
+        (CUP, False, True),
+        (CUP, True, False),
+        (((0.4, 0.4, 0.75), (0.48, 0.48, 0.78)), False, False),
+        (((0.4, 0.4, 0.75), (0.43, 0.43, 1.2)), False, False),
+        (((0.4, 0.4, 0.85), (0.48, 0.48, 0.97)), False, False),
+    ],
+    ids=['a cup', 'against something', 'a ripple', 'a leg', 'in the air'],
+)
+def test_only_a_compact_thing_by_itself_on_a_top_stands_alone(thing, touches_more, alone):
+    regions = lumps(TOP, thing, ((0.5, 0.4, 0.8), (0.6, 0.5, 1)))
+    lengths = np.outer([1, touches_more], np.ones(CONTACT_COLUMNS))
+    contacts = Contacts(np.array([0, 1]), np.array([1, 2]), lengths)
+    assert standing_alone(regions, contacts).tolist() == [False, alone, False]
+
+
+def test_a_cup_rises_from_its_top_and_not_the_other_way():
+    top, cup = lumps(TOP, CUP).sums
+    assert (rises_from(cup, top), rises_from(top, cup)) == (pytest.approx(0.91, abs=0.01), 0)
+
+
+@pytest.mark.parametrize(('apart', 'z', 'clutter'), [(0.1, 0.75, 0), (0.7, 0.75, 1), (0.7, 0, 0)])
+def test_two_things_make_clutter_if_they_are_far_apart_on_a_top(apart, z, clutter):
+    regions = lumps(*(((x, 0, z), (x + 0.1, 0.1, z + 0.1)) for x in (0, apart)))
+    (one, other), (first, second) = regions.sums, regions.extents
+    assert clutter_of(one, first, other, second) == clutter
