@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scene_graph_ros.errors import InputError, unknown
 from scene_graph_ros.files import PathLike, atomic_write, read_json, read_json_lines, reading
-from scene_graph_ros.graph.formats import drawings, dssg, spark, sunrgbd
+from scene_graph_ros.graph.formats import drawings, dssg, gltf, spark, sunrgbd
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.predicates import VIEW_YAW
 
@@ -76,7 +76,7 @@ def _decoded(data: object) -> SceneGraph:
 
 
 def write_graph(
-    graph: SceneGraph, path: PathLike, name: str = '', meshes: drawings.Meshes | None = None
+    graph: SceneGraph, path: PathLike, name: str = '', meshes: gltf.Meshes | None = None
 ) -> None:
     """Write in the format of this name, or else in the one that the path's suffix implies."""
     name = name.lower().replace('_', '-') or BY_SUFFIX.get(Path(path).suffix.lower(), '')
@@ -88,9 +88,7 @@ def write_graph(
     if name not in known:
         raise InputError(unknown('format', name, known))
     data = (
-        drawings.gltf(graph, name, meshes or {})
-        if name in ('glb', 'gltf')
-        else _WRITERS[name](graph)
+        gltf.gltf(graph, name, meshes or {}) if name in ('glb', 'gltf') else _WRITERS[name](graph)
     )
     with atomic_write(path) as file:
         file.write(data)
