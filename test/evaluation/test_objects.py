@@ -1,10 +1,12 @@
 from dataclasses import replace
 
 from graphs import study
+from scenes import BLIND
 
 from scene_graph_ros import Config
 from scene_graph_ros.evaluation.objects import score_objects
 from scene_graph_ros.research.tables.accuracy import two_visits
+from scene_graph_ros.sim.walk import CAMERA
 
 
 def test_a_wrong_label_a_wrong_place_and_a_double_each_cost():
@@ -18,6 +20,6 @@ def test_a_wrong_label_a_wrong_place_and_a_double_each_cost():
 
 
 def test_a_whole_room_and_its_changes_are_mapped_given_true_masks():
-    objects, changes = two_visits(0, Config.load(None, {'detector.model': 'none'}))
+    objects, changes = two_visits(0, Config.load(None, BLIND), CAMERA.resized(320, 240))
     assert objects.f1 >= 0.9
     assert changes.f1 >= 0.85
