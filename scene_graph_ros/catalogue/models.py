@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.box import Box, Vector
+from scene_graph_ros.geometry.triangles import sample_faces
 from scene_graph_ros.graph.vocabulary import kind_of
 
 FOLDER = Path(__file__).with_name('data')
@@ -79,12 +80,10 @@ def distortion(one: Vector, other: Vector) -> float:
 @cache
 def surface_points(name: str) -> Array:
     """Points that are spread evenly over a model, once it fills the unit cube about the origin."""
-    mesh, rng = load_mesh(name), np.random.default_rng(0)
-    a, b, c = mesh.vertices[mesh.faces].swapaxes(0, 1)
-    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
-    faces = mesh.faces[rng.choice(len(areas), SURFACE_POINTS, p=areas / areas.sum())]
-    corners = mesh.filling(Box((0, 0, 0), (1, 1, 1))).vertices[faces]
-    return np.asarray(np.einsum('nc,ncx->nx', rng.dirichlet(np.ones(3), len(faces)), corners))
+    mesh, size = load_mesh(name), np.ptp(load_mesh(name).vertices, axis=0).clip(1e-6)
+    return np.asarray(
+        sample_faces(mesh.vertices, mesh.faces, SURFACE_POINTS)[0] / size - (0, 0, 0.5)
+    )
 
 
 @cache

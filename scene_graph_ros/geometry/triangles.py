@@ -1,0 +1,22 @@
+"""Points on triangle meshes. Importing trimesh for this would take a quarter of a second."""
+
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array, Directions, Indices, Points
+
+
+def face_areas(vertices: Points, faces: Indices) -> Array:
+    return np.asarray(np.linalg.norm(_crossed(vertices, faces), axis=1) / 2)
+
+
+def sample_faces(vertices: Points, faces: Indices, count: int) -> tuple[Points, Directions]:
+    """Points that are spread evenly over a mesh, the same each time, and their unit normals."""
+    rng, areas = np.random.default_rng(0), face_areas(vertices, faces)
+    drawn = rng.choice(len(faces), count, p=areas / areas.sum())
+    points = np.einsum('nc,ncx->nx', rng.dirichlet(np.ones(3), count), vertices[faces[drawn]])
+    return points, _crossed(vertices, faces)[drawn] / (2 * areas[drawn, None])
+
+
+def _crossed(vertices: Points, faces: Indices) -> Directions:
+    a, b, c = vertices[faces].swapaxes(0, 1)
+    return np.cross(b - a, c - a)
