@@ -72,7 +72,7 @@ faucet: {is: fixture, also: [tap], rarity: 0, length: [0.04, 0.35], width: [0.03
 toilet: {is: fixture, also: [wc], rarity: 0, length: [0.35, 0.9], width: [0.33, 0.55], height: [0.3, 1.1], elevation: [0.15, 0.6], 'on': [floor, wall], backed: true, affords: [relieving oneself, flushing, sitting on]}
 bidet: {is: fixture, like: toilet, rarity: 2, length: [0.45, 0.7], width: [0.33, 0.45], height: [0.25, 0.55], 'on': [floor, wall], backed: true, affords: [washing in]}
 urinal: {is: fixture, rarity: 2, length: [0.3, 0.5], width: [0.25, 0.42], height: [0.45, 1.1], elevation: [0.5, 1.1], 'on': [wall], affords: [flushing, relieving oneself]}
-bathtub: {is: fixture, also: [bath, tub], rarity: 0, length: [1.2, 2.2], width: [0.65, 1.5], height: [0.35, 0.85], 'on': [floor], holds: top, parts: [faucet], affords: [bathing in, washing in]}
+bathtub: {is: fixture, also: [bath, tub], rarity: 0, length: [1.2, 2.2], width: [0.65, 1.5], height: [0.35, 0.85], 'on': [floor], rests: build in, holds: top, parts: [faucet], affords: [bathing in, washing in]}
 shower: {is: fixture, also: [shower stall, shower cabin], length: [0.7, 1.8], width: [0.05, 1.2], height: [1.7, 2.4], parts: [shower head, faucet], affords: [washing in, showering]}
 shower head: {is: fixture, length: [0.08, 0.45], width: [0.06, 0.3], height: [0.05, 0.9], elevation: [1.4, 2.25], 'on': [wall, ceiling], affords: [showering]}
 drinking fountain: {is: fixture, also: [water fountain], rarity: 2, length: [0.3, 1], width: [0.3, 0.55], height: [0.2, 1.1], affords: [getting water, drinking from]}
@@ -132,9 +132,9 @@ workbench: {is: table, also: [work bench, lab bench], length: [1, 5], width: [0.
 pool table: {is: table, also: [billiard table, snooker table], rarity: 2, length: [1.8, 3.8], width: [0.95, 2], height: [0.74, 0.9], affords: [playing with]}
 foosball table: {is: table, also: [table football, foosball, football table, table soccer], rarity: 2, length: [1.1, 1.6], width: [0.6, 1.3], height: [0.75, 1], affords: [playing with]}
 ping pong table: {is: table, also: [table tennis table], rarity: 2, length: [1.8, 2.8], width: [1, 1.6], height: [0.7, 0.95], affords: [playing with]}
-counter: {is: furniture, also: [kitchen counter, countertop, counter top, bar, worktop], looks: countertop, rarity: 0, length: [0.5, 7], width: [0.3, 3], height: [0.02, 1.2], elevation: [0.35, 1.15], 'on': [surface, floor], holds: top, fitted: true, affords: [placing items on, preparing food]}
-kitchen island: {is: counter, also: [island], length: [1, 3.2], width: [0.6, 1.4], height: [0.8, 1.1], 'on': [floor], fitted: false}
-reception desk: {is: counter, also: [front desk, checkout counter], rarity: 2, length: [1.2, 5], width: [0.55, 2.2], height: [0.85, 1.3], 'on': [floor]}
+counter: {is: furniture, also: [kitchen counter, countertop, counter top, bar, worktop], looks: countertop, rarity: 0, length: [0.5, 7], width: [0.3, 3], height: [0.02, 1.2], elevation: [0.35, 1.15], 'on': [surface, floor], rests: supported by, holds: top, fitted: true, affords: [placing items on, preparing food]}
+kitchen island: {is: counter, also: [island], length: [1, 3.2], width: [0.6, 1.4], height: [0.8, 1.1], 'on': [floor], rests: standing on, fitted: false}
+reception desk: {is: counter, also: [front desk, checkout counter], rarity: 2, length: [1.2, 5], width: [0.55, 2.2], height: [0.85, 1.3], 'on': [floor], rests: standing on}
 stand: {is: furniture, broad: true, length: [0.25, 2.4], width: [0.2, 0.7], height: [0.2, 1.5], holds: inside, affords: [placing items on]}
 tv stand: {is: stand, also: [tv cabinet, media console, entertainment center], length: [0.7, 2.6], width: [0.3, 0.62], height: [0.3, 0.9]}
 lectern: {is: stand, also: [podium], rarity: 2, length: [0.45, 1], width: [0.35, 0.75], height: [0.95, 1.35]}
@@ -301,7 +301,7 @@ photo: {is: picture, also: [photograph, photo frame], looks: framed photograph, 
 map: {is: picture, looks: wall map, rarity: 2, length: [0.4, 2.2], width: [0.001, 0.05], height: [0.3, 1.6], 'on': [wall]}
 certificate: {is: picture, also: [diploma], rarity: 2, length: [0.2, 0.55], width: [0.002, 0.05], height: [0.2, 0.55]}
 calendar: {is: decoration, length: [0.14, 0.6], width: [0.002, 0.12], height: [0.12, 0.75], 'on': [wall, surface], flat: upright, affords: [checking the date]}
-mirror: {is: decoration, rarity: 0, length: [0.15, 2.8], width: [0.005, 0.3], height: [0.18, 2.2], 'on': [wall, surface, floor], flat: upright, reflects: true, affords: [seeing oneself]}
+mirror: {is: decoration, rarity: 0, length: [0.15, 2.8], width: [0.005, 0.3], height: [0.18, 2.2], 'on': [wall, surface, floor], hangs: attached to, flat: upright, reflects: true, affords: [seeing oneself]}
 clock: {is: decoration, also: [wall clock], rarity: 0, length: [0.08, 0.7], width: [0.03, 0.35], height: [0.06, 2.2], 'on': [wall, surface, floor], hangs: attached to, affords: [telling the time]}
 alarm clock: {is: clock, length: [0.07, 0.22], width: [0.04, 0.14], height: [0.05, 0.18], 'on': [surface], affords: [waking up]}
 vase: {is: decoration, rarity: 0, length: [0.05, 0.6], width: [0.05, 0.45], height: [0.08, 1.1], 'on': [surface, floor], affords: [holding flowers]}
@@ -371,9 +371,9 @@ bread box: {is: box, also: [bread bin], rarity: 2, length: [0.28, 0.48], width: 
 lunch box: {is: box, also: [food container, tupperware], rarity: 2, length: [0.11, 0.32], width: [0.08, 0.24], height: [0.04, 0.18], 'on': [surface], affords: [storing food]}
 organizer: {is: box, also: [desk organizer, paper tray, letter tray], looks: desk organizer, length: [0.12, 0.45], width: [0.08, 0.36], height: [0.05, 0.4], 'on': [surface], affords: [filing papers]}
 pen holder: {is: container, also: [pencil holder, pen cup, pencil cup], length: [0.06, 0.16], width: [0.06, 0.13], height: [0.08, 0.24], 'on': [surface]}
-basket: {is: container, rarity: 0, length: [0.15, 0.75], width: [0.12, 0.55], height: [0.07, 0.7], affords: [carrying things in]}
+basket: {is: container, rarity: 0, length: [0.15, 0.75], width: [0.12, 0.55], height: [0.07, 0.7], holds: inside, affords: [carrying things in]}
 laundry basket: {is: basket, also: [laundry hamper, hamper], length: [0.33, 0.75], width: [0.28, 0.55], height: [0.24, 0.8], 'on': [floor, surface], affords: [holding dirty clothes]}
-bucket: {is: container, also: [pail], length: [0.18, 0.48], width: [0.18, 0.42], height: [0.17, 0.48], 'on': [floor, surface], affords: [cleaning, carrying water]}
+bucket: {is: container, also: [pail], length: [0.18, 0.48], width: [0.18, 0.42], height: [0.17, 0.48], 'on': [floor, surface], holds: inside, affords: [cleaning, carrying water]}
 barrel: {is: container, also: [keg], rarity: 2, length: [0.35, 0.68], width: [0.35, 0.68], height: [0.48, 1], 'on': [floor], holds: top}
 trash can: {is: container, also: [trashcan, bin, garbage bin, garbage can, wastebasket, waste bin, dustbin, rubbish bin, trash bin, waste basket], rarity: 0, length: [0.15, 0.8], width: [0.15, 0.7], height: [0.2, 1.2], 'on': [floor, surface], affords: [throwing away rubbish, throwing away in]}
 recycling bin: {is: trash can, also: [recycle bin], length: [0.25, 1.1], width: [0.2, 0.75], height: [0.28, 1.25], affords: [recycling]}
@@ -405,7 +405,7 @@ bottle: {is: tableware, rarity: 0, length: [0.03, 0.35], width: [0.03, 0.16], he
 water bottle: {is: bottle, also: [thermos], length: [0.06, 0.28], width: [0.05, 0.12], height: [0.07, 0.34]}
 wine bottle: {is: bottle, length: [0.07, 0.32], width: [0.07, 0.11], height: [0.08, 0.36]}
 spray bottle: {is: container, also: [cleaning spray, spray can], like: bottle, length: [0.05, 0.15], width: [0.04, 0.11], height: [0.14, 0.32], affords: [cleaning, spraying]}
-detergent: {is: container, also: [laundry detergent, dish soap, cleaning product], like: bottle, looks: bottle of detergent, length: [0.06, 0.28], width: [0.04, 0.18], height: [0.15, 0.38], affords: [cleaning, washing clothes, washing dishes]}
+detergent: {is: container, also: [laundry detergent, dish soap, cleaning product, cleanser, washing powder], like: bottle, looks: bottle of detergent, length: [0.06, 0.28], width: [0.04, 0.18], height: [0.15, 0.38], affords: [cleaning, washing clothes, washing dishes]}
 shampoo: {is: container, also: [lotion, shower gel, conditioner], like: bottle, looks: shampoo bottle, length: [0.04, 0.11], width: [0.03, 0.09], height: [0.11, 0.27], affords: [washing hair]}
 cup: {is: tableware, also: [teacup], rarity: 0, length: [0.04, 0.18], width: [0.04, 0.13], height: [0.04, 0.22], affords: [drinking from]}
 mug: {is: cup, also: [coffee mug, coffee cup], rarity: 0, length: [0.08, 0.16], width: [0.07, 0.11], height: [0.07, 0.15]}

@@ -17,10 +17,12 @@ from scene_graph_ros.research.tables import (
     collision,
     editing,
     flats,
+    goals,
     hidden,
     layouts,
     naming,
     nyu,
+    relations,
     restoring,
     retrieval,
     rooms,
@@ -36,7 +38,7 @@ NUMBERS = {
     '4.4': 'naming', '4.5': 'layouts', '4.6': 'layouts', '4.7': 'cycle', '4.8': 'layouts',
     'a.1': 'retrieval', 'a.2': 'retrieval',
 }  # fmt: skip
-REAL = ('rooms', 'nyu', 'collision', 'tidy', 'retrieval')
+REAL = ('rooms', 'goals', 'relations', 'nyu', 'collision', 'tidy', 'retrieval')
 
 
 class Tables:
@@ -63,6 +65,8 @@ class Tables:
             'naming': lambda: chain(
                 naming.recall(self._scans, config), naming.in_the_mapper(self._scans, config)
             ),
+            'relations': lambda: relations.cross_validated(self._parts),
+            'goals': lambda: goals.table(self._parts, config),
             'layouts': lambda: layouts.tables(self._parts, config),
             'cycle': lambda: naming.cycle(self._parts, config),
             'tidy': lambda: tidying.agreement(data or Path(), config),
