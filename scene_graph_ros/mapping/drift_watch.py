@@ -59,6 +59,7 @@ class DriftWatch:
         moved = correct(grid, new_T_old, view, len(scene.stamps))
         if len(moved.voxels) == 0:
             return
+        scene.keyframe_store.follow(moved)
         scene.carved.restore(scene, moved)
         _note_absorbed(scene)
         _move_fragments(scene, moved)

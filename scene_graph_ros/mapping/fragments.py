@@ -108,6 +108,15 @@ class Fragments:
         journal.write(self.embeddings, rows, old + (vectors - old) * (weights / total)[:, None])
         journal.write(self.table['weight'], rows, total)
 
+    def adopt(self, table: Array, embeddings: Array) -> Array:
+        """Copy in rows of another map's fragments, with new serials. Returns their rows here."""
+        if self.embeddings.shape[1] == 0:
+            self.embeddings = np.zeros((len(self.table), embeddings.shape[1]), np.float32)
+        rows, table = self._allocate(len(table)), table.copy()
+        table['serial'] = self.table['serial'][rows]
+        self.table[rows], self.embeddings[rows, : embeddings.shape[1]] = table, embeddings
+        return rows
+
     def mean_embedding(self) -> Array:
         """Over the map's surface, from a sample of bounded size."""
         rows = thin(np.flatnonzero(self.table['weight']), MEAN_SAMPLE)

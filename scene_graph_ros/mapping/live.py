@@ -207,6 +207,12 @@ class LiveMap:
             self.mapper.use_map(occupancy, resolution, origin)
             self._stale = True
 
+    @contextmanager
+    def paused(self) -> Iterator[Mapper]:
+        """The mapper, for another thread to read. No scan is added meanwhile."""
+        with self._lock:
+            yield self.mapper
+
     def corrections(self) -> list[Outcome]:
         with self._lock:
             return self.mapper.corrections()

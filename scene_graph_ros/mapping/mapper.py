@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -18,7 +18,7 @@ from scene_graph_ros.geometry.occupancy import OccupancyGrid
 from scene_graph_ros.geometry.occupancy import Window as Window2D
 from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.geometry.surface import Surface
-from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.relations import Relations
 from scene_graph_ros.mapping import storage
 from scene_graph_ros.mapping.classifier import Classifier, ClassifierParams
@@ -31,6 +31,7 @@ from scene_graph_ros.mapping.events import Event, EventLog
 from scene_graph_ros.mapping.fragments import FragmentParams
 from scene_graph_ros.mapping.keyframes import Keyframe, KeyframeSelector, Percept, PerceptionQueue
 from scene_graph_ros.mapping.looks import LookParams, ViewSelector, Window
+from scene_graph_ros.mapping.merging import merge_scene
 from scene_graph_ros.mapping.naming import Namer
 from scene_graph_ros.mapping.networks import Networks
 from scene_graph_ros.mapping.objects import SegmentParams
@@ -161,6 +162,9 @@ class Mapper:
             keyframe = Keyframe(surface, seen, scene.scan, color, quarter_turns(map_T_camera))
             self._cut(keyframe, frame, map_T_camera[:3, 3])
             self._perceive(keyframe, frame, map_T_camera)
+            if color is not None:
+                view = color, frame.depth, frame.camera, map_T_camera
+                scene.keyframe_store.offer(*view, scene.scan)
 
     def _cut(self, keyframe: Keyframe, frame: Frame, eye: Array) -> None:
         surface = keyframe.surface
@@ -265,6 +269,23 @@ class Mapper:
     def adopt_corrections(self, path: PathLike) -> None:
         """Take over those of a saved map of the same place. Add the scans first."""
         self.corrector.adopt(records.read(path, self._model))
+
+    def merge(
+        self, other: 'Mapper', world_T_other: Array, gone: Sequence[Node], arrived: Sequence[Node]
+    ) -> None:
+        """Take in a second visit's map and corrections. `sg.merge_maps` finds the arguments."""
+        if self._model != other._model:
+            raise InputError(f'the maps were made with {self._model} and with {other._model}')
+        for mapper in (self, other):
+            mapper._commit(everything=True)
+        merge_scene(self.scene, other.scene, world_T_other, gone, arrived)
+        self._stamp = other._stamp
+        self._commit()
+        corrections = copy.deepcopy(other.corrector.corrections)
+        for anchor in (anchor for one in corrections for anchor in one.anchors):
+            anchor.points = transform(world_T_other, anchor.points)
+            anchor.others = transform(world_T_other, anchor.others)
+        self.corrector.adopt(corrections)
 
     @property
     def naming(self) -> bool:

@@ -16,6 +16,7 @@ from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import UNNAMED
 from scene_graph_ros.limits import MAX_COORDINATE, MAX_VOXELS
 from scene_graph_ros.mapping import fragments, tracker, tracks
+from scene_graph_ros.mapping.keyframe_store import decode_keyframes, encode_keyframes
 from scene_graph_ros.mapping.labels import Evidence
 from scene_graph_ros.mapping.scene import LAYERS, Scene
 from scene_graph_ros.mapping.tracker import TrackedObject
@@ -65,6 +66,7 @@ def snapshot(scene: Scene, frame_id: str, model: str) -> dict[str, Array]:
         **{name: voxels[name] for name in _FIELDS},
         **layers,
         **records.encode(grid),
+        **encode_keyframes(scene.keyframe_store.keyframes),
     }
 
 
@@ -113,6 +115,7 @@ def _restore(
         raise ValueError('its tracks are out of range')
     scene.fragments.table, scene.fragments.embeddings = table, embeddings.astype(np.float32)
     records.restore(scene.grid, arrays, len(scene.stamps))
+    scene.keyframe_store.extend(decode_keyframes(arrays))
     scene.refill(voxels, layers)
 
 

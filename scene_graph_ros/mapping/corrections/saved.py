@@ -82,6 +82,11 @@ class SavedMap:
             )
         return found
 
+    @property
+    def mapper(self) -> Mapper:
+        """To read from. It has no networks, so it takes no scans."""
+        return self._mapper
+
     def graph(self) -> SceneGraph:
         return self._mapper.graph()
 
