@@ -49,7 +49,8 @@ def fetch(model: str, setting: str) -> int:
 def prepare_all(config: Config) -> None:
     log.setLevel(logging.INFO)
     print('Compiling the kernels and fetching the models; the first time takes a few minutes')
-    with ProcessPoolExecutor(1, get_context('fork')) as pool:  # the compiler uses one core
+    # The compiler uses one core, so a second process helps. It is quiet, or two counts would mix.
+    with ProcessPoolExecutor(1, get_context('fork'), log.setLevel, (logging.ERROR,)) as pool:
         compiled = pool.submit(layers.warm_up)
         for model, setting in models_of(config).items():
             print(f'{setting}: {model}, {fetch(model, setting) / 1e6:,.0f} MB', flush=True)
