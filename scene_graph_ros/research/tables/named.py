@@ -22,10 +22,12 @@ from scene_graph_ros.research.tables import (
     layouts,
     naming,
     nyu,
+    real_moves,
     relations,
     restoring,
     retrieval,
     rooms,
+    stereo,
     synthesis,
     tidying,
 )
@@ -38,7 +40,7 @@ NUMBERS = {
     '4.4': 'naming', '4.5': 'layouts', '4.6': 'layouts', '4.7': 'cycle', '4.8': 'layouts',
     'a.1': 'retrieval', 'a.2': 'retrieval',
 }  # fmt: skip
-REAL = ('rooms', 'goals', 'relations', 'nyu', 'collision', 'tidy', 'retrieval')
+REAL = ('rooms', 'goals', 'relations', 'nyu', 'stereo', 'collision', 'tidy', 'moves', 'retrieval')
 
 
 class Tables:
@@ -55,6 +57,7 @@ class Tables:
             'approach': lambda: approach.approaches(config),
             'collision': lambda: collision.intrusions(data, config),
             'views': lambda: views.later_frames(frames_of(data, 720 if data else 240, 10, config)),
+            'stereo': lambda: stereo.table(data or Path(), config),
             'backgrounds': lambda: hidden.backgrounds(self._shots, config),
             'layers': lambda: hidden.layers(self._shots, config),
             'depth': lambda: hidden.depth_errors(
@@ -70,6 +73,7 @@ class Tables:
             'layouts': lambda: layouts.tables(self._parts, config),
             'cycle': lambda: naming.cycle(self._parts, config),
             'tidy': lambda: tidying.agreement(data or Path(), config),
+            'moves': lambda: real_moves.table(data, self._folder / 'moves', config),
             'restore': lambda: restoring.table(self._folder / 'restore', config),
             'retrieval': lambda: retrieval.tables(self._parts, config),
             'dreams': lambda: synthesis.dreams(config),
