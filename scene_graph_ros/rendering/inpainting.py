@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from scene_graph_ros.config import Config
@@ -101,28 +102,27 @@ def fill_with(
             window = np.s_[0:, 0:]
         own = part[window].copy()
         scene = Surroundings.of(color[window], cover[window], own, source[window].copy())
-        color[window][own], disparity[window][own] = _filled(scene, effort, correction)
+        level = _fill(scene, effort, correction)
+        color[window] = cv2.copyTo(_bytes(scene.look), own.view(np.uint8), color[window].copy())
+        np.copyto(disparity[window], level, where=own)
     np.minimum(disparity, BEHIND * cover, out=disparity, where=hole & (cover > 0))
     return color, disparity
 
 
-def _filled(
-    scene: Surroundings, effort: Effort, correction: Correction | None
-) -> tuple[Array, Array]:
-    """The RGB and the disparity of the hole's pixels."""
+def _fill(scene: Surroundings, effort: Effort, correction: Correction | None) -> Array:
+    """Paint the hole's `look`, and return the window's disparity."""
     if effort.lines:
         continue_lines(scene)
     disparity, labels = continue_surfaces(scene, effort.points, effort.rays)
     if correction:
-        smooth, corrected = _bytes(scene.look[..., :3]), disparity.copy()
+        smooth, corrected = _bytes(scene.look), disparity.copy()
         correction(smooth, corrected, scene.hole)
         scene.look[~scene.known, :3] = smooth[~scene.known]  # it would blur the lines
         disparity = (disparity + corrected) / 2  # on real frames, the mean beats both
-    rgb = scene.look[scene.hole][:, :3]
     if effort.sides:
-        rgb = add_texture(scene, disparity, labels, effort.sides, effort.tries)
-    return _bytes(rgb), disparity[scene.hole]
+        add_texture(scene, disparity, labels, effort.sides, effort.tries)
+    return disparity
 
 
-def _bytes(rgb: Array) -> Array:
-    return np.asarray((rgb + 0.5).clip(0, 255), np.uint8)
+def _bytes(look: Array) -> Array:
+    return cv2.convertScaleAbs(cv2.cvtColor(look, cv2.COLOR_RGBA2RGB).clip(min=0))

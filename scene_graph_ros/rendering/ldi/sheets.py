@@ -13,6 +13,7 @@ from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.masks import Window, hull
 from scene_graph_ros.rendering.disparity import NOISE
 from scene_graph_ros.rendering.filling import COVER, HOLE, KNOWN, OTHER, Filled, fill, fill_all
+from scene_graph_ros.rendering.inpainting import FAST, fill_with
 from scene_graph_ros.rendering.ldi.image import ROOM
 from scene_graph_ros.rendering.ldi.repair import halved, shrunk
 from scene_graph_ros.rendering.ldi.warping import MAX_LAYERS
@@ -164,13 +165,8 @@ def empty_room(canvas: Canvas, covered: Array, planes: list[Array]) -> Sheet:
     roles = np.where(covered, HOLE, KNOWN)
     for number, level in enumerate(levels[1:], start=1):
         hole, seen = covered & (nearest == number), ~covered & (abs(level - front) < slack)
-        if hole.any() and seen.sum() > FEWEST_SEEN:
-            own = np.where(hole, HOLE, np.where(seen, KNOWN, OTHER))
-            x, y, width, height = cv2.boundingRect((hole | seen).view(np.uint8))
-            box = np.s_[y : y + height, x : x + width]
-            color[box][hole[box]] = fill_all(
-                canvas.color[box], seen[box].astype('f4'), own[box], focal
-            ).color[hole[box]]
+        if hole.any() and (seen & (level > 0)).sum() > FEWEST_SEEN:
+            color = fill_with(FAST, color, level * seen, hole, ~seen)[0]
             disparity[hole], roles[hole] = level[hole], KNOWN
     filled = fill_all(color, disparity, roles, focal)
     return _sheet(filled._replace(disparity=canvas.bounded(filled.disparity) * covered))
