@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from functools import cache, cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.files import read_yaml
+from scene_graph_ros.geometry.arrays import Array, Embeddings
 from scene_graph_ros.graph.vocabulary import kind_of, named, plain
 from scene_graph_ros.nets import stored
 from scene_graph_ros.nets.tables import class_rows
@@ -37,6 +40,7 @@ ROOMS = {
 }
 OTHER_ROOMS = 0.15  # the weight of votes about the same receptacle in another kind of room
 EXAMPLE_RIDGE = 0.3
+CONCEPT_SHARPNESS = 8.0  # nats for a cosine of 1; set on TidyBot's even households
 VOTE_RIDGE = 3.0  # times the embeddings' variance; by cross-validation, without the test objects
 REFITTED = 300  # labels; Housekeep's own objects come first
 
@@ -53,6 +57,17 @@ def ridge(known: Array, targets: Array, strength: float) -> tuple[Array, Array]:
 
 def _unit(vectors: Array) -> Array:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-6))
+
+
+def _power(vectors: Array) -> float:
+    """Their mean squared length."""
+    return float((vectors**2).sum(axis=1).mean())
+
+
+@cache
+def _concepts() -> list[str]:
+    groups = read_yaml(Path(__file__).with_name('concepts.yaml'))
+    return [name for names in groups.values() for name in names]
 
 
 def fit_votes(vectors: Array, votes: Array) -> dict[str, Array]:
@@ -100,6 +115,12 @@ class Preferences:
         classes = sorted({name for one in labels for name in kind_of(one).hierarchy[:-1]})
         return _unit(class_rows(labels, classes))
 
+    def _with_concepts(self, offsets: Embeddings) -> Array:
+        """Each offset, beside the square roots of its chances of belonging to each concept."""
+        cosines = _unit(offsets) @ _unit(self._offsets(_concepts())).T
+        chances = softmax(CONCEPT_SHARPNESS * cosines, axis=1)
+        return np.hstack([offsets, np.sqrt(chances * _power(offsets[:-1]))])
+
     def votes(self, label: str, furniture: Sequence[str]) -> dict[str, float]:
         """By Housekeep's receptacle, in a room with this furniture. Empty for an unknown thing."""
         kind = kind_of(label)
@@ -133,9 +154,10 @@ class Preferences:
         labels, places = [*examples, label], sorted(set(examples.values()))
         vectors = self._offsets(labels)
         chosen = np.array([[place == one for place in places] for one in examples.values()], float)
-        strength = EXAMPLE_RIDGE * max((vectors[:-1] ** 2).sum(axis=1).mean(), 1e-6)
-        weights, bias = ridge(vectors[:-1], chosen, strength)
-        best = int(np.argmax(vectors[-1] @ weights + bias))
+        features = self._with_concepts(vectors) if self._embedder else vectors
+        strength = EXAMPLE_RIDGE * max(_power(features[:-1]), 1e-6)
+        weights, bias = ridge(features[:-1], chosen, strength)
+        best = int(np.argmax(features[-1] @ weights + bias))
         likeness = np.where(chosen[:, best], _unit(vectors[:-1]) @ _unit(vectors[-1]), -1)
         return Guess(places[best], labels[int(likeness.argmax())], float(likeness.max()))
 
