@@ -10,12 +10,13 @@ from scenes import BOX, ROOM, SOFA, TABLE, VASE, mapped, visit
 import scene_graph_ros as sg
 from scene_graph_ros.cli import tidy as command
 from scene_graph_ros.cli.output import Output
+from scene_graph_ros.geometry.box import fit_box
 from scene_graph_ros.geometry.poses import yaw_pose
 from scene_graph_ros.localization.changes import in_frame
 from scene_graph_ros.planning.tidying.memory import TidyMemory
 from scene_graph_ros.sim.rooms import make_room
 
-PLAIN = sg.Config.load(None, {'goal.embedder': 'none', 'goal.network': False})
+PLAIN = sg.Config.load(None, {'goal.embedder': 'none'})
 FURNITURE = (
     node(2, 'shelf', -2, -1, 0, (0.4, 1.4, 1.0)),
     node(3, 'table', 1, 1, 0, (0.8, 1.4, 0.74)),
@@ -59,6 +60,58 @@ def test_what_was_remembered_stays_however_odd_and_what_is_new_is_put_away():
     goal = restored(now, then)
     assert [(move.id, move.support) for move in goal.moves] == [(12, 2)]
     assert goal.notes == ('the cup that was at 1.0, 1.0 is missing',)
+
+
+def scanned(node_id, label, *parts):
+    """A mapped node with points all through these boxes, each of which has one grey."""
+    rng = np.random.default_rng(node_id)
+    points = np.vstack(
+        [box.placed(rng.uniform(-0.5, 0.5, (400, 3)) * box.size) for box, _ in parts]
+    )
+    colors = np.repeat([[grey] * 3 for _, grey in parts], 400, axis=0).astype(np.uint8)
+    return sg.Node(node_id, label, fit_box(points), 0.7, points=points, colors=colors)
+
+
+def lamp_at(x, y, z):
+    foot, shade = (0.1, 0.1, 0.2), (0.2, 0.2, 0.15)
+    return (sg.Box((x, y, z + 0.1), foot), 60), (sg.Box((x, y, z + 0.33), shade), 220)
+
+
+def measured_room(*things):
+    table = FURNITURE[1]
+    top = scanned(3, 'table', (table.box.spanning(0.73, 0.74), 120))
+    floor = scanned(1, 'floor', (sg.Box((0, 0, -0.01), (5, 4, 0.02)), 90))
+    return sg.relate(sg.SceneGraph([floor, replace(top, box=table.box), *things]))
+
+
+def test_a_lamp_in_two_pieces_goes_back_as_one_and_so_does_the_cup_that_it_was_merged_with():
+    def cup_at(x, y, z):
+        return sg.Box((x, y, z + 0.07), (0.08, 0.08, 0.14)), 160
+
+    then = measured_room(scanned(10, 'lamp', *lamp_at(1, 1, 0.74), cup_at(1, 1.2, 0.74)))
+    foot, shade = lamp_at(-1, -1, 0)
+    things = scanned(20, 'vase', foot), scanned(21, 'lamp', shade)
+    now = measured_room(*things, scanned(22, 'cup', cup_at(0, -1, 0)))
+    lamp, cup = sorted(sg.tidy(now, config=PLAIN, remembered=then).moves, key=lambda m: m.id)
+    assert lamp.end.center == pytest.approx((1, 1, 0.94), abs=0.06)
+    assert cup.end.center == pytest.approx((1, 1.2, 0.81), abs=0.03)
+
+
+def test_a_thing_is_turned_back_by_its_shape_and_colours():
+    def radio(x, y, z, yaw):
+        box = sg.Box((x, y, z + 0.1), (0.3, 0.15, 0.2), yaw)
+        ends = [box.placed(np.array([side * 0.075, 0, 0])) for side in (-1, 1)]
+        return [
+            (sg.Box(tuple(end), (0.15, 0.15, 0.2), yaw), grey)
+            for end, grey in zip(ends, (30, 230), strict=True)
+        ]
+
+    then = measured_room(scanned(10, 'radio', *radio(1, 1, 0.74, 0.3)))
+    now = measured_room(scanned(20, 'radio', *radio(-1, -1, 0, 2.9)))
+    back = sg.tidy(now, config=PLAIN, remembered=then).graph.node(20)
+    assert back.points[400:].mean(axis=0) == pytest.approx(
+        then.node(10).points[400:].mean(axis=0), abs=0.03
+    )
 
 
 def test_another_room_is_refused():

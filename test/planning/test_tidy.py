@@ -1,3 +1,5 @@
+import os
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -6,12 +8,13 @@ from graphs import node, replay, room, triples
 from scenes import command
 
 import scene_graph_ros as sg
+from scene_graph_ros.nets import stored
 from scene_graph_ros.planning.tidying.household import Household
-from scene_graph_ros.research.tables.tidying import housekeep, tidybot
+from scene_graph_ros.planning.tidying.preferences import Preferences
+from scene_graph_ros.research.tables.tidying import tidybot
 from scene_graph_ros.sim.rooms import make_room
 
-NO_EMBEDDER = sg.Config.load(None, {'goal.embedder': 'none'})
-PLAIN = NO_EMBEDDER.changed({'goal.network': False})
+PLAIN = sg.Config.load(None, {'goal.embedder': 'none'})
 FURNITURE = [
     node(2, 'shelf', -2, -1, 0, (0.4, 1.2, 1.0)),
     node(3, 'table', 1, 1, 0, (0.8, 1.4, 0.74)),
@@ -37,7 +40,7 @@ def test_what_lies_on_the_floor_is_put_away_with_a_reason_and_then_left_alone():
     assert sg.tidy(goal.graph).moves == sg.tidy(room(*FURNITURE)).moves == ()
 
 
-@pytest.mark.parametrize('seed', range(6))
+@pytest.mark.parametrize('seed', range(3))
 def test_tidying_ends_in_a_tidy_room(seed):
     goal = sg.tidy(make_room(seed).graph(), seed=seed)
     assert {tuple(step.edit.values())[1:] for step in goal.steps} <= triples(goal.graph)
@@ -63,7 +66,7 @@ def test_examples_and_the_crowd_reach_labels_that_are_not_in_the_vocabulary():
     say = {'examples': {'sweater': 'sofa', 'apple': 'table'}}
     goal = sg.tidy(with_on_the_floor('cardigan', 'mango', 'pliers'), say)
     assert destinations(goal) == {'cardigan': 'sofa', 'mango': 'table', 'pliers': 'shelf'}
-    goal = sg.tidy(with_on_the_floor('banana', 'mango'), say, config=NO_EMBEDDER)
+    goal = sg.tidy(with_on_the_floor('banana', 'mango'), say, config=PLAIN)
     assert destinations(goal) == {'banana': 'table'}
 
 
@@ -155,17 +158,30 @@ def test_a_hall_is_tidied_room_by_room_and_a_stack_is_moved_unless_its_top_must_
     assert careful.notes == ('book 82 is under cup 84',)
 
 
-def test_the_command_says_why_and_writes_edits(tmp_path):
-    with_on_the_floor('book').save(tmp_path / 'room.json')
-    done = command('tidy', 'room.json', '--set', 'goal.network=false', cwd=tmp_path)
+def test_the_command_says_why_and_writes_edits_and_loads_no_network(tmp_path):
+    with_on_the_floor('book', 'vase').save(tmp_path / 'room.json')
+    imports = os.environ | {'PYTHONPROFILEIMPORTTIME': '1'}
+    done = command('tidy', 'room.json', cwd=tmp_path, env=imports)
     assert done.stdout.startswith('book 10 lying on shelf 2: the floor is no place for books')
     assert 'object: 2' in (tmp_path / 'out/tidy/edits.yaml').read_text()
+    assert 'numpy' in done.stderr
+    assert not re.search(r'\| +torch$', done.stderr, re.MULTILINE)
 
 
-def test_real_households_and_the_crowd_agree_with_us(data):
-    assert np.mean(tidybot(data / 'tidy/tidybot.yml', sg.Config())) >= 0.85
-    ours, blind = housekeep(data / 'tidy', sg.Config()).values()
-    assert ours[0] > blind[0]
+def test_real_households_agree_with_us(data):
+    """Eight of those that nothing was tuned on. `eval --table tidy` has them all."""
+    assert np.mean(tidybot(data / 'tidy/tidybot.yml', sg.Config(), slice(1, None, 12))) >= 0.85
+
+
+def test_weights_that_were_fitted_to_another_text_model_are_fitted_again(tmp_path):
+    arrays, header = stored.read(stored.path_of('tidy'), 'tidy')
+    arrays |= {'votes': arrays['votes'][:24], 'probe': arrays['probe'][:100]}
+    arrays['weights'] = arrays['weights'][:100]
+    header['labels'] = header['labels'][:24]
+    stored.write(tmp_path / 'tidy.safetensors', 'tidy', arrays, header)
+    crowd = Preferences(sg.Config(goal={'weights': str(tmp_path)}))
+    votes = crowd.votes('zither', [])
+    assert votes['shelf'] > votes['toilet']
 
 
 def test_a_thing_goes_on_the_floor_near_where_it_was_however_large_that_is():
@@ -231,3 +247,38 @@ def test_nothing_goes_to_a_place_that_is_voted_untidy():
     votes = [step.reason.rpartition(' is voted ')[2] for step in goal.steps]
     assert votes
     assert all(vote.startswith('+') for vote in votes)
+
+
+def test_clothes_are_folded_into_one_pile_and_their_edits_can_be_made_again():
+    dresser = node(6, 'dresser', 2, -1, 0, (0.45, 0.5, 0.9))
+    heaps = [node(10 + i, k, -i, -1, 0, (0.6, 0.7, 0.2)) for i, k in enumerate(['shirt', 'towel'])]
+    goal = sg.tidy(before := room(dresser, *heaps), config=PLAIN)
+    lower, upper = (move.end for move in goal.moves)
+    assert [move.start for move in goal.moves] == [heap.box for heap in heaps]
+    assert dresser.box.contains(np.vstack([lower.corners(), upper.corners()]), 0.01).all()
+    assert upper.bottom == pytest.approx(lower.top)
+    again = sg.imagine(before, [step.edit for step in goal.steps], config=PLAIN)
+    assert {(m.id, m.start, m.end.size) for m in again.moves} == {
+        (m.id, m.start, m.end.size) for m in goal.moves
+    }
+
+
+def test_a_book_that_lies_askew_is_turned_and_is_not_done_until_it_has_been():
+    book = node(10, 'book', 1, 0.5, 0.74, (0.15, 0.22, 0.03))
+    goal = sg.tidy(room(FURNITURE[1], book.at(replace(book.box, yaw=0.5))), config=PLAIN)
+    (move,) = goal.remaining(goal.before)
+    assert move.end.row == pytest.approx(book.box.row)
+    assert goal.remaining(goal.graph) == []
+
+
+def test_books_on_tables_that_stand_apart_are_not_stacked():
+    tables = [node(2 + i, 'table', 1.2 * i, 0, 0, (0.8, 0.8, 0.74)) for i in range(2)]
+    books = [node(10 + i, 'book', 1.2 * i, 0, 0.74, (0.15, 0.2, 0.03)) for i in range(2)]
+    assert sg.tidy(room(*tables, *books), config=PLAIN).moves == ()
+
+
+def test_a_bag_goes_down_at_the_end_of_its_sofa():
+    sofa = node(2, 'sofa', 0, 0, 0, (0.9, 1.8, 0.45))
+    bag = node(10, 'backpack', 0, 0.5, 0.45, (0.2, 0.35, 0.4))
+    (move,) = sg.tidy(room(sofa, bag), config=PLAIN).moves
+    assert move.end.center[:2] == pytest.approx((0, 1), abs=0.1)

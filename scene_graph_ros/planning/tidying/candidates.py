@@ -21,7 +21,8 @@ from scene_graph_ros.planning.tidying.visits import SAME_SURFACE, Visit, is_loos
 
 # Metres between the boxes of two pieces of one thing. A thin stem or leg may give no depth.
 BESIDE, ABOVE = 0.03, 0.12
-LUMP_CELL, THINNEST = 0.03, 0.05  # metres: between the points of a lump, and across one
+LUMP_CELL = np.array([BESIDE, BESIDE, ABOVE / 2])  # points in touching cells are of one lump
+THINNEST = 0.05  # metres across a lump; a thinner one is a face of something
 LUMP_POINTS = 40
 MOST_OF = 0.5  # the share of a node's points with which a lump stands for all of it
 
@@ -62,7 +63,8 @@ def lumps(visit: Visit, absent: Sequence[Node], other: Visit) -> Iterator[Candid
         return
     rows = visit.rows_of({i for i, node in visit.nodes.items() if not node.kind.structural})
     rows, gone = rows[~other.has(visit.points[rows])], {node.id for node in absent}
-    for own in (rows[i] for i in groups(clusters(visit.points[rows], LUMP_CELL)).values()):
+    numbers = clusters((visit.points[rows] - visit.points[0]) / LUMP_CELL, 1.0)
+    for own in (rows[i] for i in groups(numbers).values()):
         if len(own) >= LUMP_POINTS and not gone.isdisjoint(visit.owners[own].tolist()):
             lump = _lump(visit, own, gone)
             if is_loose(lump.node) and min(lump.node.solid.size) > THINNEST:

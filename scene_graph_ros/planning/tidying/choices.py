@@ -37,7 +37,7 @@ class Choice(NamedTuple):
     def edit(self, node: Node) -> Edit:
         predicate = f'{node.kind.posture} {"in" if encloses(self.holder) else "on"}'
         edit = edit_about('relate', node, self.predicate or predicate, self.holder)
-        return edit._replace(at=self.at)
+        return edit._replace(at=self.at, size=None if self.size == node.solid.size else self.size)
 
 
 class Advice(NamedTuple):

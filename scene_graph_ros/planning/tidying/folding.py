@@ -1,15 +1,15 @@
 """Things that take less room once they are tidied: clothes fold, and loose papers are gathered."""
 
-from dataclasses import replace
+import math
+from collections.abc import Sequence
 
-import numpy as np
-
-from scene_graph_ros.geometry.box import Box, Vector
+from scene_graph_ros.geometry.box import Vector
 from scene_graph_ros.graph.model import Node
+from scene_graph_ros.planning.sizes import FOLDED
 from scene_graph_ros.planning.tidying.beliefs import SLACK
-from scene_graph_ros.planning.tidying.choices import Choice, encloses
+from scene_graph_ros.planning.tidying.choices import Choice, encloses, name_of
 
-FOLDED = 0.36, 0.28, 0.1  # metres
+FOLDED_SIZE = 0.36, 0.28, 0.1  # metres
 SHEET = 0.3, 0.22, 0.02  # metres; A4 and letter paper both fit
 SPREAD = 2.0  # a mapped paper with this many times a sheet's area is several sheets
 
@@ -24,7 +24,7 @@ def packed_size(node: Node) -> Vector:
     x, y, z = size = node.solid.size
     sheets = node.kind.name == 'paper' and node.points is not None
     if is_foldable(node):
-        length, width, height = FOLDED
+        length, width, height = FOLDED_SIZE
     elif sheets and (x - SLACK) * (y - SLACK) > SPREAD * SHEET[0] * SHEET[1]:
         length, width, height = SHEET
     else:
@@ -40,10 +40,14 @@ def put_away(node: Node, holder: Node, reason: str) -> Choice:
     return Choice(holder, reason)
 
 
-def resized(node: Node, size: Vector) -> Node:
-    """With its points scaled to match."""
-    old = node.solid
-    box = Box((*old.center[:2], old.bottom + size[2] / 2), size, old.yaw)
-    scale = np.divide(size, old.size)
-    points = None if node.points is None else box.placed(old.local(node.points) * scale)
-    return replace(node, box=box, points=points, parts=())
+def onto_folded(choice: Choice, contents: Sequence[Node]) -> Choice | None:
+    """On the highest pile of folded things among the `contents` of its holder, if it fits there."""
+    piled = (node for node in contents if FOLDED in node.extra)
+    if not choice.size or not (top := max(piled, key=lambda n: n.solid.top, default=None)):
+        return None
+    box, (x, y, z) = top.solid, choice.size
+    if box.top + z > choice.holder.solid.top:
+        return None
+    crossed = (x > y) != (box.size[0] > box.size[1])
+    at = *box.center[:2], box.top + z / 2, box.yaw + crossed * math.pi / 2
+    return choice._replace(reason=f'{choice.reason}, folded on {name_of(top)}', at=at, within=0)

@@ -16,7 +16,7 @@ from scene_graph_ros.planning.tidying.choices import yaw_along
 
 # What each difference adds to the cost of taking two things for one.
 PER_LOG_SIZE, PER_COSINE, PER_COLOR, PER_MISFIT = 1.0, 4.0, 0.01, 2.0
-OTHER_NAME, NO_NAME, SAME_ID, NO_EMBEDDING = 0.4, 0.2, -0.5, 0.4
+OTHER_NAME, NO_NAME, SAME_ID, NO_EMBEDDING = 0.4, 0.2, -0.5, 0.75
 TURNS, STEPS, SAMPLE = 24, 3, 80  # of the alignment: yaws, shifts at each, and points
 METRES_PER_COLOR = 0.0003  # so that a patterned box is turned the right way
 FAR = 0.05  # metres at which a point counts as having no partner
@@ -46,7 +46,8 @@ def differences(come: Sequence[Node], gone: Sequence[Node], same_model: bool) ->
     looks = PER_COSINE * gaps(lambda node: node.embedding if same_model else None, 'cosine')
     colors = gaps(lambda n: None if n.colors is None else np.median(n.colors, axis=0), 'euclidean')
     names = np.reshape([_name_cost(node, old) for node in come for old in gone], looks.shape)
-    names[np.isnan(looks) & (names == OTHER_NAME)] = math.inf
+    # With only boxes to go by, the names have to agree.
+    names[np.isnan(looks) & np.isnan(colors) & (names == OTHER_NAME)] = math.inf
     costs = PER_LOG_SIZE * gaps(_log_size, 'cityblock') + names + PER_COLOR * np.nan_to_num(colors)
     return np.asarray(costs + np.nan_to_num(looks, nan=NO_EMBEDDING))
 

@@ -3,7 +3,7 @@ for each thing than a room does."""
 
 import math
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +15,7 @@ from scene_graph_ros.graph.predicates import CLOSE
 from scene_graph_ros.planning.edits import Edit
 from scene_graph_ros.planning.goal import goal_graph
 from scene_graph_ros.planning.moves import Move, plan
+from scene_graph_ros.planning.sizes import folded
 from scene_graph_ros.planning.solver.bounds import Bounds
 from scene_graph_ros.planning.solver.contact import MIN_POINTS
 from scene_graph_ros.planning.solver.problem import HOLDING, Problem
@@ -22,7 +23,6 @@ from scene_graph_ros.planning.solver.search import solve
 from scene_graph_ros.planning.solver.spots import ROUNDS
 from scene_graph_ros.planning.solver.world import World
 from scene_graph_ros.planning.tidying.choices import Choice
-from scene_graph_ros.planning.tidying.folding import resized
 from scene_graph_ros.planning.tidying.stacking import is_stackable
 
 FIRST_REACH = 2.0  # metres round a thing in which floor is looked for first
@@ -45,21 +45,13 @@ class Rearrangement:
 
     def attempt(self, edit: Edit, choice: Choice) -> bool:
         """Make the `relate` edit of a choice, if there is room for it."""
-        size, within = choice.size, choice.within
-        group, node = self._group(edit.subject), self._world.nodes[edit.subject]
-        if edit.object in group:
+        group = self._group(edit.subject)
+        if edit.object in group or (edit.size and group[1:]):
             return False
-        lifted = resized(node, size) if size and size != node.solid.size and not group[1:] else node
-        found = (
-            self._solved(edit, lifted, within)
-            if within
-            else self._exactly(edit, lifted, choice.obstacles)
-        )
+        found = self._solved(edit, choice.within) if choice.within else self._exactly(edit, choice)
         if found is None:
             return False
         after, moves = found
-        if lifted is not node:
-            moves[0] = moves[0]._replace(start=node.box)
         for i in group:
             if i in self._world.holders:
                 self._carried[self._world.holders[i]].remove(i)
@@ -70,15 +62,15 @@ class Rearrangement:
         self.moves += moves
         return True
 
-    def _solved(self, edit: Edit, node: Node, within: float) -> tuple[World, list[Move]] | None:
-        group = self._group(node.id)
+    def _solved(self, edit: Edit, within: float) -> tuple[World, list[Move]] | None:
+        group = self._group(edit.subject)
         for part in self._parts(edit, group):
-            part.nodes[node.id], rng = node, np.random.default_rng(self._seed)
+            rng = np.random.default_rng(self._seed)
             if after := solve(Problem(part, [edit], {}), self._graph.view_yaw, None, rng):
                 break
         else:
             return None
-        if edit.at and math.dist(after.nodes[node.id].solid.center[:2], edit.at[:2]) > within:
+        if edit.at and math.dist(after.nodes[edit.subject].solid.center[:2], edit.at[:2]) > within:
             return None
         if group[1:]:  # what it carries may have to be set down anywhere for a while
             part, solved, after = self._world, after, self._world.copy()
@@ -87,12 +79,12 @@ class Rearrangement:
         moves = plan(part, after, np.random.default_rng(self._seed))
         return None if moves is None else (after, moves)
 
-    def _exactly(
-        self, edit: Edit, node: Node, obstacles: Container[int] | None
-    ) -> tuple[World, list[Move]] | None:
+    def _exactly(self, edit: Edit, choice: Choice) -> tuple[World, list[Move]] | None:
         """For a spot that is known to carry the thing: where it is or was, or on a stack."""
         assert edit.at and edit.object is not None
-        moved = node.at(Box(edit.at[:3], node.solid.size, edit.at[3]))
+        node, obstacles = self._world.nodes[edit.subject], choice.obstacles
+        lifted = folded(node, edit.size) if edit.size else node
+        moved = lifted.at(Box(edit.at[:3], lifted.solid.size, edit.at[3]))
         exempt = {node.id, edit.object, *self._world.below(edit.object)}
         near = (i for i in self._bounds.near(moved.solid) if obstacles is None or i in obstacles)
         others = (self._world.nodes[i] for i in near if i not in exempt)

@@ -60,8 +60,10 @@ class CommonSense:
 
         def goes_too(kind: Kind) -> bool:
             other = self.home_of(kind.name)
-            if other is None or other is home:
-                return other is home
+            if other is None or kind.among(FURNISHINGS):
+                return False
+            if other is home:
+                return True
             welcome = all(other.tolerates(place.kind) for place in places[:1])
             return welcome and not other.tolerates(holder.kind)
 

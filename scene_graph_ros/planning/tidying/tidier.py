@@ -11,6 +11,7 @@ from scene_graph_ros.planning.goal import Goal, Step, steps_of
 from scene_graph_ros.planning.solver.world import World
 from scene_graph_ros.planning.tidying.advice import Adviser
 from scene_graph_ros.planning.tidying.choices import Choice, name_of, yaw_along
+from scene_graph_ros.planning.tidying.folding import onto_folded
 from scene_graph_ros.planning.tidying.household import Household
 from scene_graph_ros.planning.tidying.preferences import preferences
 from scene_graph_ros.planning.tidying.rearranging import Rearrangement
@@ -66,6 +67,9 @@ class Tidier:
             for i in (i for i in world.below(kept) if waiting.pop(i, None)):
                 notes.append(f'{name_of(world.nodes[i])} is under {name_of(world.nodes[kept])}')
         self._stack([n for i, n in world.nodes.items() if i not in waiting and i not in pinned])
+        self._put_away(waiting)
+
+    def _put_away(self, waiting: dict[int, Sequence[Choice]]) -> None:
         # Only the best places are tried at first, since clearing other things may free those.
         for best_only in (True, True, False):
             for i, choices in list(waiting.items()):
@@ -76,7 +80,7 @@ class Tidier:
                     del waiting[i]
         for i, choices in waiting.items():
             place = name_of(choices[0].holder)
-            notes.append(f'there is no room for {name_of(world.nodes[i])} at {place}')
+            self.notes.append(f'there is no room for {name_of(self._world.nodes[i])} at {place}')
 
     def _waiting(self) -> dict[int, Sequence[Choice]]:
         """The choices of each thing that is to move, from the top of each pile down."""
@@ -90,9 +94,8 @@ class Tidier:
             elif advice.unnamed:
                 unnamed.append(str(node.id))
         if unnamed:
-            self.notes.append(
-                f'what has no name stays on its floor or seat: object {", ".join(unnamed)}'
-            )
+            listed = ', '.join(unnamed)
+            self.notes.append(f'these lie on a floor or a seat, but have no name: object {listed}')
         return waiting
 
     def _stack(self, nodes: list[Node]) -> None:
@@ -115,14 +118,20 @@ class Tidier:
     def _by_kin(self, node_id: int, choice: Choice) -> Iterator[Choice]:
         """Like with like: on the stack or beside the things of its kind that are already there."""
         node, home_of = self._world.nodes[node_id], self._adviser.sense.home_of
-        if choice.at is None and self._adviser.is_ours(node) and (home := home_of(node.label)):
-            there = [] if choice.holder.kind.structural else self.room.carried(choice.holder.id)
+        there = (
+            []
+            if choice.at or choice.holder.kind.structural
+            else self.room.carried(choice.holder.id)
+        )
+        if piled := onto_folded(choice, there):
+            yield piled
+        if there and self._adviser.is_ours(node) and (home := home_of(node.label)):
             for kin in [other for other in there if home_of(other.label) is home][:2]:
                 stack = self.room.stack_on(kin.id)
                 if all(map(is_stackable, [node, *stack])) and (onto := onto_stack(node, stack)):
                     yield onto._replace(reason=f'{choice.reason}; {onto.reason}')
-                x, y, _ = kin.solid.center
-                at = x, y, kin.solid.bottom + node.solid.size[2] / 2, yaw_along(node, kin)
+                (x, y, _), height = kin.solid.center, (choice.size or node.solid.size)[2]
+                at = x, y, kin.solid.bottom + height / 2, yaw_along(node, kin)
                 yield choice._replace(reason=f'{choice.reason}, beside {name_of(kin)}', at=at)
         yield choice
 
