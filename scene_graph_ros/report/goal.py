@@ -3,11 +3,11 @@
 import json
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import trimesh
 import yaml
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 from scipy.spatial import KDTree
@@ -15,9 +15,10 @@ from scipy.spatial import KDTree
 from scene_graph_ros.config import Config
 from scene_graph_ros.files import as_jpeg
 from scene_graph_ros.geometry.arrays import Array, thin
-from scene_graph_ros.geometry.poses import yaw_pose
+from scene_graph_ros.geometry.box import BOX_FACES
+from scene_graph_ros.geometry.triangles import face_areas, sample_faces
 from scene_graph_ros.graph.formats import write_graph
-from scene_graph_ros.graph.formats.drawings import Meshes
+from scene_graph_ros.graph.formats.gltf import Meshes
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.palette import color_of
 from scene_graph_ros.planning.goal import Goal
@@ -106,14 +107,9 @@ def _drawn(node: Node, meshes: Meshes, spacing: float) -> tuple[Array, Array]:
     if node.id not in meshes and node.points is not None and len(node.points):
         plain = np.tile(np.array(color_of(node), np.uint8), (len(node.points), 1))
         return node.points, plain if node.colors is None else node.colors
-    if node.id in meshes:
-        surface = trimesh.Trimesh(*meshes[node.id], process=False)
-    else:
-        size = np.maximum(node.box.size, 1e-3)
-        surface = trimesh.creation.box(size, yaw_pose(node.box.center, node.box.yaw))
-    count = int(min(3 * surface.area / spacing**2, MAX_POINTS)) + 50
-    points, faces = trimesh.sample.sample_surface(surface, count, seed=0)[:2]
-    light = (0.4 + 0.6 * abs(surface.face_normals[faces] @ SUN)) * (
-        0.6 if node.kind.structural else 1
-    )
+    solid = replace(node.box, size=tuple(np.maximum(node.box.size, 1e-3).tolist()))
+    surface = meshes.get(node.id) or (solid.corners(), BOX_FACES)
+    count = int(min(3 * face_areas(*surface).sum() / spacing**2, MAX_POINTS)) + 50
+    points, normals = sample_faces(*surface, count)
+    light = (0.4 + 0.6 * abs(normals @ SUN)) * (0.6 if node.kind.structural else 1)
     return points, (light[:, None] * color_of(node)).astype(np.uint8)
