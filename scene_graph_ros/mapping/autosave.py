@@ -1,5 +1,7 @@
 """Writing a live map's autosaves in the background."""
 
+import ctypes
+import platform
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -41,6 +43,7 @@ class Autosaver:
         """Write the map, and then delete old autosaves other than those named in `spared`."""
         pending = {self._name: _Pending(graph, arrays, self._supersedes, spared)}
         self._writing = self._thread.submit(self._write, pending)
+        self._thread.submit(_return_free_memory)
 
     def retry(self) -> None:
         self._writing = self._thread.submit(self._write, {})
@@ -60,3 +63,9 @@ class Autosaver:
         except Exception as error:  # nobody else would hear of it, in this thread
             self.error = f'the map is not being saved: {first_line(error)}'
             log.error(self.error)
+
+
+def _return_free_memory() -> None:
+    """glibc keeps what snapshots and map updates have freed, so the process would seem to leak."""
+    if platform.libc_ver()[0] == 'glibc':
+        ctypes.CDLL(None).malloc_trim(0)
