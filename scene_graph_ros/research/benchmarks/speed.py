@@ -11,8 +11,10 @@ import numpy as np
 from scene_graph_ros.config import Config
 from scene_graph_ros.evaluation.objects import objects_of
 from scene_graph_ros.evaluation.processes import command, timed_command
-from scene_graph_ros.fusion.integration import VOXEL_SIZE
+from scene_graph_ros.fusion.integration import VOXEL_SIZE, fuse_view
+from scene_graph_ros.fusion.voxels import VoxelMap
 from scene_graph_ros.geometry.poses import invert, pose
+from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.mapping.mapper import Mapper
 from scene_graph_ros.mapping.warmup import warm_up
 from scene_graph_ros.sensors.frame import Frame
@@ -50,9 +52,19 @@ def stream(frames: list[Frame], config: Config) -> Iterator[str]:
     fused, live = mapper.scans, time_mapping(Mapper(config), frames)
     peer, points = _open3d(frames, config.map.max_depth)
     yield f'{len(frames)} frames of {camera.width}x{camera.height} at {rate:.0f} Hz; ms a frame:'
+    yield f'  ours, depth and colour into voxels, no objects: {_fusion(frames, config):.1f}'
     yield f'  ours, no detector, one graph at the end: {alone:.1f} ({fused} frames needed fusing)'
     yield f'  ours, no detector, two graphs a second: {live:.1f}'
-    yield f'  Open3D VoxelBlockGrid, geometry only: {peer:.1f} ({points:,} surface points)'
+    yield f'  Open3D VoxelBlockGrid, depth and colour: {peer:.1f} ({points:,} surface points)'
+
+
+def _fusion(frames: list[Frame], config: Config) -> float:
+    """Ms a frame for the mapper's first stage alone, on every frame."""
+    grid, start = VoxelMap(VOXEL_SIZE), time.perf_counter()
+    for scan, frame in enumerate(frames):
+        view = Surface.of(frame.depth, frame.camera), frame.color, pose_of(frame)
+        grid.erase(fuse_view(grid, scan, *view, config.map.max_depth)[1])
+    return 1000 * (time.perf_counter() - start) / len(frames)
 
 
 def _open3d(frames: list[Frame], max_depth: float) -> tuple[float, int]:
