@@ -19,7 +19,7 @@ from scene_graph_ros.editor.session import Session
 from scene_graph_ros.editor.sources import SavedSource
 from scene_graph_ros.errors import InputError, log
 from scene_graph_ros.files import make_folder, reading
-from scene_graph_ros.graph.formats import graph_file, read_graph
+from scene_graph_ros.graph.formats import read_graph
 from scene_graph_ros.planning.history_file import HistoryFile
 from scene_graph_ros.rendering.goal_image.warmup import warm_up
 from scene_graph_ros.report.goal import GOAL_FILES, write_goal
@@ -95,7 +95,7 @@ def _leave() -> None:
 
 
 def edit_saved(path: Path, text: str, seed: int, out: Output | None, config: Config) -> None:
-    graph = read_graph(path := graph_file(path))
+    graph = read_graph(path)
     file, job = HistoryFile.beside(path, config), Job('edit', GOAL_FILES, path)
     if out:
         out.check(job)

@@ -7,14 +7,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scene_graph_ros.cli.options import GRAPH, Overwrite
+from scene_graph_ros.cli.options import GRAPH, Overwrite, as_graph_file
 from scene_graph_ros.errors import InputError
 
 FORMATS = 'json, text, graphml, dot, glb, gltf, 3dssg or spark-dsg'
 
 
 def export(
-    graph: Annotated[Path, Argument(help=f'{GRAPH} 3DSSG and Spark-DSG files work too.')],
+    graph: Annotated[
+        Path, Argument(help=f'{GRAPH} 3DSSG and Spark-DSG files work too.', callback=as_graph_file)
+    ],
     out: Annotated[
         Path | None, Option(help='The file to write. Without one, text is printed.')
     ] = None,
@@ -33,7 +35,6 @@ def export(
     from scene_graph_ros.files import atomic_write
     from scene_graph_ros.graph import formats, relations
 
-    graph = formats.graph_file(graph)
     as_text = name.lower() in ('text', 'txt') or bool(
         not name and out and out.suffix.lower() == '.txt'
     )

@@ -21,14 +21,13 @@ def find(
     top: Top = 5,
 ) -> None:
     """Search a graph with words or a picture. Exits with 1 if nothing matches."""
-    from scene_graph_ros.graph.formats import graph_file
     from scene_graph_ros.graph.model import SceneGraph
     from scene_graph_ros.language.questions import question_of
     from scene_graph_ros.language.search import index_of
 
     if bool(text) == bool(picture):
         raise InputError('give either some words or --picture')
-    index = index_of(SceneGraph.load(graph_file(graph)), options.load())
+    index = index_of(SceneGraph.load(graph), options.load())
     if picture:
         from scene_graph_ros.sensors.recordings.photos import read_color
 

@@ -27,6 +27,7 @@ from scene_graph_ros.cli.options import (
     Overwrite,
     RecordingOptions,
     Training,
+    as_graph_file,
     needing_ros,
     with_options,
 )
@@ -106,7 +107,8 @@ def ldi(
     ] = None,
     layers: Annotated[str | None, Option(help='Layers: one, two or objects (the default).')] = None,
     graph: Annotated[
-        Path | None, Option(help="The recording's graph.json, for ids and names.")
+        Path | None,
+        Option(help="The recording's graph.json, for ids and names.", callback=as_graph_file),
     ] = None,
     hide: Annotated[
         list[str] | None, Option(help='What to remove: an id, a label, a phrase, or all.')

@@ -17,12 +17,32 @@ if TYPE_CHECKING:
     from scene_graph_ros.cli.output import Output
     from scene_graph_ros.config import Config
 
+
+def as_graph_file(path: Path | None) -> Path | None:
+    """Lets a replay's output folder stand for its graph.json."""
+    from scene_graph_ros.graph.formats import graph_file
+
+    return path and graph_file(path)
+
+
+def as_scene_file(path: Path) -> Path:
+    """The same, where a recording is allowed too. One that holds a graph.json stays a recording."""
+    if not os.path.isfile(graph := path / 'graph.json'):
+        return path
+    from scene_graph_ros.sensors.recordings.recording import is_recording
+
+    return path if is_recording(path) else graph
+
+
 RECORDING = 'A bag, a capture folder, or a cloud or mesh file.'
 GRAPH = "A graph file, or a replay's output folder."
-GraphPath = Annotated[Path, Argument(help=GRAPH)]
+GraphPath = Annotated[Path, Argument(help=GRAPH, callback=as_graph_file)]
 GraphOrLive = Annotated[Path | None, Argument(help=f'{GRAPH} Without it, the live map is used.')]
 SceneInput = Annotated[
-    Path, Argument(metavar='INPUT', help='A graph file, a recording or a colour image.')
+    Path,
+    Argument(
+        metavar='INPUT', help=f'{GRAPH} Or a recording, or a colour image.', callback=as_scene_file
+    ),
 ]
 Depth = Annotated[
     Path | None, Argument(help='If INPUT is a colour image, its depth: a 16-bit PNG in mm.')

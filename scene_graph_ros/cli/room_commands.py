@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from scene_graph_ros.cli.options import (
+    GRAPH,
     Depth,
     GraphPath,
     Localizing,
@@ -18,6 +19,8 @@ from scene_graph_ros.cli.options import (
     Settings,
     Storing,
     Top,
+    as_graph_file,
+    as_scene_file,
     with_options,
 )
 
@@ -36,7 +39,10 @@ def imagine(
     edit: Annotated[list[str] | None, Option(help='An edit, such as "cup on table".')] = None,
     edits: Annotated[Path | None, Option(help='A YAML list of edits.')] = None,
     graph: Annotated[
-        Path | None, Option(help="The recording's graph.json; by default it is mapped now.")
+        Path | None,
+        Option(
+            help="The recording's graph.json; by default it is mapped now.", callback=as_graph_file
+        ),
     ] = None,
     frame: Annotated[
         int | None,
@@ -66,16 +72,16 @@ def tidy(
     remember: Annotated[
         bool, Option('--remember', help='Save this graph as the tidy state, and stop.')
     ] = False,
-    like: Annotated[Path | None, Option(help='A graph of the tidy room to restore.')] = None,
+    like: Annotated[
+        Path | None, Option(help='A graph of the tidy room to restore.', callback=as_graph_file)
+    ] = None,
     seed: Seed = 0,
     out: Out = Path('out/tidy'),
     overwrite: Overwrite = False,
 ) -> None:
     """Plan the moves that put objects where they belong."""
     from scene_graph_ros.cli import tidy as tidying
-    from scene_graph_ros.graph.formats import graph_file
 
-    graph = graph_file(graph)
     if remember:
         return tidying.remember(graph, overwrite)
     config = options.load('goal')
@@ -90,7 +96,10 @@ def furnish(
     size: Annotated[str, Option(metavar='X,Y', help="An empty room's size, in metres.")] = '',
     outline: Annotated[str, Option(metavar='X,Y;X,Y;...', help='Or its corners.')] = '',
     door: Annotated[list[str] | None, Option(metavar='X,Y', help='A door in its wall.')] = None,
-    room: Annotated[Path | None, Option(help='Or an existing graph to add furniture to.')] = None,
+    room: Annotated[
+        Path | None,
+        Option(help='Or an existing graph to add furniture to.', callback=as_graph_file),
+    ] = None,
     within: Annotated[
         str, Option(metavar='ROOM', help='Which room of that graph: a type or an id.')
     ] = '',
@@ -113,7 +122,10 @@ def furnish(
 def add_place(
     options: Localizing,
     name: Name,
-    source: Annotated[Path, Argument(metavar='INPUT', help='A graph file, or a recording to map.')],
+    source: Annotated[
+        Path,
+        Argument(metavar='INPUT', help=f'{GRAPH} Or a recording to map.', callback=as_scene_file),
+    ],
     overwrite: Annotated[bool, Option('--overwrite', help='Replace an earlier visit.')] = False,
 ) -> None:
     """Store a room."""

@@ -186,6 +186,10 @@ def test_a_replays_folder_stands_for_its_graph(capsys):
     assert 'cup 5' in capsys.readouterr().out
     run('tidy out')
     assert Path('out/tidy/goal.json').exists()
+    run('imagine out --edit "remove cup"')
+    assert SceneGraph.load('out/goal/goal.json').find('cup') == []
+    Path('out/broken.mcap').write_text('a recording that was replayed into its own folder')
+    refused('imagine out --edit "remove cup" --out other', 'broken.mcap')
 
 
 def test_start_and_end_choose_a_part_of_a_recording():

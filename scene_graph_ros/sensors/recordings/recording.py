@@ -45,6 +45,11 @@ def is_cloud_file(path: Path) -> bool:
     return path.suffix.lower() in cloud_files.SUFFIXES and not path.is_dir()
 
 
+def is_recording(path: Path) -> bool:
+    """Whether it is a bag or a capture."""
+    return _is_whole(path) or bool(bag_files(path))
+
+
 def recordings_in(path: Path) -> list[Path]:
     """The recording at `path`; or, if that is a folder of recordings, each of them."""
     with reading(path):
@@ -52,7 +57,7 @@ def recordings_in(path: Path) -> list[Path]:
         if not path.is_dir() or _is_whole(path):
             return [path]
         entries = [one for one in sorted(path.iterdir()) if not one.name.startswith('.')]
-        if not (found := [one for one in entries if _is_whole(one) or bag_files(one)]):
+        if not (found := [one for one in entries if is_recording(one)]):
             raise InputError('there is no bag or capture folder in it')
     return found
 
