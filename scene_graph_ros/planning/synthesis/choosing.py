@@ -16,6 +16,8 @@ UNSUPPORTED = 8.0
 # Artists fill a room with small things, but whoever asks for ten objects wants furniture first.
 BULK = 1.3
 TOGETHER = 1.5  # times a factor's share of the rooms, added to its weight
+# The factors count the same evidence several times, so at 1 most rooms get the same dozen classes.
+TEMPERATURE = 1.5
 
 
 class Chooser:
@@ -49,9 +51,10 @@ class Chooser:
         """The log of the factor graph's joint probability, but for a constant."""
         present = state > 0
         held = (self._grounded + self._holders @ present) * (self._free | self._anchors @ present)
+        liking = self._singles[self._classes, state].sum()
+        liking += self._weights @ (state >= self._needs).all(axis=1)
         return float(
-            self._singles[self._classes, state].sum()
-            + self._weights @ (state >= self._needs).all(axis=1)
+            liking / TEMPERATURE
             + np.log(held + math.exp(-UNSUPPORTED)) @ state
             - MISCOUNT * abs(state.sum() - total)
         )
