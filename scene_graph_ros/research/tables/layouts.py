@@ -17,7 +17,7 @@ from scene_graph_ros.geometry.box import Box, box_rows, wrap
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.predicates import ORDERS, Pairs
 from scene_graph_ros.planning.goal import imagine
-from scene_graph_ros.planning.sizes import usual_size
+from scene_graph_ros.planning.sizes import has_usual_size, usual_size
 from scene_graph_ros.planning.solver.proposals import proposer
 from scene_graph_ros.planning.synthesis.generating import generate
 from scene_graph_ros.research.training.graphs import neighbourhood, our_rooms
@@ -84,11 +84,7 @@ class _Maker:
             made = self._network.manipulate(asked, [node.id], np.random.default_rng(seed))
             return self._boxed(asked, {node.id}, made)
         own = max(other.id for other in rest.nodes) + 1 if add else node.id
-        size = (
-            None
-            if self._config.goal.network and self._network.knows(node)
-            else usual_size(node.kind)
-        )
+        size = None if has_usual_size(node.kind) else usual_size(node.kind)
         edits = [{'op': 'add', 'label': node.label, 'size': size}] * add + [
             {'op': 'relate', 'subject': own, 'predicate': e.predicate, 'object': e.object}
             for e in edges
