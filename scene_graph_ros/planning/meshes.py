@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from scene_graph_ros.catalogue.models import all_models, closest_model, load_mesh, surface_points
 from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.graph.formats.drawings import Meshes
+from scene_graph_ros.graph.formats.gltf import Meshes
 from scene_graph_ros.graph.model import Node, SceneGraph
 
 if TYPE_CHECKING:

@@ -14,6 +14,7 @@ from scene_graph_ros.graph.formats import read_graphs
 from scene_graph_ros.graph.predicates import holds
 from scene_graph_ros.planning.edits import read_edits, resolved
 from scene_graph_ros.planning.meshes import meshes_of
+from scene_graph_ros.planning.outcome import outcome_of
 from scene_graph_ros.research.tables import goals
 from scene_graph_ros.sim.rooms import make_room
 
@@ -118,6 +119,8 @@ def test_a_replacement_fits_where_the_old_box_overlapped_its_neighbour():
     stool, crate = node(2, 'stool', 0, 0, 0, (0.6, 0.6, 0.6)), node(3, 'box', 0.4, 0, 0, (0.6,) * 3)
     goal = sg.imagine(room(stool, crate), ['replace stool with trash can'])
     assert goal.graph.node(2).box.center[:2] == (0, 0)
+    again = sg.imagine(goal.before, [edit.to_dict() for edit in outcome_of(goal)])
+    assert again.graph.node(2).box == goal.graph.node(2).box
 
 
 def test_a_replacement_does_not_swallow_what_was_under_a_table():

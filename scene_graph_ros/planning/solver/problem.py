@@ -58,6 +58,7 @@ class Problem:
         for edit in edits:
             self._apply(edit)
         nodes, sent = self.world.nodes, {d.subject for d in self.demands} | self.rooms.keys()
+        sent -= self.aims.keys()
         self.aims = {i: aim for i, aim in self._stays.items() if i not in sent} | self.aims
         self.replaced = {i: old for i, old in self.replaced.items() if i not in sent}
         self.impossible |= any(

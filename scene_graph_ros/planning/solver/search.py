@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, BoxRows
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.predicates import RULES, Pairs
 from scene_graph_ros.planning.edits import Aim
 from scene_graph_ros.planning.solver.obstacles import Extent, Obstacles
 from scene_graph_ros.planning.solver.problem import HOLDING, Problem
-from scene_graph_ros.planning.solver.ranking import Judge
+from scene_graph_ros.planning.solver.ranking import Judge, likeliest, nearest
 from scene_graph_ros.planning.solver.spots import (
     AGAINST,
     BASE,
@@ -27,11 +27,6 @@ from scene_graph_ros.planning.solver.surfaces import Placement, surfaces
 from scene_graph_ros.planning.solver.world import World
 
 ATTEMPTS = 6
-RANKED = 200  # of the valid places
-SHARPNESS = 3.0  # times the log odds, so that a place is likely and not just possible
-EFFORT = 1.0  # log odds that a metre from its landmarks costs
-TURNING = 0.5  # and a radian of turning, where a relation may be a reason for it
-SAME_TURN = 0.1  # radians
 
 
 def solve(
@@ -45,23 +40,26 @@ def solve(
     return None
 
 
-def _searches(placement: Placement) -> Iterator[tuple[list[Spots], Round, Extent]]:
-    """The surfaces to draw from, the round, and what neighbours take up, in the order to try them.
+def _searches(placement: Placement) -> Iterator[tuple[Round, list[tuple[Spots, Extent]]]]:
+    """Each round, with its surfaces and what neighbours take up there, in the order to try them.
 
-    Each surface is used up before a less trusted one. An aim takes the nearest of them all.
+    A surface is used up before a less trusted one. An aim takes the nearest place on any of them.
     """
     structural, found = placement.holder.kind.structural, surfaces(placement)
     rounds = ROUNDS if structural else ROUNDS[:-1]
-    for together in [found] if placement.aim and found else [[spots] for spots in found]:
-        # Where a camera saw the surface, no neighbour stands, whatever that one's box covers.
-        # A floor's points are too sparse to show that.
-        seen = not structural and all(spots.seen for spots in together)
-        if not (seen and placement.aim):
-            yield from ((together, one, 'box') for one in rounds)
-        if seen:
-            yield from ((together, one, 'points') for one in rounds[placement.aim is None :])
+    # Where a camera saw the surface, no neighbour stands, whatever that one's box covers. A floor's
+    # points are too sparse to show that.
+    least: list[tuple[Spots, Extent]] = [
+        (spots, 'points' if spots.seen and not structural else 'box') for spots in found
+    ]
+    if placement.aim:
+        yield from ((Round(one.draws, 0.0), least) for one in rounds)
+    for spots, extent in () if placement.aim else least:
+        yield from ((one, [(spots, 'box')]) for one in rounds)
+        if extent == 'points':
+            yield rounds[-1], [(spots, extent)]
     if placement.rough:
-        yield from (([spots], rounds[-1], 'loose box') for spots in found)
+        yield from ((rounds[-1], [(spots, 'loose box')]) for spots in found)
 
 
 def _stands_in(node: Node, old: Box, aim: Aim | None) -> bool:
@@ -69,11 +67,6 @@ def _stands_in(node: Node, old: Box, aim: Aim | None) -> bool:
     box = node.solid
     over = Pairs(box.row[None], old.row[None]).cover[0] > CARRIED
     return bool(over and aim and np.allclose(aim, (*box.center, box.yaw)))
-
-
-def _turns(rows: Array, yaw: float) -> Array:
-    """Radians from a heading, either way."""
-    return np.asarray(abs(np.angle(np.exp(1j * (rows[:, 6] - yaw)))))
 
 
 class _Attempt:
@@ -121,45 +114,57 @@ class _Attempt:
 
     def _place(self, group: list[int], holder: int, same: bool) -> Array | None:
         """The best valid box for the group's first node."""
-        world, node = self._world, self._start[group[0]]
+        problem, world, node = self._problem, self._world, self._start[group[0]]
         edges = [
             Edge(*demand[:3])
-            for demand in self._problem.demands
+            for demand in problem.demands
             if demand.wanted and demand.subject == node.id and demand.object in world.nodes
             if demand.predicate not in HOLDING
         ]
         placement = self._placement(node, world.nodes[holder], same, edges)
-        near, aim = self._landmarks(node, placement.holder, edges), placement.aim
-        old, excused = self._problem.replaced.get(node.id), self._problem.excused(node.id)
-        if old and same and _stands_in(node, old.solid, aim):
-            rows, obstacles = (
-                node.solid.row[None],
-                world.obstacles(extent='points', excused=excused),
-            )
-            if self._allowed(group, rows, holder, obstacles, 0.0)[0]:
-                return node.solid.row
-        for together, (count, margin), extent in _searches(placement):
-            margin, obstacles = (
-                margin * (aim is None),
-                world.obstacles(extent=extent, excused=excused),
-            )
-            tight = not margin and (extent == 'loose box' or not placement.holder.is_a('floor'))
-            rows = np.vstack([spots.draw(count, self._rng, near, tight, aim) for spots in together])
-            if placement.predicate in AGAINST and not placement.holder.is_a('ceiling'):
-                rows = rows[world.faces_the_room(rows)]
-            if len(rows := rows[self._allowed(group, rows, holder, obstacles, margin)]) == 0:
-                continue
-            if aim:
-                misses = np.linalg.norm(rows[:, :3] - aim[:3], axis=1)
-                return rows[np.lexsort((misses, _turns(rows, aim[3]) > SAME_TURN))[0]]
-            if placement.predicate in INSIDE and not placement.holder.is_a('furniture'):
-                rows = rows[rows[:, 2] < rows[:, 2].min() + BASE]  # a container fills from below
-            edges.append(Edge(node.id, placement.predicate, holder))
-            return self._likeliest_first(node, rows, edges, near)[0]
+        near, excused = self._landmarks(node, placement.holder, edges), problem.excused(node.id)
+
+        def valid(rows: BoxRows, extent: Extent, margin: float = 0.0) -> BoxRows:
+            obstacles = world.obstacles(extent=extent, excused=excused)
+            return rows[self._allowed(group, rows, holder, obstacles, margin)]
+
+        old = problem.replaced.get(node.id)
+        in_place = old and same and _stands_in(node, old.solid, placement.aim)
+        if in_place and len(valid(node.solid.row[None], 'points')):
+            return node.solid.row
+        for search, sources in _searches(placement):
+            found = [
+                valid(self._drawn(placement, spots, search, near, extent), extent, search.margin)
+                for spots, extent in sources
+            ]
+            if sum(map(len, found)):
+                return self._best(node, placement, np.vstack(found), edges, near)
         if placement.predicate not in ('standing on', 'lying on'):
             return None
-        rows = balanced(node, placement.holder)
-        return next(iter(rows[self._allowed(group, rows, holder, world.obstacles(), 0.0)]), None)
+        return next(iter(valid(balanced(node, placement.holder), 'box')), None)
+
+    def _drawn(
+        self, placement: Placement, spots: Spots, search: Round, near: list[Box], extent: Extent
+    ) -> BoxRows:
+        holder = placement.holder
+        tight = not search.margin and (extent == 'loose box' or not holder.is_a('floor'))
+        rows = spots.draw(search.draws, self._rng, near, tight, placement.aim)
+        on_a_wall = placement.predicate in AGAINST and not holder.is_a('ceiling')
+        return rows[self._world.faces_the_room(rows)] if on_a_wall else rows
+
+    def _best(
+        self, node: Node, placement: Placement, rows: BoxRows, edges: list[Edge], near: list[Box]
+    ) -> BoxRows:
+        if placement.aim:
+            return nearest(rows, placement.aim)
+        if placement.predicate in INSIDE and not placement.holder.is_a('furniture'):
+            rows = rows[rows[:, 2] < rows[:, 2].min() + BASE]  # a container fills from below
+        edges = [*edges, Edge(node.id, placement.predicate, placement.holder.id)]
+        others = {edge.object: self._world.nodes[edge.object] for edge in edges}
+        scene = SceneGraph([node, *others.values()], edges, view_yaw=self._view_yaw)
+        old = self._problem.before.nodes.get(node.id)
+        yaw = old.solid.yaw if old and old.label == node.label else None
+        return likeliest(rows, scene, near, yaw, self._judge, self._rng)
 
     def _placement(self, node: Node, base: Node, same: bool, edges: list[Edge]) -> Placement:
         """`same` says that it is on this holder already."""
@@ -187,33 +192,6 @@ class _Attempt:
             side = room.polygon.area**0.5 / 2
             return [Box((*room.center, 0), (side, side, 0), base.solid.yaw)]
         return [node.solid] * (node.id in problem.before.nodes and node.id not in problem.rests)
-
-    def _likeliest_first(
-        self, node: Node, rows: Array, edges: list[Edge], near: list[Box]
-    ) -> Array:
-        """Near what it is related to, or else near where it was, and as real rooms have it.
-
-        It is turned no more than it must be to fit, unless it is a seat with something to face.
-        """
-        costs, turns = np.zeros(len(rows)), np.zeros(len(rows))
-        if (old := self._problem.before.nodes.get(node.id)) and old.label == node.label:
-            turns = _turns(rows, old.solid.yaw)
-        ranks = turns // SAME_TURN * (len(edges) == 1 or not node.is_a('seat'))
-        if near:
-            middle = np.mean([box.center[:2] for box in near], axis=0)
-            costs = np.linalg.norm(rows[:, :2] - middle, axis=1)
-        order = np.lexsort((costs * self._rng.uniform(1, 1.5, len(rows)), ranks))
-        if self._judge and len(rows) > 1:
-            others = {edge.object: self._world.nodes[edge.object] for edge in edges}
-            scene, best = (
-                SceneGraph([node, *others.values()], view_yaw=self._view_yaw),
-                order[:RANKED],
-            )
-            odds = self._judge(scene, edges, node.id, rows[best]) - EFFORT * costs[best]
-            luck = self._rng.gumbel(size=len(best))
-            odds = SHARPNESS * (odds - TURNING * turns[best]) + luck
-            order[:RANKED] = best[np.lexsort((-odds, ranks[best]))]
-        return rows[order]
 
     def _rows(self, group: list[int], rows: Array) -> dict[int, Array]:
         """Each member's box, for each box of the first."""
