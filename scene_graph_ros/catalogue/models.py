@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Indices, Points
 from scene_graph_ros.geometry.box import Box, Vector
 from scene_graph_ros.geometry.triangles import sample_faces
 from scene_graph_ros.graph.vocabulary import kind_of
@@ -26,14 +26,14 @@ STANDS_IN = {'counter': 'cabinet', 'shelf': 'bookshelf', 'side table': 'nightsta
 class Mesh:
     """Triangles, each with a material: an RGB texture, or a single pixel of paint."""
 
-    vertices: Array
-    faces: Array
+    vertices: Points
+    faces: Indices
     uv: Array
     materials: Array
     textures: list[Array]
 
     @classmethod
-    def painted(cls, vertices: Array, faces: Array, rgb: ArrayLike) -> 'Mesh':
+    def painted(cls, vertices: Points, faces: Indices, rgb: ArrayLike) -> 'Mesh':
         """All of one colour."""
         blank = np.zeros((len(vertices), 2)), np.zeros(len(faces), int)
         return cls(vertices, faces, *blank, [np.reshape(rgb, (1, 1, 3))])

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from scene_graph_ros.errors import InputError, unknown
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, BoxRows, Indices
 from scene_graph_ros.geometry.box import Box, compare_footprints
 from scene_graph_ros.graph.vocabulary import plain
 
@@ -31,7 +31,7 @@ class Pairs:
     b: Array
     view_yaw: float = 0.0
 
-    def take(self, indices: Array) -> 'Pairs':
+    def take(self, indices: Indices) -> 'Pairs':
         """Some of the pairs, with what has already been measured of them."""
         some = Pairs(self.a.take(indices, 0), self.b.take(indices, 0), self.view_yaw)
         known = vars(self).items()
@@ -88,19 +88,19 @@ class Pairs:
         return shared / np.maximum(volume(self.a) + volume(self.b) - shared, 1e-12)
 
 
-def bottom(rows: Array) -> Array:
+def bottom(rows: BoxRows) -> Array:
     return rows[:, 2] - rows[:, 5] / 2
 
 
-def top(rows: Array) -> Array:
+def top(rows: BoxRows) -> Array:
     return rows[:, 2] + rows[:, 5] / 2
 
 
-def volume(rows: Array) -> Array:
+def volume(rows: BoxRows) -> Array:
     return rows[:, 3] * rows[:, 4] * rows[:, 5]
 
 
-def _diagonal(rows: Array) -> Array:
+def _diagonal(rows: BoxRows) -> Array:
     return np.sqrt(rows[:, 3] ** 2 + rows[:, 4] ** 2 + rows[:, 5] ** 2)
 
 
@@ -170,7 +170,7 @@ PREPOSITIONS = {
 _WITHIN = frozenset({'standing in', 'lying in', 'hanging in', 'build in', 'inside'})
 
 
-def _square(rows: Array) -> Array:
+def _square(rows: BoxRows) -> Array:
     """Whether a quarter turn leaves the footprint as it was."""
     return abs(rows[:, 3] - rows[:, 4]) <= 0.15 * np.maximum(rows[:, 3], rows[:, 4])
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Ids
 from scene_graph_ros.geometry.box import box_rows, half_extents, near_pairs
 from scene_graph_ros.graph.model import Edge, SceneGraph
 from scene_graph_ros.graph.predicates import CONTACT, RULES, Pairs, holds
@@ -77,7 +77,7 @@ class Relations:
         return edges + self._edges.tolist()
 
     def _renew(
-        self, ids: Array, changed: Array, a: Array, b: Array, pairs: Pairs, proposals: _Proposals
+        self, ids: Ids, changed: Array, a: Array, b: Array, pairs: Pairs, proposals: _Proposals
     ) -> None:
         kept = np.isin(self._keys[:2], ids[~changed]).all(axis=0)
         keys = [self._keys[:, kept]]

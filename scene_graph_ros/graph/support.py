@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Indices, Mask
+from scene_graph_ros.geometry.arrays import Array, BoxRows, Indices, Mask
 from scene_graph_ros.graph.predicates import RULES, Pairs, bottom, top, volume
 from scene_graph_ros.graph.thresholds import Thresholds
 from scene_graph_ros.graph.vocabulary import UNNAMED, Kind, Kinds, named
@@ -128,7 +128,7 @@ class Supports:
         preposition = 'in' if within and parent.holds == 'inside' else 'on'
         return f'{self._posture(child, self._pairs.a[pair])} {preposition}'
 
-    def _posture(self, kind: Kind, row: Array) -> str:
+    def _posture(self, kind: Kind, row: BoxRows) -> str:
         if kind.name not in ANY_POSTURE and named(kind.name):
             return kind.posture
         return 'lying' if row[5] < self._t.lying * min(row[3], row[4], 0.5) else 'standing'

@@ -116,7 +116,7 @@ class SceneGraphGen(nn.Module):
         last[0] = so_far[0, :, start - 1]
         new = nodes[-1].expand(len(so_far), -1)
         pairs = self._pair(new, nodes[start:-1], so_far, edges.tril()[start:-1], last)
-        weights = list(self.local.parameters())  # a cell's are those of a GRU of one layer
+        weights = tuple(self.local.parameters())  # a cell's are those of a GRU of one layer
         states = torch.gru(pairs[:, None], state[None], weights, True, 1, 0, False, False, False)[0]
         return torch.cat([states[:, 0], pairs], dim=1)
 

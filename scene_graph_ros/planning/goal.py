@@ -17,8 +17,7 @@ from scene_graph_ros.planning.nearby import related_near
 from scene_graph_ros.planning.progress import Progress
 from scene_graph_ros.planning.solver.newcomers import newcomers
 from scene_graph_ros.planning.solver.problem import HOLDING, Problem
-from scene_graph_ros.planning.solver.ranking import Judge
-from scene_graph_ros.planning.solver.ranking import judge_of as judge_of
+from scene_graph_ros.planning.solver.ranking import Judge, judge_of
 from scene_graph_ros.planning.solver.search import solve
 from scene_graph_ros.planning.solver.world import World
 

@@ -12,7 +12,7 @@ from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.limits import MAX_EDITS, check_limit
 from scene_graph_ros.planning.edits import Edit
 from scene_graph_ros.planning.goal import Goal, Step, imagine
-from scene_graph_ros.planning.outcome import Anchor, anchors_of, chained, on_graph, outcome_of
+from scene_graph_ros.planning.outcome import NodeIdentity, anchors_of, chained, on_graph, outcome_of
 
 DEPTH = 100  # of undo
 
@@ -26,7 +26,7 @@ class Draft:
 
     steps: tuple[Step, ...] = ()
     outcome: tuple[Edit, ...] = ()
-    anchors: tuple[Anchor, ...] = ()
+    anchors: tuple[NodeIdentity, ...] = ()
     seed: int = 0
 
 

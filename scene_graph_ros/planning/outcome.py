@@ -18,7 +18,7 @@ from scene_graph_ros.planning.solver.world import World
 SAME_PLACE = 0.3  # metres
 
 
-class Anchor(NamedTuple):
+class NodeIdentity(NamedTuple):
     """What an id stood for. A map that is made again may give it to another thing."""
 
     id: int
@@ -86,13 +86,13 @@ def outcome_of(goal: Goal) -> tuple[Edit, ...]:
     return tuple(edits.values())
 
 
-def anchors_of(outcome: Sequence[Edit], graph: SceneGraph) -> tuple[Anchor, ...]:
+def anchors_of(outcome: Sequence[Edit], graph: SceneGraph) -> tuple[NodeIdentity, ...]:
     named = {i for edit in outcome for i in (edit.subject, edit.object)}
-    return tuple(Anchor(n.id, n.label, n.solid.center) for n in graph.nodes if n.id in named)
+    return tuple(NodeIdentity(n.id, n.label, n.solid.center) for n in graph.nodes if n.id in named)
 
 
 def on_graph(
-    outcome: Sequence[Edit], anchors: Sequence[Anchor], graph: SceneGraph
+    outcome: Sequence[Edit], anchors: Sequence[NodeIdentity], graph: SceneGraph
 ) -> dict[Edit, Edit]:
     """Those that a newer graph has the things for, each with that graph's names and free ids."""
     boxed = {node.id: node for node in graph.nodes if node.box}

@@ -7,7 +7,7 @@ import shapely
 from scene_graph_ros.config.fields import numbers
 from scene_graph_ros.config.robot import RobotConfig
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Indices
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.occupancy import FREE, UNKNOWN, OccupancyGrid
 from scene_graph_ros.geometry.paths import flood, trace
@@ -83,7 +83,7 @@ class Drivable:
         totals, parents = flood(self._costs, *entry, goals, DETOUR)
         return totals[rows, columns], parents
 
-    def path(self, parents: Array, row: int, column: int) -> Array:
+    def path(self, parents: Indices, row: int, column: int) -> Array:
         """The (N, 2) corners of the way to a cell."""
         cells = trace(parents, row, column).astype(np.int32)
         return self.grid.centers(*cv2.approxPolyDP(cells, 0.7, False).reshape(-1, 2).T)

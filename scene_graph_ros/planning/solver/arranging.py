@@ -13,10 +13,17 @@ from typing import NamedTuple
 import numpy as np
 
 from scene_graph_ros.catalogue.layouts import SLAB
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, BoxRows
 from scene_graph_ros.graph import predicates
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.planning.solver.bearing import Bearing
+from scene_graph_ros.planning.solver.linear_boxes import (
+    GAP,
+    SPARE,
+    LinearBox,
+    relation_terms,
+    within_terms,
+)
 from scene_graph_ros.planning.solver.program import Linear, Program, Reason, SoftConstraint
 from scene_graph_ros.planning.solver.spots import INSIDE
 
@@ -24,8 +31,6 @@ from scene_graph_ros.planning.solver.spots import INSIDE
 RELATION, APART = 3000.0, 300.0
 MOVED, LIFTED, RESIZED = 1.0, 3.0, 10.0  # the last is for each time its size
 ELASTIC = (0.25, 5.0)
-SPARE = 0.01  # beyond what a predicate demands
-GAP = 0.004
 ROUNDS = 40
 # When trying sides one at a time fails, a small room gets a few exact searches over them.
 SEARCHES, MOST_SEARCHED = 1, 16
@@ -43,34 +48,13 @@ BACKED_BY_WALL = (
     'counter',
     'stove',
 )
-_MIRRORS = {'right': 'left', 'behind': 'front', 'lower than': 'higher than'}
-_MIRRORS |= {'smaller than': 'bigger than'}
 
 
 class Proposal(NamedTuple):
     """(N, 7) boxes in the room's axes, and for seats the share of the height that the seat has."""
 
-    rows: Array
+    rows: BoxRows
     ledges: dict[int, float]
-
-
-class _Block(NamedTuple):
-    """A box's centre and sides along the room's axes, and the quarter turns that it faces."""
-
-    center: list[Linear]
-    sides: list[Linear]
-    wanted: Array  # the size that was proposed, in its own axes
-    quarter: int
-
-    def low(self, axis: int) -> Linear:
-        return self.center[axis] - self.sides[axis] * 0.5
-
-    def high(self, axis: int) -> Linear:
-        return self.center[axis] + self.sides[axis] * 0.5
-
-    def own(self, axis: int) -> Linear:
-        """A side in the box's own axes."""
-        return self.sides[axis if axis == 2 else (axis + self.quarter) % 2]
 
 
 class Arrangement:
@@ -80,7 +64,7 @@ class Arrangement:
         self, graph: SceneGraph, bearing: Bearing, proposal: Proposal, turn: float
     ) -> None:
         self._graph, self._bearing, self._ledges = graph, bearing, proposal.ledges
-        self._turn, self._program, self._wishes = turn, Program(), list[SoftConstraint]()
+        self._turn, self._program, self._constraints = turn, Program(), list[SoftConstraint]()
         self._room = [self._program.variable(least) for least in (1.0, 1.0, 2.3)]
         rows = dict(zip((node.id for node in graph.nodes), proposal.rows, strict=True))
         self._blocks = self._shell(rows)
@@ -90,7 +74,7 @@ class Arrangement:
         for i in self._things:
             self._keep_in_place(i, rows)
         for edge in {e[:3]: e for e in (*graph.edges, *bearing.assumed, *bearing.wall.values())}:
-            self._wishes += self._demands(Edge(*edge))
+            self._constraints += self._demands(Edge(*edge))
 
     def solve(self) -> tuple[Array, list[Reason]]:
         """The boxes, and the edges and pairs of ids that they fail."""
@@ -99,11 +83,11 @@ class Arrangement:
         values, tried, missed = None, defaultdict[Reason, list[Linear]](list), list[Reason]()
         searches = SEARCHES if len(self._things) <= MOST_SEARCHED else 0
         for _ in range(ROUNDS):
-            wishes = [*self._wishes, *self._sizes(values), *sides.values()]
-            if (found := self._program.solve(wishes)) is None:
+            constraints = [*self._constraints, *self._sizes(values), *sides.values()]
+            if (found := self._program.solve(constraints)) is None:
                 break
             values, fresh = found, [p for p in self._meeting(pairs, found) if p not in sides]
-            stuck = [wish.reason for wish in wishes if wish.reason and wish.missed(found)]
+            stuck = [one.reason for one in constraints if one.reason and one.missed(found)]
             missed = stuck + fresh + [w.reason for w in self._sizes(found) if w.missed(found)]
             jammed = [pair for pair in sides if pair in stuck]
             if not missed or (stuck and not jammed):
@@ -117,7 +101,9 @@ class Arrangement:
                 tried.clear()
                 free = [pair for pair in sides if any(set(pair) & set(j) for j in jammed)]
                 sides |= {pair: self._apart(pair, None, []) for pair in free[:MOST_SEARCHED]}
-        assert values is not None  # with no choices to make, every wish can be missed at a price
+        assert (
+            values is not None
+        )  # with no choices to make, every constraint can be missed at a price
         return np.array([self._row(node.id, values) for node in self._graph.nodes]), missed
 
     def _row(self, node_id: int, values: Array) -> list[float]:
@@ -126,9 +112,9 @@ class Arrangement:
         return [*(term.at(values) for term in terms), block.quarter * math.pi / 2]
 
     def _near(self, term: Linear, target: float, price: float) -> None:
-        self._wishes.append(SoftConstraint([term - target], price, exact=True))
+        self._constraints.append(SoftConstraint([term - target], price, exact=True))
 
-    def _shell(self, rows: dict[int, Array]) -> dict[int, _Block]:
+    def _shell(self, rows: dict[int, Array]) -> dict[int, LinearBox]:
         """Floors and ceilings span the room. Walls on one side share it between them."""
         (x, y, height), zero, blocks = self._room, Linear(), {}
         walls: list[list[int]] = [[], [], [], []]
@@ -143,10 +129,10 @@ class Arrangement:
                 low, high = (height, height + SLAB) if node.is_a('ceiling') else (zero - SLAB, zero)
                 low = zero if node.is_a('ceiling') and node.id in sloping else low
                 size, middle = _along_axes(rows[node.id])[:2], (low + high) * 0.5
-                blocks[node.id] = _Block([zero, zero, middle], [x, y, high - low], np.ones(3), 0)
+                blocks[node.id] = LinearBox([zero, zero, middle], [x, y, high - low], np.ones(3), 0)
         for side, wanted in zip(self._room, [*size, 2.6], strict=True):
             self._near(side, wanted, 0.6 * MOVED)
-            self._wishes.append(
+            self._constraints.append(
                 SoftConstraint([side - max(0.6 * wanted, min(wanted, 2.4))], 8 * MOVED)
             )
         for quarter, ids in enumerate(walls):
@@ -157,17 +143,17 @@ class Arrangement:
                 center, sides = [zero, zero, height * 0.5], [zero + SLAB, zero + SLAB, height]
                 center[across] = (self._room[across] + SLAB) * (0.5 if quarter > 1 else -0.5)
                 center[along], sides[along] = self._program.variable(), self._program.variable(0.5)
-                blocks[i] = wall = _Block(center, sides, np.array([SLAB, 2, 2.6]), quarter)
+                blocks[i] = wall = LinearBox(center, sides, np.array([SLAB, 2, 2.6]), quarter)
                 self._near(wall.low(along) - end, 0, 2 * MOVED)
                 end = wall.high(along)
-                self._wishes += [
+                self._constraints += [
                     SoftConstraint([g], 10 * RELATION) for g in (wall.low(along) + half, half - end)
                 ]
             if ids:
                 self._near(end - half, 0, 2 * MOVED)
         return blocks
 
-    def _thing(self, node: Node, row: Array) -> _Block:
+    def _thing(self, node: Node, row: BoxRows) -> LinearBox:
         if wall := self._bearing.wall.get(node.id):
             row = np.append(row[:6], self._blocks[wall.object].quarter * math.pi / 2)
         elif self._backs_on_a_wall(node):
@@ -177,16 +163,18 @@ class Arrangement:
             self._program.variable(max(ELASTIC[0] * s, 0.01), max(ELASTIC[1] * s, 1.5))
             for s in wanted.tolist()
         ]
-        block = _Block([self._program.variable() for _ in range(3)], sides, row[3:6], _quarter(row))
+        block = LinearBox(
+            [self._program.variable() for _ in range(3)], sides, row[3:6], _quarter(row)
+        )
         for axis in range(3):
             self._near(sides[axis], wanted[axis], RESIZED / max(wanted[axis], 0.05))
             # Shrinking to under half is a last resort.
-            self._wishes.append(
+            self._constraints.append(
                 SoftConstraint([sides[axis] - 0.6 * wanted[axis]], 6 * RESIZED / wanted[axis])
             )
             floor = self._room[axis] * (-0.5 if axis < 2 else 0)
             inside = block.low(axis) - floor, floor + self._room[axis] - block.high(axis)
-            self._wishes += [SoftConstraint([gap], 10 * RELATION) for gap in inside]
+            self._constraints += [SoftConstraint([gap], 10 * RELATION) for gap in inside]
         if self._backs_on_a_wall(node):
             axis, sign = block.quarter % 2, 1 if block.quarter < 2 else -1
             back = block.low(axis) if sign > 0 else block.high(axis)
@@ -195,7 +183,9 @@ class Arrangement:
             bottom = row[2] - row[5] / 2
             self._near(block.low(2), bottom * (bottom > 0.25), LIFTED)
         elif node.id not in self._bearing.base:
-            self._wishes.append(SoftConstraint([block.low(2)], RELATION, (node.id,), exact=True))
+            self._constraints.append(
+                SoftConstraint([block.low(2)], RELATION, (node.id,), exact=True)
+            )
         return block
 
     def _carrier(self, node_id: int) -> int | None:
@@ -224,16 +214,19 @@ class Arrangement:
         elif self._bearing.wall.get(edge.subject) == edge:
             axis, far = b.quarter % 2, b.quarter > 1
             flush = [b.low(axis) - a.high(axis) if far else a.low(axis) - b.high(axis)]
-            gaps = _within(a, b, [1 - axis])
+            gaps = within_terms(a, b, [1 - axis])
             if edge.predicate == 'leaning against' or edge.subject in self._bearing.base:
                 self._near(flush[0], 0, 20 * MOVED)  # the wall does not carry it
                 gaps.append(Linear() + predicates.CONTACT - SPARE - flush.pop())
+        elif edge.predicate == 'same as':
+            for axis in range(3):
+                self._near(a.own(axis) - b.own(axis), 0, 3 * RESIZED / a.wanted.mean())
         else:
-            gaps = list(self._relation(edge.predicate, a, b))
+            gaps = list(relation_terms(edge.predicate, a, b, self._turn))
         return [SoftConstraint([term], RELATION, edge, term in flush) for term in gaps + flush]
 
-    def _resting(self, edge: Edge, a: _Block, b: _Block) -> tuple[list[Linear], list[Linear]]:
-        holder, over = self._graph.node(edge.object), _within(a, b, [0, 1])
+    def _resting(self, edge: Edge, a: LinearBox, b: LinearBox) -> tuple[list[Linear], list[Linear]]:
+        holder, over = self._graph.node(edge.object), within_terms(a, b, [0, 1])
         over = [gap - GAP for gap in over]
         if holder.is_a('ceiling'):
             return over, [a.high(2) - self._room[2]]
@@ -251,39 +244,6 @@ class Arrangement:
         over[back] -= b.own(0) * 0.2
         over[across : across + 2] = [gap - b.own(1) * 0.1 for gap in over[across : across + 2]]
         return over, [a.low(2) - b.low(2) - b.sides[2] * self._ledges.get(holder.id, 1.0)]
-
-    def _relation(self, name: str, a: _Block, b: _Block) -> Iterator[Linear]:
-        """Terms that must not be negative. Each implies the predicate's own rule."""
-        if name in _MIRRORS:
-            name, a, b = _MIRRORS[name], b, a
-        if name in ('left', 'front'):
-            angle = math.pi / 2 * (name == 'front') - self._turn
-            x, y = (b.center[axis] - a.center[axis] for axis in (0, 1))
-            yield x * math.cos(angle) + y * math.sin(angle) - predicates.SIDE_MARGIN - SPARE
-        elif name == 'higher than':
-            yield a.high(2) - b.high(2) - predicates.HEIGHT_MARGIN - SPARE
-        elif name == 'same as':
-            for axis in range(3):
-                self._near(a.own(axis) - b.own(axis), 0, 3 * RESIZED / a.wanted.mean())
-        elif name == 'same symmetry as':
-            yield from (one.own(1) - one.own(0) * 1.25 for one in (a, b))
-        elif name == 'close by':
-            # A box's diagonal is no shorter than its projection on the diagonal that was proposed.
-            reach = Linear()
-            for one in (a, b):
-                for axis, share in enumerate(one.wanted / np.linalg.norm(one.wanted)):
-                    reach += one.own(axis) * (share * predicates.CLOSE * 0.35)
-            yield from _touching(a, b, [reach, reach, Linear()])
-        elif name in INSIDE:
-            yield from (gap - GAP for gap in _within(a, b, [0, 1, 2]))
-        elif name == 'cover':
-            yield from _touching(a, b, [Linear() - SPARE, Linear() - SPARE, Linear() + 0.1])
-            yield a.high(2) - b.center[2] - SPARE
-        elif name != 'bigger than':
-            slack = Linear() + 0.5 * predicates.CONTACT
-            yield from _touching(a, b, [slack] * 3)
-            if name in ('standing on', 'lying on'):
-                yield a.center[2] - b.low(2) - SPARE
 
     def _sizes(self, values: Array | None) -> Iterator[SoftConstraint]:
         """Comparisons are linear in the logs of the sides, so those follow tangents at `values`."""
@@ -347,20 +307,9 @@ class Arrangement:
         return SoftConstraint(choices, APART, pair)
 
 
-def _within(a: _Block, b: _Block, axes: Sequence[int]) -> list[Linear]:
-    return [
-        gap for axis in axes for gap in (a.low(axis) - b.low(axis), b.high(axis) - a.high(axis))
-    ]
-
-
-def _touching(a: _Block, b: _Block, gaps: Sequence[Linear]) -> Iterator[Linear]:
-    for axis, gap in enumerate(gaps):
-        yield from (one.high(axis) + gap - other.low(axis) for one, other in ((a, b), (b, a)))
-
-
-def _quarter(row: Array) -> int:
+def _quarter(row: BoxRows) -> int:
     return int(round(row[6] / (math.pi / 2)) % 4)
 
 
-def _along_axes(row: Array) -> Array:
+def _along_axes(row: BoxRows) -> Array:
     return row[[4, 3, 5]] if _quarter(row) % 2 else row[3:6]

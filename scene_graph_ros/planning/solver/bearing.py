@@ -49,7 +49,7 @@ class Bearing:
                 self._assume(node, loose.get(node.id), rng)
 
     def below(self, node_id: int) -> Iterator[int]:
-        """It, its base, that one's, and so on."""
+        """The node, then what it rests on, then what that rests on, down to the ground."""
         yield node_id
         while node_id in self.base:
             yield (node_id := self.base[node_id].object)

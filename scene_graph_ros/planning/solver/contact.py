@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.arrays import Array, BoxRows, Mask, Points, kernel
 from scene_graph_ros.graph.model import Node
 
 MIN_POINTS = 50  # with fewer, a node's box is the better description of it
@@ -20,7 +20,7 @@ def measured_points(node: Node) -> Array | None:
 
 
 @kernel
-def _in_footprint(row: Array, points: Array, half_x: float, half_y: float) -> tuple[Array, int]:
+def _in_footprint(row: BoxRows, points: Points, half_x: float, half_y: float) -> tuple[Array, int]:
     """The first so many rows are the points over or under a rectangle about a box's centre.
 
     They are in the box's axes, with heights from its bottom.
@@ -37,7 +37,7 @@ def _in_footprint(row: Array, points: Array, half_x: float, half_y: float) -> tu
 
 
 @kernel
-def are_empty(rows: Array, points: Array, margin: float, above: float) -> Array:
+def are_empty(rows: BoxRows, points: Points, margin: float, above: float) -> Mask:
     """Which boxes, widened by `margin`, hold no points more than `above` over their bottom."""
     empty = np.empty(len(rows), np.bool_)
     for i in range(len(rows)):
@@ -50,7 +50,7 @@ def are_empty(rows: Array, points: Array, margin: float, above: float) -> Array:
 
 
 @kernel
-def surface_offsets(rows: Array, points: Array, reach: float, flush: float) -> Array:
+def surface_offsets(rows: BoxRows, points: Points, reach: float, flush: float) -> Array:
     """How far each box must rise to rest on the points. Infinite where they would not carry it.
 
     They carry it if some are within `flush` of its bottom towards each of its four corners. A box
@@ -74,7 +74,7 @@ def surface_offsets(rows: Array, points: Array, reach: float, flush: float) -> A
 
 
 @kernel
-def landing_offsets(rows: Array, points: Array, margin: float) -> Array:
+def landing_offsets(rows: BoxRows, points: Points, margin: float) -> Array:
     """How far above its present height each box stops when it is lowered onto the points."""
     offsets = np.empty(len(rows))
     for i in range(len(rows)):

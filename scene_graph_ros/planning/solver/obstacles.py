@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, BoxRows, Indices, Mask
 from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.predicates import Pairs, volume
@@ -40,8 +40,8 @@ class Obstacles:
         self._ids = np.array([node.id for node in self._nodes], np.int64)
 
     def clear_of(
-        self, node: Node, rows: Array, under: Sequence[Node], margin: float = 0.0
-    ) -> Array:
+        self, node: Node, rows: BoxRows, under: Sequence[Node], margin: float = 0.0
+    ) -> Mask:
         """Which (N, 7) boxes for a node keep `margin` from all but the holders `under` it."""
         a, b = self._neighbours(rows, [holder.id for holder in under], margin)
         pairs = Pairs(rows[a], self._rows[b])
@@ -68,7 +68,9 @@ class Obstacles:
         on_furniture = under and not (under[0].kind.structural or under[0].is_a('carpet'))
         return clear if on_furniture else clear & ~self._blocking(rows)
 
-    def _neighbours(self, rows: Array, ignored: list[int], margin: float) -> tuple[Array, Array]:
+    def _neighbours(
+        self, rows: BoxRows, ignored: list[int], margin: float
+    ) -> tuple[Indices, Indices]:
         """The pairs of a row and an obstacle that share a height, and are near enough to meet."""
         reach = np.hypot(*self._rows[:, 3:5].T) / 2 + np.hypot(*rows[0, 3:5]) / 2 + margin
         outside = np.maximum(
@@ -82,12 +84,12 @@ class Obstacles:
         a, b = np.nonzero(level & (apart < reach**2))
         return a, others[b]
 
-    def _are(self, label: str, indices: Array) -> Array:
+    def _are(self, label: str, indices: Indices) -> Mask:
         found, used = np.zeros(len(self._nodes), bool), np.flatnonzero(np.bincount(indices))
         found[used] = [self._nodes[i].is_a(label) for i in used]
         return found[indices]
 
-    def _blocking(self, rows: Array) -> Array:
+    def _blocking(self, rows: BoxRows) -> Mask:
         """Which boxes are in a doorway's passage."""
         if len(self._passages) == 0:
             return np.zeros(len(rows), bool)
@@ -103,7 +105,7 @@ def _shared(pairs: Pairs) -> Array:
     return np.asarray(pairs.enclosed * volume(pairs.a))
 
 
-def _tucked(pairs: Pairs) -> Array:
+def _tucked(pairs: Pairs) -> Mask:
     """Which chairs face their table and are partly under it."""
     towards = pairs.b[:, :2] - pairs.a[:, :2]
     ahead = towards[:, 0] * np.cos(pairs.a[:, 6]) + towards[:, 1] * np.sin(pairs.a[:, 6])

@@ -82,7 +82,7 @@ class Problem:
         return floors + tops if nodes[node_id].kind.on[:1] == ('floor',) else tops + floors
 
     def _holders_in(self, room: Room, node_id: int) -> list[int]:
-        """Its own holder, if that is there already; then the largest of what it is usually on."""
+        """What could hold the node in a room: its present holder, then the largest usual ones."""
         nodes, level = self.world.nodes, self._building.storey_of(room).elevation
         node, reach = nodes[node_id], room.polygon.buffer(WALL_REACH)
         there = [
@@ -173,7 +173,7 @@ class Problem:
         }
 
     def group(self, node_id: int) -> list[int]:
-        """It, and all that rides on it."""
+        """The node, and everything that moves with it because it stands on it."""
         riders = [i for i in self.world.carried(node_id) if i not in self.loose]
         return [node_id, *(member for rider in riders for member in self.group(rider))]
 
@@ -192,7 +192,7 @@ def _in_place_of(old: Node, new: Node) -> Box:
 
 
 def _protrudes(node: Node, predicate: str, holder: Node) -> bool:
-    """As a bottle does from a sink, and a cup from one of which only the rim was seen."""
+    """Whether most of it would stick out of an open container, as a bottle does from a sink."""
     if predicate not in ('standing in', 'lying in') or not any(map(holder.is_a, OPEN_TOPPED)):
         return False
     box, other = node.solid, holder.solid

@@ -56,7 +56,7 @@ class Program:
         self._bounds.append((low, high))
         return Linear({len(self._bounds) - 1: 1.0})
 
-    def solve(self, wishes: Iterable[SoftConstraint]) -> Array | None:
+    def solve(self, constraints: Iterable[SoftConstraint]) -> Array | None:
         """The cheapest values found, followed by a 1 for the constants."""
         bounds, costs = list(self._bounds), [0.0] * len(self._bounds)
         rows: list[tuple[Linear, float]] = []
@@ -67,7 +67,7 @@ class Program:
             costs.append(price)
             return Linear({len(costs) - 1: 1.0})
 
-        for choices, price, _, exact in wishes:
+        for choices, price, _, exact in constraints:
             short = extra(price)
             if len(choices) == 1:
                 row = choices[0] + short

@@ -9,7 +9,7 @@ import torch
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, BoxRows
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.nets import stored
@@ -51,7 +51,9 @@ class Proposer:
         latents = self._run(self._net.manipulate, batch, seen, mask, _noise(graph, rng))
         return _in_frame(self._run(self._net.decode, batch, latents), graph)
 
-    def scores(self, graph: SceneGraph, edges: Sequence[Edge], node_id: int, rows: Array) -> Array:
+    def scores(
+        self, graph: SceneGraph, edges: Sequence[Edge], node_id: int, rows: BoxRows
+    ) -> Array:
         """For each box that a node might have, the log odds of these edges of it in a real room."""
         near = graph.among(i for edge in edges for i in (edge.subject, edge.object))
         near = SceneGraph(near.nodes, edges, view_yaw=graph.view_yaw)

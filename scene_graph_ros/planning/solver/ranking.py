@@ -35,7 +35,7 @@ def network_of(config: Config) -> 'Proposer | None':
     return proposer(config)
 
 
-def facing(rows: Array, other: Box) -> Array:
+def facing(rows: BoxRows, other: Box) -> Array:
     """The cosine of the angle between where each box looks and where the other is."""
     x, y = (other.center[:2] - rows[:, :2]).T
     return np.asarray(np.cos(rows[:, 6] - np.arctan2(y, x)))
@@ -44,7 +44,7 @@ def facing(rows: Array, other: Box) -> Array:
 def judge_of(config: Config) -> Judge:
     """It scores places by the arrangement modes, and by Graph-to-3D's critic if that is on."""
 
-    def judge(scene: SceneGraph, edges: Sequence[Edge], node_id: int, rows: Array) -> Array:
+    def judge(scene: SceneGraph, edges: Sequence[Edge], node_id: int, rows: BoxRows) -> Array:
         network, node = network_of(config), scene.node(node_id)
         odds = network.scores(scene, edges, node_id, rows) if network else np.zeros(len(rows))
         for other in (scene.node(edge.object) for edge in edges):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from scene_graph_ros.geometry.arrays import Array, BoxRows
+from scene_graph_ros.geometry.arrays import Array, BoxRows, Mask
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.predicates import RULES, Pairs
@@ -55,11 +55,12 @@ def _searches(placement: Placement) -> Iterator[tuple[Round, list[tuple[Spots, E
     if placement.aim:
         yield from ((Round(one.draws, 0.0), least) for one in rounds)
     for spots, extent in () if placement.aim else least:
-        yield from ((one, [(spots, 'box')]) for one in rounds)
+        for one in rounds:
+            yield one, [(spots, 'box')]
         if extent == 'points':
             yield rounds[-1], [(spots, extent)]
-    if placement.rough:
-        yield from ((rounds[-1], [(spots, 'loose box')]) for spots in found)
+    for spots in found if placement.rough else ():
+        yield rounds[-1], [(spots, 'loose box')]
 
 
 def _stands_in(node: Node, old: Box, aim: Aim | None) -> bool:
@@ -112,7 +113,7 @@ class _Attempt:
         world.holders[node.id] = holder
         return True
 
-    def _place(self, group: list[int], holder: int, same: bool) -> Array | None:
+    def _place(self, group: list[int], holder: int, same: bool) -> BoxRows | None:
         """The best valid box for the group's first node."""
         problem, world, node = self._problem, self._world, self._start[group[0]]
         edges = [
@@ -193,7 +194,7 @@ class _Attempt:
             return [Box((*room.center, 0), (side, side, 0), base.solid.yaw)]
         return [node.solid] * (node.id in problem.before.nodes and node.id not in problem.rests)
 
-    def _rows(self, group: list[int], rows: Array) -> dict[int, Array]:
+    def _rows(self, group: list[int], rows: BoxRows) -> dict[int, BoxRows]:
         """Each member's box, for each box of the first."""
         lead, out = self._start[group[0]].box, {group[0]: rows}
         cos, sin = np.cos(rows[:, 6]), np.sin(rows[:, 6])
@@ -210,7 +211,7 @@ class _Attempt:
 
     def _allowed(
         self, group: list[int], leads: Array, holder: int, obstacles: Obstacles, margin: float
-    ) -> Array:
+    ) -> Mask:
         """Which boxes for the group's first node meet the demands, and leave every member clear."""
         nodes, rows, ok = self._world.nodes, self._rows(group, leads), np.ones(len(leads), bool)
 

@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, BoxRows, Mask, Points
 from scene_graph_ros.geometry.box import Box, box_rows, half_extents
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.predicates import Pairs
 from scene_graph_ros.planning.edits import Aim
-from scene_graph_ros.planning.solver.contact import MIN_POINTS as MIN_POINTS
 from scene_graph_ros.planning.solver.world import footprint_of
 
 INSIDE = frozenset({'standing in', 'lying in', 'hanging in', 'inside'})
@@ -57,24 +56,24 @@ class Spots(ABC):
         near: Sequence[Box] = (),
         tight: bool = False,
         aim: Aim | None = None,
-    ) -> Array:
+    ) -> BoxRows:
         """Up to `count` places. Half are round one of the `near` boxes, and square to it.
 
         Where room is `tight`, they may pass the holder's edge. With an `aim`, the first is there,
         and the others stray ever further from it.
         """
 
-    def settled(self, rows: Array) -> Array:
+    def settled(self, rows: BoxRows) -> BoxRows:
         """Those that the holder's own shape allows, at the height at which they come to rest."""
         return rows
 
-    def carries(self, rows: Array) -> Array:
+    def carries(self, rows: BoxRows) -> Mask:
         """Which boxes are wholly over the holder, and within its outline if it has one."""
         reach = (abs(self._holder.local(rows[:, :3])) + half_extents(rows, self._holder.yaw))[:, :2]
         over = (reach <= np.divide(self._holder.size[:2], 2) + 1e-6).all(axis=1)
         return over & self._on_shape(rows)
 
-    def _on_shape(self, rows: Array) -> Array:
+    def _on_shape(self, rows: BoxRows) -> Mask:
         """Which boxes avoid the parts of the holder's box that it does not fill, as in an L."""
         # The walls along an outline keep out any box that crosses it, so its centre is enough.
         inside = np.ones(len(rows), bool)
@@ -86,7 +85,7 @@ class Spots(ABC):
             inside &= shapely.contains_xy(self._parts, corners.real, corners.imag).all(axis=1)
         return inside
 
-    def _strayed(self, aim: Aim, count: int, rng: np.random.Generator) -> Array:
+    def _strayed(self, aim: Aim, count: int, rng: np.random.Generator) -> Points:
         """(N, 3) points that start at the aim."""
         strays = math.hypot(*self._holder.size) * np.linspace(0, 0.8, count)[:, None] ** 3
         return np.asarray(aim[:3] + strays * rng.normal(size=(count, 3)))
@@ -129,7 +128,7 @@ class Level(Spots):
         near: Sequence[Box] = (),
         tight: bool = False,
         aim: Aim | None = None,
-    ) -> Array:
+    ) -> BoxRows:
         rows, slack = self._scattered(count, rng, near, aim, over := tight and self._overhangs)
         rows[:, 2] = self._height + self._box.size[2] / 2
         rows = rows[(slack >= 0).all(axis=1)]
@@ -153,7 +152,7 @@ class WallFace(Spots):
         near: Sequence[Box] = (),
         tight: bool = False,
         aim: Aim | None = None,
-    ) -> Array:
+    ) -> BoxRows:
         holder, (depth, width, tall) = self._holder, self._box.size
         if holder.size[0] > holder.size[1]:
             holder = holder.facing(holder.placed(np.array([0, 1, 0])) - holder.center)
@@ -175,7 +174,7 @@ class WallFace(Spots):
         return rows if width <= holder.size[1] and tall <= holder.size[2] else rows[:0]
 
 
-def balanced(node: Node, holder: Node) -> Array:
+def balanced(node: Node, holder: Node) -> BoxRows:
     """Rows for a small thing that is centred on a smaller, as a book is on a pile."""
     box, base = node.solid, holder.solid
     if max(*box.size, *base.size) > STACKED or box.size[2] > 2 * min(base.size[:2]):

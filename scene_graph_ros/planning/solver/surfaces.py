@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import BoxRows, Points
 from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.geometry.grid import estimate_normals
 from scene_graph_ros.graph.model import Node
@@ -63,7 +63,7 @@ def surfaces(placement: Placement) -> list[Spots]:
     return list((_within if placement.predicate in INSIDE else _upon)(placement, points))
 
 
-def _upon(placement: Placement, points: Array | None) -> Iterator[Spots]:
+def _upon(placement: Placement, points: Points | None) -> Iterator[Spots]:
     holder, base, top_unseen = placement.holder, placement.holder.solid, True
     if points is not None:
         upper = base.top - max(0.1, base.size[2] / 3)
@@ -81,7 +81,7 @@ def _upon(placement: Placement, points: Array | None) -> Iterator[Spots]:
         yield from _within(placement, points)
 
 
-def _within(placement: Placement, points: Array | None) -> Iterator[Spots]:
+def _within(placement: Placement, points: Points | None) -> Iterator[Spots]:
     if points is not None and placement.holder.is_a('furniture'):
         yield Measured(
             placement, points, highest=placement.holder.solid.top - placement.box.size[2]
@@ -92,7 +92,7 @@ def _within(placement: Placement, points: Array | None) -> Iterator[Spots]:
     yield Pile(placement, points, from_above=False)  # behind a door, or under a lid
 
 
-def _boards(placement: Placement, points: Array | None) -> Iterator[Spots]:
+def _boards(placement: Placement, points: Points | None) -> Iterator[Spots]:
     """A shelf has a board wherever something stands in it, or is aimed to. The highest first."""
     if not placement.holder.is_a('shelf'):
         return
@@ -115,19 +115,19 @@ class Compartment(Level):
     """A level that no camera saw. The holder's points show only what is in the way."""
 
     def __init__(
-        self, placement: Placement, points: Array | None, height: float, overhangs: bool = False
+        self, placement: Placement, points: Points | None, height: float, overhangs: bool = False
     ) -> None:
         super().__init__(placement.box, placement.holder, height, overhangs)
         self._points = points
 
-    def settled(self, rows: Array) -> Array:
+    def settled(self, rows: BoxRows) -> BoxRows:
         return rows if self._points is None else _clear_of(rows, self._points)
 
 
 class Pile(Compartment):
     """The inside of a container. An object lands on its bottom, or on what is in it already."""
 
-    def __init__(self, placement: Placement, points: Array | None, from_above: bool) -> None:
+    def __init__(self, placement: Placement, points: Points | None, from_above: bool) -> None:
         """`from_above` lowers it through the opening that the points show."""
         super().__init__(placement, points, placement.holder.solid.bottom + BASE)
         self._from_above, self._rim = from_above, placement.holder.solid.top
@@ -135,7 +135,7 @@ class Pile(Compartment):
         heaps = placement.aim is not None or not placement.holder.is_a('furniture')
         self._contents = [one for one in placement.contents if heaps and one.bottom < self._rim]
 
-    def settled(self, rows: Array) -> Array:
+    def settled(self, rows: BoxRows) -> BoxRows:
         rises = np.zeros(len(rows))
         if self._from_above and self._points is not None:
             rises = landing_offsets(rows, self._points, -WALL_NOISE)
@@ -157,7 +157,7 @@ class Measured(Spots):
     seen = True
 
     def __init__(
-        self, placement: Placement, points: Array, lowest: float = -np.inf, highest: float = np.inf
+        self, placement: Placement, points: Points, lowest: float = -np.inf, highest: float = np.inf
     ) -> None:
         super().__init__(placement.box, placement.holder)
         x, y, z = self._holder.size
@@ -171,7 +171,7 @@ class Measured(Spots):
         self._soft = placement.holder.kind.holds == 'seat' and placement.holder.is_a('furniture')
         self._overhangs = placement.predicate not in INSIDE and not placement.holder.is_a('floor')
 
-    def _under(self, box: Box) -> Array:
+    def _under(self, box: Box) -> Points:
         """Points for the patch that a thing hid by standing on it, level with those round it."""
         beside = self._level[box.spanning(box.bottom, box.bottom).contains(self._level, 3 * FLUSH)]
         height = float(np.median(beside[:, 2])) if len(beside) else box.bottom
@@ -192,7 +192,7 @@ class Measured(Spots):
         near: Sequence[Box] = (),
         tight: bool = False,
         aim: Aim | None = None,
-    ) -> Array:
+    ) -> BoxRows:
         if len(level := self._level) == 0:
             return box_rows([])
         rows, slack = self._scattered(count, rng, near, aim, self._overhangs)
@@ -207,15 +207,15 @@ class Measured(Spots):
         rows = np.unique(rows[self._on_shape(rows)], axis=0)
         return self._resting(rows, LUMPS if tight and self._soft else FLUSH)
 
-    def settled(self, rows: Array) -> Array:
+    def settled(self, rows: BoxRows) -> BoxRows:
         return self._resting(rows, FLUSH)
 
-    def _resting(self, rows: Array, flush: float) -> Array:
+    def _resting(self, rows: BoxRows, flush: float) -> BoxRows:
         rises = surface_offsets(rows, self._surface, 2.5 * self._spacing, flush)
         rows, rises = rows[np.isfinite(rises)], rises[np.isfinite(rises)]
         return _clear_of(rows + np.outer(rises, np.eye(7)[2]), self._points, flush)
 
 
-def _clear_of(rows: Array, points: Array, flush: float = FLUSH) -> Array:
+def _clear_of(rows: BoxRows, points: Points, flush: float = FLUSH) -> BoxRows:
     """The boxes that no part of the holder pokes into, such as an arm, a rim or a board above."""
     return np.asarray(rows[are_empty(rows, points, -NOISE, flush)])

@@ -7,13 +7,12 @@ import numpy as np
 import shapely
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, BoxRows
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.building import Doorway
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.planning.nearby import related_near
 from scene_graph_ros.planning.solver.bounds import Bounds
-from scene_graph_ros.planning.solver.obstacles import KNEE_ROOM as KNEE_ROOM
 from scene_graph_ros.planning.solver.obstacles import Extent, Obstacles
 
 ROUGH_WALL = 0.12  # metres; a scanned wall's box that is thicker is not all wall
@@ -63,7 +62,7 @@ class World:
         return self.nodes[self.holders[node_id]] if node_id in self.holders else None
 
     def below(self, node_id: int) -> list[int]:
-        """Its holder, that one's, and so on. A ring is followed once."""
+        """What holds the node, what holds that, and so on. A cycle is followed only once."""
         chain: list[int] = []
         while node_id in self.holders and self.holders[node_id] not in chain:
             chain.append(node_id := self.holders[node_id])
@@ -82,7 +81,7 @@ class World:
         nodes = [*(walls.get(i, node) for i, node in self.nodes.items()), *others]
         return Obstacles(nodes, self.passages, extent, excused)
 
-    def faces_the_room(self, rows: Array) -> Array:
+    def faces_the_room(self, rows: BoxRows) -> Array:
         """A wall has two faces, and there may be floor before only one of them."""
         ahead = rows[:, :3] + 0.4 * np.transpose(
             [np.cos(rows[:, 6]), np.sin(rows[:, 6]), 0 * rows[:, 6]]
@@ -97,7 +96,7 @@ class World:
 
 
 def _passages(doorway: Doorway) -> list[Box]:
-    """Stairs have one at each end."""
+    """The spaces to keep clear: one for a doorway, and one at each end of stairs."""
     ends = [doorway, *([replace(doorway, center=doorway.landing)] if doorway.landing else [])]
     return [end.passage(PASSAGE) for end in ends]
 
@@ -118,7 +117,7 @@ def _middle(wall: Node) -> Node:
 
 
 def _trimmed(wall: Box, standing: list[Box]) -> Box:
-    """A thick box holds a wall's recesses too. Furniture that stands in it shows what is free."""
+    """A thick wall's box without the depth that furniture stands in, which must be a recess."""
     axis, (low, high) = int(wall.size[1] < wall.size[0]), np.multiply([[-0.5], [0.5]], wall.size)
     for box in (box for box in standing if box.shared_volume(wall) > 0):
         across = wall.local(box.corners())[:, axis]

@@ -136,7 +136,7 @@ def dream(room_type: str = '', seed: int = 0, config: Config | None = None) -> S
 
 
 class _Outlook:
-    """One of each class in a room, read in one order, and what the model would add to that."""
+    """The model's predictions for a room, after it has read the given nodes in that order."""
 
     def __init__(self, run: Runner[SceneGraphGen], graph: SceneGraph, ids: Sequence[int]) -> None:
         self._run, self.ids, net = run, ids, run.net

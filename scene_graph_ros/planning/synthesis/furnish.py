@@ -75,7 +75,7 @@ def furnished(
     knowledge: Priors | None = None,
     within: int | str = '',
 ) -> Goal:
-    """As a goal. Each step is one group of objects, and each new node's `step` says which."""
+    """`furnish`, as a goal. Each step adds a group of objects, whose nodes note its `step`."""
     config = config or Config()
     check_limit(count, MAX_EDITS, 'objects to add')
     if count < 0 or not any(node.box and node.is_a('floor') for node in room.nodes):
@@ -177,7 +177,7 @@ class _Work:
         return group
 
     def _sizes(self, label: str) -> list[Vector]:
-        """A twin's or a usual one, and failing that a small one."""
+        """The sizes to try: a matching object's, or else a usual and a small."""
         sizes = sorted(self.kind.things[label].sizes, key=lambda size: size[0] * size[1])
         twins = [
             m.end.size for m in self.moves if m.end and m.label == label and label in self._twinned
@@ -203,7 +203,7 @@ class _Work:
         return [[node for node in usable if node.is_a(name)][:HOLDERS_TRIED] for name in order]
 
     def _add(self, label: str) -> bool:
-        """On the first class of holder that has room; of those, on the one with the best place."""
+        """Place one object on the likeliest class of holder that has room. False if none has."""
         fresh = next(unused_ids([*self._world.nodes, *(node.id for node in self._room.nodes)]))
         step, heights = sum(map(bool, self._groups[:-1])) + 1, self.kind.things[label].heights
         level = min(floor.top for floor in self._world.floors()) + float(np.median(heights or 1))

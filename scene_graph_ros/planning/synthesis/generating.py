@@ -10,7 +10,7 @@ import numpy as np
 from scene_graph_ros.catalogue.models import closest_model, surface_points
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import Infeasible
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, BoxRows, Points
 from scene_graph_ros.geometry.box import Box, footprint_gap, near_pairs, wrap
 from scene_graph_ros.graph.model import Edge, SceneGraph
 from scene_graph_ros.graph.predicates import ORDERS, RULES, VIEW_YAW, Pairs
@@ -32,7 +32,7 @@ SPREAD = 1.3  # where the graph leaves a place open, an L1 loss hedges towards t
 class _Draft(NamedTuple):
     """Boxes for an observer who looks along +y."""
 
-    rows: Array
+    rows: BoxRows
     codes: dict[int, Array]
     bearing: Bearing
 
@@ -60,12 +60,12 @@ def generate(graph: SceneGraph, seed: int = 0, config: Config | None = None) -> 
     return replace(graph, nodes=nodes, edges=[*graph.edges, *draft.bearing.assumed])
 
 
-def _boxed(graph: SceneGraph, rows: Array) -> SceneGraph:
+def _boxed(graph: SceneGraph, rows: BoxRows) -> SceneGraph:
     pairs = zip(graph.nodes, rows, strict=True)
     return replace(graph, nodes=[replace(node, box=Box.from_row(row)) for node, row in pairs])
 
 
-def _moved(rows: Array, frame: Box) -> Array:
+def _moved(rows: BoxRows, frame: Box) -> Array:
     yaws = [wrap(yaw + frame.yaw) for yaw in rows[:, 6]]
     return np.column_stack([frame.placed(rows[:, :3]), rows[:, 3:6], yaws])
 
@@ -133,13 +133,13 @@ def _proposed(
     return Proposal(rows, ledges), codes
 
 
-def _seat_height(points: Array) -> float:
+def _seat_height(points: Points) -> float:
     """Where one sits on a shape in the unit cube, as a share of its height."""
     under = points[(abs(points[:, 0] - 0.1) < 0.2) & (abs(points[:, 1]) < 0.3), 2]
     return float(np.quantile(under, 0.9) + 0.5) if len(under) else 1.0
 
 
-def _deal_walls(graph: SceneGraph, rows: Array, rng: np.random.Generator, shuffle: bool) -> None:
+def _deal_walls(graph: SceneGraph, rows: BoxRows, rng: np.random.Generator, shuffle: bool) -> None:
     """Turn each wall to face in from a side of its own, as near as may be to where it was."""
     from scipy.optimize import linear_sum_assignment
 
@@ -151,7 +151,7 @@ def _deal_walls(graph: SceneGraph, rows: Array, rng: np.random.Generator, shuffl
     rows[walls, 6] = yaws[linear_sum_assignment(costs)[1]]
 
 
-def _faults(graph: SceneGraph, bearing: Bearing, rows: Array) -> Iterator[Reason]:
+def _faults(graph: SceneGraph, bearing: Bearing, rows: BoxRows) -> Iterator[Reason]:
     """The edges that the boxes break, by the graph's own rules, and the pairs that collide."""
     index, edges = {n.id: i for i, n in enumerate(graph.nodes)}, [*graph.edges, *bearing.assumed]
     for name in {edge.predicate for edge in edges}:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, BoxRows
 from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import kind_of
@@ -65,7 +65,7 @@ class Placer:
         )
         related = self._related(node, holder) + self._related(Node(0, like), holder)
 
-        def scores(rows: Array) -> Array:
+        def scores(rows: BoxRows) -> Array:
             valid = world.faces_the_room(rows) if hung else spots.carries(rows)
             if valid.any() and self._outline:
                 valid[valid] = shapely.covers(self._outline, _footprints(rows[valid]))
@@ -159,7 +159,7 @@ class Placer:
         return np.vstack(images)
 
     def _scores(
-        self, node: Node, holder: Node, rows: Array, related: list[tuple[Node, Pairing]]
+        self, node: Node, holder: Node, rows: BoxRows, related: list[tuple[Node, Pairing]]
     ) -> Array:
         by_class, anchors, anchored = dict[str, Array](), self._priors.anchors(node.label), []
         for other, pairing in related:
@@ -204,5 +204,5 @@ class Placer:
         return total
 
 
-def _footprints(rows: Array) -> Array:
+def _footprints(rows: BoxRows) -> Array:
     return shapely.polygons([Box.from_row(row).corners()[:4, :2] for row in rows])
