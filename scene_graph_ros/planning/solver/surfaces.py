@@ -131,9 +131,11 @@ class Pile(Compartment):
         """`from_above` lowers it through the opening that the points show."""
         super().__init__(placement, points, placement.holder.solid.bottom + BASE)
         self._from_above, self._rim = from_above, placement.holder.solid.top
-        # Nothing is heaped in a cupboard, unless it is aimed there, as folded clothes are.
-        heaps = placement.aim is not None or not placement.holder.is_a('furniture')
-        self._contents = [one for one in placement.contents if heaps and one.bottom < self._rim]
+        self._contents = [one for one in placement.contents if one.bottom < self._rim]
+        if placement.holder.is_a('furniture'):
+            # Nothing is heaped in a cupboard, unless it is aimed there, as folded clothes are.
+            aimed = placement.aim is not None
+            self._contents = [one for one in self._contents if aimed and one.top < self._rim]
 
     def settled(self, rows: BoxRows) -> BoxRows:
         rises = np.zeros(len(rows))
