@@ -30,6 +30,7 @@ from scene_graph_ros.planning.goal import imagine
 from scene_graph_ros.planning.tidying.tidier import tidy
 from scene_graph_ros.rendering.goal_image.drawing import GoalImage, goal_image
 from scene_graph_ros.rendering.goal_image.sight import OutOfView, changes_of, fitness
+from scene_graph_ros.rendering.keyframes import KeyframeStore
 from scene_graph_ros.report.goal import GOAL_FILES, PICTURES, edits_picture, write_goal
 from scene_graph_ros.report.layers import LDI_FILES, write_ldi
 from scene_graph_ros.report.outputs import MAP_FILES, write_outputs
@@ -40,7 +41,7 @@ from scene_graph_ros.sim.rooms import Room, change_room, layout_of, make_room
 from scene_graph_ros.sim.walk import FRAMES, walk
 
 LDI_FRAME = 55  # late in the lap that looks across the room
-SECOND_FRAMES, OTHER_PLACES = 60, 20
+SECOND_FRAMES, OTHER_PLACES = 40, 20
 WAKING = (2.0, -1.0, 0.0), 0.7  # where the room's origin is, for the robot on its second visit
 HOUSEHOLD = {'rules': {'stuffed animal': 'sofa'}}
 NEW, STAND_IN = 'plant', 'backpack'
@@ -64,7 +65,9 @@ def demo_to(out: Output, seed: int, config: Config) -> None:
     room = make_room(seed)
     names = [str(Path(folder, name)) for folder, files in FILES.items() for name in files]
     with out.draft(Job(f'demo --seed {seed}', names)) as draft:
-        frames = track(walk(room, seed), 'Recording a simulated room', FRAMES, console=CONSOLE)
+        frames = list(
+            track(walk(room, seed), 'Recording a simulated room', FRAMES, console=CONSOLE)
+        )
         write_bag(draft / 'bag', messages(frames))
         truth = room.graph()
         truth.save(draft / 'bag.truth.json')
@@ -77,7 +80,7 @@ def demo_to(out: Output, seed: int, config: Config) -> None:
         layered = config.changed({'ldi.layers': 'objects'})
         ldi = from_recording(draft / 'bag', LDI_FRAME, result.graph, layered)
         write_ldi(ldi, draft / 'ldi', config.hmd)
-        _four_edits(room, result.graph, draft / 'imagine', config)
+        _four_edits(room, result.graph, frames, draft / 'imagine', config)
         write_outputs(result, draft, f'Simulated room {seed}', score, draft / 'ldi', LINKS)
         result.mapper.save(draft / MAP_FILE)
         tidied = staged(tidy(result.graph, HOUSEHOLD, seed, config), draft / 'graph.json', config)
@@ -103,15 +106,19 @@ def _program() -> str:
     return str(own.relative_to(Path.cwd()) if own.is_relative_to(Path.cwd()) else own)
 
 
-def _four_edits(room: Room, graph: SceneGraph, out: Path, config: Config) -> None:
+def _four_edits(
+    room: Room, graph: SceneGraph, frames: list[Frame], out: Path, config: Config
+) -> None:
     """A report of a move, and a sheet of it beside a removal, a replacement and an addition."""
-    frames = list(walk(room, room.seed, frames=SECOND_FRAMES))
+    memory = KeyframeStore()
+    for frame in frames:
+        memory.keep(frame)
     bearing = {edge.object for edge in graph.supports().values()}
     loose = [n for n in objects_of(graph) if n.id not in bearing and max(n.solid.size) < 1]
     things = [
         n.id
         for n in sorted(loose, key=lambda n: (n.label == UNNAMED, n.is_a('seat'), -n.solid.volume))
-    ][:5]
+    ][:3]
     tops = [node.id for node in graph.find('table') + graph.find('floor')]
     wishes = (
         [
@@ -124,24 +131,24 @@ def _four_edits(room: Room, graph: SceneGraph, out: Path, config: Config) -> Non
         [f'replace {i} with {STAND_IN}' for i in things],
         [f'add {NEW} on {top}' for top in tops],
     )
-    images = [image for edits in wishes if (image := _clearest(graph, edits, frames, config))]
+    images = [image for edits in wishes if (image := _clearest(graph, edits, memory, config))]
     if images:
         write_goal(images[0].goal, out, f'Simulated room {room.seed}', config, images[0])
         edits_picture(images).save(out / 'edits.png')
 
 
 def _clearest(
-    graph: SceneGraph, edits: list[str], frames: list[Frame], config: Config
+    graph: SceneGraph, edits: list[str], memory: KeyframeStore, config: Config
 ) -> GoalImage | None:
     """Of the edits that can be made, the one that some frame shows best."""
     options = []
     for edit in edits:
         with suppress(Infeasible):
             changes = list(changes_of(goal := imagine(graph, [edit], 0, config)))
-            options += [(fitness(frame, changes), frame, goal) for frame in frames]
+            options += [(fitness(frame, changes), frame, goal) for frame, _ in memory.kept]
     for _, frame, goal in sorted(options, key=lambda option: -option[0])[:3]:
         with suppress(OutOfView):
-            return goal_image(frame, goal, config=config)
+            return goal_image(frame, goal, memory=memory, config=config)
     return None
 
 

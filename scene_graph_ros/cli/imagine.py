@@ -3,25 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scene_graph_ros.cli.output import Job, Output
-from scene_graph_ros.cli.replay import mapped
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.graph.formats import read_graph
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.limits import MAX_EDITS, check_limit
-from scene_graph_ros.mapping.grid_files import grid_to_save
 from scene_graph_ros.planning.approach.navigator import grid_beside
 from scene_graph_ros.planning.approach.stances import NOWHERE, with_stances
 from scene_graph_ros.planning.edits import read_edits
 from scene_graph_ros.planning.goal import Goal, imagine
-from scene_graph_ros.rendering.goal_image.drawing import GoalImage, goal_image
-from scene_graph_ros.rendering.goal_image.recorded import from_recording
 from scene_graph_ros.report.goal import GOAL_FILES, PICTURES, write_goal
-from scene_graph_ros.sensors.recordings.pairs import read_pair
-from scene_graph_ros.sensors.recordings.photos import SUFFIXES, read_photo
+
+if TYPE_CHECKING:  # a graph alone needs no rendering, mapping or sensors, which are slow to import
+    from scene_graph_ros.rendering.goal_image.drawing import GoalImage
 
 
 @dataclass(frozen=True)
@@ -50,30 +47,45 @@ def imagine_to(
 
 def _imagined(
     seen: Seen, edits: list[Any], sources: dict[str, Path], seed: int, config: Config
-) -> tuple[Goal, GoalImage | None]:
-    suffix, image = seen.path.suffix.lower(), None
+) -> tuple[Goal, 'GoalImage | None']:
     check_limit(len(edits), MAX_EDITS, 'edits')
-    if suffix in (*SUFFIXES, '.json') and (seen.graph or seen.frame is not None):
-        raise InputError('--graph and --frame go with a recording')
-    if suffix not in SUFFIXES and seen.depth:
-        raise InputError(f'{seen.path} is not a colour image, so it takes no depth image')
-    if suffix == '.json':
-        if sources:
-            raise InputError('--source is for the goal image, which needs a recording or a photo')
-        goal = staged(_of_graph(read_graph(seen.path), edits, seed, config), seen.path, config)
-    elif suffix in SUFFIXES:
-        frame = (
-            read_pair(seen.path, seen.depth, config.input)
-            if seen.depth
-            else read_photo(seen.path, config)
-        )
-        image = goal_image(frame, _some(edits), seed=seed, sources=sources, config=config)
-        goal = staged(image.goal, None, config) if image.measured else image.goal
-    else:
+    if seen.path.suffix.lower() != '.json':
+        return _pictured(seen, edits, sources, seed, config)
+    _check_options(seen, photo=False, recording=False)
+    if sources:
+        raise InputError('--source is for the goal image, which needs a recording or a photo')
+    return staged(_of_graph(read_graph(seen.path), edits, seed, config), seen.path, config), None
+
+
+def _pictured(
+    seen: Seen, edits: list[Any], sources: dict[str, Path], seed: int, config: Config
+) -> tuple[Goal, 'GoalImage']:
+    from scene_graph_ros.rendering.goal_image.drawing import goal_image
+    from scene_graph_ros.rendering.goal_image.recorded import from_recording
+    from scene_graph_ros.sensors.recordings.pairs import read_pair
+    from scene_graph_ros.sensors.recordings.photos import SUFFIXES, read_photo
+
+    photo = seen.path.suffix.lower() in SUFFIXES
+    _check_options(seen, photo, recording=not photo)
+    if not photo:
         goal = _of_recording(seen, _some(edits), seed, config)
         number, image = from_recording(seen.path, goal, seen.frame, sources, config)
         print(f'Shown in frame {number}')
-    return goal, image
+        return goal, image
+    frame = (
+        read_pair(seen.path, seen.depth, config.input)
+        if seen.depth
+        else read_photo(seen.path, config)
+    )
+    image = goal_image(frame, _some(edits), seed=seed, sources=sources, config=config)
+    return staged(image.goal, None, config) if image.measured else image.goal, image
+
+
+def _check_options(seen: Seen, photo: bool, recording: bool) -> None:
+    if not recording and (seen.graph or seen.frame is not None):
+        raise InputError('--graph and --frame go with a recording')
+    if seen.depth and not photo:
+        raise InputError(f'{seen.path} is not a colour image, so it takes no depth image')
 
 
 def staged(goal: Goal, path: Path | None, config: Config) -> Goal:
@@ -107,6 +119,9 @@ def _of_graph(graph: SceneGraph, edits: list[Any], seed: int, config: Config) ->
 def _of_recording(seen: Seen, edits: list[Any], seed: int, config: Config) -> Goal:
     if seen.graph:
         return staged(imagine(read_graph(seen.graph), edits, seed, config), seen.graph, config)
+    from scene_graph_ros.cli.replay import mapped
+    from scene_graph_ros.mapping.grid_files import grid_to_save
+
     result = mapped(seen.path, config)
     goal = imagine(result.graph, edits, seed, config)
     return with_stances(goal, grid_to_save(result.mapper), config.robot)
@@ -133,7 +148,7 @@ def show_moves(goal: Goal, counted: bool = True) -> None:
         print(f'{len(goal.moves) or "No"} move{"s" * (len(goal.moves) != 1)}')
 
 
-def show(goal: Goal, out: Path, image: GoalImage | None = None) -> None:
+def show(goal: Goal, out: Path, image: 'GoalImage | None' = None) -> None:
     show_moves(goal, image is None or image.measured)
     unreached = [note for note in goal.notes if note.startswith(NOWHERE)]
     for note in *unreached, *(image.notes if image else ()):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +10,22 @@ import numpy as np
 from scene_graph_ros.cli.output import Job, Output
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.graph.model import Node, SceneGraph
+from scene_graph_ros.rendering.goal_image.recorded import choose_frame
+from scene_graph_ros.rendering.goal_image.sight import Alteration, fitness, room_in_view
+from scene_graph_ros.rendering.keyframes import KeptFrame
 from scene_graph_ros.rendering.ldi.building import build_ldi
 from scene_graph_ros.rendering.ldi.image import Ldi
 from scene_graph_ros.rendering.ldi.memory import Memory
+from scene_graph_ros.rendering.removal.hiding import Hider, nodes_named
 from scene_graph_ros.report.layers import LDI_FILES, write_ldi
+from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.recordings.pairs import read_pair
 from scene_graph_ros.sensors.recordings.photos import SUFFIXES, read_photo
 from scene_graph_ros.sensors.recordings.recording import Recording
 
 EVERYTHING = 'all'
+Names = Sequence[int | str]
 
 
 def ldi_to(
@@ -32,15 +39,21 @@ def ldi_to(
 ) -> None:
     with out.draft(Job('ldi', LDI_FILES, source, [depth, graph], recorded=True)) as draft:
         nodes = SceneGraph.load(graph) if graph else None
+        names = [int(name) if re.fullmatch(r'-?\d{1,19}', name) else name for name in hide]
         if depth or source.suffix.lower() in SUFFIXES:
             frame = read_pair(source, depth, config.input) if depth else read_photo(source, config)
-            ldi = build_ldi(frame, layers=config.ldi.layers, graph=nodes, config=config)
+            ldi = (
+                _hidden(Hider(frame, nodes, config), names, nodes)
+                if names
+                else build_ldi(frame, layers=config.ldi.layers, graph=nodes, config=config)
+            )
         elif source.suffix.lower() == '.npz':
-            ldi = Ldi.load(source)
+            ldi = _without_layers(Ldi.load(source), names, nodes)
+        elif names:
+            ldi = _hidden_in_recording(source, number, nodes, names, config)
         else:
             ldi = from_recording(source, number, nodes, config)
-        shown = _without(ldi, hide, nodes) if hide else ldi
-        write_ldi(shown, draft, config.hmd)
+        write_ldi(ldi, draft, config.hmd)
     print(f'{len(ldi.disparity)} layers of {ldi.camera.width}x{ldi.camera.height}', end='')
     print(''.join(f', {label} {i}' for i, label in ldi.labels.items()))
     if not ldi.measured:
@@ -66,21 +79,63 @@ def from_recording(path: Path, number: int | None, graph: SceneGraph | None, con
     raise InputError(f'{path} has {count} usable frames; give --frame from 0 to {count - 1}')
 
 
-def _without(ldi: Ldi, names: Sequence[str], graph: SceneGraph | None) -> Ldi:
-    if EVERYTHING in map(str.lower, names):
-        return ldi.room()
-    objects = [int(name) if re.fullmatch(r'-?\d{1,19}', name) else name for name in names]
-    for name, which in zip(names, objects, strict=True):
-        rest = ldi.hide(which, graph=graph)
-        if np.array_equal(rest.disparity, ldi.disparity):  # it may have fewer layers
-            seen = ', '.join(f'{label} {i}' for i, label in ldi.labels.items())
-            raise InputError(f'{name!r} is not in view, which has {seen}; names come from --graph')
-        if isinstance(which, str):
-            gone = sorted(_in_view(ldi) - _in_view(rest))
-            print(f'Hid {name}: {", ".join(f"{ldi.labels[i]} {i}" for i in gone)}')
-    return ldi.hide(*objects, graph=graph)
+def _hidden_in_recording(
+    path: Path, number: int | None, graph: SceneGraph | None, names: Names, config: Config
+) -> Ldi:
+    """By default in the frame that shows those things best, or the most of the bare room."""
+    nodes = [] if _is_all(names) or not graph else nodes_named(graph, names)
+    if changes := [Alteration(node, None) for node in nodes if node.box]:
+        worth = partial(_share_hidden, changes)
+    elif graph and _is_all(names):
+        worth = partial(room_in_view, graph)
+    else:  # with no graph, ids are those that the middle frame's LDI has
+        worth = None
+    choice = choose_frame(path, graph, worth, number, config)
+    print(f'Shown in frame {choice.number}')
+    hider = Hider(choice.frame, graph, config)
+    return _hidden(hider, names, graph, choice.keyframes.kept, choice.advice if changes else '')
 
 
-def _in_view(ldi: Ldi) -> set[int]:
-    assert ldi.ids is not None  # or it could not have hidden anything
-    return ldi.labels.keys() & np.unique(ldi.ids[ldi.disparity > 0]).tolist()
+def _share_hidden(changes: Sequence[Alteration], frame: Frame) -> float:
+    """Words may name more things than any one frame shows."""
+    return sum(fitness(frame, [change]) for change in changes)
+
+
+def _hidden(
+    hider: Hider,
+    names: Names,
+    graph: SceneGraph | None,
+    views: Sequence[KeptFrame] = (),
+    advice: str = '',
+) -> Ldi:
+    if _is_all(names):
+        return hider.room()
+    ldi, gone = hider.without(names, views)
+    _report(gone, names, graph, advice)
+    return ldi
+
+
+def _without_layers(ldi: Ldi, names: Names, graph: SceneGraph | None) -> Ldi:
+    """A saved LDI has no frame to go back to, so its object layers are dropped."""
+    if not names or _is_all(names):
+        return ldi.room() if names else ldi
+    rest = ldi.hide(*names, graph=graph)
+    before, after = (
+        set(np.unique(np.asarray(one.ids)[one.disparity > 0]).tolist()) for one in (ldi, rest)
+    )
+    _report({i: ldi.labels[i] for i in sorted(before - after)}, names, graph, '')
+    return rest
+
+
+def _report(gone: dict[int, str], names: Names, graph: SceneGraph | None, advice: str) -> None:
+    """Say what each name has hidden, or refuse one that has hidden nothing."""
+    graph = graph or SceneGraph([Node(i, label) for i, label in gone.items()])
+    for name in names:
+        named = {name, *(node.id for node in nodes_named(graph, [name], strict=False))}
+        if not (own := [f'{label} {i}' for i, label in gone.items() if i in named]):
+            raise InputError(f'{name!r} is not in view; {advice or "names come from --graph"}')
+        print(f'Hid {name}: {", ".join(own)}')
+
+
+def _is_all(names: Names) -> bool:
+    return any(str(name).lower() == EVERYTHING for name in names)

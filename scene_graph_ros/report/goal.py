@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import yaml
@@ -23,9 +23,11 @@ from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.palette import color_of
 from scene_graph_ros.planning.goal import Goal
 from scene_graph_ros.planning.meshes import meshes_of
-from scene_graph_ros.rendering.goal_image.drawing import GoalImage
 from scene_graph_ros.report.plans import INK, PAPER, sheet
 from scene_graph_ros.report.viewer import MAX_POINTS, rendered, viewed
+
+if TYPE_CHECKING:
+    from scene_graph_ros.rendering.goal_image.drawing import GoalImage
 
 MOVES_FORMAT = {'format': 'scene_graph_moves', 'version': 1}
 GOAL_FILES = ('goal.json', 'moves.json', 'edits.yaml', 'goal.glb', 'report.html')
@@ -35,7 +37,7 @@ SUN = np.array([0.35, 0.55, 0.76])
 
 
 def write_goal(
-    goal: Goal, folder: Path, title: str, config: Config, image: GoalImage | None = None
+    goal: Goal, folder: Path, title: str, config: Config, image: 'GoalImage | None' = None
 ) -> None:
     """goal.json, edits.yaml and report.html; the `PICTURES`; and in 3D, moves.json and goal.glb."""
     goal.graph.save(folder / 'goal.json')
@@ -52,7 +54,7 @@ def write_goal(
     (folder / 'report.html').write_text(page, 'utf-8', 'replace')
 
 
-def edits_picture(images: Sequence[GoalImage]) -> Image.Image:
+def edits_picture(images: Sequence['GoalImage']) -> Image.Image:
     """For each, its edits in words, above what the camera sees and what it would."""
     columns = []
     for image in images:

@@ -24,6 +24,7 @@ from scenes import (
 from scene_graph_ros import Camera, Config, Ldi, build_ldi, goal_image, relate
 from scene_graph_ros.sim.bag import messages, write_bag
 
+EDGES = '--set', 'images.segmenter=none'  # each process would take seconds to load the network
 LENS = '--intrinsics 230,230,159.5,119.5'
 
 
@@ -87,7 +88,7 @@ def test_an_object_is_hidden_and_removed_whatever_its_id(number):
     frame, room, config = (
         visit()[10],
         ROOM.graph(),
-        Config(goal={'network': False}, images={'inpaint': 'fast'}),
+        Config(goal={'network': False}, images={'segmenter': 'none'}),
     )
     nodes = [replace(node, id=number) if node.id == BOX.id else node for node in room.nodes]
     depths, colors = [], []
@@ -106,13 +107,15 @@ def test_an_object_is_hidden_and_removed_whatever_its_id(number):
 
 
 def test_a_bags_frame_has_an_object_hidden_by_plain_words(folder, tmp_path):
-    line = 'ldi bag --frame 10 --graph graph.json --hide "the box on the floor" --out'
-    done = command(*shlex.split(line), tmp_path, cwd=folder, check=True)
+    line = 'ldi bag --graph graph.json --hide "the box on the floor" --out'
+    done = command(*shlex.split(line), tmp_path, *EDGES, cwd=folder, check=True)
     assert (
         f'Hid the box on the floor: box {node_at(mapped(visit()).graph(), BOX).id}' in done.stdout
     )
-    box, view = visit()[10].masks.ids == BOX.id, Ldi.load(tmp_path / 'ldi.npz').render(np.eye(4))
-    assert np.median((view.depth - visit()[10].depth)[box]) > 0.2
+    frame = visit()[int(re.search(r'Shown in frame (\d+)', done.stdout)[1])]
+    box, view = frame.masks.ids == BOX.id, Ldi.load(tmp_path / 'ldi.npz').render(np.eye(4))
+    assert np.median((view.depth - frame.depth)[box]) > 0.2
+    assert view.invented[box].all()
 
 
 @pytest.mark.parametrize(
@@ -144,7 +147,7 @@ def test_imagine_shows_a_frame_of_a_bag_or_names_one_that_it_could(tmp_path):
     away = shot(0, eye=pose_at(0) @ np.diag([-1, 1, -1, 1]))
     write_bag(tmp_path / 'bag', messages([away, *visit()[1:]]))
     ROOM.graph().save(tmp_path / 'room.json')
-    line = 'imagine', 'bag', '--graph', 'room.json', '--edit', 'remove box'
+    line = 'imagine', 'bag', '--graph', 'room.json', '--edit', 'remove box', *EDGES
     refused = command(*line, '--frame', '0', cwd=tmp_path).stderr
     (named,) = re.findall(r'box 10 is out of view; frame (\d+) shows it', refused)
     assert f'Shown in frame {named}' in command(*line, cwd=tmp_path, check=True).stdout

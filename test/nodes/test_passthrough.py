@@ -73,7 +73,6 @@ def test_all_nodes_in_one_process_follow_the_head_and_hide_an_object_by_its_id(r
     assert min(wearer.look(pose_at(3.8), room=replace(ROOM, items=(SOFA, TABLE, VASE)))) > 26
     where = visit()[-1].masks.ids == BOX.id
     assert np.median((ldi_of(ldis[-1]).render(np.eye(4)).depth - visit()[-1].depth)[where]) > 0.2
-    assert box.id in ldi_of(ldis[-1]).labels
     assert robot.stop() == 0
 
 

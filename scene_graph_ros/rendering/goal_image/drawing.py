@@ -18,8 +18,8 @@ from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image.cutouts import Sources, cutouts
 from scene_graph_ros.rendering.goal_image.flat_graph import graph_of
 from scene_graph_ros.rendering.goal_image.solid import SolidScene
+from scene_graph_ros.rendering.keyframes import KeyframeStore
 from scene_graph_ros.rendering.ldi.building import check_size
-from scene_graph_ros.rendering.ldi.memory import Memory
 from scene_graph_ros.sensors.frame import Frame
 
 _views = lru_cache(1)(Views)
@@ -49,14 +49,15 @@ def goal_image(
     *,
     seed: int = 0,
     sources: Sources | None = None,
-    memory: Memory | None = None,
+    memory: KeyframeStore | None = None,
     config: Config | None = None,
 ) -> GoalImage:
     """What the frame's camera would see after the edits, or once a goal has been reached.
 
     Without a `graph`, the edits name what is found in the frame itself. `sources` has a picture
-    for any label that is added, in place of a model. A `memory` shows what other frames saw behind
-    an object. Raises `OutOfView` if the frame does not show what is edited.
+    for any label that is added, in place of a model. A `memory` gives what other frames saw behind
+    an object, and other views of one that moves. Raises `OutOfView` if the frame does not show what
+    is edited.
     """
     config, pictures = config or Config(), cutouts(sources or {})
     if frame.color is None:
@@ -80,7 +81,7 @@ def goal_image(
     if not frame.measured or not frame.depth.any():
         raise InputError('a 3D graph needs a frame with measured depth; for colour alone give none')
     if given is None:
-        graph, graph_T_query = _views(config).of_frame(frame)
+        graph, graph_T_query = _described(frame, config)
         frame = (
             frame
             if frame.world_T_camera is not None
@@ -90,8 +91,14 @@ def goal_image(
         raise InputError("give the Frame a world_T_camera in the graph's frame, or give no graph")
     goal = edits if isinstance(edits, Goal) else imagine(graph or SceneGraph(), edits, seed, config)
     scene = SolidScene(frame, goal, config, pictures)
-    scene.change(memory)
+    scene.change(memory.kept if memory else ())
     return _result(frame, scene.color, scene.disparity, goal, scene.notes)
+
+
+@lru_cache(1)
+def _described(frame: Frame, config: Config) -> tuple[SceneGraph, Array]:
+    """Kept, so that further edits of one frame are quick."""
+    return _views(config).of_frame(frame)
 
 
 def _result(

@@ -80,18 +80,6 @@ def occlusion(box: Box, surface: Array, lamps: Array, points: Array) -> Array:
     return out
 
 
-def depth_of(shadow: Array, brightness: Array, usable: Array) -> float:
-    """The share of light that a full shadow takes, by the log brightness of pairs of pixels."""
-    rises, drops = [], []
-    for a, b in ((np.s_[4:], np.s_[:-4]), (np.s_[:, 4:], np.s_[:, :-4])):
-        rise, drop = shadow[a] - shadow[b], brightness[b] - brightness[a]
-        alike = usable[a] & usable[b] & (abs(drop) < 0.35)  # or they are of different things
-        rises.append(rise[alike])
-        drops.append(drop[alike])
-    rise, drop = np.concatenate(rises), np.concatenate(drops)
-    return float(np.clip((rise @ drop + SOFT) / (rise @ rise + 1), 0, 0.5))
-
-
 @kernel
 def _hidden(own: Array, slant: Array, places: Array, cell: float) -> Array:
     """A shadow map for parallel light, read with a soft edge."""

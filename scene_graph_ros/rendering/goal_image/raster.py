@@ -1,4 +1,4 @@
-"""Triangles and points in a camera's frame, drawn with a depth buffer."""
+"""Triangles in a camera's frame, drawn with a depth buffer."""
 
 from typing import NamedTuple
 
@@ -31,16 +31,6 @@ def triangles(vertices: Array, faces: Array, values: Array, camera: Camera) -> R
     return out
 
 
-def discs(points: Array, colors: Array, radius: float, camera: Camera) -> tuple[Array, Array]:
-    """The disparity and the blended colour of points that are `radius` metres round."""
-    kept = points[:, 2] > NEAREST
-    rows = np.column_stack([camera.project(points[kept]), 1 / points[kept, 2], colors[kept]])
-    shape = camera.height, camera.width
-    disparity, sums = np.zeros(shape, np.float32), np.zeros((*shape, 4), np.float32)
-    _discs(rows.astype(np.float64, 'C'), float(radius), float(camera.fx), disparity, sums)
-    return disparity, sums[..., :3] / sums[..., 3:].clip(1e-9)
-
-
 @kernel
 def _triangles(
     corners: Array, faces: Array, values: Array, disparity: Array, drawn: Array, out: Array
@@ -64,21 +54,3 @@ def _triangles(
                     for n in range(values.shape[1]):
                         total = (1 - s - t) * a * values[i, n] + s * b * values[j, n]
                         out[y, x, n] = (total + t * c * values[k, n]) / level
-
-
-@kernel
-def _discs(rows: Array, radius: float, focal: float, disparity: Array, sums: Array) -> None:
-    height, width = disparity.shape
-    for blending in (False, True):
-        for row in rows:
-            u, v, level = row[0], row[1], row[2]
-            reach = min(max(radius * focal * level, 0.8), 40)
-            for y in range(int(max(v - reach + 1, 0)), int(min(v + reach + 1, height))):
-                for x in range(int(max(u - reach + 1, 0)), int(min(u + reach + 1, width))):
-                    weight = 1 - ((x - u) ** 2 + (y - v) ** 2) / reach**2
-                    if weight > 0 and not blending:
-                        disparity[y, x] = max(disparity[y, x], level)
-                    elif weight > 0 and 1 / level < 1 / disparity[y, x] + 3 * radius:
-                        sums[y, x, 3] += weight**2
-                        for k in range(3):
-                            sums[y, x, k] += weight**2 * row[3 + k]

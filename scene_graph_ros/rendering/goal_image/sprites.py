@@ -1,16 +1,15 @@
-"""An object as a camera sees it: from its own pixels and points, a model, or a picture."""
+"""An object as a camera sees it: from its own pixels, a model, or a picture."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
 from scene_graph_ros.catalogue.models import Mesh
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.camera import Camera, resized
-from scene_graph_ros.geometry.masks import Window, around
+from scene_graph_ros.geometry.masks import Window, around, grown
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.rendering.disparity import NOISE, SLOPE
 from scene_graph_ros.rendering.goal_image import raster
@@ -19,8 +18,7 @@ from scene_graph_ros.rendering.goal_image.light import Light
 FINER = 2  # models are drawn this many times as large, for smooth outlines
 LARGEST = 400  # pixels a side, up to which they are
 SOFTNESS = 0.55  # pixels; no camera is as sharp as a drawing
-TURNED = 0.9  # radians, past which an object's pixels are seen too nearly edge on
-IN_FRONT = 0.05  # metres by which a point of the map must come before a pixel, to be shown instead
+CELL = 3  # pixels between the vertices of a surface
 
 
 class Sprite(NamedTuple):
@@ -31,7 +29,7 @@ class Sprite(NamedTuple):
     alpha: Array
     disparity: Array
 
-    def draw(self, color: Array, disparity: Array, slack: float) -> Array:
+    def draw(self, color: Array, disparity: Array, slack: Array | float) -> Array:
         """Into an image, behind what is more than `slack` metres nearer. Returns the alpha used."""
         behind, own = disparity[self.window], self.disparity
         alpha = self.alpha * (own * (1 + slack * behind) > behind)
@@ -85,61 +83,29 @@ def of_model(mesh: Mesh, camera_T_world: Array, camera: Camera, light: Light) ->
     return _smoothed(window, resized(image, own.width, own.height), drawn.disparity)
 
 
-def of_pixels(
-    color: Array, disparity: Array, own: Array, camera: Camera, moves: list[Array],
-    points: tuple[Array, Array] | None,
-) -> Sprite | None:  # fmt: skip
-    """The masked pixels as a surface, after a move in the camera's frame.
-
-    Sides that the frame does not show come from the same pixels after any further `moves`, or from
-    `points`, which are already moved, with their colours.
-    """
-    rows, columns = window = around(own, 0, 1)
-    level = disparity[window]
-    v, u = np.indices(level.shape)
-    source = replace(camera, width=level.shape[1], height=level.shape[0])
-    source = replace(source, cx=camera.cx - columns.start, cy=camera.cy - rows.start)
-    surface, faces = (
-        source.unproject(1 / level).reshape(-1, 3),
-        grid_faces(level * own[window], camera.fx),
+def of_surface(
+    color: Array, disparity: Array, mask: Array, source: Camera, move: Array, camera: Camera
+) -> Sprite | None:
+    """The masked pixels of one camera's image, as another sees them after a rigid move."""
+    rows, columns = around(mask, 0, 2 * CELL)
+    grid = np.s_[rows.start : rows.stop : CELL, columns.start : columns.stop : CELL]
+    covered = grown(mask, 2 * CELL)[grid] & (disparity[grid] > 0)
+    places = np.dstack(
+        np.meshgrid(np.arange(source.width)[grid[1]], np.arange(source.height)[grid[0]])
     )
-    seen = thin(surface[own[window].ravel()], 3000)
-    if points and _angle(seen.mean(axis=0), moves[0]) > TURNED:
-        moves = []
-    bounds = [transform(move, seen) for move in moves]
-    bounds += [] if points is None else [points[0]]
-    if (found := framed(np.vstack(bounds), camera, 5)) is None:
+    rays = np.dstack(
+        [(places - (source.cx, source.cy)) / (source.fx, source.fy), np.ones(covered.shape)]
+    )
+    points = transform(move, (rays / disparity[grid].clip(1e-3)[..., None]).reshape(-1, 3))
+    if (found := framed(points[covered.ravel()], camera)) is None:
         return None
-    target, view = found
-    shown, image = (
-        np.zeros((view.height, view.width), 'f4'),
-        np.zeros((view.height, view.width, 3), 'f4'),
-    )
-    for move in moves:
-        drawn = raster.triangles(
-            transform(move, surface), faces, np.dstack([u, v]).reshape(-1, 2), view
-        )
-        fresh = (drawn.disparity > 0) & (shown == 0)
-        sampled = cv2.remap(
-            color[window], drawn.values[..., 0], drawn.values[..., 1], cv2.INTER_LINEAR
-        )
-        image[fresh], shown[fresh] = sampled[fresh], drawn.disparity[fresh]
-    if points:
-        _add_points(image, shown, points[0], points[1], view)
-    holes = cv2.morphologyEx(shown, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
-    weights = (shown > 0).astype(np.float32)
-    near = cv2.blur(image, (3, 3)) / cv2.blur(weights, (3, 3))[..., None].clip(1e-6)
-    image, shown = np.where(weights[..., None] > 0, image, near), np.where(shown > 0, shown, holes)
-    alpha = (shown > 0).astype(np.float32)
-    return _smoothed(target, np.dstack([image * alpha[..., None], alpha]), shown)
-
-
-def _angle(middle: Array, move: Array) -> float:
-    """By how much the direction from which an object is seen changes."""
-    before, after = move[:3, :3] @ middle, transform(move, middle)
-    return float(
-        np.arccos(np.clip(before @ after / np.linalg.norm([before, after], axis=1).prod(), -1, 1))
-    )
+    faces = grid_faces(covered.astype(np.float32), source.fx)
+    drawn = raster.triangles(points, faces, places.reshape(-1, 2), found[1])
+    # The outermost pixels have some of the old background's colour, so they fade out.
+    alpha = (2.5 * cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 1) - 1.25).clip(0, 1)
+    alpha = cv2.remap(alpha, drawn.values, None, cv2.INTER_LINEAR) * (drawn.disparity > 0)
+    paint = cv2.remap(color, drawn.values, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    return Sprite(found[0], paint, alpha, drawn.disparity)
 
 
 def grid_faces(disparity: Array, focal: float, cell: int = 1) -> Array:
@@ -150,16 +116,6 @@ def grid_faces(disparity: Array, focal: float, cell: int = 1) -> Array:
     levels = disparity.ravel()[faces := np.hstack(halves)]
     step = cell * (NOISE + SLOPE * levels[0] / focal)
     return faces.T[(levels.min(axis=0) > 0) & (np.ptp(levels, axis=0) < step)]
-
-
-def _add_points(image: Array, shown: Array, points: Array, colors: Array, view: Camera) -> None:
-    apart = float(np.median(KDTree(points).query(thin(points, 150), [4])[0]))
-    level, painted = raster.discs(points, colors, 0.8 * apart, view)
-    radius = max(round(0.5 * apart * view.fx / float(np.median(points[:, 2]).clip(0.2))), 1)
-    inside = cv2.GaussianBlur((level > 0).astype(np.float32), (0, 0), radius) > 0.75
-    before = level > shown * (1 + IN_FRONT * level)
-    fresh = inside & before
-    image[fresh], shown[fresh] = painted[fresh], level[fresh]
 
 
 def of_picture(rgba: Array, box: Array, disparity: float, camera: Camera) -> Sprite | None:
@@ -184,6 +140,6 @@ def of_picture(rgba: Array, box: Array, disparity: float, camera: Camera) -> Spr
 def _smoothed(window: Window, premultiplied: Array, disparity: Array) -> Sprite:
     premultiplied = cv2.GaussianBlur(premultiplied, (3, 3), SOFTNESS)
     alpha = premultiplied[..., 3]
-    grown = np.where(disparity > 0, disparity, cv2.dilate(disparity, np.ones((3, 3), np.uint8)))
-    level = cv2.resize(grown, alpha.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    wider = np.where(disparity > 0, disparity, cv2.dilate(disparity, np.ones((3, 3), np.uint8)))
+    level = cv2.resize(wider, alpha.shape[::-1], interpolation=cv2.INTER_NEAREST)
     return Sprite(window, premultiplied[..., :3] / alpha[..., None].clip(1e-6), alpha, level)

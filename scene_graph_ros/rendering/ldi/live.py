@@ -11,6 +11,7 @@ from scene_graph_ros.language.references import Resolver
 from scene_graph_ros.rendering.ldi.building import build_ldi
 from scene_graph_ros.rendering.ldi.image import Ldi
 from scene_graph_ros.rendering.ldi.memory import Memory
+from scene_graph_ros.rendering.removal.hiding import hide_live
 from scene_graph_ros.sensors.health import Health
 from scene_graph_ros.sensors.messages.common import Message
 from scene_graph_ros.sensors.newest import Newest
@@ -56,17 +57,13 @@ class LiveLayers:
             self.frame_id, self._memory = world.frame, Memory()
         graph = self.graph if self.graph and self.graph.frame_id == world.frame_id else None
         hidden, everything = self._hidden
-        ldi = build_ldi(
-            frame,
-            layers='objects' if hidden or everything else self._config.ldi.layers,
-            graph=graph if frame.measured else None,
-            memory=self._memory
-            if self._config.ldi.memory and frame.measured and not world.fixed
-            else None,
-            config=self._config,
-        )
+        memory = self._memory if self._config.ldi.memory and not world.fixed else None
+        graph, memory = (graph, memory) if frame.measured else (None, None)
         if everything or hidden:
-            ldi = ldi.room() if everything else ldi.hide(*hidden, strict=False, graph=graph)
+            ldi = hide_live(frame, graph, None if everything else hidden, memory, self._config)
+        else:
+            layers = self._config.ldi.layers
+            ldi = build_ldi(frame, layers=layers, graph=graph, memory=memory, config=self._config)
         if world.level_T_world is None or not frame.measured:
             return ldi
         return replace(ldi, world_T_camera=invert(world.level_T_world) @ frame.world_T_camera)

@@ -15,6 +15,7 @@ from scene_graph_ros.geometry.poses import invert, pose
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.mapping.keyframes import KeyframeSelector
 from scene_graph_ros.rendering.disparity import NOISE, reciprocal
+from scene_graph_ros.rendering.keyframes import KeyframeStore
 from scene_graph_ros.rendering.ldi.repair import shrunk
 from scene_graph_ros.rendering.ldi.sheets import Canvas, Recall
 from scene_graph_ros.sensors.frame import Frame
@@ -27,10 +28,15 @@ PRIOR = 30.0  # what a tile with nothing to compare takes from the whole view
 DARK = 25  # added to both sides, since a ratio of dark values means little
 
 
-class Memory:
-    """Coloured surface voxels, as the mapper has. What a frame sees through is not recalled."""
+class Memory(KeyframeStore):
+    """Keyframes, from which removal copies at full resolution, and coloured surface voxels.
+
+    The voxels serve the narrow bands behind depth edges, which every LDI needs all over the image.
+    Those that a frame sees through are not recalled.
+    """
 
     def __init__(self) -> None:
+        super().__init__()
         self._grid, self._scans = VoxelMap(VOXEL_SIZE), 0
         self._origin: Array = np.zeros(3)
         self._gate = KeyframeSelector(metres=0.15, radians=math.radians(9), seconds=0.35, frames=12)
@@ -45,6 +51,7 @@ class Memory:
     def recall(self, frame: Frame, canvas: Canvas) -> Recall:
         """Take in a posed frame, and give the means to look behind it."""
         assert frame.world_T_camera is not None and frame.color is not None
+        self.keep(frame, live=True)
         if self._scans == 0:
             self._origin = np.round(frame.world_T_camera[:3, 3], -3)
         map_T_camera, grid = pose(-self._origin) @ frame.world_T_camera, self._grid

@@ -8,6 +8,7 @@ from scenes import BLIND, BOX, ROOM, SOFA, TABLE, VASE, clean_graph, node_at, sh
 
 import scene_graph_ros as sg
 from scene_graph_ros.geometry.masks import around, grown
+from scene_graph_ros.geometry.poses import pose
 from scene_graph_ros.perception.detection import Detection
 from scene_graph_ros.rendering.goal_image.flat_graph import box_of, graph_of
 from scene_graph_ros.research.tables import editing
@@ -58,6 +59,25 @@ def test_each_edit_looks_like_the_room_after_it(frame, edit):
     assert not image.changed[~grown(region, 130)].any()
 
 
+def test_a_moved_thing_comes_whole_from_a_frame_that_saw_it(frame):
+    goal, memory = sg.imagine(ROOM.graph(), ['box on table']), sg.Memory()
+    memory.add(frame)
+    later = editing.carried_out(ROOM, goal, {item.id: item.id for item in ROOM.items})[0]
+    eye = frame.world_T_camera @ pose(xyzw=(0, -0.3, 0, 1))  # turned away from where the box is
+    turned, after = shot(TIME, eye=eye), shot(TIME, later, eye=eye)
+    with pytest.raises(sg.OutOfView):
+        sg.goal_image(turned, goal, config=CONFIG)
+    image, own = (
+        sg.goal_image(turned, goal, memory=memory, config=CONFIG),
+        after.masks.ids == BOX.id,
+    )
+    assert image.changed[own].mean() > 0.85
+    ours, undone = (
+        cv2.absdiff(one, after.color)[own].mean() for one in (image.color, turned.color)
+    )
+    assert ours < 0.55 * undone
+
+
 def test_a_new_thing_is_hidden_by_what_is_before_it_and_has_a_shadow(frame):
     graph, box = ROOM.graph(), sg.Box((1.25, 1.3, 0.4), (0.4, 0.5, 0.8))
     goal = sg.imagine(graph, [])
@@ -72,12 +92,13 @@ def test_a_new_thing_is_hidden_by_what_is_before_it_and_has_a_shadow(frame):
 
 
 @pytest.mark.parametrize('transparent', [True, False])
-def test_an_object_is_taken_from_another_picture(frame, tmp_path, transparent):
+def test_an_object_is_taken_from_another_picture(tmp_path, transparent):
+    room = replace(ROOM, items=(TABLE,))
     picture = np.full((90, 90, 4), (200, 200, 190, 255 * (not transparent)), np.uint8)
     cv2.circle(picture, (45, 45), 30, (250, 0, 250, 255), -1)
     Image.fromarray(picture).save(tmp_path / 'ball.png')
     sources = {'Ball': tmp_path / 'ball.png'}
-    image = sg.goal_image(frame, ['add ball on table'], ROOM.graph(), sources=sources)
+    image = sg.goal_image(shot(TIME, room), ['add ball on table'], room.graph(), sources=sources)
     pink = (image.color[..., 0] > 150) & (image.color[..., 1] < 40) & (image.color[..., 2] > 150)
     assert pink[around(pink, 0, 0)].mean() == pytest.approx(np.pi / 4, abs=0.1)
     assert not image.notes

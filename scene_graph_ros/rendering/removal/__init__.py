@@ -1,0 +1,1 @@
+"""Taking things out of a frame, for goal images and for hiding."""

@@ -1,0 +1,123 @@
+"""A frame without some of its things: mask them, lift their shadows, and fill in behind them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array, distinct, thin
+from scene_graph_ros.geometry.masks import around, grown
+from scene_graph_ros.rendering.disparity import NOISE, reciprocal
+from scene_graph_ros.rendering.inpainting import fill_hole
+from scene_graph_ros.rendering.keyframes import KeptFrame
+from scene_graph_ros.rendering.removal.masking import Outliner, parts_at, slack
+from scene_graph_ros.rendering.removal.recall import recall
+from scene_graph_ros.rendering.removal.seeds import (
+    FURNITURE,
+    GROUND,
+    NEIGHBOUR,
+    NO_DEPTH,
+    OWN,
+    Seeds,
+)
+from scene_graph_ros.rendering.removal.shadows import lift_shadow
+from scene_graph_ros.rendering.removal.smoothing import interpolated
+from scene_graph_ros.sensors.frame import Frame
+
+RIM = 1.6  # times the slack between depth and colour
+UNDER = 0.8  # of a shadow's length from the box, within which a thing's feet end
+CLEAR = 0.15  # metres in front of a thing at which a pixel of no node is something else
+TRIES, FAST_TRIES = 3, 1  # other frames that are warped into the hole
+
+
+class Removal(NamedTuple):
+    """Uint8 RGB and disparity without the things, and all that was filled in."""
+
+    color: Array
+    disparity: Array
+    hole: Array
+
+
+def remove(
+    frame: Frame,
+    disparity: Array,
+    things: Sequence[Seeds],
+    outline: Outliner,
+    views: Sequence[KeptFrame] = (),
+    fast: bool = False,
+) -> Removal:
+    """`disparity` is the frame's, repaired. Other `views` serve for things that are nodes."""
+    assert frame.color is not None
+    masks = [outline(frame.color, seeds.roles) for seeds in things]
+    hole, avoid, own = np.zeros((3, *disparity.shape), bool)
+    for mask, seeds in zip(masks, things, strict=True):
+        spared = _spared(mask, seeds, disparity)
+        hole |= _hole(mask | _feet(mask, seeds, frame.color), seeds.roles, spared)
+        avoid |= spared | (seeds.roles == NEIGHBOUR)
+        own |= seeds.roles == OWN
+    color = frame.color.copy()
+    for seeds in things:
+        lift_shadow(color, seeds, hole)
+    # Depth outlines are wider than colour's, so the thing's depth lingers just outside the hole.
+    fringe = own & ~hole & grown(hole, 2 * slack(hole))
+    avoid = (avoid | fringe) & ~hole
+    masked = np.any(masks, axis=0)
+    level, left = np.where(hole & ~(own & masked), np.float32(0), disparity), hole
+    spans = [seeds.points for seeds in things if seeds.points is not None]
+    if views and spans and hole.any():
+        known = replace(frame, color=color, depth=reciprocal(level), masks=None)
+        expected = _smooth(disparity, ~(hole | avoid))
+        color, level, left = recall(
+            known, hole, expected, spans, views, FAST_TRIES if fast else TRIES
+        )
+    if left.any():
+        color, level = fill_hole(color, level, left, frame.camera, avoid, fast)
+    if fringe.any():
+        level[fringe] = _smooth(level, hole)[fringe]
+    return Removal(color, np.where(hole | fringe, level, disparity), hole)
+
+
+def _spared(mask: Array, seeds: Seeds, disparity: Array) -> Array:
+    """The pixels of other things that are in front of this one."""
+    own = seeds.roles == OWN
+    level = _smooth(disparity, own & mask) + NOISE
+    neighbours = (seeds.roles == NEIGHBOUR) | (seeds.roles == FURNITURE)
+    others = ~own & (seeds.surfaces != GROUND) & (seeds.roles != NO_DEPTH)
+    clear = others & (disparity > level * (1 + CLEAR * level)) & grown(mask, 8 * slack(mask))
+    return np.asarray(neighbours & (disparity > level) | clear)
+
+
+def _hole(mask: Array, roles: Array, spared: Array) -> Array:
+    """A mask with the pixels that blur and contact shadow have tinted, except a neighbour's."""
+    reach = slack(mask)
+    closed = grown(grown(mask, 2 * reach), -reach - 1)
+    rim = grown(mask, round(RIM * reach)) & (roles != NEIGHBOUR)
+    return np.asarray(grown(mask, 2) | (closed | rim) & ~spared)
+
+
+def _feet(mask: Array, seeds: Seeds, color: Array) -> Array:
+    """Castors, straps and deep shadows, which depth cannot tell from the surface under them.
+
+    They differ from it in colour, touch the thing, and end near it, as a skirting board does not.
+    """
+    feet = np.zeros_like(mask)
+    window = around((seeds.surfaces > 0) & (seeds.gap < 1), 0, 0)
+    reach, gap, unlike = slack(mask), seeds.gap[window], feet[window].copy()
+    surfaces = seeds.surfaces[window] * (~grown(mask, reach)[window] & (gap < 1))
+    for number in distinct(surfaces[surfaces > 0]):
+        pixels = color[window][surface := surfaces == number]
+        errors = cv2.absdiff(
+            pixels, np.full_like(pixels, np.median(thin(pixels, 500), axis=0))
+        ).max(axis=1)
+        unlike[surface] = errors > 20 + 3 * np.median(thin(errors, 500))
+    if unlike.any():
+        unlike &= ~parts_at(unlike, gap > UNDER)
+        feet[window] = parts_at(unlike, grown(mask, reach + 3)[window])
+    return feet
+
+
+def _smooth(disparity: Array, known: Array) -> Array:
+    """The known disparity, continued roughly over the whole image."""
+    return cv2.resize(interpolated(disparity[::4, ::4], known[::4, ::4]), known.shape[::-1])

@@ -1,0 +1,24 @@
+"""Smooth interpolation of an image that is known only in places."""
+
+import cv2
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import Array
+
+
+def interpolated(values: Array, known: Array, blur: int = 0) -> Array:
+    """Float32 values everywhere, by push-pull. Detail under `2 ** blur` pixels is averaged away."""
+    weights = known.astype(np.float32)
+    planes = np.atleast_3d(values).astype(np.float32) * weights[..., None]
+    levels = [np.dstack([planes, weights])]
+    while max(levels[-1].shape[:2]) > 1:
+        levels.append(cv2.pyrDown(levels[-1]))
+    result = levels[-1] / levels[-1][..., -1:].clip(1e-12)
+    for number in reversed(range(len(levels) - 1)):
+        level = levels[number]
+        result = cv2.pyrUp(result, dstsize=level.shape[1::-1])
+        if number >= blur:
+            share = level[..., -1:]
+            trust = np.minimum(3 * share, 1)
+            result += trust * (level / share.clip(1e-12) - result)
+    return np.asarray(result[..., :-1].reshape(values.shape))

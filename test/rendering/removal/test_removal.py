@@ -1,0 +1,116 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from scenes import BOX, ROOM, SOFA, TABLE, VASE, frames, pose_at, shot
+
+import scene_graph_ros as sg
+from scene_graph_ros.geometry.masks import grown
+from scene_graph_ros.geometry.poses import pose, transform
+from scene_graph_ros.rendering.keyframes import KeyframeStore
+from scene_graph_ros.rendering.removal.hiding import Hider, hide_live
+from scene_graph_ros.rendering.removal.masking import outliner, watershed_outline
+from scene_graph_ros.rendering.removal.seeds import OWN, seeds_of_node
+
+EDGES = sg.Config(images={'segmenter': 'none'})
+FRAME, GRAPH = shot(2), sg.relate(ROOM.graph())
+OWN_PIXELS = FRAME.masks.ids == BOX.id
+
+
+def error(color, truth, where):
+    return cv2.absdiff(color, truth)[where].mean()
+
+
+def points_of(frame):
+    return transform(frame.world_T_camera, frame.camera.unproject(frame.depth))
+
+
+def without_the_box(frame, **options):
+    return sg.goal_image(frame, [f'remove {BOX.id}'], GRAPH, config=EDGES, **options)
+
+
+def test_the_network_outlines_a_thing_whose_depth_is_shifted_and_partly_missing():
+    depth = np.roll(FRAME.depth, 3, axis=1)
+    rows = np.nonzero(OWN_PIXELS)[0]
+    depth[rows.min() - 3 : rows.min() + 8] = 0
+    roles = seeds_of_node(replace(FRAME, depth=depth), GRAPH, GRAPH.node(BOX.id), ()).roles
+    assert (roles == OWN)[OWN_PIXELS].mean() < 0.85
+    mask = outliner(sg.Config())(FRAME.color, roles)
+    assert mask[OWN_PIXELS].mean() > 0.96
+    assert not mask[~grown(OWN_PIXELS, 5)].any()
+
+
+def test_a_segmenter_that_cannot_be_loaded_is_reported_and_done_without(tmp_path, caplog):
+    assert outliner(sg.Config(images={'segmenter': str(tmp_path)})) is watershed_outline
+    assert 'images.segmenter' in caplog.text
+
+
+def test_a_shadow_and_a_strap_go_too_but_a_neighbour_stays():
+    bare = shot(2, replace(ROOM, items=(SOFA, TABLE, VASE))).color
+    color, floor = bare.copy(), FRAME.masks.ids == 1
+    shadow = floor & BOX.box.contains(points_of(FRAME).reshape(-1, 3), 0.12).reshape(floor.shape)
+    color[shadow] = 0.7 * color[shadow]
+    row, column = np.argwhere(OWN_PIXELS)[-1]
+    color[row : row + 9, column - 1 : column + 1] = 10
+    color[OWN_PIXELS] = FRAME.color[OWN_PIXELS]
+    image = without_the_box(replace(FRAME, color=color))
+    assert error(image.color, bare, shadow) < 0.4 * error(color, bare, shadow)
+    assert image.color[row : row + 9, column].min() > 30
+    assert not image.changed[np.isin(FRAME.masks.ids, (TABLE.id, VASE.id))].any()
+
+
+def test_what_another_frame_saw_is_copied_despite_its_exposure_and_pose():
+    def with_pattern(frame):
+        """A stain on the floor behind the box, which no filling could guess."""
+        x, y, _ = (points_of(frame) - BOX.box.center).transpose(2, 0, 1)
+        spot = (np.hypot(x + 0.45, y) < 0.12) & (frame.masks.ids == 1)
+        return replace(frame, color=np.where(spot[..., None], np.uint8(20), frame.color)), spot
+
+    eye = pose((0, 0.55, 0)) @ pose_at(2)
+    truth, spot = with_pattern(shot(2, replace(ROOM, items=(SOFA, TABLE, VASE)), eye=eye))
+    frame = with_pattern(shot(2, eye=eye))[0]
+    spot &= frame.masks.ids == BOX.id
+    above = pose((1.0, 2.9, 2.2), (1, 0, 0, 0))
+    other, memory = with_pattern(shot(3, eye=above))[0], KeyframeStore()
+    dimmer = (0.8 * other.color).astype(np.uint8)
+    memory.keep(replace(other, color=dimmer, world_T_camera=pose((0.01, 0, 0)) @ above))
+    filled, recalled = (without_the_box(frame, memory=one).color for one in (None, memory))
+    assert spot.sum() > 30
+    assert error(recalled, truth.color, spot) < 0.5 * error(filled, truth.color, spot)
+
+
+@pytest.mark.parametrize('graph', [GRAPH, None])
+def test_live_hiding_takes_names_from_a_graph_or_from_masks(graph):
+    view = hide_live(FRAME, graph, ['box'], KeyframeStore(), EDGES).render(np.eye(4))
+    bare = shot(2, replace(ROOM, items=(SOFA, TABLE, VASE)))
+    assert error(view.color, bare.color, OWN_PIXELS) < 0.55 * error(
+        FRAME.color, bare.color, OWN_PIXELS
+    )
+    assert np.median(abs(view.depth - bare.depth)[OWN_PIXELS]) < 0.05
+
+
+def test_what_a_hidden_thing_carries_is_hidden_with_it():
+    assert Hider(FRAME, GRAPH, EDGES).without(['table']).gone == {
+        TABLE.id: 'table',
+        VASE.id: 'vase',
+    }
+
+
+def test_hiding_everything_leaves_the_floor_and_the_walls():
+    view, bare = (
+        Hider(FRAME, GRAPH, EDGES).room().render(np.eye(4)),
+        shot(2, replace(ROOM, items=())),
+    )
+    things = np.isin(FRAME.masks.ids, [item.id for item in ROOM.items]) & (bare.depth > 0)
+    assert np.quantile(abs(view.depth - bare.depth)[things], 0.95) < 0.1
+    assert error(view.color, bare.color, things) < 0.5 * error(FRAME.color, bare.color, things)
+
+
+def test_a_keyframe_gives_way_to_a_sharper_one_or_live_to_a_newer_one():
+    sharp = frames()[0]
+    blurred, store = replace(sharp, color=cv2.blur(sharp.color, (7, 7))), KeyframeStore()
+    assert [store.keep(one) for one in (blurred, sharp, blurred)] == [True, False, False]
+    assert [np.array_equal(frame.color, sharp.color) for frame, _ in store.kept] == [True]
+    store.keep(replace(blurred, stamp=sharp.stamp + 5), live=True)
+    assert [frame.stamp for frame, _ in store.kept] == [sharp.stamp + 5]
