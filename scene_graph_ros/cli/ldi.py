@@ -48,7 +48,7 @@ def ldi_to(
                 else build_ldi(frame, layers=config.ldi.layers, graph=nodes, config=config)
             )
         elif source.suffix.lower() == '.npz':
-            ldi = _without_layers(Ldi.load(source), names, nodes)
+            ldi = _hidden_in_file(Ldi.load(source), names, nodes, config)
         elif names:
             ldi = _hidden_in_recording(source, number, nodes, names, config)
         else:
@@ -115,10 +115,21 @@ def _hidden(
     return ldi
 
 
-def _without_layers(ldi: Ldi, names: Names, graph: SceneGraph | None) -> Ldi:
-    """A saved LDI has no frame to go back to, so its object layers are dropped."""
-    if not names or _is_all(names):
-        return ldi.room() if names else ldi
+def _hidden_in_file(ldi: Ldi, names: Names, graph: SceneGraph | None, config: Config) -> Ldi:
+    """Object layers are dropped as they are. Any other LDI is built again from its front layer."""
+    if not names:
+        return ldi
+    if ldi.ids is None:
+        rgba, depth = (
+            image[ldi.margin : -ldi.margin, ldi.margin : -ldi.margin] for image in ldi.layer(0)
+        )
+        where = {
+            name: getattr(ldi, name) for name in ('camera', 'world_T_camera', 'stamp', 'measured')
+        }
+        frame = Frame(color=rgba[..., :3], depth=depth, **where)
+        return _hidden(Hider(frame, graph, config), names, graph)
+    if _is_all(names):
+        return ldi.room()
     rest = ldi.hide(*names, graph=graph)
     before, after = (
         set(np.unique(np.asarray(one.ids)[one.disparity > 0]).tolist()) for one in (ldi, rest)

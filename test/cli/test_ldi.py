@@ -22,6 +22,7 @@ from scenes import (
 )
 
 from scene_graph_ros import Camera, Config, Ldi, build_ldi, goal_image, relate
+from scene_graph_ros.cli.main import main
 from scene_graph_ros.sim.bag import messages, write_bag
 
 EDGES = '--set', 'images.segmenter=none'  # each process would take seconds to load the network
@@ -135,6 +136,14 @@ def test_bad_input_gets_one_line_and_leaves_nothing(folder, line, cause):
     assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
     assert cause in done.stderr
     assert not (folder / 'out').exists()
+
+
+def test_a_saved_ldi_of_two_layers_has_everything_hidden(tmp_path):
+    build_ldi(frame := frames()[10]).save(tmp_path / 'in.npz')
+    with pytest.raises(SystemExit, match='0'):
+        main(['ldi', str(tmp_path / 'in.npz'), '--hide', 'all', '--out', str(tmp_path / 'out')])
+    depth = Ldi.load(tmp_path / 'out/ldi.npz').render(np.eye(4)).depth
+    assert np.median((depth - frame.depth)[visit()[10].masks.ids == BOX.id]) > 0.2
 
 
 def test_a_photo_alone_gives_an_ldi_that_says_so(folder, tmp_path):

@@ -22,14 +22,14 @@ from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image import sprites
 from scene_graph_ros.rendering.goal_image.sight import SEEN, share_in_image, share_seen
 from scene_graph_ros.rendering.keyframes import KeptFrame
-from scene_graph_ros.rendering.removal.masking import outliner, slack
+from scene_graph_ros.rendering.removal.masking import outliner
 from scene_graph_ros.rendering.removal.recall import exposure_gain
-from scene_graph_ros.rendering.removal.seeds import OWN, seeds_of_node
+from scene_graph_ros.rendering.removal.seeds import DRIFT, OWN, seeds_of_node
 from scene_graph_ros.rendering.removal.smoothing import interpolated
 from scene_graph_ros.sensors.frame import Frame
 
-MOST_YAW, MOST_PITCH = 0.3, 0.35  # radians by which a view is turned; more shows its missing sides
-SMOOTHING = 0.08  # of the thing's size; noise in its depth would show as ripples
+MOST_YAW, MOST_PITCH = 0.4, 0.35  # radians by which a view is turned; more shows its missing sides
+SMOOTHING = 0.05  # of the thing's size; noise in its depth would show as ripples
 SHORTLIST = 6  # views whose sharpness is measured
 OWN_VIEW = 1.25  # the frame itself is preferred: its light and its pose are exactly right
 
@@ -58,10 +58,11 @@ class MovedThing:
         found = [outline(np.asarray(source.color), one) for one in seeds if (one == OWN).any()]
         if not found or not (mask := np.any(found, axis=0)).any():
             return None
+        corners = np.vstack([node.solid.corners() for node in self._nodes])
+        if (level := _surface(source, mask, Box.around(corners, self._box.yaw))) is None:
+            return None
         if source is not frame:
             color *= exposure_gain(source, frame)
-        sure = np.any([roles == OWN for roles in seeds], axis=0)
-        level = _surface(source, mask, sure)
         return sprites.of_surface(
             color, level, mask, source.camera, self._move(source), frame.camera
         )
@@ -122,16 +123,17 @@ def _scale(frame: Frame, box: Box) -> float:
     return frame.camera.fx / max(float(distance), 0.1)
 
 
-def _surface(frame: Frame, mask: Array, sure: Array) -> Array:
-    """Smooth disparity in and round a mask, from the pixels that are `sure` to be the thing's."""
+def _surface(frame: Frame, mask: Array, box: Box) -> Array | None:
+    """Smooth disparity in and round a mask, from those of its pixels whose depth is in the box."""
     window, level = around(mask, 0.1, 8), reciprocal(frame.depth)
-    options = (sure & grown(mask, -slack(mask)), sure & mask, sure)
-    known = next((one for one in options if one.sum() > 0.15 * (sure & mask).sum()), sure) & (
-        level > 0
+    points = transform(
+        np.asarray(frame.world_T_camera), frame.camera.unproject(frame.depth)[window].reshape(-1, 3)
     )
-    if known[window].any():
-        smooth = interpolated(level[window], known[window])
-        level[window] = cv2.GaussianBlur(smooth, (0, 0), 1 + mask.sum() ** 0.5 * SMOOTHING)
+    inside = box.contains(points, DRIFT / 2).reshape(level[window].shape) & (level[window] > 0)
+    if not (known := inside & grown(mask, -2)[window]).any():
+        return None
+    smooth = interpolated(level[window], known)
+    level[window] = cv2.GaussianBlur(smooth, (0, 0), 1 + SMOOTHING * mask.sum() ** 0.5)
     return level
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-import trimesh
 
 from scene_graph_ros.catalogue.models import Mesh, closest_model, load_mesh, snug
 from scene_graph_ros.config import Config
@@ -13,6 +12,7 @@ from scene_graph_ros.geometry.arrays import Array, thin
 from scene_graph_ros.geometry.box import BOX_FACES, Box
 from scene_graph_ros.geometry.masks import Window
 from scene_graph_ros.geometry.poses import invert, transform
+from scene_graph_ros.geometry.triangles import sample_faces
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.palette import color_of
 from scene_graph_ros.graph.vocabulary import plain
@@ -169,5 +169,4 @@ def _carries(holder: Alteration, change: Alteration) -> bool:
 
 
 def _sampled(vertices: Array, faces: Array) -> Array:
-    mesh = trimesh.Trimesh(vertices, faces, process=False)
-    return np.asarray(trimesh.sample.sample_surface(mesh, 3000, seed=0)[0])
+    return sample_faces(vertices, faces, 3000)[0]

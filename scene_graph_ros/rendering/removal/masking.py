@@ -126,7 +126,7 @@ def _sam_outline(sam: 'Sam', crop: bool, color: Array, roles: Array) -> Array:
         mask = watershed_outline(color[window], roles)
     mask = parts_at(mask, _bulk(own & mask))
     if crop:  # the floor that shows between a chair's legs must not move with it
-        whole[window] = mask & ~grown(grown(roles == BACKGROUND, -reach), reach - 2)
+        whole[window] = mask & ~grown(grown(mask & (roles == BACKGROUND), -reach), reach)
     else:
         whole[window] = mask | _thin_parts(own, mask, reach)
     return whole

@@ -10,7 +10,7 @@ import numpy as np
 from scene_graph_ros.geometry.arrays import Array, distinct, thin
 from scene_graph_ros.geometry.masks import around, grown
 from scene_graph_ros.rendering.disparity import NOISE, reciprocal
-from scene_graph_ros.rendering.inpainting import fill_hole
+from scene_graph_ros.rendering.inpainting import FAST, THOROUGH, fill_with
 from scene_graph_ros.rendering.keyframes import KeptFrame
 from scene_graph_ros.rendering.removal.masking import Outliner, parts_at, slack
 from scene_graph_ros.rendering.removal.recall import recall
@@ -29,6 +29,7 @@ from scene_graph_ros.sensors.frame import Frame
 RIM = 1.6  # times the slack between depth and colour
 UNDER = 0.8  # of a shadow's length from the box, within which a thing's feet end
 CLEAR = 0.15  # metres in front of a thing at which a pixel of no node is something else
+LIVE = FAST._replace(lines=True)  # a broken skirting board is the first fault that the eye finds
 TRIES, FAST_TRIES = 3, 1  # other frames that are warped into the hole
 
 
@@ -73,7 +74,7 @@ def remove(
             known, hole, expected, spans, views, FAST_TRIES if fast else TRIES
         )
     if left.any():
-        color, level = fill_hole(color, level, left, frame.camera, avoid, fast)
+        color, level = fill_with(LIVE if fast else THOROUGH, color, level, left, avoid)
     if fringe.any():
         level[fringe] = _smooth(level, hole)[fringe]
     return Removal(color, np.where(hole | fringe, level, disparity), hole)

@@ -9,7 +9,7 @@ from scene_graph_ros.geometry.arrays import Array, thin
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.rendering.disparity import NOISE
-from scene_graph_ros.rendering.inpainting import fill_hole
+from scene_graph_ros.rendering.inpainting import FAST, THOROUGH, fill_with
 from scene_graph_ros.rendering.ldi.image import ROOM
 from scene_graph_ros.rendering.removal.masking import slack
 from scene_graph_ros.rendering.removal.remover import Removal
@@ -36,6 +36,7 @@ def bare_room(
     `fittings` masks the doors, windows and pictures. They stay, as they make a room recognisable.
     """
     color, camera, measured = np.asarray(frame.color), frame.camera, frame.depth > 0
+    effort = FAST if fast else THOROUGH
     levels = _levels(disparity, camera, planes)
     nearest, room = levels.argmax(axis=0), levels.max(axis=0)
     proud = disparity > room * (1 + PROUD * disparity) + NOISE / 2
@@ -54,9 +55,9 @@ def bare_room(
             color[own] = usual * (0.65 + 0.3 * abs(normal[2]))
         else:
             level = levels[number] * source
-            color = fill_hole(color, level, own, camera, ~source, fast)[0]
+            color = fill_with(effort, color, level, own, ~source)[0]
     if (rest := hole & (room == 0)).any():
-        color, filled = fill_hole(color, filled, rest, camera, fittings, fast)
+        color, filled = fill_with(effort, color, filled, rest, fittings)
     # Shadows are not copied, so a seam would show wherever the hole ends in one.
     share = (2 * cv2.blur(hole.astype(np.float32), (2 * slack(hole) + 1,) * 2) - 1).clip(0) * hole
     return Removal(cv2.blendLinear(color, seen, share, 1 - share), filled, hole)
