@@ -31,7 +31,7 @@ from scene_graph_ros.sensors.frame import Frame
 MOST_YAW, MOST_PITCH = 0.4, 0.35  # radians by which a view is turned; more shows its missing sides
 SMOOTHING = 0.05  # of the thing's size; noise in its depth would show as ripples
 SHORTLIST = 6  # views whose sharpness is measured
-OWN_VIEW = 1.25  # the frame itself is preferred: its light and its pose are exactly right
+OWN_VIEW = 1.5  # the frame itself is preferred: its light and its pose are exactly right
 
 
 class MovedThing:
@@ -40,6 +40,7 @@ class MovedThing:
     def __init__(self, graph: SceneGraph, nodes: Sequence[Node], goal: Box, frame: Frame) -> None:
         self._graph, self._nodes, self._goal, self._frame = graph, nodes, goal, frame
         self._box, self._round = nodes[0].solid, len(nodes) == 1 and _is_round(nodes[0])
+        self.seen = 1.0  # the share of it that the view shows, once `sprite` has chosen one
 
     def sprite(
         self, shown: bool, views: Sequence[KeptFrame], config: Config
@@ -52,6 +53,7 @@ class MovedThing:
         if not offers or not offers[0][0]:
             return None
         source = max(offers, key=lambda offer: offer[0] and offer[0] * self._detail(offer[1]))[1]
+        self.seen = share_seen(source, self._box)
         color = np.asarray(source.color, np.float32)
         seeds = [seeds_of_node(source, self._graph, node, ids).roles for node in self._nodes]
         outline = outliner(config, crop=True)

@@ -97,7 +97,7 @@ def fitness(
     for old, new in changes:
         first, *rest = (_prominence(frame, node.solid) for node in (new, old) if node)
         # The result matters most, but it reads best beside the place that the thing has left.
-        scores.append((0.01 + first) * (0.15 + rest[0] if rest else 1) ** 0.7)
+        scores.append((0.002 + first) * (0.15 + rest[0] if rest else 1) ** 0.7)
     context = np.prod([0.5 + share_seen(frame, box) for box in beside])
     right, down = np.asarray(frame.world_T_camera)[2, :2]
     upright = 2 ** (-down / max(np.hypot(right, down), 0.2) - 1)  # a rolled image is hard to read
@@ -125,4 +125,4 @@ def _prominence(frame: Frame, box: Box) -> float:
     side = float(np.prod(np.ptp(pixels, axis=0).clip(1) / frame.depth.shape[::-1])) ** 0.5
     aside = np.linalg.norm(pixels.mean(axis=0) / frame.depth.shape[::-1] - 0.5)
     size, central = min(side / LARGE, 1, 2 * LARGE / side), 1 / (1 + 3 * float(aside) ** 2)
-    return seen**2 * share_in_image(frame, box) ** 3 * size * central
+    return seen**2 * share_in_image(frame, box) ** 3 * size**1.5 * central

@@ -30,6 +30,7 @@ from scene_graph_ros.rendering.removal.seeds import things_of_nodes
 from scene_graph_ros.sensors.frame import Frame
 
 SLACK = 0.04  # metres; a thing must not sink into what it rests on, where depth is noisy
+WHOLE = 0.7  # with a smaller share of a moved thing in view, parts of it are missing
 SHADOW_PIXELS = 12_000  # shadows are soft, so they are worked out on no more
 
 
@@ -68,9 +69,10 @@ class SolidScene:
             node, surface = change.new, change.new.points
             if change.is_move:
                 nodes = [old for old, _ in (change, *carried) if old]
-                sprite = MovedThing(before, nodes, node.solid, frame).sprite(
-                    node.id in things, views, self._config
-                )
+                thing = MovedThing(before, nodes, node.solid, frame)
+                sprite = thing.sprite(node.id in things, views, self._config)
+                if thing.seen < WHOLE:
+                    self.notes.append(f'no frame shows all of {node.label} {node.id}')
             else:
                 sprite, surface = self._made(node)
             self._shade(node.solid, surface)

@@ -18,8 +18,8 @@ from scene_graph_ros.rendering.removal.seeds import (
     FURNITURE,
     LOOSE,
     NEIGHBOUR,
-    NO_DEPTH,
     OWN,
+    UNSURE,
 )
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ Outliner = Callable[[Array, Array], Array]
 MISALIGNED = 0.008  # the share of the image's width by which depth may miss colour
 FRAME_TILES, CROP_TILES = 6, 1  # SAM's input size; each tile takes 0.2 s on one core
 # What a pixel of each role adds to a candidate mask's score.
-WORTH = {BACKGROUND: -1.0, FURNITURE: -0.7, NEIGHBOUR: -0.7, NO_DEPTH: 0.05, LOOSE: 0.4, OWN: 1.0}
+WORTH = {BACKGROUND: -1.0, FURNITURE: -0.7, NEIGHBOUR: -0.7, UNSURE: 0.05, LOOSE: 0.4, OWN: 1.0}
 # The weight of the network's own estimate of a mask's quality. What is removed had better be whole,
 # and what is drawn had better be clean.
 CONFIDENCE, CROP_CONFIDENCE = 0.15, 1.0
@@ -66,7 +66,7 @@ def watershed_outline(color: Array, roles: Array) -> Array:
     own, reach, mask = roles == OWN, slack(color), np.zeros(roles.shape, bool)
     window = around(own, 0.2, 4 * reach)
     own, roles = own[window].copy(), roles[window]
-    unsure = grown(own, reach) | (np.isin(roles, (LOOSE, NO_DEPTH)) & grown(own, 3 * reach))
+    unsure = grown(own, reach) | (np.isin(roles, (LOOSE, UNSURE)) & grown(own, 3 * reach))
     markers = np.where(unsure, 0, 1).astype(np.int32)
     markers[_core(own, reach)] = 2
     flooded = cv2.watershed(np.pad(color[window], ((1, 1), (1, 1), (0, 0))), np.pad(markers, 1))
@@ -111,7 +111,10 @@ def _sam_outline(sam: 'Sam', crop: bool, color: Array, roles: Array) -> Array:
     own, size = roles == OWN, np.array(roles.shape[::-1])
     bulk = _bulk(own)
     x, y, width, height = cv2.boundingRect(bulk.view(np.uint8))
-    inside, bounds = _spread(bulk, 3) / size, np.array([(x, y), (x + width, y + height)]) / size
+    inside, bounds = (
+        _spread(_core(bulk, 3 * reach) if crop else bulk, 3) / size,
+        np.array([(x, y), (x + width, y + height)]) / size,
+    )
     # The bounds keep a mask to the seeds. Without them, it may find parts that the map left out.
     logits, qualities = map(
         np.concatenate, zip(prompt(inside, bounds), prompt(inside, None), strict=True)
@@ -126,7 +129,8 @@ def _sam_outline(sam: 'Sam', crop: bool, color: Array, roles: Array) -> Array:
         mask = watershed_outline(color[window], roles)
     mask = parts_at(mask, _bulk(own & mask))
     if crop:  # the floor that shows between a chair's legs must not move with it
-        whole[window] = mask & ~grown(grown(mask & (roles == BACKGROUND), -reach), reach)
+        mask = mask & ~grown(grown(mask & (roles == BACKGROUND), -reach), reach)
+        whole[window] = parts_at(mask, _core(mask, 3 * reach)) if mask.any() else mask
     else:
         whole[window] = mask | _thin_parts(own, mask, reach)
     return whole

@@ -18,8 +18,8 @@ from scene_graph_ros.rendering.removal.seeds import (
     FURNITURE,
     GROUND,
     NEIGHBOUR,
-    NO_DEPTH,
     OWN,
+    UNSURE,
     Seeds,
 )
 from scene_graph_ros.rendering.removal.shadows import lift_shadow
@@ -85,7 +85,7 @@ def _spared(mask: Array, seeds: Seeds, disparity: Array) -> Array:
     own = seeds.roles == OWN
     level = _smooth(disparity, own & mask) + NOISE
     neighbours = (seeds.roles == NEIGHBOUR) | (seeds.roles == FURNITURE)
-    others = ~own & (seeds.surfaces != GROUND) & (seeds.roles != NO_DEPTH)
+    others = ~own & (seeds.surfaces != GROUND) & (seeds.roles != UNSURE)
     clear = others & (disparity > level * (1 + CLEAR * level)) & grown(mask, 8 * slack(mask))
     return np.asarray(neighbours & (disparity > level) | clear)
 

@@ -16,8 +16,8 @@ from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.sensors.frame import Frame
 
 # A pixel's role. FURNITURE is a neighbour so large that it may go on behind the thing. LOOSE may
-# be a part that the map left out, or that it made another node of.
-BACKGROUND, FURNITURE, NEIGHBOUR, NO_DEPTH, LOOSE, OWN = range(6)
+# be a part that the map left out, or that it made another node of. UNSURE has no depth to tell by.
+BACKGROUND, FURNITURE, NEIGHBOUR, UNSURE, LOOSE, OWN = range(6)
 GROUND = 1  # the number of the surface that a thing stands on
 STRIDE, SAMPLES = 3, 20_000  # every so many pixels are looked up in the map, up to this number
 REACH = 0.25  # metres outside its box at which a thing may still have a part
@@ -28,7 +28,7 @@ SHORT_SHADOW = 0.1  # metres; on furniture, darkness further away is seldom this
 SEAM = 0.05  # metres between the points of two pieces where they join
 SEAM_POINTS = 0.4  # a seam has this many, over the root of the smaller piece's: it spans the piece
 UNLIKE = 0.35  # the log of the ratio of two pieces' colours, above which they are two things
-LARGE = 0.9  # metres
+LARGE = 0.45  # metres
 DRIFT = 0.12  # metres by which the frame's pose may disagree with the map
 
 
@@ -77,18 +77,20 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
     level = _facing_up(grid)[near] & (local != OWN) & (gap[near] < REACH)
     if (height := _height_over_ground(points[near], level, box)) is not None:
         surfaces_near[abs(height) < noise] = GROUND
-        tall = box.size[2] > 3 * np.median(noise)  # or the thing itself is as flat as the noise
-        local[(height < noise) & (tall | (local != OWN))] = BACKGROUND
+        low, own = height < noise, local == OWN
+        local[low & ~own] = BACKGROUND
+        if box.size[2] > 3 * np.median(noise):  # or the thing itself is as flat as the noise
+            local[low & own] = UNSURE  # its foot or the ground: only colour can tell
     local[(gap[near] > REACH) & (local > NEIGHBOUR)] = BACKGROUND
 
     on_room = np.array([n.kind.structural for n in nodes] + [False])[owners]
     gap[near[~on_room]] *= max(shadow / SHORT_SHADOW, 1)
 
-    roles = np.where(depth > 0, BACKGROUND, NO_DEPTH).astype(np.uint8)
+    roles = np.where(depth > 0, BACKGROUND, UNSURE).astype(np.uint8)
     surfaces = np.zeros_like(roles)
     roles[near], surfaces[near] = (
         local,
-        surfaces_near.clip(max=255) * np.isin(local, (BACKGROUND, LOOSE)),
+        surfaces_near.clip(max=255) * np.isin(local, (BACKGROUND, UNSURE, LOOSE)),
     )
     roles, surfaces, gap = (
         cv2.resize(image.reshape(shape), full, interpolation=cv2.INTER_NEAREST_EXACT)
@@ -148,7 +150,9 @@ def _role(other: Node, node: Node, going: Collection[int], holder: Edge | None) 
     alike = other.kind.broad or other.is_a(node.label) or node.is_a(other.label)
     if alike and shared > 0 and other.solid.volume < 3 * node.solid.volume:
         return LOOSE
-    return FURNITURE if max(other.solid.size) > max(LARGE, *node.solid.size) else NEIGHBOUR
+    hangs = other.kind.flat == 'upright' and other.kind.on[0] == 'wall' and not other.is_a('door')
+    large = max(other.solid.size) > max(LARGE, 0.7 * max(node.solid.size))
+    return FURNITURE if large and not hangs else NEIGHBOUR
 
 
 def _owners(nodes: list[Node], points: Array, box: Box) -> tuple[Array, Array]:
