@@ -10,7 +10,7 @@ from scene_graph_ros.planning.edits import Aim
 from scene_graph_ros.validation import Record
 
 
-class Command(Record):
+class PageCommand(Record):
     """A page that hears no answer sends a command again, with the same `key`."""
 
     model_config = ConfigDict(extra='forbid')

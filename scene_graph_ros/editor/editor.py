@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import yaml
 
-from scene_graph_ros.editor.commands import Command
+from scene_graph_ros.editor.commands import PageCommand
 from scene_graph_ros.editor.descriptions import details_of
 from scene_graph_ros.editor.keyframes import Keyframes
 from scene_graph_ros.editor.passthrough import Passthrough
@@ -71,7 +71,7 @@ class Editor:
                 pool.shutdown(wait=False, cancel_futures=True)
             self._commands.shutdown()  # a correction may be half saved
 
-    async def command(self, command: Command) -> str:
+    async def command(self, command: PageCommand) -> str:
         if command.key not in self._answers:
             work = self._change(command)
             self._answers[command.key] = asyncio.create_task(work)
@@ -120,13 +120,13 @@ class Editor:
         edits = json.loads(json.dumps([edit.to_dict() for edit in outcome_of(self.goal)]))
         return yaml.safe_dump(edits, sort_keys=False, allow_unicode=True)
 
-    async def _change(self, command: Command) -> str:
+    async def _change(self, command: PageCommand) -> str:
         try:
             return await _on(self._commands, self._work, command)
         finally:
             self._publish()
 
-    def _work(self, command: Command | None) -> str:
+    def _work(self, command: PageCommand | None) -> str:
         """On the commands' thread. Even a refused command may have changed something."""
         session = self._session
         session.refresh()

@@ -11,7 +11,7 @@ from tornado.web import Finish, HTTPError, RequestHandler, StaticFileHandler
 from tornado.websocket import WebSocketClosedError, WebSocketHandler
 
 from scene_graph_ros.editor.access import Access
-from scene_graph_ros.editor.commands import Command
+from scene_graph_ros.editor.commands import PageCommand
 from scene_graph_ros.editor.editor import Editor, explained
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.poses import checked_pose
@@ -77,7 +77,7 @@ class Page(Guarded, StaticFileHandler):
         return 'text/javascript' if script else super().get_content_type()
 
 
-class Reading(Guarded):
+class ReadHandler(Guarded):
     async def get(self, name: str) -> None:
         editor = self.editor
         match name.split('/'):
@@ -127,7 +127,7 @@ class Commands(Guarded):
             await self.editor.hide(validated(_Hiding, given).ids)
             self.write({})
         else:
-            self.write({'told': await self.editor.command(validated(Command, given))})
+            self.write({'told': await self.editor.command(validated(PageCommand, given))})
 
 
 class Latest(Guarded, WebSocketHandler):
@@ -197,6 +197,6 @@ ROUTES: list[Any] = [
     ('/api/state', Latest),
     ('/api/ldi', Layers),
     ('/api/(command|hide)', Commands),
-    ('/api/(.+)', Reading),
+    ('/api/(.+)', ReadHandler),
     ('/(.*)', Page, {'path': PAGE}),
 ]

@@ -8,7 +8,7 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.poses import invert, transform
@@ -99,7 +99,7 @@ def _cropped(frame: Frame, pixels: Array) -> bytes:
     return _jpeg(resized(crop, *(max(round(scale * n), 1) for n in crop.shape[1::-1])), frame)
 
 
-def _jpeg(color: Array | None, frame: Frame) -> bytes:
+def _jpeg(color: ColorImage | None, frame: Frame) -> bytes:
     """Upright, however the camera was held."""
     upright = turned(np.asarray(color), quarter_turns(np.asarray(frame.world_T_camera)))
     return cv2.imencode('.jpg', cv2.cvtColor(upright, cv2.COLOR_RGB2BGR))[1].tobytes()

@@ -11,7 +11,7 @@ import numpy as np
 
 from scene_graph_ros.config import HmdConfig
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, DisparityImage, Pose
 from scene_graph_ros.geometry.surface import STEEPEST_SLOPE
 from scene_graph_ros.rendering.disparity import NOISE
 from scene_graph_ros.rendering.ldi.image import Ldi
@@ -65,7 +65,7 @@ def _deflated(cells: Array) -> bytes:
     return deflater.compress(planes.tobytes()) + deflater.flush()
 
 
-def _halved(disparity: Array) -> Array:
+def _halved(disparity: DisparityImage) -> Array:
     """The nearest of each four, so that a thing keeps its outline."""
     return cv2.dilate(disparity, np.ones((2, 2), np.uint8), anchor=(0, 0))[::2, ::2]
 
@@ -89,7 +89,7 @@ class Passthrough:
         for listener in list(self.listeners):
             listener()
 
-    def track(self, world_T_head: Array) -> None:
+    def track(self, world_T_head: Pose) -> None:
         """Take the head's pose, in body axes and in the LDIs' frame."""
 
     def hide(self, ids: Sequence[int]) -> None:

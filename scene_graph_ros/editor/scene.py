@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, groups, thin
+from scene_graph_ros.geometry.arrays import Points, groups, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.palette import color_of
@@ -78,7 +78,7 @@ def packed_points(node: Node, share: float = 1) -> tuple[dict[str, Any], bytes]:
     return {'count': len(rows), 'unit': unit, 'spacing': _spacing(offsets)}, rows.tobytes()
 
 
-def _spacing(points: Array) -> float:
+def _spacing(points: Points) -> float:
     probes = thin(points, PROBES)
     squares = (probes**2).sum(1)[:, None] + (points**2).sum(1) - 2 * probes @ points.T
     third = np.partition(squares, 3, axis=1)[:, 3]

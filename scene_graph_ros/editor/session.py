@@ -20,7 +20,7 @@ from scene_graph_ros.planning.tidying.tidier import tidy
 EDIT = 0  # in the order of undoing, where a correction has its own number
 
 
-class Suggestion(NamedTuple):
+class TidyStep(NamedTuple):
     """One step of tidying, and where it would leave its thing."""
 
     step: Step
@@ -38,7 +38,7 @@ class Session:
         self.goal = file.history.goal(source.graph)
         self._sent: Goal | None = None
         self._remaining: list[Move] = []
-        self._suggestions, self._tidy_notes = dict[int, Suggestion](), tuple[str, ...]()
+        self._suggestions, self._tidy_notes = dict[int, TidyStep](), tuple[str, ...]()
         self._done, self._undone = list[int](), list[int]()
 
     @property
@@ -110,7 +110,7 @@ class Session:
     def tidy(self) -> str:
         tidied = tidy(self.goal.graph, None, 0, self._config, self.source.tidy_room.recall())
         self._suggestions = {
-            (i := step.edit['subject']): Suggestion(step, tidied.graph.node(i).solid)
+            (i := step.edit['subject']): TidyStep(step, tidied.graph.node(i).solid)
             for step in tidied.steps
         }
         self._tidy_notes = tidied.notes
@@ -145,7 +145,7 @@ class Session:
         self._sent, self._remaining = None, []
         return 'Took the goal back from the robot' * stopped
 
-    def _suggestion(self, subject: int) -> Suggestion:
+    def _suggestion(self, subject: int) -> TidyStep:
         if subject not in self._suggestions:
             raise InputError('that suggestion has already been answered')
         return self._suggestions[subject]

@@ -6,7 +6,7 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Ids, Pose
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, levelling, transform
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.mapping.mapper import Mapper
@@ -16,17 +16,17 @@ from scene_graph_ros.sensors.poses.upright import camera_up
 
 
 @dataclass(frozen=True, eq=False)
-class Description:
+class DescribedView:
     """`ids` is the (H, W) node id of each pixel, or 0. `graph_T_camera` places the camera."""
 
     graph: SceneGraph
-    ids: Array
-    graph_T_camera: Array
+    ids: Ids
+    graph_T_camera: Pose
 
 
 def describe(
     frame: Frame, config: Config | None = None, *, detect: Detect | None = None
-) -> Description:
+) -> DescribedView:
     """The objects in one frame, with their names, boxes, edges and pixels.
 
     Without a pose, the graph's origin is the camera, and its z is up as the frame's own level
@@ -44,4 +44,4 @@ def describe(
     measured, ids = frame.depth > 0, np.zeros(frame.depth.shape, np.int32)
     graph, points = mapper.graph(), frame.camera.unproject(frame.depth)[measured]
     ids[measured] = mapper.scene.nodes_at(transform(graph_T_camera, points))
-    return Description(graph, ids, graph_T_camera)
+    return DescribedView(graph, ids, graph_T_camera)

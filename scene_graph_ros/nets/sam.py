@@ -7,7 +7,7 @@ import torch
 import transformers
 from torch import Tensor
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.nets.pretrained import Pretrained
 
@@ -30,7 +30,7 @@ class Sam:
     def __init__(self, name: str, device: str) -> None:
         self._net = Pretrained(transformers.Sam2Model, name, device, SETTING, torch.float32)
 
-    def embed(self, color: Array, tiles: int) -> Embedding:
+    def embed(self, color: ColorImage, tiles: int) -> Embedding:
         """The features of an RGB image, which is resized to about this many tiles."""
         height, width = color.shape[:2]
         rows = min(max(round((tiles * height / width) ** 0.5), 1), tiles)

@@ -7,7 +7,7 @@ import numpy as np
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import PathLike
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import around
 from scene_graph_ros.graph.vocabulary import plain
@@ -39,7 +39,7 @@ def cutouts(sources: Sources) -> dict[str, Array]:
     return found
 
 
-def grabbed(color: Array, chances: Array) -> Array:
+def grabbed(color: ColorImage, chances: Array) -> Array:
     """A mask with its outline on the colour's edges. `chances` is 0 where it surely is not."""
     small = _at_most(np.ascontiguousarray(color), WORKING)
     known = cv2.resize(chances, small.shape[1::-1])

@@ -9,7 +9,7 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage, DepthImage, DisparityImage
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.mapping.single import Views
 from scene_graph_ros.planning.edits import resolved
@@ -29,8 +29,8 @@ _views = lru_cache(1)(Views)
 class GoalImage:
     """`color` is (H, W, 3) uint8 RGB. It and `depth` are the frame's own where not `changed`."""
 
-    color: Array
-    depth: Array
+    color: ColorImage
+    depth: DepthImage
     changed: Array
     frame: Frame
     goal: Goal
@@ -102,7 +102,7 @@ def _described(frame: Frame, config: Config) -> tuple[SceneGraph, Array]:
 
 
 def _result(
-    frame: Frame, color: Array, disparity: Array, goal: Goal, notes: list[str]
+    frame: Frame, color: ColorImage, disparity: DisparityImage, goal: Goal, notes: list[str]
 ) -> GoalImage:
     rgb = (color + 0.5).clip(0, 255).astype(np.uint8)
     changed, depth = (rgb != frame.color).any(axis=2), reciprocal(disparity)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.arrays import Array, ColorImage, Points, kernel
 from scene_graph_ros.geometry.box import Box
 
 WHITE = 205  # the 90th percentile of a well-lit room's pixels
@@ -22,7 +22,7 @@ class Light(NamedTuple):
     gain: Array
 
     @classmethod
-    def of(cls, color: Array) -> 'Light':
+    def of(cls, color: ColorImage) -> 'Light':
         """From the brighter pixels of an image, some of whose tint is taken to be their own."""
         pixels = color[::8, ::8].reshape(-1, 3).astype(np.float32) + 1
         grey = pixels.mean(axis=1)
@@ -60,7 +60,7 @@ def reach_of(box: Box) -> Box:
     return grown.spanning(box.bottom - 0.1, box.top + 0.02)
 
 
-def occlusion(box: Box, surface: Array, lamps: Array, points: Array) -> Array:
+def occlusion(box: Box, surface: Array, lamps: Array, points: Points) -> Array:
     """(N, 2), from 0 to 1: the share of the lamps that an object hides, and its contact shadow.
 
     `surface` is points on the object, and `points` those that it may shade.

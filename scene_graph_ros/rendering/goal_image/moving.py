@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Mask
 from scene_graph_ros.geometry.box import Box, wrap
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import around, grown
@@ -125,7 +125,7 @@ def _scale(frame: Frame, box: Box) -> float:
     return frame.camera.fx / max(float(distance), 0.1)
 
 
-def _surface(frame: Frame, mask: Array, box: Box) -> Array | None:
+def _surface(frame: Frame, mask: Mask, box: Box) -> Array | None:
     """Smooth disparity in and round a mask, from those of its pixels whose depth is in the box."""
     window, level = around(mask, 0.1, 8), reciprocal(frame.depth)
     points = transform(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.arrays import Array, DisparityImage, Indices, Points, kernel
 from scene_graph_ros.geometry.camera import Camera
 
 NEAREST = 0.05  # metres
@@ -13,12 +13,12 @@ NEAREST = 0.05  # metres
 class Raster(NamedTuple):
     """For each pixel: the disparity or 0, a face, and that face's values at that place."""
 
-    disparity: Array
-    faces: Array
+    disparity: DisparityImage
+    faces: Indices
     values: Array
 
 
-def triangles(vertices: Array, faces: Array, values: Array, camera: Camera) -> Raster:
+def triangles(vertices: Points, faces: Indices, values: Array, camera: Camera) -> Raster:
     """Both sides are drawn. `values` has a row for each vertex."""
     shape, near = (camera.height, camera.width), vertices[:, 2] > NEAREST
     depth = np.where(near, vertices[:, 2], 1)
@@ -33,7 +33,12 @@ def triangles(vertices: Array, faces: Array, values: Array, camera: Camera) -> R
 
 @kernel
 def _triangles(
-    corners: Array, faces: Array, values: Array, disparity: Array, drawn: Array, out: Array
+    corners: Array,
+    faces: Indices,
+    values: Array,
+    disparity: DisparityImage,
+    drawn: Array,
+    out: Array,
 ) -> None:
     height, width = disparity.shape
     for face in range(len(faces)):

@@ -8,7 +8,7 @@ import numpy as np
 
 from scene_graph_ros.catalogue.models import Mesh, closest_model, load_mesh, snug
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, DisparityImage, Indices, Points, thin
 from scene_graph_ros.geometry.box import BOX_FACES, Box
 from scene_graph_ros.geometry.masks import Window
 from scene_graph_ros.geometry.poses import invert, transform
@@ -91,7 +91,7 @@ class SolidScene:
         return bool(sprite.draw(self.color, self.disparity, np.where(spared, 1e3, SLACK)).any())
 
     def _points(
-        self, box: Box, disparity: Array, most: float = math.inf
+        self, box: Box, disparity: DisparityImage, most: float = math.inf
     ) -> tuple[Window, Array] | None:
         """The window round a box, and the (H, W, 3) world points of its pixels, or of fewer."""
         corners = transform(self._camera_T_world, box.corners())
@@ -170,5 +170,5 @@ def _carries(holder: Alteration, change: Alteration) -> bool:
     return holder.is_move and change.is_move and math.dist(place, change.new.solid.center) < 0.02
 
 
-def _sampled(vertices: Array, faces: Array) -> Array:
+def _sampled(vertices: Points, faces: Indices) -> Array:
     return sample_faces(vertices, faces, 3000)[0]

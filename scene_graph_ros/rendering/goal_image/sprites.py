@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.catalogue.models import Mesh
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage, Mask, Points, Pose
 from scene_graph_ros.geometry.camera import Camera, resized
 from scene_graph_ros.geometry.masks import Window, around, grown
 from scene_graph_ros.geometry.poses import transform
@@ -25,11 +25,11 @@ class Sprite(NamedTuple):
     """Float RGB, alpha from 0 to 1, and disparity, in a window of the image."""
 
     window: Window
-    color: Array
+    color: ColorImage
     alpha: Array
-    disparity: Array
+    disparity: DisparityImage
 
-    def draw(self, color: Array, disparity: Array, slack: Array | float) -> Array:
+    def draw(self, color: ColorImage, disparity: DisparityImage, slack: Array | float) -> Array:
         """Into an image, behind what is more than `slack` metres nearer. Returns the alpha used."""
         behind, own = disparity[self.window], self.disparity
         alpha = self.alpha * (own * (1 + slack * behind) > behind)
@@ -38,7 +38,7 @@ class Sprite(NamedTuple):
         return np.asarray(alpha)
 
 
-def framed(points: Array, camera: Camera, margin: int = 3) -> tuple[Window, Camera] | None:
+def framed(points: Points, camera: Camera, margin: int = 3) -> tuple[Window, Camera] | None:
     """The window that holds some points of the camera's frame, as a camera. None if out of view."""
     if not len(ahead := points[points[:, 2] > raster.NEAREST]):
         return None
@@ -55,7 +55,7 @@ def framed(points: Array, camera: Camera, margin: int = 3) -> tuple[Window, Came
     return np.s_[top:bottom, left:right], own
 
 
-def of_model(mesh: Mesh, camera_T_world: Array, camera: Camera, light: Light) -> Sprite | None:
+def of_model(mesh: Mesh, camera_T_world: Pose, camera: Camera, light: Light) -> Sprite | None:
     vertices = transform(camera_T_world, mesh.vertices)
     if (found := framed(vertices, camera)) is None:
         return None
@@ -84,7 +84,12 @@ def of_model(mesh: Mesh, camera_T_world: Array, camera: Camera, light: Light) ->
 
 
 def of_surface(
-    color: Array, disparity: Array, mask: Array, source: Camera, move: Array, camera: Camera
+    color: ColorImage,
+    disparity: DisparityImage,
+    mask: Mask,
+    source: Camera,
+    move: Array,
+    camera: Camera,
 ) -> Sprite | None:
     """The masked pixels of one camera's image, as another sees them after a rigid move."""
     rows, columns = around(mask, 0, 2 * CELL)
@@ -108,7 +113,7 @@ def of_surface(
     return Sprite(found[0], paint, alpha, drawn.disparity)
 
 
-def grid_faces(disparity: Array, focal: float, cell: int = 1) -> Array:
+def grid_faces(disparity: DisparityImage, focal: float, cell: int = 1) -> Array:
     """Two triangles for each square of an image's pixels, but none across an edge or a 0."""
     at = np.arange(disparity.size).reshape(disparity.shape)
     corners = at[:-1, :-1], at[1:, :-1], at[1:, 1:], at[:-1, 1:]
@@ -137,7 +142,7 @@ def of_picture(rgba: Array, box: Array, disparity: float, camera: Camera) -> Spr
     return _smoothed(window, image, np.full(image.shape[:2], disparity, np.float32))
 
 
-def _smoothed(window: Window, premultiplied: Array, disparity: Array) -> Sprite:
+def _smoothed(window: Window, premultiplied: Array, disparity: DisparityImage) -> Sprite:
     premultiplied = cv2.GaussianBlur(premultiplied, (3, 3), SOFTNESS)
     alpha = premultiplied[..., 3]
     wider = np.where(disparity > 0, disparity, cv2.dilate(disparity, np.ones((3, 3), np.uint8)))

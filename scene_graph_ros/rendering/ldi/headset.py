@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from scene_graph_ros.config import HmdConfig, numbers
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Pose
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, interpolate, invert, pose
 from scene_graph_ros.rendering.ldi.image import Ldi
@@ -26,7 +26,7 @@ class HeadPose(NamedTuple):
 
     stamp: float
     measured: float
-    world_T_head: Array
+    world_T_head: Pose
 
 
 class Stereo(NamedTuple):
@@ -35,7 +35,7 @@ class Stereo(NamedTuple):
     images: list[Array]
     cameras: list[Camera]
     stamp: float
-    world_T_head: Array
+    world_T_head: Pose
     problem: str
     measured: float  # when that pose was last measured; NaN if the head is not tracked
 
@@ -69,7 +69,7 @@ class Headset:
         lenses = (numbers(text) or usual for text in (config.left_lens, config.right_lens))
         return [Camera(width=width, height=height, fx=a, fy=b, cx=x, cy=y) for a, b, x, y in lenses]
 
-    def views(self, ldi: Ldi, camera_T_head: Array | None = None) -> list[Array]:
+    def views(self, ldi: Ldi, camera_T_head: Pose | None = None) -> list[Array]:
         """Both eyes. Without a pose, the head is where the camera is."""
         head = invert(BODY_T_OPTICAL) if camera_T_head is None else camera_T_head
         eyes = zip((head @ eye for eye in self.head_T_eyes), self.cameras(ldi.camera), strict=True)

@@ -10,7 +10,7 @@ from scene_graph_ros.errors import InputError
 from scene_graph_ros.fusion.carving import blocks_in_view
 from scene_graph_ros.fusion.integration import VOXEL_SIZE, fuse_view
 from scene_graph_ros.fusion.voxels import SIDE, VoxelMap, occupied_cells
-from scene_graph_ros.geometry.arrays import Array, fast_kernel
+from scene_graph_ros.geometry.arrays import Array, ColorImage, fast_kernel
 from scene_graph_ros.geometry.poses import invert, pose
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.mapping.keyframes import KeyframeSelector
@@ -105,7 +105,7 @@ def _gather(cells: Array, voxels: Array, blocks: Array, eye: Array) -> Array:
 
 @fast_kernel
 def _project(
-    near: Array, m: Array, lens: tuple[float, ...], measured: Array, color: Array
+    near: Array, m: Array, lens: tuple[float, ...], measured: Array, color: ColorImage
 ) -> tuple[Array, Array]:
     """The hidden voxels as column, row, disparity, radius, weight and RGB.
 

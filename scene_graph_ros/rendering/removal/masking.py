@@ -34,7 +34,6 @@ WORTH = {BACKGROUND: -1.0, FURNITURE: -0.7, NEIGHBOUR: -0.7, UNSURE: 0.05, LOOSE
 # The weight of the network's own estimate of a mask's quality. What is removed had better be whole,
 # and what is drawn had better be clean.
 CONFIDENCE, CROP_CONFIDENCE = 0.15, 1.0
-GENEROUS = -0.7  # the logit at a mask's outline; a remnant is worse than a pixel too many
 
 
 def slack(image: Array) -> int:
@@ -121,7 +120,7 @@ def _sam_outline(sam: 'Sam', crop: bool, color: Array, roles: Array) -> Array:
     )
     worth = np.array([WORTH[role] for role in sorted(WORTH)], np.float32)[roles]
     worth[(worth < 0) & grown(own, reach)] *= 0.3
-    masks = [cv2.resize(one, tuple(size)) > (0 if crop else GENEROUS) for one in logits]
+    masks = [cv2.resize(one, tuple(size)) > 0 for one in logits]
     gains = np.array([worth[one].sum() for one in masks]) / bulk.sum()
     best = np.argmax(gains + (CROP_CONFIDENCE if crop else CONFIDENCE) * qualities)
     mask = masks[best]

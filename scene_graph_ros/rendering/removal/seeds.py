@@ -79,6 +79,11 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
         surfaces_near[abs(height) < noise] = GROUND
         low, own = height < noise, local == OWN
         local[low & ~own] = BACKGROUND
+        if holder:  # the front of a cabinet must not be continued above its top
+            fronts = np.array(
+                [n.id == holder.object and not n.kind.structural for n in nodes] + [False]
+            )
+            local[fronts[owners] & (height < -2 * noise)] = NEIGHBOUR
         if box.size[2] > 3 * np.median(noise):  # or the thing itself is as flat as the noise
             local[low & own] = UNSURE  # its foot or the ground: only colour can tell
     local[(gap[near] > REACH) & (local > NEIGHBOUR)] = BACKGROUND

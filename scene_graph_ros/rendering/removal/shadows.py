@@ -17,7 +17,7 @@ from scene_graph_ros.rendering.removal.smoothing import interpolated
 WORKING = 10_000  # pixels; a shadow is smooth, so it is measured on no more
 DARK = 12  # added to each value, since a ratio of dark values means little
 # These are logs of ratios of brightness.
-FAINT = 0.06  # a fainter shadow cannot be seen, so its pixels are left as they were
+FAINT = 0.08  # a fainter shadow cannot be seen, so its pixels are left as they were
 DEEPEST, TINT = 1.2, 0.15  # what is darker, or differs more in hue, is another material
 FEWEST_LIT = 15  # pixels
 

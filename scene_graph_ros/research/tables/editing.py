@@ -14,7 +14,7 @@ from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.evaluation.objects import objects_of, pair_up
 from scene_graph_ros.evaluation.pixels import ssim
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Pose
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.masks import around
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, invert, pose, transform
@@ -150,7 +150,7 @@ def copy_paste(pair: Pair) -> Array:
     return np.where(pasted[..., None], cv2.warpAffine(source, warp, size), color)
 
 
-def _projected(box: Box, world_T_camera: Array) -> tuple[Array, Array]:
+def _projected(box: Box, world_T_camera: Pose) -> tuple[Array, Array]:
     pixels = CAMERA.project(transform(invert(world_T_camera), box.corners()))
     return pixels.min(axis=0), np.ptp(pixels, axis=0)
 
