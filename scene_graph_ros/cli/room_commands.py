@@ -172,3 +172,19 @@ def localize(
 
     config = options.load()
     localize_to(source, depth, top, options.output(out, overwrite, config), config)
+
+
+@app.command()
+@with_options
+def merge(
+    options: Mapping,
+    first: Annotated[Path, Argument(help="The map to keep: a replay's folder, or a saved map.")],
+    second: Annotated[Path, Argument(help='A later visit in any frame: a map or a recording.')],
+    out: Out = Path('out/merged'),
+    overwrite: Overwrite = False,
+) -> None:
+    """Add a second visit to a map. The map keeps its frame, ids and corrections."""
+    from scene_graph_ros.cli.merge import merge_to
+
+    config = options.load()
+    merge_to(first, second, options.output(out, overwrite, config), config)
