@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from scene_graph_ros.fusion.free_space import CELL, LEVEL, SIDE, TILE
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Points, Pose
 from scene_graph_ros.geometry.poses import invert, transform
 
 _CELL = np.array([CELL, CELL, LEVEL])
@@ -23,9 +23,9 @@ class FreeVolume:
 
     corners: Array
     bits: Array
-    world_T_tiles: Array
+    world_T_tiles: Pose
 
-    def moved(self, new_T_old: Array) -> 'FreeVolume':
+    def moved(self, new_T_old: Pose) -> 'FreeVolume':
         return replace(self, world_T_tiles=new_T_old @ self.world_T_tiles)
 
     @cached_property
@@ -33,7 +33,7 @@ class FreeVolume:
         keys = self.corners.astype(np.int64) @ _KEY
         return np.sort(keys), np.argsort(keys)
 
-    def contains(self, points: Array) -> Array:
+    def contains(self, points: Points) -> Array:
         """Which of the (N, 3) points are in a cell that a ray has crossed."""
         if not len(self.corners):
             return np.zeros(len(points), bool)

@@ -1,4 +1,4 @@
-"""The part of a graph that matching needs: ids, labels and boxes."""
+"""The part of a graph that matching needs: ids, labels, boxes and rooms."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,12 +20,18 @@ class Outline:
     labels: Sequence[str]
     rows: Array
     frame_id: str
+    rooms: Sequence[int | None]
 
     @classmethod
     def of(cls, graph: SceneGraph) -> 'Outline':
         nodes = [node for node in graph.nodes if node.box]
         rows = box_rows(node.box for node in nodes if node.box)
-        return cls([n.id for n in nodes], [plain(n.label) for n in nodes], rows, graph.frame_id)
+        ids, labels = [node.id for node in nodes], [plain(node.label) for node in nodes]
+        return cls(ids, labels, rows, graph.frame_id, [node.room for node in nodes])
+
+    def among(self, rows: Array) -> 'Outline':
+        ids, labels = [self.ids[i] for i in rows], [self.labels[i] for i in rows]
+        return Outline(ids, labels, self.rows[rows], self.frame_id, [self.rooms[i] for i in rows])
 
     @cached_property
     def shell(self) -> Array:

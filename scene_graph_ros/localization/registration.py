@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.arrays import Array, Pose, kernel
 from scene_graph_ros.geometry.box import wrap
 from scene_graph_ros.geometry.poses import transform, yaw_pose
 from scene_graph_ros.graph.vocabulary import UNNAMED, kind_of
@@ -35,7 +35,7 @@ _LEVEL = np.ix_([0, 1, 2, 5], [0, 1, 2, 5])
 class Alignment(NamedTuple):
     """`pairs` are indices in the query and the place. `rival` is another pose's evidence."""
 
-    map_T_query: Array
+    map_T_query: Pose
     evidence: float
     rival: float
     pairs: Array
@@ -112,7 +112,7 @@ def align(query: Outline, place: Outline) -> Alignment | None:
 
 
 class _Pairs(NamedTuple):
-    """Candidate pairs. A row of `gains` has the evidence if a pose makes the centres meet, the
+    """PoseCandidate pairs. A row of `gains` has the evidence if a pose makes the centres meet, the
     angle between the boxes, and what it is worth if that becomes a half turn, or a quarter.
     """
 
@@ -124,12 +124,12 @@ class _Pairs(NamedTuple):
     gains: Array
 
 
-def _differs(poses: Array, pose: Array) -> Array:
+def _differs(poses: Pose, pose: Pose) -> Array:
     turns = abs((poses[:, 3] - pose[3] + math.pi) % math.tau - math.pi)
     return np.asarray((np.linalg.norm(poses[:, :3] - pose[:3], axis=1) > APART) | (turns > TURNED))
 
 
-def _refined(pairs: _Pairs, pose: Array, classes: Array) -> tuple[float, Array, Array]:
+def _refined(pairs: _Pairs, pose: Pose, classes: Array) -> tuple[float, Array, Array]:
     """The score, the pose and the one-to-one pairs after weighted least squares."""
     for last in (False, False, True):
         worth = _worth(pairs.here, pairs.there, pairs.noise, pairs.gains, pose)
@@ -150,7 +150,7 @@ def _refined(pairs: _Pairs, pose: Array, classes: Array) -> tuple[float, Array, 
     return float(worth[chosen] @ (1 / earlier)), pose, chosen[worth[chosen] > 0.7]
 
 
-def _covariance(map_T_query: Array, here: Array, there: Array, noise: Array) -> Array:
+def _covariance(map_T_query: Pose, here: Array, there: Array, noise: Array) -> Array:
     """6x6 in ROS's order, about the query's origin. Both frames are taken to be level."""
     moved = transform(map_T_query, here)
     middle = moved.sum(axis=0) / max(len(moved), 1)
@@ -177,7 +177,7 @@ def _levers(arms: Array) -> Array:
 
 
 @kernel
-def _worth(here: Array, there: Array, noise: Array, gains: Array, pose: Array) -> Array:
+def _worth(here: Array, there: Array, noise: Array, gains: Array, pose: Pose) -> Array:
     cos, sin, worth = math.cos(pose[3]), math.sin(pose[3]), np.zeros(len(here))
     for k in range(len(here)):
         x = cos * here[k, 0] - sin * here[k, 1] + pose[0] - there[k, 0]

@@ -22,11 +22,18 @@ from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.localization import terms
 from scene_graph_ros.localization.index import POSTING, SETS
 from scene_graph_ros.localization.outline import Outline
+from scene_graph_ros.localization.place_map import PlaceMap
 from scene_graph_ros.names import check_name, name_key
 
-APPLICATION, VERSION = int.from_bytes(b'SGPL', 'big'), 1
+APPLICATION, VERSION = int.from_bytes(b'SGPL', 'big'), 2
 PATIENCE = 30.0  # seconds to wait for another writer
-# `graphs` is what was stored. `terms` and `indexed` follow from it, by the recipe in `meta`.
+# `graphs` and `maps` are what was stored. `terms` and `indexed` follow from the graphs, by the
+# recipe in `meta`. Version 1 had no `maps`.
+_MAPS = (
+    'CREATE TABLE IF NOT EXISTS maps (id INTEGER PRIMARY KEY REFERENCES places ON DELETE CASCADE, '
+    'descriptors BLOB, npz BLOB)',
+    f'PRAGMA user_version = {VERSION}',
+)
 _SCHEMA = (
     'CREATE TABLE places (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, '
     'stored REAL NOT NULL, nodes INTEGER NOT NULL)',
@@ -36,8 +43,8 @@ _SCHEMA = (
     'CREATE TABLE terms (id INTEGER PRIMARY KEY, text TEXT NOT NULL UNIQUE)',
     'CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT)',
     f'PRAGMA application_id = {APPLICATION}',
-    f'PRAGMA user_version = {VERSION}',
 )
+DESCRIPTOR = np.dtype(('<f2', 384))
 
 
 def _stored(term: str) -> str:
@@ -116,7 +123,8 @@ class Store:
         return self._value("SELECT value FROM meta WHERE key = 'recipe'") or ''
 
     def _prepare(self, recipe: str) -> None:
-        for statement in _SCHEMA if self._recipe() is None else ['DELETE FROM terms']:
+        """Make a new store, or bring an older one up to date, in one transaction."""
+        for statement in (*(_SCHEMA if self._recipe() is None else ['DELETE FROM terms']), *_MAPS):
             self._db.execute(statement)
         for number in self.names():
             self._index(number, self.graph(number))
@@ -157,12 +165,17 @@ class Store:
         rows = self._db.execute('SELECT name, nodes, stored FROM places ORDER BY name')
         return [StoredPlace(*row) for row in rows]
 
-    def put(self, name: str, graph: SceneGraph, overwrite: bool) -> None:
+    def put(self, name: str, visit: PlaceMap, descriptors: Array, overwrite: bool) -> None:
+        """`descriptors` has a row for each of the visit's keyframes, or none."""
+        graph = visit.graph
         self._db.execute('DELETE FROM places WHERE id = ?', [self.replaced(name, overwrite)])
         row = name, time.time(), len(graph.nodes)
         number = self._db.execute('INSERT INTO places VALUES (NULL, ?, ?, ?)', row).lastrowid
         packed = zlib.compress(graph.to_json().encode(), 1)
         self._db.execute('INSERT INTO graphs VALUES (?, ?)', [number, packed])
+        if data := visit.pack():
+            described = descriptors.astype(DESCRIPTOR.base).tobytes()
+            self._db.execute('INSERT INTO maps VALUES (?, ?, ?)', [number, described, data])
         self._index(number or 0, graph)
 
     def _index(self, number: int, graph: SceneGraph) -> None:
@@ -173,7 +186,7 @@ class Store:
         )
         known = self.terms(counts)
         postings = [(known[t], min(n, 2**16 - 1), SETS.index(t[0])) for t, n in counts.items()]
-        text = json.dumps([outline.ids, outline.labels, outline.frame_id])
+        text = json.dumps([outline.ids, outline.labels, outline.frame_id, outline.rooms])
         row = (
             number,
             np.array(postings, POSTING).tobytes(),
@@ -198,8 +211,19 @@ class Store:
     def outline(self, number: int) -> Outline:
         query = 'SELECT outline, boxes FROM indexed WHERE id = ?'
         text, boxes = self._db.execute(query, [number]).fetchone()
-        ids, labels, frame_id = json.loads(text)
-        return Outline(ids, labels, np.frombuffer(boxes, '<f8').reshape(-1, 7).copy(), frame_id)
+        ids, labels, frame_id, rooms = json.loads(text)
+        rows = np.frombuffer(boxes, '<f8').reshape(-1, 7).copy()
+        return Outline(ids, labels, rows, frame_id, rooms)
+
+    def descriptors(self) -> dict[int, Array]:
+        rows = self._db.execute('SELECT id, descriptors FROM maps WHERE length(descriptors) > 0')
+        return {number: np.frombuffer(data, DESCRIPTOR).astype('f4') for number, data in rows}
+
+    def place_map(self, number: int) -> PlaceMap:
+        (data,) = self._db.execute('SELECT npz FROM maps WHERE id = ?', [number]).fetchone() or [
+            b''
+        ]
+        return PlaceMap.unpack(self.graph(number), data)
 
     def graph(self, number: int) -> SceneGraph:
         (packed,) = self._db.execute('SELECT json FROM graphs WHERE id = ?', [number]).fetchone()

@@ -11,7 +11,7 @@ from scene_graph_ros.graph.predicates import SUPPORT
 from scene_graph_ros.graph.vocabulary import kind_of, plain
 from scene_graph_ros.localization.outline import Outline, class_of
 
-RECIPE = 1  # raise it when the terms change; a store is then indexed again
+RECIPE = 2  # raise it when the terms or the outline change; a store is then indexed again
 # The thesis's labels, plain edges and triplets (appendix A).
 NODES, EDGES, TRIPLETS = PUBLISHED = 'ner'
 # Ours: labels too, classes, sizes, edges that need no observer, and distances between things.

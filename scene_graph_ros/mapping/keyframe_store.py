@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.fusion.correction import Moved
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage, DepthImage, Pose
 from scene_graph_ros.geometry.camera import Camera, resized
 from scene_graph_ros.geometry.poses import checked_pose, pose
 
@@ -30,14 +30,14 @@ class StoredKeyframe:
     """`camera` is that of the depth image, which is smaller than the colour image."""
 
     scan: int
-    map_T_camera: Array
+    map_T_camera: Pose
     camera: Camera
     jpeg: bytes
     png: bytes
 
     @classmethod
     def of(
-        cls, color: Array, depth: Array, camera: Camera, map_T_camera: Array, scan: int = 0
+        cls, color: ColorImage, depth: DepthImage, camera: Camera, map_T_camera: Pose, scan: int = 0
     ) -> 'StoredKeyframe':
         """`depth` and `camera` may have another resolution than `color`."""
         small, size = resized(color, *_size(color, COLOR_SIDE)), _size(depth, DEPTH_SIDE)
@@ -55,7 +55,7 @@ class StoredKeyframe:
     def depth(self) -> Array:
         return _decoded(self.png, cv2.IMREAD_ANYDEPTH).astype(np.float32) * np.float32(DEPTH_UNIT)
 
-    def moved(self, new_T_old: Array) -> 'StoredKeyframe':
+    def moved(self, new_T_old: Pose) -> 'StoredKeyframe':
         """Moves that were interpolated are not quite rigid, so the result is made so."""
         matrix = new_T_old @ self.map_T_camera
         rigid = pose(matrix[:3, 3], Rotation.from_matrix(matrix[:3, :3]).as_quat())
@@ -69,7 +69,7 @@ class KeyframeStore:
         self.keyframes = list(keyframes)
 
     def offer(
-        self, color: Array, depth: Array, camera: Camera, map_T_camera: Array, scan: int
+        self, color: ColorImage, depth: DepthImage, camera: Camera, map_T_camera: Pose, scan: int
     ) -> None:
         """Keep this frame if no recent keyframe was taken from about the same pose."""
         near = np.flatnonzero(_spacings(self._poses(), map_T_camera[None])[:, 0] < 1).tolist()

@@ -15,7 +15,7 @@ from scene_graph_ros.fusion.free_volume import FreeVolume
 from scene_graph_ros.fusion.integration import geometry_of
 from scene_graph_ros.fusion.submaps import Submaps
 from scene_graph_ros.fusion.voxels import VoxelMap
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Indices, Pose
 from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.mapping import fragments, tracks
@@ -29,7 +29,7 @@ REACH = 2.5  # voxel sides from a node's points, which are only a sample of its 
 
 
 def merge_scene(
-    scene: Scene, other: Scene, world_T_other: Array, gone: Sequence[Node], arrived: Sequence[Node]
+    scene: Scene, other: Scene, world_T_other: Pose, gone: Sequence[Node], arrived: Sequence[Node]
 ) -> None:
     """Both scenes are committed. `gone` are nodes of the first that the other visit found absent.
 
@@ -90,7 +90,7 @@ def _twins(grid: VoxelMap, voxels: Array) -> Array:
     return twins
 
 
-def _layers(scene: Scene, other: Scene, indices: Array, map_T_other: Array) -> dict[str, Array]:
+def _layers(scene: Scene, other: Scene, indices: Indices, map_T_other: Pose) -> dict[str, Array]:
     """Copy the fragments and the tracks of these voxels, and give their new numbers."""
     rows, inverse = np.unique(other.fragments.at(indices), return_inverse=True)
     table = other.fragments.table[rows[rows > 0]]
@@ -110,7 +110,7 @@ def _layers(scene: Scene, other: Scene, indices: Array, map_T_other: Array) -> d
     return layers
 
 
-def _unite_free_space(grid: VoxelMap, other: VoxelMap, map_T_other: Array) -> None:
+def _unite_free_space(grid: VoxelMap, other: VoxelMap, map_T_other: Pose) -> None:
     """The result is fixed: no later loop closure moves any of the two visits."""
     ours = FreeVolume(*grid.free_space.tiles(), np.eye(4))
     both = ours.united(FreeVolume(*other.free_space.tiles(), map_T_other))

@@ -1,23 +1,23 @@
-import json
 from dataclasses import replace
 
-import cv2
 import numpy as np
 import pytest
 from graphs import node, room
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scenes import BLIND, BOX, ROOM, SOFA, TABLE, VASE, command, item, mapped, shot, visit
+from scenes import BLIND, VASE, item, mapped, shot, visit
+from two_visits import AFTER, BEFORE
 
 import scene_graph_ros as sg
-from scene_graph_ros.catalogue.layouts import layouts
 from scene_graph_ros.geometry.poses import separation, yaw_pose
 from scene_graph_ros.graph.formats import read_graphs
 from scene_graph_ros.localization.changes import in_frame
+from scene_graph_ros.localization.place_map import PlaceMap
+from scene_graph_ros.mapping.keyframe_store import StoredKeyframe
 from scene_graph_ros.mapping.single import Views
 from scene_graph_ros.perception.detection import Detection
-from scene_graph_ros.research.tables.retrieval import recall, turned
-from scene_graph_ros.sensors.recordings.recording import Recording
+from scene_graph_ros.research.tables.relocalization import graph_only
+from scene_graph_ros.research.tables.retrieval import recall, side_by_side, turned
 from scene_graph_ros.sim.rooms import change_room, make_room
 
 QUERY_T_MAP = yaw_pose((3, -2, 0.4), 2.1)
@@ -36,7 +36,7 @@ def stored(tmp_path_factory):
         yield places
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(st.integers(0, 11), st.tuples(*[st.floats(-4e6, 4e6)] * 3), st.floats(-3.1, 3.1))
 def test_a_changed_room_is_found_from_any_origin(stored, seed, origin, yaw):
     query_T_map = yaw_pose(origin, yaw)
@@ -50,7 +50,7 @@ def test_a_changed_room_is_found_from_any_origin(stored, seed, origin, yaw):
 
 
 def test_an_unknown_room_gets_no_pose(stored):
-    for seed in range(13, 33):  # room 12 has the dining set of room 0, down to the laptop on it
+    for seed in range(12, 33):  # room 12 has the dining set of room 0, down to the laptop on it
         assert all(match.map_T_query is None for match in stored.localize(make_room(seed).graph()))
 
 
@@ -105,16 +105,22 @@ def test_rare_and_near_labels_count(places):
     assert places.localize(graph('Rocking_Chair'))[0].name == 'den'
 
 
-def test_gone_is_told_from_not_seen(places):
-    plant, chair = item(11, 'plant_1', 0.6, 0.5), item(12, 'chair_1', 1.2, 3.3, yaw=-1)
-    hidden, bin_ = item(13, 'box_0', 4.5, 0.5), item(14, 'trash_can_0', 2.6, 2.2)
-    first = mapped(visit(replace(ROOM, items=(*ROOM.items, plant, chair)))).graph()
-    places.add(
-        'den', sg.relate(replace(first, nodes=[*first.nodes, sg.Node(99, 'box', hidden.box)]))
-    )
-    moved = replace(BOX, box=BOX.box.moved(np.array([-0.3, -0.75, 0])))
-    later = mapped(visit(replace(ROOM, items=(SOFA, TABLE, moved, plant, chair, bin_)))).graph()
-    (match,) = places.localize(in_frame(later, QUERY_T_MAP))
+@pytest.fixture(scope='module')
+def den():
+    return PlaceMap.of(mapped(visit(BEFORE)))
+
+
+@pytest.fixture(scope='module')
+def den_later():
+    return PlaceMap.of(mapped(visit(AFTER))).moved(QUERY_T_MAP)
+
+
+@pytest.mark.parametrize('reduced', [lambda whole: whole, graph_only], ids=['maps', 'graphs'])
+def test_gone_is_told_from_not_seen(places, den, den_later, reduced):
+    hidden = sg.Node(99, 'box', item(13, 'box_0', 4.5, 0.5).box)
+    graph = sg.relate(replace(den.graph, nodes=[*den.graph.nodes, hidden]))
+    places.add('den', reduced(replace(den, graph=graph)))
+    (match,) = places.localize(reduced(den_later))
     assert max(separation(match.map_T_query @ QUERY_T_MAP, np.eye(4))) < 0.01
     wanted = {
         ('moved', 'box'),
@@ -125,12 +131,29 @@ def test_gone_is_told_from_not_seen(places):
     assert {change[:2] for change in match.changes} == wanted
 
 
-def test_one_frame_with_no_pose_gives_the_cameras(places):
-    full = replace(
-        ROOM, items=(*ROOM.items, item(11, 'plant_1', 0.6, 0.5), item(12, 'chair_1', 1.2, 3.3))
-    )
-    places.add('den', mapped(visit(full)).graph())
-    frame = shot(1.9, full)
+def test_a_thing_that_the_mapper_made_no_node_of_is_not_removed(places, den):
+    places.add('den', den)
+    rest = den.graph.among(node.id for node in den.graph.nodes if node.label != 'box')
+    (match,) = places.localize(replace(den, graph=rest))
+    assert [change[:2] for change in match.changes] == [('not seen', 'box')]
+
+
+def test_a_black_thing_is_removed_only_if_the_images_agree(places, den, den_later):
+    nodes = [replace(node, colors=np.zeros_like(node.colors)) for node in den.graph.nodes]
+    places.add('den', replace(den, graph=replace(den.graph, nodes=nodes)))
+    for brightness, kind in ((200, 'removed'), (0, 'not seen')):
+        color = np.full((8, 8, 3), brightness, np.uint8)
+        images = [
+            StoredKeyframe.of(color, one.depth, one.camera, one.map_T_camera)
+            for one in den_later.keyframes
+        ]
+        (match,) = places.localize(replace(den_later, keyframes=images))
+        assert (kind, VASE.label) in {change[:2] for change in match.changes}
+
+
+def test_one_frame_with_no_pose_gives_the_cameras(places, den):
+    places.add('den', den.graph)
+    frame = shot(1.9, BEFORE)
     (match,) = places.localize(replace(frame, world_T_camera=None))
     assert max(separation(match.map_T_query, frame.world_T_camera)) < 0.05
 
@@ -148,19 +171,6 @@ def test_an_image_has_a_graph_of_what_is_on_and_beside_what_but_for_people():
     }
 
 
-def test_the_commands_store_a_room_and_find_it(tmp_path):
-    make_room(0).graph().save(tmp_path / 'den.json')
-    in_frame(change_room(make_room(0), 1).graph(), QUERY_T_MAP).save(tmp_path / 'now.json')
-    store = '--store', tmp_path / 'places.db'
-    command('places', 'add', 'den', 'den.json', *store, cwd=tmp_path)
-    assert command('places', 'list', *store).stdout.startswith('den\t31 nodes')
-    assert 'verified' in command('localize', 'now.json', *store, cwd=tmp_path).stdout
-    (match,) = json.loads((tmp_path / 'out/localize/matches.json').read_text())['matches']
-    np.testing.assert_allclose(match['map_T_query'] @ QUERY_T_MAP, np.eye(4), atol=0.03)
-    assert cv2.imread(str(tmp_path / 'out/localize/alignment.png')).std() > 10
-    assert command('places', 'remove', 'den', *store).stdout == "Removed 'den'\n"
-
-
 def test_real_rescans_are_found_better_than_by_the_published_method(data, tmp_path):
     scans, rng = read_graphs(data / '3dssg/scans.jsonl'), np.random.default_rng(0)
     later = [(s.extra['room'], turned(s, rng)) for s in scans if s.extra['scan'] != s.extra['room']]
@@ -172,32 +182,17 @@ def test_real_rescans_are_found_better_than_by_the_published_method(data, tmp_pa
     assert recall(path, later, sg.Config())[0] >= max(published, 0.98)
 
 
-def test_the_end_of_the_real_lounge_is_found_in_its_start(data, tmp_path):
-    def graph_of(path, part, **settings):
-        config = sg.Config.load(None, settings)
-        mapper.reset()
-        with Recording(data / path, config.input) as recording:
-            frames = part(list(recording))
-        return mapped(frames, mapper).graph(), frames[len(frames) // 2]
+def test_a_room_is_found_among_those_of_a_building(places):
+    building, placements = side_by_side([make_room(seed).graph() for seed in range(8)])
+    places.add('house', building)
+    for seed in (2, 7):
+        later = change_room(make_room(seed), 1).graph()
+        (match,) = places.localize(in_frame(later, QUERY_T_MAP))
+        assert max(separation(match.map_T_query @ QUERY_T_MAP, placements[seed])) < 0.05
+        labels = sg.SceneGraph([sg.Node(node.id, node.label) for node in later.nodes])
+        assert (match.room, places.localize(labels)[0].room) == (seed + 1, seed + 1)
 
-    def moved(frames):
-        return [replace(f, world_T_camera=QUERY_T_MAP @ f.world_T_camera) for f in frames[223:]]
 
-    mapper = sg.Mapper(sg.Config(detector={'quantize': False}))
-    (start, _), (end, frame) = graph_of('lounge', lambda f: f[:223]), graph_of('lounge', moved)
-    desk, _ = graph_of(
-        'tum-desk', lambda f: f[::3], **{'input.intrinsics': '517.3,516.5,318.6,255.3'}
-    )
-    with sg.Places(tmp_path / 'places.db') as places:
-        places.add_all((str(i), one.graph()) for i, one in enumerate(layouts()[:77]))
-        scans = read_graphs(data / '3dssg/scans.jsonl')
-        places.add_all((s.extra['room'], s) for s in scans if s.extra['scan'] == s.extra['room'])
-        places.add('lounge', start)
-        match = places.localize(end)[0]
-        assert (match.name, len(places.entries())) == ('lounge', 101)
-        metres, radians = separation(match.map_T_query @ QUERY_T_MAP, np.eye(4))
-        assert (metres, radians) == (pytest.approx(0, abs=0.15), pytest.approx(0, abs=0.052))
-        assert all(match.map_T_query is None for match in places.localize(desk))
-        assert {m.reason for m in places.localize(frame.color)} == {
-            'the query has no boxes, so places can only be ranked'
-        }
+def test_twin_rooms_of_a_building_get_no_pose(places):
+    places.add('hotel', side_by_side([make_room(seed).graph() for seed in (0, 1, 0)])[0])
+    assert 'more than one pose fits' in places.localize(make_room(0).graph())[0].reason

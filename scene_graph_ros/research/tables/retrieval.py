@@ -2,31 +2,42 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import shapely
 
 from scene_graph_ros.catalogue.layouts import layouts
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.poses import yaw_pose
+from scene_graph_ros.evaluation.consistency import RIGHT_POSE
+from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.poses import invert, pose, yaw_pose
+from scene_graph_ros.graph.building import UNTYPED, Room, ring
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.relations import relate
 from scene_graph_ros.localization.changes import in_frame
 from scene_graph_ros.localization.places import Places
+from scene_graph_ros.research.tables.relocalization import pose_error
 from scene_graph_ros.research.training.graphs import Variants
 
 METHODS = ('simpson-labels', 'simpson', 'jaccard-labels', 'jaccard', 'default')
 VIEWS, HALF_ANGLE, RANGE, FEWEST = 5, math.radians(35), 4.0, 4
+PITCH = 15.0  # metres between the rooms of a building that is made of scans
 _Queries = list[tuple[str, SceneGraph]]
+
+
+def random_pose(rng: np.random.Generator) -> Array:
+    return yaw_pose(rng.uniform(-5, 5, 3), rng.uniform(-math.pi, math.pi))
 
 
 def turned(graph: SceneGraph, rng: np.random.Generator) -> SceneGraph:
     """As a robot that woke up anywhere would map it, facing its own way."""
-    moved = in_frame(graph, yaw_pose(rng.uniform(-5, 5, 3), rng.uniform(-math.pi, math.pi)))
+    moved = in_frame(graph, random_pose(rng))
     return relate(replace(moved, view_yaw=graph.view_yaw))
 
 
@@ -48,7 +59,9 @@ def flat_views(graph: SceneGraph, rng: np.random.Generator) -> Iterator[SceneGra
 def recall(path: Path, queries: _Queries, config: Config) -> list[float]:
     """The share of the queries whose room is first, in the first three, and in the first five."""
     with Places(path, config) as places:
-        names = [[match.name for match in places.localize(graph)] for _, graph in queries]
+        names = [
+            [match.name for match in places.localize(graph, compare=False)] for _, graph in queries
+        ]
     hits = [
         [room in found[:k] for k in (1, 3, 5)]
         for (room, _), found in zip(queries, names, strict=True)
@@ -79,6 +92,55 @@ def tables(scans: Sequence[SceneGraph], config: Config) -> Iterator[str]:
             for method in METHODS:
                 shares = recall(path, queries, config.changed({'places.method': method}))
                 yield f'  {method}: ' + ', '.join(f'{share:.2f}' for share in shares)
+    yield from poses(stored, later, config)
+
+
+def side_by_side(rooms: Sequence[SceneGraph]) -> tuple[SceneGraph, list[Array]]:
+    """One building of these rooms, numbered from 1, and the building_T_room of each."""
+    nodes, outlines, placements = list[Node](), [], []
+    for number, room in enumerate(rooms, start=1):
+        middle = np.mean([node.solid.center for node in room.nodes], axis=0)
+        x, y = (number % 5 * PITCH, number // 5 * PITCH)
+        placements.append(pose(np.subtract((x, y, 0), middle)))
+        for node in in_frame(room, placements[-1]).nodes:
+            nodes.append(replace(node, id=len(nodes) + 1, room=number))
+        square = shapely.box(x - PITCH / 2, y - PITCH / 2, x + PITCH / 2, y + PITCH / 2)
+        outlines.append(Room(number, UNTYPED, ring(square.exterior.coords)))
+    return SceneGraph(nodes, rooms=outlines), placements
+
+
+def poses(stored: _Queries, later: _Queries, config: Config) -> Iterator[str]:
+    """Rescans share their room's frame, so their true poses are known."""
+    rng, names = np.random.default_rng(0), [name for name, _ in stored]
+    building, placements = side_by_side([graph for _, graph in stored])
+    counts = Counter[str]()
+    with (
+        TemporaryDirectory() as folder,
+        Places(Path(folder, 'rooms.db'), config) as rooms,
+        Places(Path(folder, 'building.db'), config) as whole,
+    ):
+        rooms.add_all((name, relate(graph)) for name, graph in stored)
+        whole.add('building', building)
+        for name, graph in later:
+            query_T_room, row = random_pose(rng), names.index(name)
+            query, truth = relate(in_frame(graph, query_T_room)), invert(query_T_room)
+            middle = np.mean([node.solid.center for node in query.nodes], axis=0)
+            alone, within = (store.localize(query, compare=False)[0] for store in (rooms, whole))
+            errors = pose_error(within, 'building', placements[row] @ truth, middle)
+            counts['posed'] += all(np.less(pose_error(alone, name, truth, middle), RIGHT_POSE))
+            counts['posed within'] += (right := all(np.less(errors, RIGHT_POSE)))
+            counts['wrong within'] += within.recognized and not right
+            counts['room'] += within.room == row + 1
+        for name in names[1::2]:
+            rooms.remove(name)
+        strangers = [relate(graph) for name, graph in (*stored, *later) if name in names[1::2]]
+        claimed = sum(rooms.localize(graph, compare=False)[0].recognized for graph in strangers)
+    yield f'{counts["posed"]} of {len(later)} rescans get a pose within 0.3 m and 10 degrees'
+    yield f'{claimed} of {len(strangers)} scans of rooms that are not stored get a pose'
+    yield (
+        'With the rooms side by side in one stored map, {room} find their room, {posed within} '
+        'get a right pose and {wrong within} a wrong one'
+    ).format_map(counts)
 
 
 def large_store(config: Config, count: int = 10_000) -> Iterator[str]:
