@@ -8,3 +8,5 @@ geometry_msgs/PoseWithCovariance map_t_query  # the query's frame in that one, i
 int64[] query_ids  # the objects that were matched, pair by pair
 int64[] place_ids
 Change[] changes
+bool recognized  # it has a pose, or an image is verified to show this place
+int64 room -1  # the id of the likeliest of the stored map's rooms, if it has any

@@ -5,7 +5,7 @@ import time
 from functools import partial
 
 import numpy as np
-from geometry_msgs.msg import PoseWithCovariance, PoseWithCovarianceStamped
+from geometry_msgs.msg import PoseWithCovarianceStamped
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from std_msgs.msg import Header
@@ -14,15 +14,20 @@ from tf2_msgs.msg import TFMessage
 from scene_graph_ros import msg, srv
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, log
+from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.poses import separation
 from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.localization.place_map import PlaceMap
 from scene_graph_ros.localization.places import Match, Places, store_of
 from scene_graph_ros.nodes import convert
-from scene_graph_ros.nodes.following import Following
+from scene_graph_ros.nodes.convert_matches import exported, image_of, match_message, pose_message
+from scene_graph_ros.nodes.following import Following, call
 from scene_graph_ros.nodes.worker import LATCHED, Worker
+from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.poses.tf import TfError, TfTree
 
 PERIOD = 1.0  # seconds between looks at the graph
+MAP_PERIOD, RECENT = 5.0, 4  # the least seconds between looks at the map, and its keyframes then
 # AMCL starts afresh at each pose, so another is sent only if the estimate moves this far.
 RESEND = 0.3, 0.15
 TF_AHEAD = 0.5  # seconds; as AMCL does, so that lookups of "now" need not wait
@@ -39,6 +44,7 @@ class RetrievalNode(Worker):
         self._graphs, self._tree, self._listening = Following(node), TfTree(), False
         self._found: tuple[Match, SceneGraph] | None = None
         self._sent: Match | None = None
+        self._exports, self._map_due = node.create_client(srv.Export, 'export'), 0.0
         self._state, self._problem = 'no places are stored', ''
         self._matches = node.create_publisher(msg.Matches, 'matches', LATCHED)
         self._poses = node.create_publisher(PoseWithCovarianceStamped, 'pose', LATCHED)
@@ -57,37 +63,66 @@ class RetrievalNode(Worker):
                 start, self._places = time.monotonic(), self._places or self._opened()
                 if self._places and self._graphs.newest != seen:
                     seen = self._graphs.newest
-                    self._search(self._graphs.latest(), 5)
+                    self._follow(self._places, self._graphs.latest())
                 pause = max(PERIOD, 5 * (time.monotonic() - start))
 
-    def _search(self, graph: SceneGraph, top: int) -> list[msg.Match]:
-        """Look up the robot's own graph, and publish the result."""
-        matches = self._places.localize(graph, top) if self._places else []
+    def _follow(self, places: Places, graph: SceneGraph) -> None:
+        """Boxes are cheap to look up. The map is fetched only now and then, if they fail."""
+        matches = places.localize(graph)
+        if not any(match.recognized for match in matches) and self._exports.service_is_ready():
+            if (start := time.monotonic()) >= self._map_due:
+                try:
+                    query = self._own_map(RECENT)
+                    graph, matches = query.graph, places.localize(query)
+                finally:
+                    self._map_due = start + max(MAP_PERIOD, 10 * (time.monotonic() - start))
+            elif self._found:
+                return  # what the map has verified stands until it is looked up again
+        self._publish(graph, matches)
+
+    def _own_map(self, keyframes: int = 0) -> PlaceMap:
+        """The mapper's map; or with no mapper, the last graph that was published."""
+        if self._exports.service_is_ready():
+            answer = call(self._exports, srv.Export.Request(keyframes=keyframes), 'mapper')
+            if answer.graph.nodes:
+                return exported(answer)
+        return PlaceMap(self._graphs.latest())
+
+    def _publish(self, graph: SceneGraph, matches: list[Match]) -> None:
+        """The result of looking up the robot's own graph."""
         found = next((match for match in matches if match.map_T_query is not None), None)
         self._found = (found, graph) if found else None
-        messages = list(map(_match_message, matches))
+        messages = list(map(match_message, matches))
         doubt = f'perhaps {matches[0].name!r}: {matches[0].reason}' if matches else 'none is alike'
         self._state = f'in {found.name!r}' if found else f'no place is verified; {doubt}'
         self._matches.publish(msg.Matches(header=convert.header_of(graph), matches=messages))
-        return messages
 
     def _localize(self, request: srv.Localize.Request, response: srv.Localize.Response) -> None:
-        graph, top = self._graphs.asked_for(request), request.top or 5
+        own: PlaceMap | None = None
+        query: PlaceMap | SceneGraph | Frame | Array
+        if request.color.width:
+            query = image_of(request, self._config.input.depth_scale)
+        elif request.graph.nodes:
+            query = convert.graph_of(request.graph, request.cloud)
+        else:
+            query = own = self._own_map()
         with self._lock:
             self._places = self._places or self._opened()
-            if request.graph.nodes:  # it says nothing of where this robot is
-                found = self._places.localize(graph, top) if self._places else []
-                response.matches = list(map(_match_message, found))
-            else:
-                response.matches, self._sent = self._search(graph, top), None
-                response.message = self._state
+            matches = self._places.localize(query, request.top or 5) if self._places else []
+            response.matches = list(map(match_message, matches))
+            if own:  # any other query says nothing of where this robot is
+                self._publish(own.graph, matches)
+                response.message, self._sent = self._state, None
 
     def _remember(self, request: srv.Remember.Request, response: srv.Remember.Response) -> None:
-        graph = self._graphs.asked_for(request)
+        given = request.graph.nodes
+        place = (
+            PlaceMap(convert.graph_of(request.graph, request.cloud)) if given else self._own_map()
+        )
         with self._lock:
             self._places = self._places or Places(None, self._config)
-            self._places.add(request.name, graph, request.overwrite)
-        response.message = f'stored {len(graph.nodes)} nodes in {store_of(self._config)}'
+            self._places.add(request.name, place, request.overwrite)
+        response.message = f'stored {len(place.graph.nodes)} nodes in {store_of(self._config)}'
 
     def _look(self) -> None:
         if self._places and not self._listening:
@@ -126,7 +161,7 @@ class RetrievalNode(Worker):
             if np.less(separation(was, now), RESEND).all():
                 return
         header = Header(stamp=convert.time_message(stamp), frame_id=match.frame_id)
-        self._poses.publish(PoseWithCovarianceStamped(header=header, pose=_pose_message(robot)))
+        self._poses.publish(PoseWithCovarianceStamped(header=header, pose=pose_message(robot)))
         self._sent = match
         log.info(f'{base} is in {match.name!r}')
 
@@ -147,27 +182,3 @@ class RetrievalNode(Worker):
     def _diagnose(self) -> None:
         notes = '; '.join(self._health.advice.copy().values())
         self._report(self._problem, notes, self._state, '', {'store': store_of(self._config)})
-
-
-def _pose_message(match: Match) -> PoseWithCovariance:
-    if match.map_T_query is None or match.covariance is None:
-        return PoseWithCovariance()
-    pose = convert.pose_message(match.map_T_query)
-    return PoseWithCovariance(pose=pose, covariance=match.covariance.ravel().tolist())
-
-
-def _match_message(match: Match) -> msg.Match:
-    return msg.Match(
-        name=match.name,
-        score=match.score,
-        verified=match.map_T_query is not None,
-        reason=match.reason,
-        frame_id=match.frame_id,
-        map_t_query=_pose_message(match),
-        query_ids=[ours for ours, _ in match.pairs],
-        place_ids=[theirs for _, theirs in match.pairs],
-        changes=[
-            msg.Change(**{key: value for key, value in one._asdict().items() if value is not None})
-            for one in match.changes
-        ],
-    )

@@ -10,13 +10,15 @@ from graphs import node, room, study
 from network import LATCHED, as_graph
 from scenes import SOFA, VASE, clean, node_at, visit
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
-from scene_graph_ros import Places, msg, srv
+from scene_graph_ros import Places, SceneGraph, msg, srv
 from scene_graph_ros.geometry.poses import yaw_pose
 from scene_graph_ros.localization.changes import in_frame
 from scene_graph_ros.nodes import convert
+from scene_graph_ros.nodes.convert_layers import image_message, info_message
 from scene_graph_ros.sensors.messages.common import stamp_of
 from scene_graph_ros.sensors.messages.images import decode_color
 from scene_graph_ros.sim.bag import OPTICAL
@@ -54,10 +56,36 @@ def test_a_goal_on_the_live_map_uses_its_points_and_is_published(robot):
     assert robot.call(srv.Progress, 'progress').remaining == answer.moves
     assert robot.call(srv.Progress, 'progress', graph=answer.goal).done
 
+    assert not list(robot.folder.glob('maps/*.db'))
+    assert robot.call(srv.Remember, 'remember', name='den').success
+    assert 'already a place' in robot.call(srv.Remember, 'remember', name='den').message
+    with Places(robot.folder / 'maps/places.db') as places:
+        assert len(places.graph('den').node(sofa.id).points) > 500
+        assert places.place_map('den').free
+        assert places.place_map('den').keyframes
+
+    lens, header = (frame := visit()[8]).camera, Header(frame_id=OPTICAL)
+    shown = {
+        'color': image_message(header, frame.color),
+        'depth': image_message(header, frame.depth, '32FC1'),
+    }
+    assert 'needs its camera_info' in robot.call(srv.Localize, 'localize', **shown).message
+    assert (
+        robot.call(srv.Localize, 'localize', camera_info=info_message(header, lens), **shown)
+        .matches[0]
+        .name
+        == 'den'
+    )
+
+    assert robot.call(srv.Save, 'save', name='first').success
+    assert 'already saved' in robot.call(srv.Merge, 'merge', into='first', name='first').message
+    assert robot.call(srv.Merge, 'merge', into='first', name='both').match.verified
+    assert SceneGraph.load(robot.folder / 'maps/both.json').node(sofa.id).label == sofa.label
+
     images = robot.listen(Image, '/scene_graph/goal/image', LATCHED)
     infos, robot.job = robot.listen(CameraInfo, '/scene_graph/goal/camera_info', LATCHED), 'goals'
     robot.wait(lambda: 'no goal image' in robot.status.get('message', ''))
-    for _ in range(40):
+    for _ in range(300):  # the first image may have to compile its kernels
         if images and infos:
             break
         robot.play([row for row in timed if row[1] > timed[-1][1] - 0.5], speed=1)
@@ -67,12 +95,6 @@ def test_a_goal_on_the_live_map_uses_its_points_and_is_published(robot):
     assert changed[frame.masks.ids == VASE.id].mean() > 0.7 > 0.05 > changed.mean()
     assert (infos[-1].header, infos[-1].k[0]) == (images[-1].header, frame.camera.fx)
     assert images[-1].header.frame_id == OPTICAL
-
-    assert not list(robot.folder.glob('maps/*.db'))
-    assert robot.call(srv.Remember, 'remember', name='den').success
-    assert 'already a place' in robot.call(srv.Remember, 'remember', name='den').message
-    with Places(robot.folder / 'maps/places.db') as places:
-        assert len(places.graph('den').node(sofa.id).points) > 500
 
 
 def test_goals_for_graphs_that_are_passed_in_or_published(robot):
