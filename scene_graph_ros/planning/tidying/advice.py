@@ -105,6 +105,6 @@ def _is_portable(node: Node, holder: Node | None) -> bool:
     hung = holder is not None and holder.label in ('wall', 'ceiling')
     if hung or any(map(node.is_a, NEVER_CARRIED)):
         return False
-    if is_foldable(node):
+    if is_foldable(node.kind):
         return max(node.solid.size) <= LONGEST_DRAPED
     return max(node.solid.size) <= LONGEST and node.solid.size[2] <= TALLEST

@@ -21,6 +21,8 @@ SURE = 0.6  # the least `sureness` at which a thing is moved
 PER_COSINE, PER_RARITY, PER_OVERSIZE = 150.0, 1.5, 20.0
 SLACK = 0.06  # metres by which a mapped box exceeds its object
 LEAST_CHANCE = 0.005
+WELL_SEEN = 150  # points
+CLEARLY = 2.0  # times as likely as the next class
 LEAST_SEEN = 0.75  # the share of its class's least length and height that a whole thing shows
 
 
@@ -33,6 +35,11 @@ def is_whole(node: Node) -> bool:
     """False for a guess that is too small for its class, since that is a piece of something."""
     small, _ = node.kind.misfit(max(node.solid.size[:2]), node.solid.size[2])
     return not is_guessed(node) or small * LEAST_SEEN <= 1
+
+
+def is_well_seen(node: Node) -> bool:
+    """Whether its box is good enough to say which way it is turned."""
+    return node.points is None or len(node.points) > WELL_SEEN
 
 
 def family_of(kind: Kind) -> Callable[[Kind], bool]:
@@ -64,9 +71,10 @@ class Beliefs:
         return self.sureness(node, family_of(node.kind))
 
     def likeliest(self, node: Node) -> Kind:
-        """Its own class; or, if it has only a broad one, the class that it looks most like."""
+        """Its own class; or, if that is a broad one, a class that it clearly looks most like."""
         chances = self._chances(node) if node.kind.broad and node.confidence != 1 else {}
-        return max(chances, key=chances.__getitem__, default=node.kind)
+        first, second, *_ = *sorted(chances.values(), reverse=True), 0, 0
+        return max(chances, key=chances.__getitem__) if first > CLEARLY * second else node.kind
 
     def _chances(self, node: Node) -> dict[Kind, float]:
         if not self._comparable or node.embedding is None:

@@ -71,7 +71,7 @@ def _rests_on(node: Node, holder: Node) -> bool:
     """A map also gives a thing a holder that it is only beside or behind."""
     if not holder.is_a('furniture'):
         return False
-    if is_foldable(node):  # it may hang over an edge, and hide what is under it
+    if is_foldable(node.kind):  # it may hang over an edge, and hide what is under it
         return True
     touches = holder.points is None or node.solid.contains(holder.points, STEP / 2).any()
     return bool(touches) and _share_over(node.solid, holder.solid) > CARRIED

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from scene_graph_ros.geometry.box import Vector
 from scene_graph_ros.graph.model import Node
+from scene_graph_ros.graph.vocabulary import Kind
 from scene_graph_ros.planning.sizes import FOLDED
 from scene_graph_ros.planning.tidying.beliefs import SLACK
 from scene_graph_ros.planning.tidying.choices import Choice, encloses, name_of
@@ -14,16 +15,16 @@ SHEET = 0.3, 0.22, 0.02  # metres; A4 and letter paper both fit
 SPREAD = 2.0  # a mapped paper with this many times a sheet's area is several sheets
 
 
-def is_foldable(node: Node) -> bool:
-    soft = node.kind.name == 'textile' or any(map(node.is_a, ('clothes', 'towel', 'blanket')))
-    return soft and not node.is_a('hat')
+def is_foldable(kind: Kind) -> bool:
+    soft = kind.name == 'textile' or any(map(kind.is_a, ('clothes', 'towel', 'blanket')))
+    return soft and not kind.is_a('hat')
 
 
 def packed_size(node: Node) -> Vector:
     """Its size once it is folded or gathered; its own size if it can be neither."""
     x, y, z = size = node.solid.size
     sheets = node.kind.name == 'paper' and node.points is not None
-    if is_foldable(node):
+    if is_foldable(node.kind):
         length, width, height = FOLDED_SIZE
     elif sheets and (x - SLACK) * (y - SLACK) > SPREAD * SHEET[0] * SHEET[1]:
         length, width, height = SHEET
@@ -35,9 +36,16 @@ def packed_size(node: Node) -> Vector:
 
 def put_away(node: Node, holder: Node, reason: str) -> Choice:
     """Clothes are folded to go into something."""
-    if is_foldable(node) and encloses(holder):
+    if is_foldable(node.kind) and encloses(holder):
         return Choice(holder, reason, size=packed_size(node))
     return Choice(holder, reason)
+
+
+def folded_in_place(node: Node, holder: Node, reason: str) -> list[Choice]:
+    """Nothing, if it is folded already."""
+    box, size = node.solid, packed_size(node)
+    at = *box.center[:2], box.bottom + size[2] / 2, holder.solid.yaw
+    return [Choice(holder, reason, 'lying on', at, size=size)] * (size != box.size)
 
 
 def onto_folded(choice: Choice, contents: Sequence[Node]) -> Choice | None:

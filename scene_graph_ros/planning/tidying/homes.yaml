@@ -54,6 +54,9 @@ bags:
   to: [wardrobe, locker]
   or: [floor]
   fine: [storage furniture, coat rack, desk, carpet]
+boxes and other bags:
+  things: [box, bag, suitcase]
+  fine: [floor, carpet, furniture, container]
 books:
   things: [book, magazine, notebook, binder]
   to: [bookshelf, magazine rack, shelf]

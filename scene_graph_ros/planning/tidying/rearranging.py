@@ -27,7 +27,7 @@ from scene_graph_ros.planning.tidying.stacking import is_stackable
 
 FIRST_REACH = 2.0  # metres round a thing in which floor is looked for first
 # A spot is free if no more than a few points lie in it, away from its sides and above its holder.
-STRAY_POINTS, SIDE_NOISE, TOP_NOISE, HEADROOM = 4, 0.02, 0.04, 0.1
+STRAY_POINTS, SIDE_NOISE, TOP_NOISE, HEADROOM = 4, 0.03, 0.04, 0.1
 
 
 class Rearrangement:

@@ -9,6 +9,7 @@ from scene_graph_ros.geometry.box import box_rows, compare_footprints
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.planning.solver.bounds import Bounds
 from scene_graph_ros.planning.solver.obstacles import KNEE_ROOM
+from scene_graph_ros.planning.tidying.beliefs import is_well_seen
 from scene_graph_ros.planning.tidying.choices import Choice
 
 STRAYED = 0.4, 1.5  # metres from a table
@@ -36,7 +37,7 @@ class Seating:
         gaps = compare_footprints(np.tile(box.row, (len(rows), 1)), rows)[0]
         gap, table = gaps[tables].min(), marks[np.where(tables, gaps, math.inf).argmin()]
         placed = chair.is_a('armchair') or (gaps[~tables] < AGAINST).any()
-        whole = min(box.size[:2]) > NARROWEST and box.size[2] > LOWEST
+        whole = min(box.size[:2]) > NARROWEST and box.size[2] > LOWEST and is_well_seen(chair)
         whole &= chair.kind.misfit(max(box.size[:2]), box.size[2])[1] == 1
         if placed or not whole or not STRAYED[0] < gap < STRAYED[1]:
             return []

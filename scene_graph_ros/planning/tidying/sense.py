@@ -12,7 +12,7 @@ from scene_graph_ros.planning.solver.world import World
 from scene_graph_ros.planning.tidying.beliefs import is_guessed
 from scene_graph_ros.planning.tidying.choices import Advice, Choice, distance
 from scene_graph_ros.planning.tidying.doubts import Doubts
-from scene_graph_ros.planning.tidying.folding import put_away
+from scene_graph_ros.planning.tidying.folding import folded_in_place, is_foldable, put_away
 from scene_graph_ros.planning.tidying.homes import Home, home_of
 from scene_graph_ros.planning.tidying.preferences import Preferences, receptacle_of
 from scene_graph_ros.planning.tidying.receptacles import Receptacles
@@ -21,6 +21,7 @@ from scene_graph_ros.planning.tidying.stacking import is_stackable
 # A thing is moved when its place has a vote below one of these, and only to one that is voted
 # tidy. The crowd would clear every table, so a top has the benefit of the doubt.
 UNTIDY, UNTIDY_TOP = -0.22, -0.5
+NOT_BEDDING = 0.85  # the sureness at which a heap is taken off a bed
 FURNISHINGS = ('furniture', 'equipment', 'curtain', 'carpet', 'plant pot')
 PLUGGED_IN = ('cable', 'power strip', 'computer', 'appliance')
 IN_USE = ('device', 'decoration')  # on any top
@@ -55,7 +56,7 @@ class CommonSense:
             return Advice()
         low, tolerated = is_low(holder) or 'floor' in home.otherwise, home.tolerates(holder.kind)
         places = self._places.of_classes(node, home.to + home.otherwise * (low and not tolerated))
-        if not places and tolerated:
+        if not places and (tolerated or not home.to + home.otherwise):
             return Advice()
 
         def goes_too(kind: Kind) -> bool:
@@ -67,6 +68,9 @@ class CommonSense:
             welcome = all(other.tolerates(place.kind) for place in places[:1])
             return welcome and not other.tolerates(holder.kind)
 
+        heap = holder.is_a('bed') and is_foldable(node.kind)
+        if heap and self._doubts.of_name(node, goes_too, NOT_BEDDING):
+            return self._as_bedding(node, holder)
         doubt = self._doubts.of_name(node, goes_too, home.sure)
         if doubt := doubt or self._doubts.of_place(node, holder, home.suits):
             return Advice.doubtful(doubt)
@@ -75,6 +79,12 @@ class CommonSense:
         choices = [put_away(node, one, f'{why}, and the {one.label} is') for one in places]
         choices = [_aside(node, holder, one) if is_ground(one.holder) else one for one in choices]
         return Advice.of(choices, f'is out of place, but the map has no {wanted}')
+
+    def _as_bedding(self, node: Node, bed: Node) -> Advice:
+        """A crumpled blanket looks like clothes. Folding it where it lies is right for either."""
+        if doubt := self._doubts.of_name(node, is_foldable):
+            return Advice.doubtful(doubt)
+        return Advice(folded_in_place(node, bed, 'it may be bedding, so it is folded on the bed'))
 
     def _by_crowd(self, node: Node, holder: Node) -> Advice:
         # On real maps, a printer that seems to be on a chair is nearly always behind it.

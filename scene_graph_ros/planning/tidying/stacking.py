@@ -11,7 +11,7 @@ from scene_graph_ros.geometry.box import Box, box_rows, compare_footprints, near
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import Kind
 from scene_graph_ros.planning.solver.world import World
-from scene_graph_ros.planning.tidying.beliefs import SURE, Beliefs
+from scene_graph_ros.planning.tidying.beliefs import SURE, Beliefs, is_well_seen
 from scene_graph_ros.planning.tidying.choices import Choice, name_of, yaw_along
 from scene_graph_ros.planning.tidying.components import components
 from scene_graph_ros.planning.tidying.folding import packed_size
@@ -21,7 +21,6 @@ ADJOINING = 0.15  # metres between two tables that make one top
 BOOK_SIDES = 0.1, 0.45  # metres; an unnamed thing of another size is no book
 TALLEST_STACK = 0.3
 OVERHANG = 1.3  # the most by which a thing's area may exceed that of the one below
-WELL_SEEN = 150  # points; the heading of a box round fewer is too rough to correct
 ASKEW, PARALLEL = math.radians(15), math.radians(8)
 
 
@@ -93,7 +92,7 @@ class Stacker:
         turn = _turn(box.yaw, holder.solid.yaw) if self._is_square(holder) else 0
         if size != box.size:
             reason = 'these papers are spread out, and are gathered into a pile'
-        elif abs(turn) > ASKEW and (node.points is None or len(node.points) > WELL_SEEN):
+        elif abs(turn) > ASKEW and is_well_seen(node):
             reason = f'it lies {math.degrees(abs(turn)):.0f} degrees askew on the {holder.label}'
         else:
             return None

@@ -99,13 +99,15 @@ class Tidier:
         return waiting
 
     def _stack(self, nodes: list[Node]) -> None:
-        """Each pile is built on its largest thing that has room to be squared where it lies."""
+        """Each pile is built on its largest thing that can stay where it lies."""
         stacker = Stacker(self._world, self._adviser.beliefs)
 
         def make_base(node: Node) -> bool:
             if not all(map(stacker.accepts, self.room.stack_on(node.id)[1:])):
                 return False
-            return not (squared := stacker.squared(node)) or self._put(node.id, squared)
+            if not (squared := stacker.squared(node)) or self._put(node.id, squared):
+                return True
+            return squared.size == node.solid.size  # askew will do, but spread out will not
 
         def join(node: Node, base: Node) -> bool:
             onto = onto_stack(node, self.room.stack_on(base.id))

@@ -19,7 +19,7 @@ from scene_graph_ros.sim.render import Renderer
 from scene_graph_ros.sim.rooms import Item, Room, make_room
 from scene_graph_ros.sim.walk import walk
 
-SEEDS = range(6, 12)  # the costs of a match were set on rooms 1 to 5
+SEEDS = range(6, 12)  # the costs of a match were set on rooms 1 to 4
 KEYS = (
     'displaced',
     'in both maps',
@@ -99,13 +99,9 @@ def score(
         assert end
         homes = [one for one in displaced.values() if _are_twins(one, item)]
         reached = {one.id for one in homes if math.dist(end.center, one.box.center) < BACK}
-        outcome = (
-            'put back'
-            if item.id in reached
-            else 'swapped with a twin'
-            if reached
-            else 'put elsewhere'
-        )
+        near = 'swapped with a twin' if reached else 'put elsewhere'
+        outcome = 'put back' if item.id in reached else near
+        # Of a thing that was moved in pieces, the worst counts.
         outcomes[item.id] = max(outcome, outcomes.get(item.id, outcome), key=KEYS.index)
     counts.update(outcomes.values())
     counts['displaced'] = len(displaced)
