@@ -1,11 +1,15 @@
-"""The geometric filler. Rays in eight directions find the surfaces round a hole to go on."""
+"""The quick, smooth filling that runs on every camera frame: of depth holes, and behind edges.
+
+Rays in eight directions find the surfaces round each pixel, and those are continued. `inpainting`
+is the slower filling, with texture, of the hole that a whole object leaves.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import float32 as f32
 
-from scene_graph_ros.geometry.arrays import Array, fast_kernel
+from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage, fast_kernel
 from scene_graph_ros.rendering.disparity import NOISE, step
 
 # What each pixel is to the filler.
@@ -28,13 +32,13 @@ BEHIND = f32(0.995)  # the most that a filled disparity is of the one that cover
 class Filled(NamedTuple):
     """Disparity is 0, and the colour is what it was, wherever nothing was filled in."""
 
-    disparity: Array
-    color: Array
+    disparity: DisparityImage
+    color: ColorImage
     origin: Array  # the flat index of a pixel of the surface that was continued
 
 
 def fill(
-    color: Array, disparity: Array, roles: Array, focal: float, guided: bool = False
+    color: ColorImage, disparity: DisparityImage, roles: Array, focal: float, guided: bool = False
 ) -> Filled:
     """Continue known surfaces into each HOLE and behind each COVER, where a ray finds one.
 
@@ -51,7 +55,7 @@ def fill(
 
 
 def fill_all(
-    color: Array, disparity: Array, roles: Array, focal: float, guided: bool = False
+    color: ColorImage, disparity: DisparityImage, roles: Array, focal: float, guided: bool = False
 ) -> Filled:
     """As `fill`, but no HOLE is left, given one known pixel. Other pixels keep their disparity."""
     roles, disparity = roles.astype(np.uint8), disparity.copy()
@@ -72,7 +76,7 @@ def fill_all(
 
 
 @fast_kernel
-def _cast(disparity: Array, roles: Array, focal: f32) -> tuple[Array, Array]:
+def _cast(disparity: DisparityImage, roles: Array, focal: f32) -> tuple[Array, Array]:
     """For each ray and pixel, how many steps back the surface is that could go on to it, or 0.
 
     Also, for each pixel, a bit for each ray that has one.
@@ -130,8 +134,8 @@ def _carried(
 
 @fast_kernel
 def _resolve(
-    color: Array,
-    disparity: Array,
+    color: ColorImage,
+    disparity: DisparityImage,
     roles: Array,
     steps: Array,
     found: Array,
@@ -232,14 +236,14 @@ def unlikeness(a: Array, i: int, b: Array, j: int) -> int:
 
 
 @fast_kernel
-def _put(color: Array, v: int, u: int, red: f32, green: f32, blue: f32, total: f32) -> None:
+def _put(color: ColorImage, v: int, u: int, red: f32, green: f32, blue: f32, total: f32) -> None:
     scale, half = f32(1) / total, f32(0.5)
     color[v, u, 0], color[v, u, 1] = np.int32(red * scale + half), np.int32(green * scale + half)
     color[v, u, 2] = np.int32(blue * scale + half)
 
 
 @fast_kernel
-def _soften(color: Array, filled: Array, distance: Array, share: f32) -> Array:
+def _soften(color: ColorImage, filled: Array, distance: Array, share: f32) -> Array:
     """Blur the rays' streaks, more widely the further a pixel is from what was seen."""
     height, width = filled.shape
     soft, rgb, levels = color.copy(), color.reshape(-1, 3), filled.reshape(-1)

@@ -10,8 +10,7 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.camera import Camera
+from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage, Mask
 from scene_graph_ros.geometry.masks import around, islands
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.filling import BEHIND
@@ -45,7 +44,7 @@ FAST = Effort(lines=False, points=1000, rays=16, sides=(16,), tries=12)
 SMOOTH = THOROUGH._replace(sides=())  # what PBO's networks are given
 
 
-def inpaint(frame: Frame, mask: Array, config: Config | None = None) -> Frame:
+def inpaint(frame: Frame, mask: Mask, config: Config | None = None) -> Frame:
     """The frame with colour and depth filled in under an (H, W) boolean mask.
 
     Where the mask covers known depth, only surfaces that pass behind it are continued.
@@ -66,23 +65,11 @@ def inpaint(frame: Frame, mask: Array, config: Config | None = None) -> Frame:
     return replace(frame, color=None if frame.color is None else color, depth=depth, masks=None)
 
 
-def fill_hole(
-    color: Array,
-    disparity: Array,
-    hole: Array,
-    camera: Camera,
-    avoid: Array | None = None,
-    fast: bool = False,
-) -> tuple[Array, Array]:
-    """`fill_with`, thoroughly, or else fast enough for live video."""
-    return fill_with(FAST if fast else THOROUGH, color, disparity, hole, avoid)
-
-
 def fill_with(
     effort: Effort,
-    color: Array,
-    disparity: Array,
-    hole: Array,
+    color: ColorImage,
+    disparity: DisparityImage,
+    hole: Mask,
     avoid: Array | None = None,
     correction: Correction | None = None,
 ) -> tuple[Array, Array]:

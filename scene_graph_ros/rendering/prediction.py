@@ -9,7 +9,7 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage, DepthImage
 from scene_graph_ros.geometry.camera import Camera, resized
 from scene_graph_ros.sensors.frame import Frame
 
@@ -25,7 +25,7 @@ JUMP = 0.2  # in the log of depth; a ramp that is steeper is an edge that the ne
 class Prediction(NamedTuple):
     """(H, W) metres, which pixels show an object rather than the room, and DINOv2's features."""
 
-    depth: Array
+    depth: DepthImage
     foreground: Array
     features: 'Tensor'
 
@@ -60,7 +60,7 @@ def predict(frame: Frame, config: Config) -> Prediction:
     return Prediction(depth, cv2.resize(logits, size) > 0, encoded)
 
 
-def head_inputs(color: Array, camera: Camera, encoded: 'Tensor') -> tuple['Tensor', 'Tensor']:
+def head_inputs(color: ColorImage, camera: Camera, encoded: 'Tensor') -> tuple['Tensor', 'Tensor']:
     """What the head takes beside the features."""
     from scene_graph_ros.nets.monocular import ENLARGED
     from scene_graph_ros.nets.running import planes

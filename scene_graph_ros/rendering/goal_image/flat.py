@@ -1,19 +1,19 @@
 """The goal image of a frame with colour alone: SIMSG, held to the edits by predicted depth."""
 
+import math
 from dataclasses import replace
 
 import cv2
 import numpy as np
 import torch
 
-from scene_graph_ros.catalogue.models import closest_model, load_mesh, models_of
+from scene_graph_ros.catalogue.models import closest_model, load_mesh, snug
 from scene_graph_ros.config import Config
-from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Mask
 from scene_graph_ros.geometry.box import Box
-from scene_graph_ros.geometry.camera import Camera, resized
+from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import around, grown
-from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, invert, pose
+from scene_graph_ros.geometry.poses import invert
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.palette import color_of
 from scene_graph_ros.graph.vocabulary import plain
@@ -23,18 +23,24 @@ from scene_graph_ros.nets.simsg import MODEL, SURROUNDINGS, Nodes, Simsg, croppe
 from scene_graph_ros.nets.tables import Table
 from scene_graph_ros.planning.edits import Edit
 from scene_graph_ros.planning.sizes import usual_size
+from scene_graph_ros.planning.solver.newcomers import LEAST_SCALE
 from scene_graph_ros.rendering.goal_image import sprites
-from scene_graph_ros.rendering.goal_image.cutouts import grabbed
 from scene_graph_ros.rendering.goal_image.flat_graph import FLOOR, WALL, box_of, edited
+from scene_graph_ros.rendering.goal_image.flat_seeds import UNSURE, seeds_in_image
 from scene_graph_ros.rendering.goal_image.light import Light
 from scene_graph_ros.rendering.goal_image.placing import Ground, Sized
-from scene_graph_ros.rendering.goal_image.texture import retextured
-from scene_graph_ros.rendering.inpainting import inpaint
+from scene_graph_ros.rendering.goal_image.sprites import Sprite
 from scene_graph_ros.rendering.prediction import predict
+from scene_graph_ros.rendering.removal.masking import outliner
+from scene_graph_ros.rendering.removal.remover import remove
+from scene_graph_ros.rendering.removal.seeds import OWN
 from scene_graph_ros.sensors.frame import Frame
 
-RIM = 0.02  # of the image's longer side, round an object that is taken out
-TRUSTED = 1.2  # how far SIMSG's size may be from what the depth and the class say
+SETBACK = 0.2  # of a thing's width, from the front of its base to its middle
+FACING = 2.9  # radians from the line of sight; a model shows its front and one side
+BLUR = 12  # pixels over which predicted depth runs from a thing into its surroundings
+FOOTPRINT = 0.7  # of a thing's width in the image, which is its diagonal as often as a side
+CONTACT = 7  # pixels round a thing that go with it, for the shadow where it touches
 SLACK = 0.25  # of the distance, since predicted depth is rough
 
 
@@ -68,8 +74,7 @@ class FlatScene:
         gone = [
             n for n in self._before.nodes if n.id not in there or n.id in {*loose, *fresh, *riders}
         ]
-        cut = {node.id: self._cut_out(node) for node in gone}
-        self._clear(list(cut.values()))
+        cut = self._remove(gone)
         nodes = self._read(self.graph, loose, fresh)
         staying = [n for n in self._before.nodes[2:] if n.id not in cut]
         ground = Ground(self.disparity, self._foreground, self._frame.camera)
@@ -84,19 +89,20 @@ class FlatScene:
             row, node = [n.id for n in self.graph.nodes].index(i), self.graph.node(i)
             proposed = decoded(nodes.boxes)[row].numpy()
             if i in riders:
-                box = _carried(
-                    box_of(node), *(box_of(g.node(riders[i])) for g in (self._before, self.graph))
-                )
+                holders = (box_of(g.node(riders[i])) for g in (self._before, self.graph))
+                box = _carried(box_of(node), *holders)
+            elif i in loose:
+                sized = _usual(node, ground) if i in fresh else ground.resized(box_of(node))
+                box = ground.place(node, sized, proposed, self.graph, edits)
+            else:  # a replacement stands where the old thing stood
+                box = box_of(node)
+            if i in fresh:
+                sprite, textured = self._made(node, box, i not in loose, ground, nodes.masks[row])
             else:
-                sized = (
-                    self._sized(node, proposed, ground)
-                    if i in fresh
-                    else ground.resized(box_of(node))
-                )
-                near = proposed if i in loose else box_of(node)
-                box = ground.place(node, sized, near, self.graph, edits)
-            own = self._look(node, box, nodes, row) if i in fresh else self._own(cut[i])
-            ground.put(self._placed(node, box), self._paint(own, box, ground, nodes.layouts[row]))
+                sprite, textured = self._standing(self._own(cut[i]), box, ground), True
+            mask = self._paint(sprite, textured, 1 / ground.disparity_at(box), nodes.layouts[row])
+            box = self._bounds(sprite) if sprite and i in fresh - loose else box
+            ground.put(self._placed(node, box), mask)
 
     def _read(self, graph: SceneGraph, loose: set[int], fresh: set[int]) -> Nodes:
         """The graph network, with the boxes of some nodes masked, and the looks of some."""
@@ -113,87 +119,91 @@ class FlatScene:
         if (own := chances[top:bottom, left:right]).size:
             own[:] = cv2.resize(
                 self._chances[self._before.nodes.index(node)], own.shape[::-1]
-            ).clip(0.05)
+            ).clip(UNSURE)
         return chances
 
-    def _cut_out(self, node: Node) -> Array:
-        chances = self._likely(node)
-        for edge in self._before.supports().values():
-            if edge.object == node.id:
-                chances[self._likely(self._before.node(edge.subject)) > 0.5] = 0.05
-        if not chances.any():
-            raise InputError(f'{node.label} {node.id} is too small in this image to be cut out')
-        window, mask = around(chances > 0, 0.2, 4), np.zeros(chances.shape, bool)
-        chances[around(chances > 0, 0.08, 2)] = chances[around(chances > 0, 0.08, 2)].clip(0.05)
-        mask[window] = grabbed(self._seen[window], chances[window])
-        return mask if mask.any() else chances > 0
+    def _remove(self, nodes: list[Node]) -> dict[int, Array]:
+        """Take these out of the image, and return the mask of each."""
+        if not nodes:
+            return {}
+        chances = {node.id: self._likely(node) for node in self._before.nodes[2:]}
+        things = [seeds_in_image(node, self._before, chances, self._seen) for node in nodes]
+        masks = [outliner(self._config)(self._seen, seeds.roles) for seeds in things]
+        found = (grown(mask, CONTACT) for mask in masks)
+        # Predicted depth blurs a thing into its surroundings, so part them again.
+        own = np.any(masks, axis=0) | np.any([seeds.roles == OWN for seeds in things], axis=0)
+        parted = self.disparity * (own | ~grown(own, BLUR))
+        removal = remove(self._frame, parted, things, lambda *_: next(found))
+        filled = np.where(removal.disparity > 0, removal.disparity, self.disparity)
+        self.color, self.disparity = removal.color.astype(np.float32), filled
+        return {node.id: mask for node, mask in zip(nodes, masks, strict=True)}
 
-    def _clear(self, masks: list[Array]) -> None:
-        if masks:
-            hole = grown(np.any(masks, axis=0), round(RIM * self._size.max()))
-            unknown = replace(self._frame, depth=self._frame.depth * ~hole)
-            filled = inpaint(unknown, hole, self._config)
-            self.color = retextured(np.asarray(filled.color, np.float32), hole)
-            self.disparity = 1 / filled.depth
-
-    def _own(self, mask: Array) -> tuple[Array, bool]:
+    def _own(self, mask: Mask) -> Array:
         window = around(mask, 0, 0)
-        return np.dstack([self._seen[window], mask[window] * np.uint8(255)]), True
+        return np.dstack([self._seen[window], mask[window] * np.uint8(255)])
 
-    def _sized(self, node: Node, proposed: Array, ground: Ground) -> Sized:
-        length, height = max((size := _size_of(node))[:2]), size[2]
-        usual = ground.of_size(length, height + 0.3 * min(size[:2]))
-        wanted = (proposed[2:] - proposed[:2]).prod()
+    def _standing(self, rgba: Array, box: Array, ground: Ground) -> Sprite | None:
+        level = ground.disparity_at(box)
+        return sprites.of_picture(rgba, box * self._size, level, self._frame.camera)
 
-        def sized(disparity: Array) -> Array:
-            sides = usual(disparity)
-            return sides * np.sqrt(wanted / sides.prod(axis=1))[:, None].clip(1 / TRUSTED, TRUSTED)
+    def _made(
+        self, node: Node, box: Array, replacing: bool, ground: Ground, logits: torch.Tensor
+    ) -> tuple[Sprite | None, bool]:
+        """A new object, and whether it has a texture rather than just SIMSG's shape.
 
-        return sized
-
-    def _look(self, node: Node, box: Array, nodes: Nodes, row: int) -> tuple[Array, bool]:
-        """RGBA for a new object, and whether that has pixels rather than just a shape."""
-        light = Light.of(self._seen)
-        if (picture := self._pictures.get(plain(node.label))) is not None:
-            return light.matched(picture), True
-        if model := closest_model(node.label, size := _size_of(node)):
-            far = 3 * max(size)
-            body_T_camera = pose((0, 0, 0), (0, 0.18, 0, 1)) @ pose((-far, 0, 0)) @ BODY_T_OPTICAL
-            side = int(np.clip(2 * ((box[2:] - box[:2]) * self._size[:2]).max(), 32, 700))
-            camera = Camera(
-                width=side, height=side, fx=1.7 * side, fy=1.7 * side, cx=side / 2, cy=side / 2
-            )
-            mesh = load_mesh(model).filling(Box((0, 0, 0), size, 2.7))
-            sprite = sprites.of_model(mesh, invert(body_T_camera), camera, light)
-            assert sprite
-            rgba = np.dstack([sprite.color.clip(0, 255), 255 * sprite.alpha]).astype(np.uint8)
-            return rgba[around(sprite.alpha > 0, 0, 0)], True
+        `box` is its own, or else that of the thing that it is `replacing`.
+        """
+        light, size = Light.of(self._seen), np.array(_size_of(node))
+        width = ground.width_of(box) if replacing else max(size[:2])
+        scale = (
+            1
+            if node.extra.get('size')
+            else np.clip(FOOTPRINT * width / max(size[:2]), LEAST_SCALE, 1)
+        )
+        size, picture = size * scale, self._pictures.get(plain(node.label))
+        if picture is None and (model := closest_model(node.label, tuple(size))):
+            x, y, z = ground.behind(box, SETBACK * width)
+            solid = Box((x, y, z + size[2] / 2), tuple(size), math.atan2(y, x) + FACING)
+            mesh, view = load_mesh(model).filling(snug(model, solid)), invert(ground.level_T_camera)
+            return sprites.of_model(mesh, view, self._frame.camera, light), True
+        sides = scale * _usual(node, ground)(np.array([ground.disparity_at(box)]))[0]
+        foot = np.array([box[0::2].mean(), box[3]])
+        box = np.append(foot - sides * (0.5, 1), foot + sides * (0.5, 0))
+        if picture is not None:
+            return self._standing(light.matched(picture), box, ground), True
         self.notes.append(f'there is no textured model of {node.label}; give a picture of one')
-        sides = np.rint((box[2:] - box[:2]) * self._size[:2]).clip(2).astype(int)
-        logits = cv2.resize(nodes.masks[row].numpy(), sides.tolist())
-        alpha = logits >= min(0, np.median(logits))
-        return np.dstack(
-            [np.full((*alpha.shape, 3), color_of(node), np.uint8), alpha * np.uint8(255)]
-        ), False
+        shape = cv2.resize(
+            logits.numpy(), np.rint(sides * self._size[:2]).clip(2).astype(int).tolist()
+        )
+        rgba = np.full((*shape.shape, 4), (*color_of(node), 0), np.uint8)
+        rgba[shape >= min(0, np.median(shape)), 3] = 255
+        return self._standing(rgba, box, ground), False
+
+    def _bounds(self, sprite: Sprite) -> Array:
+        x, y, width, height = cv2.boundingRect((sprite.alpha > 0.5).view(np.uint8))
+        x, y = x + sprite.window[1].start, y + sprite.window[0].start
+        return np.array([x, y, x + width, y + height]) / self._size
 
     def _paint(
-        self, own: tuple[Array, bool], box: Array, ground: Ground, layout: torch.Tensor
+        self, sprite: Sprite | None, textured: bool, distance: float, layout: torch.Tensor
     ) -> Array:
-        """Paste it, and have the decoder light it and its surroundings. Returns its mask."""
-        level, mask = ground.disparity_at(box), np.zeros(self.disparity.shape, np.float32)
-        if sprite := sprites.of_picture(own[0], box * self._size, level, self._frame.camera):
-            mask[sprite.window] = sprite.draw(self.color, self.disparity, SLACK / level)
+        """Paste it and return its mask. The decoder adds its shadow, and paints a bare shape."""
+        mask = np.zeros(self.disparity.shape, np.float32)
+        if sprite:
+            mask[sprite.window] = sprite.draw(self.color, self.disparity, SLACK * distance)
         if mask.any():
             window, side = around(mask > 0, SURROUNDINGS, 8), self._run.net.side
             color, alpha = self.color[window] / 255, mask[window][..., None]
             given = planes([resized(np.dstack([color, alpha]), side, side)])
-            given = torch.cat([given, given[:, 3:] * own[1]], dim=1)
+            given = torch.cat([given, given[:, 3:] * textured], dim=1)
             gain, offset = (
                 cv2.resize(part[0].permute(1, 2, 0).numpy(), color.shape[1::-1])
                 for part in self._run(self._run.net.decode, given, layout[None])
             )
             shadow = cv2.GaussianBlur(gain.mean(axis=2).clip(max=1), (0, 0), max(alpha.shape) / 50)
-            gain = alpha * gain + (1 - alpha) * shadow[..., None]  # round it, light is only lost
+            gain = (
+                alpha * (1 if textured else gain) + (1 - alpha) * shadow[..., None]
+            )  # round it, light is only lost
             v, u = (np.clip(6 - 6 * abs(np.linspace(-1, 1, n)), 0, 1) for n in color.shape[:2])
             fade = np.maximum((v[:, None] * u)[..., None], alpha)
             self.color[window] += 255 * fade * (color * (gain - 1) + offset)
@@ -206,10 +216,14 @@ class FlatScene:
         return node
 
 
+def _usual(node: Node, ground: Ground) -> Sized:
+    """Seen from a little above, a thing also shows some of its top."""
+    size = _size_of(node)
+    return ground.of_size(max(size[:2]), size[2] + 0.3 * min(size[:2]))
+
+
 def _size_of(node: Node) -> tuple[float, float, float]:
-    return node.extra.get('size') or next(
-        iter(models_of(node.kind.name).values()), usual_size(node.kind)
-    )
+    return node.extra.get('size') or usual_size(node.kind)
 
 
 def _carried(box: Array, old: Array, new: Array) -> Array:

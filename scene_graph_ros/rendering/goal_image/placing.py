@@ -1,13 +1,15 @@
 """Where in a colour image an object may stand, by its predicted depth."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from scene_graph_ros.errors import Infeasible
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, DisparityImage, Mask, Pose
 from scene_graph_ros.geometry.camera import Camera
+from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, pose
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.predicates import SUPPORT
 from scene_graph_ros.planning.edits import Edit
@@ -15,6 +17,7 @@ from scene_graph_ros.rendering.goal_image.flat_graph import FLOOR, RULES, WALL, 
 
 CELLS = 96, 72
 LOWEST, HIGHEST = 0.25, 2.4  # metres that a camera is above anything that counts as level
+USUAL_PITCH = 0.3  # radians by which a camera looks down, if it sees nothing level
 Sized = Callable[[Array], Array]  # from (N,) disparities to (N, 2) sides, as shares of the image
 
 
@@ -25,7 +28,7 @@ def _cells(image: Array) -> Array:
 class Ground:
     """Which object each cell of the image shows, and whether it faces up."""
 
-    def __init__(self, disparity: Array, foreground: Array, camera: Camera) -> None:
+    def __init__(self, disparity: DisparityImage, foreground: Array, camera: Camera) -> None:
         self._disparity, self._camera = _cells(disparity), camera
         # On a level surface, disparity grows downwards at one over the camera's height above it.
         slope = np.gradient(cv2.GaussianBlur(self._disparity, (0, 0), 0.7), axis=0)
@@ -34,10 +37,40 @@ class Ground:
         self._level = cv2.morphologyEx(level, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) > 0
         self._room, self._owners = _cells(foreground) < 0.5, np.zeros(CELLS[::-1], int)
 
-    def put(self, node: Node, mask: Array) -> None:
+    @cached_property
+    def level_T_camera(self) -> Pose:
+        """To axes at the camera with z up and x forward. The camera is taken to have no roll."""
+        camera = self._camera.resized(*CELLS)
+        down = np.gradient(cv2.GaussianBlur(self._disparity, (0, 0), 0.7), axis=0)
+        horizons = np.arange(CELLS[1])[:, None] - self._disparity / down.clip(1e-6)
+        pitches = np.arctan((camera.cy - horizons[self._level]) / camera.fy)
+        pitch = np.median(pitches) if len(pitches) else USUAL_PITCH
+        return pose(xyzw=(0, np.sin(pitch / 2), 0, np.cos(pitch / 2))) @ BODY_T_OPTICAL
+
+    def _low(self, cells: Array) -> Mask:
+        """Whether each cell is about as far below the camera as the lowest of these are."""
+        points = self._camera.resized(*CELLS).unproject(1 / self._disparity)
+        heights = points @ self.level_T_camera[2, :3]
+        return np.asarray(
+            heights < 0.6 * np.quantile(heights[cells], 0.2) if cells.any() else cells
+        )
+
+    def width_of(self, box: Array) -> float:
+        """In metres."""
+        camera = self._camera
+        return float((box[2] - box[0]) * camera.width / camera.fx / self.disparity_at(box))
+
+    def behind(self, box: Array, metres: float) -> Array:
+        """The point, in level axes, that is this far behind the middle of a box's bottom edge."""
+        pixel = box[0::2].mean() * self._camera.width, box[3] * self._camera.height, 1
+        foot = np.linalg.solve(self._camera.matrix, pixel) / self.disparity_at(box)
+        foot = self.level_T_camera[:3, :3] @ foot
+        return np.asarray(foot * np.append([1 + metres / np.hypot(*foot[:2]).clip(0.1)] * 2, 1))
+
+    def put(self, node: Node, mask: Mask) -> None:
         self._owners[_cells(mask) > 0.5] = node.id
 
-    def free(self, mask: Array) -> None:
+    def free(self, mask: Mask) -> None:
         self._room |= (_cells(mask) > 0) & (self._owners == 0)
 
     def disparity_at(self, box: Array) -> float:
@@ -64,6 +97,8 @@ class Ground:
             self._room & (self._owners == 0) if holder in (FLOOR, WALL) else self._owners == holder
         )
         facing = surface & (self._level != (holder == WALL))
+        if holder == FLOOR:
+            facing &= self._low(facing)
         surface = facing if facing.sum() > 3 or holder == FLOOR else surface
         rows, columns = np.nonzero(surface)
         feet, sides = (

@@ -3,7 +3,7 @@
 import torch
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage, Mask
 from scene_graph_ros.geometry.masks import islands
 from scene_graph_ros.nets.completion import INPAINT, Pbo
 from scene_graph_ros.nets.running import planes, trained
@@ -17,7 +17,7 @@ def images(batch: torch.Tensor) -> Array:
     return batch.permute(0, 2, 3, 1).contiguous().numpy()
 
 
-def refine_fill(color: Array, disparity: Array, hole: Array, config: Config) -> None:
+def refine_fill(color: ColorImage, disparity: DisparityImage, hole: Mask, config: Config) -> None:
     """Correct, in place, the smooth fill of a hole."""
     run = trained(INPAINT, Pbo, config.images.weights, config.compute.device)
     parts = islands(hole, GAP, MOST_HOLES)

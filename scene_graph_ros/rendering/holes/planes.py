@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, fast_kernel
+from scene_graph_ros.geometry.arrays import Array, DisparityImage, fast_kernel
 
 NO_PLANE = 0  # the label of clutter, and of pixels without depth
 CELLS = 1500  # about how many the image is cut into
@@ -26,7 +26,7 @@ class Planes(NamedTuple):
     creases: Array
 
 
-def find_planes(disparity: Array) -> Planes:
+def find_planes(disparity: DisparityImage) -> Planes:
     """Pixels with a disparity of 0 are left out."""
     side = max(round((disparity.size / CELLS) ** 0.5), 4)
     moments = _moments(disparity, side)
@@ -74,7 +74,7 @@ def _creases(cells: Array, middles: Array, equations: Array, slack: Array) -> Ar
 
 
 @fast_kernel
-def _moments(disparity: Array, side: int) -> Array:
+def _moments(disparity: DisparityImage, side: int) -> Array:
     """For each cell, the sums that a least-squares plane needs."""
     height, width = disparity.shape
     moments = np.zeros((-(-height // side), -(-width // side), 10))
@@ -160,7 +160,9 @@ def _grow(moments: Array, flat: Array, slack: Array, seeds: Array) -> tuple[Arra
 
 
 @fast_kernel
-def _label(disparity: Array, cells: Array, equations: Array, slack: Array, side: int) -> Array:
+def _label(
+    disparity: DisparityImage, cells: Array, equations: Array, slack: Array, side: int
+) -> Array:
     """Each pixel takes the plane that fits it best, of those in the cells round it."""
     labels, (rows, columns) = np.zeros(disparity.shape, np.uint8), cells.shape
     for row in range(rows):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage, Mask
 from scene_graph_ros.rendering.holes.planes import Planes, find_planes
 
 ROUGHNESS = 20.0  # scales the roughness channel so that it compares with RGB from 0 to 255
@@ -16,9 +16,9 @@ _UNKNOWN = np.float32(99)
 class Surroundings:
     """A window of an RGB-D image. The stages paint into `look`, `known` and `origin`."""
 
-    hole: Array
+    hole: Mask
     source: Array  # the pixels that may be copied or continued
-    disparity: Array  # under the hole, that of whatever covered it, or 0
+    disparity: DisparityImage  # under the hole, that of whatever covered it, or 0
     nearest: Array  # the disparity of the nearest source pixel that has one
     planes: Planes
     look: Array  # (H, W, 4) float32: RGB, and how rough the texture is
@@ -26,7 +26,9 @@ class Surroundings:
     origin: Array  # (H, W, 2): the (u, v) of a source pixel with depth that shows the same surface
 
     @classmethod
-    def of(cls, color: Array, disparity: Array, hole: Array, source: Array) -> 'Surroundings':
+    def of(
+        cls, color: ColorImage, disparity: DisparityImage, hole: Mask, source: Array
+    ) -> 'Surroundings':
         """At least one source pixel must have depth."""
         measured = source & (disparity > 0)
         numbers = (
@@ -52,7 +54,7 @@ class Surroundings:
         )
 
 
-def _roughness(color: Array, source: Array) -> Array:
+def _roughness(color: ColorImage, source: Array) -> Array:
     """The local mean of the fine contrast. Its logarithm keeps an edge from counting as texture.
 
     Matching on it stops smooth patches from winning everywhere (Newson et al. 2014).

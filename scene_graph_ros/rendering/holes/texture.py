@@ -7,7 +7,7 @@ import numpy as np
 from numpy import float32 as f32
 from numpy import uint32 as u32
 
-from scene_graph_ros.geometry.arrays import Array, fast_kernel
+from scene_graph_ros.geometry.arrays import Array, DisparityImage, Mask, Points, fast_kernel
 from scene_graph_ros.rendering.holes.matching import SAMPLES, jacobian, search
 from scene_graph_ros.rendering.holes.surroundings import Surroundings
 
@@ -19,7 +19,7 @@ SEAM = 7  # pixels over which a step in colour at the hole's outline is spread
 
 
 def add_texture(
-    scene: Surroundings, disparity: Array, labels: Array, sides: Sequence[int], tries: int
+    scene: Surroundings, disparity: DisparityImage, labels: Array, sides: Sequence[int], tries: int
 ) -> None:
     """Repaint the hole's `look`. `sides` are those of the patches in each pass."""
     hole, look = scene.hole, scene.look
@@ -49,7 +49,7 @@ def add_texture(
     _correct(look, hole, cv2.blur(cv2.blur(wrong, (SEAM, SEAM)), (SEAM, SEAM)))
 
 
-def _grid(hole: Array, stride: int) -> tuple[Array, Array]:
+def _grid(hole: Mask, stride: int) -> tuple[Array, Array]:
     """The (u, v) of each patch's centre, and which patches touch the hole."""
     x, y, width, height = cv2.boundingRect(hole.view(np.uint8))
     u = np.arange(x, x + width + stride - 1, stride).clip(max=hole.shape[1] - 1)
@@ -60,7 +60,7 @@ def _grid(hole: Array, stride: int) -> tuple[Array, Array]:
 
 @fast_kernel
 def _paste(
-    fine: Array, shading: Array, usable: Array, painted: Array, centres: Array, active: Array,
+    fine: Array, shading: Array, usable: Mask, painted: Array, centres: Points, active: Array,
     slopes: Array, shifts: Array, lights: Array, side: int,
 ) -> Array:  # fmt: skip
     """Weighted sums of the patches: of their shading and its weight, and the same for the rest."""
@@ -95,7 +95,7 @@ def _paste(
 
 
 @fast_kernel
-def _mixed(sums: Array, source: Array, hole: Array, look: Array) -> Array:
+def _mixed(sums: Array, source: Array, hole: Mask, look: Array) -> Array:
     """Write the patches to the hole. Returns their RGB error where they overlap its rim, and 1."""
     wrong = np.zeros(look.shape, f32)
     for v in range(hole.shape[0]):
@@ -110,7 +110,7 @@ def _mixed(sums: Array, source: Array, hole: Array, look: Array) -> Array:
 
 
 @fast_kernel
-def _correct(look: Array, hole: Array, wrong: Array) -> None:
+def _correct(look: Array, hole: Mask, wrong: Array) -> None:
     """Add the rim's blurred error to the hole, so that no seam shows."""
     for v in range(hole.shape[0]):
         for u in range(hole.shape[1]):

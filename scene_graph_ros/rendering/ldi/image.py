@@ -13,7 +13,15 @@ from numpy.typing import ArrayLike
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import PathLike
-from scene_graph_ros.geometry.arrays import Array, fast_kernel
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    ColorImage,
+    DepthImage,
+    DisparityImage,
+    Ids,
+    Pose,
+    fast_kernel,
+)
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.poses import checked_pose
 from scene_graph_ros.graph.model import Node, SceneGraph
@@ -35,8 +43,8 @@ def layer_id(node_id: int) -> int:
 class View(NamedTuple):
     """(H, W, 3) uint8 RGB, (H, W) float32 metres, and which pixels no camera really saw."""
 
-    color: Array
-    depth: Array
+    color: ColorImage
+    depth: DepthImage
     invented: Array
 
 
@@ -44,7 +52,7 @@ class Layer(NamedTuple):
     """(H, W, 4) uint8 RGBA, and (H, W) metres. Alpha and depth are 0 where it has nothing."""
 
     rgba: Array
-    depth: Array
+    depth: DepthImage
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -57,11 +65,11 @@ class Ldi:
 
     camera: Camera  # of the image
     margin: int
-    disparity: Array
+    disparity: DisparityImage
     texels: Array
-    ids: Array | None = None
+    ids: Ids | None = None
     labels: Mapping[int, str] = field(default_factory=dict)
-    world_T_camera: Array | None = None
+    world_T_camera: Pose | None = None
     stamp: float = 0.0
     measured: bool = True  # false if its depth was predicted from colour
 
@@ -168,7 +176,7 @@ class Ldi:
 
 
 @fast_kernel
-def _close_up(disparity: Array, texels: Array, ids: Array, front: Array) -> int:
+def _close_up(disparity: DisparityImage, texels: Array, ids: Ids, front: Array) -> int:
     """Move surfaces forward into emptied layers, and return how many layers are still needed."""
     needed = 1
     for v in range(disparity.shape[1]):
@@ -189,13 +197,13 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(max(cores() - 1, 1), 'render')
 
 
-def _layer(texels: Array, disparity: Array) -> Layer:
+def _layer(texels: Array, disparity: DisparityImage) -> Layer:
     return Layer(
         np.dstack([texels[..., :3], (disparity > 0) * np.uint8(255)]), reciprocal(disparity)
     )
 
 
-def _matrices(source: Camera, source_T_view: Array, view: Camera) -> list[tuple[np.float32, ...]]:
+def _matrices(source: Camera, source_T_view: Pose, view: Camera) -> list[tuple[np.float32, ...]]:
     """From the source to the view, and back."""
     lenses = np.tile(np.eye(4), (2, 1, 1))
     lenses[:, :3, :3] = source.matrix, view.matrix

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, groups
+from scene_graph_ros.geometry.arrays import Array, Ids, groups
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.grid import one_per_cell
 from scene_graph_ros.geometry.poses import UP, levelling
@@ -105,7 +105,7 @@ def _plane(label: str, box: Box) -> Plane:
     return Plane(label, box.center + normal * box.size[axis] / 2, normal, np.empty(0, int), box)
 
 
-def _decided(ids: Array, segments: Array, sign: int) -> Array:
+def _decided(ids: Ids, segments: Array, sign: int) -> Array:
     """Undecided pixels join what most of their segment is, or become an object of their own."""
     loose = ((ids == _UNDECIDED) & (segments == 0)).view(np.uint8)
     _, scraps = cv2.connectedComponents(loose)
@@ -120,7 +120,7 @@ def _decided(ids: Array, segments: Array, sign: int) -> Array:
     return _nearest(ids, ids != _UNDECIDED)[0] if (ids != _UNDECIDED).any() else np.zeros_like(ids)
 
 
-def _nearest(ids: Array, known: Array) -> tuple[Array, Array]:
+def _nearest(ids: Ids, known: Array) -> tuple[Array, Array]:
     """The id of the nearest known pixel, and how far that is."""
     distance, numbers = cv2.distanceTransformWithLabels(
         (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
@@ -128,7 +128,7 @@ def _nearest(ids: Array, known: Array) -> tuple[Array, Array]:
     return ids[known].take(np.asarray(numbers, np.int32) - 1), distance
 
 
-def _with_rims(ids: Array) -> Array:
+def _with_rims(ids: Ids) -> Array:
     """The pixels round an object have some of its colour, so they must go when it does."""
     if not (ids != ROOM).any():
         return ids

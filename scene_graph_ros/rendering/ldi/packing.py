@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.errors import InputError, first_line
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Ids
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.limits import MAX_LDI_PIXELS, check_limit
 from scene_graph_ros.rendering.ldi.building import stacked
@@ -72,5 +72,5 @@ def _sheet(layer: Packed, shape: tuple[int, int], half: tuple[int, int]) -> Shee
     if texels.shape[:2] != shape:
         raise ValueError(f'its colour is {texels.shape[:2]}, not {shape}')
     texels[..., 3] = 255 * invented.reshape(shape)
-    ids: Array | None = np.frombuffer(data[end:], '<i4').reshape(half) if data[end:] else None
+    ids: Ids | None = np.frombuffer(data[end:], '<i4').reshape(half) if data[end:] else None
     return Sheet(steps * np.float32(1 / STEPS), texels, ids)

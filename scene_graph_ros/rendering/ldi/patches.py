@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage, Ids, Mask
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import Window, around, hull
 from scene_graph_ros.rendering.filling import HOLE, KNOWN, fill_all
@@ -22,18 +22,20 @@ class Patch(NamedTuple):
     size: tuple[int, int]
     usual: float
 
-    def mask(self, mask: Array) -> Array:
+    def mask(self, mask: Mask) -> Array:
         """The share of each pixel that a mask covers."""
         return resized(mask[self.window].astype(np.float32), *self.size)
 
-    def rgbd(self, color: Array, disparity: Array) -> Array:
+    def rgbd(self, color: ColorImage, disparity: DisparityImage) -> Array:
         """(H, W, 4). The level is 0 where there is no disparity."""
         own = disparity[self.window]
         small = cv2.resize(own, self.size, interpolation=cv2.INTER_NEAREST_EXACT)
         level = np.log(np.where(small > 0, small / self.usual, 1))
         return np.dstack([resized(color[self.window], *self.size) / np.float32(127.5) - 1, level])
 
-    def restored(self, rgbd: Array, color: Array, disparity: Array) -> tuple[Array, Array]:
+    def restored(
+        self, rgbd: Array, color: ColorImage, disparity: DisparityImage
+    ) -> tuple[Array, Array]:
         """The window's colour and disparity, changed as `rgbd` differs from their own patch."""
         own, size = disparity[self.window], disparity[self.window].shape[::-1]
         change = cv2.resize(rgbd - self.rgbd(color, disparity), size)
@@ -43,7 +45,9 @@ class Patch(NamedTuple):
         return painted.clip(0, 255).astype(np.uint8), fine.astype(np.float32)
 
 
-def hole_patch(color: Array, disparity: Array, hole: Array, side: int) -> tuple[Patch, Array]:
+def hole_patch(
+    color: ColorImage, disparity: DisparityImage, hole: Mask, side: int
+) -> tuple[Patch, Array]:
     """What PBO is given of a hole that has its geometric fill."""
     patch = Patch(around(hole, 0.35, 12), (side, side), float(np.median(disparity[hole])))
     masks = patch.mask(hole), patch.mask(~hole & (disparity > 0))
@@ -59,7 +63,7 @@ def room_patch(
 
 
 def object_patch(
-    color: Array, disparity: Array, own: Array, ids: Array, focal: float, side: int
+    color: ColorImage, disparity: DisparityImage, own: Array, ids: Ids, focal: float, side: int
 ) -> tuple[Patch, Array] | None:
     """What object completion is given; None for an object that is too thin to see at that size."""
     patch = Patch(around(own, 0.45, 8), (side, side), float(np.median(disparity[own])))

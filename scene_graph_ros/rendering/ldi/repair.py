@@ -4,7 +4,13 @@ import cv2
 import numpy as np
 from numpy import float32 as f32
 
-from scene_graph_ros.geometry.arrays import Array, fast_kernel
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    ColorImage,
+    DepthImage,
+    DisparityImage,
+    fast_kernel,
+)
 from scene_graph_ros.rendering.disparity import reciprocal, step
 from scene_graph_ros.rendering.filling import HOLE, KNOWN, fill_all, unlikeness
 
@@ -22,7 +28,7 @@ def halved(image: Array) -> Array:
     return cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
-def repaired(color: Array, depth: Array, focal: float) -> Array:
+def repaired(color: ColorImage, depth: DepthImage, focal: float) -> Array:
     """The disparity of every pixel."""
     disparity = reciprocal(depth)
     grounded = _without_flying(disparity, f32(focal))
@@ -35,7 +41,7 @@ def repaired(color: Array, depth: Array, focal: float) -> Array:
 
 
 @fast_kernel
-def shrunk(disparity: Array) -> Array:
+def shrunk(disparity: DisparityImage) -> Array:
     """At half size, with the nearest of each four pixels."""
     height, width = disparity.shape
     small = np.zeros(((height + 1) // 2, (width + 1) // 2), f32)
@@ -48,7 +54,7 @@ def shrunk(disparity: Array) -> Array:
 
 
 @fast_kernel
-def _without_flying(disparity: Array, focal: f32) -> Array:
+def _without_flying(disparity: DisparityImage, focal: f32) -> Array:
     """Drop pixels that hang between two surfaces. On a steep slope, the steps go on beyond them."""
     kept, width = disparity.copy(), disparity.shape[1]
     flat, out = disparity.reshape(-1), kept.reshape(-1)
@@ -66,7 +72,9 @@ def _without_flying(disparity: Array, focal: f32) -> Array:
 
 
 @fast_kernel
-def _enlarge(small: Array, small_color: Array, color: Array, disparity: Array) -> None:
+def _enlarge(
+    small: Array, small_color: ColorImage, color: ColorImage, disparity: DisparityImage
+) -> None:
     """Give each hole the disparity of the coarse pixel round it that looks most like it."""
     (height, width), rgb, small_rgb = small.shape, color.reshape(-1, 3), small_color.reshape(-1, 3)
     for v in range(disparity.shape[0]):
@@ -88,7 +96,7 @@ def _enlarge(small: Array, small_color: Array, color: Array, disparity: Array) -
 
 
 @fast_kernel
-def _snapped(disparity: Array, color: Array, focal: f32) -> Array:
+def _snapped(disparity: DisparityImage, color: ColorImage, focal: f32) -> Array:
     """Move each edge to where the colour changes. A pixel of mixed colour goes with the front."""
     height, width = disparity.shape
     snapped = disparity.copy()

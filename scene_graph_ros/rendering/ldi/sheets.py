@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from scene_graph_ros.geometry.arrays import Array, fast_kernel
+from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage, Ids, fast_kernel
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.masks import Window, hull
 from scene_graph_ros.rendering.disparity import NOISE
@@ -37,11 +37,11 @@ class Canvas:
 
     camera: Camera
     pad: int
-    color: Array
-    disparity: Array
+    color: ColorImage
+    disparity: DisparityImage
 
     @classmethod
-    def of(cls, color: Array, disparity: Array, camera: Camera) -> 'Canvas':
+    def of(cls, color: ColorImage, disparity: DisparityImage, camera: Camera) -> 'Canvas':
         pad = max(1, round(MARGIN * max(disparity.shape) / 2))
         even = replace(
             camera, width=camera.width + camera.width % 2, height=camera.height + camera.height % 2
@@ -57,7 +57,7 @@ class Canvas:
         """The part that the frame covers."""
         return np.s_[self.pad : -self.pad, self.pad : -self.pad]
 
-    def bounded(self, disparity: Array) -> Array:
+    def bounded(self, disparity: DisparityImage) -> Array:
         """A slope that is continued far enough reaches infinity, but a room does not."""
         least = cv2.minMaxLoc(self.disparity[self.inner])[0] / DEEPEST
         return np.maximum(disparity, np.float32(least)) * (disparity > 0)
@@ -72,15 +72,15 @@ class Canvas:
 class Sheet(NamedTuple):
     """One hidden layer on the canvas, as `Ldi` has them."""
 
-    disparity: Array
+    disparity: DisparityImage
     texels: Array
-    ids: Array | None = None
+    ids: Ids | None = None
 
 
 class Instances(NamedTuple):
     """What a canvas shows. The dot product of a plane with a ray (x, y, 1) is its disparity."""
 
-    ids: Array
+    ids: Ids
     cores: Array  # the ids without the rim round each object
     labels: dict[int, str]
     planes: list[Array]
@@ -111,7 +111,9 @@ def _sheet(filled: Filled) -> Sheet:
     return Sheet(filled.disparity, cv2.cvtColor(filled.color, cv2.COLOR_RGB2RGBA))
 
 
-def _with(sheet: Sheet, disparity: Array, texels: Array, least: Array | float = 0) -> Sheet:
+def _with(
+    sheet: Sheet, disparity: DisparityImage, texels: Array, least: Array | float = 0
+) -> Sheet:
     seen = (disparity > least).view(np.uint8)
     return Sheet(
         cv2.copyTo(disparity, seen, sheet.disparity.copy()), cv2.copyTo(texels, seen, sheet.texels)
@@ -188,8 +190,8 @@ def _hulls(canvas: Canvas, instances: Instances) -> Iterator[tuple[int, Window, 
 
 @fast_kernel
 def _insert(
-    disparities: Array, texels: Array, ids: Array, top: int, left: int,
-    disparity: Array, texel: Array, new_ids: Array,
+    disparities: Array, texels: Array, ids: Ids, top: int, left: int,
+    disparity: DisparityImage, texel: Array, new_ids: Array,
 ) -> None:  # fmt: skip
     """Sort a sheet into the stack, except where its instance already has that surface."""
     for y in range(disparity.shape[0]):

@@ -10,7 +10,13 @@ from numpy import float32 as f32
 from numpy import int32 as i32
 from numpy import uint32 as u32
 
-from scene_graph_ros.geometry.arrays import Array, fast_kernel
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    ColorImage,
+    DepthImage,
+    DisparityImage,
+    fast_kernel,
+)
 from scene_graph_ros.rendering.disparity import step
 
 MAX_LAYERS = 16
@@ -21,7 +27,7 @@ _LANES = u32(0x00FF00FF)
 
 
 @fast_kernel
-def find_spans(disparity: Array) -> tuple[Array, Array]:
+def find_spans(disparity: DisparityImage) -> tuple[Array, Array]:
     """Runs of filled pixels, as (layer, row, start, count), and each one's range of disparity."""
     layers, height, width = disparity.shape
     pieces = (width + SPAN - 2) // SPAN * 4
@@ -103,7 +109,7 @@ def _cells(
 
 @fast_kernel
 def _splat(
-    disparity: Array, spans: Array, ranges: Array, focal: f32, m: tuple[f32, ...],
+    disparity: DisparityImage, spans: Array, ranges: Array, focal: f32, m: tuple[f32, ...],
     width: int, rows: tuple[int, int], buffer: Array,
 ) -> None:  # fmt: skip
     boxes, keys, stride = np.empty((3, SPAN), u32), np.empty(SPAN, u32), u32(width)
@@ -225,9 +231,9 @@ def _blurred(a: u32, b: u32, c: u32) -> u32:
 
 @fast_kernel
 def render_rows(
-    disparity: Array, texels: Array, spans: Array, ranges: Array, focal: f32,
+    disparity: DisparityImage, texels: Array, spans: Array, ranges: Array, focal: f32,
     forward: tuple[f32, ...], backward: tuple[f32, ...], rows: tuple[int, int],
-    color: Array, depth: Array, invented: Array, reached: Array,
+    color: ColorImage, depth: DepthImage, invented: Array, reached: Array,
 ) -> None:  # fmt: skip
     """Render a band of a view. `reached` says which of its rows the LDI has any part in."""
     height, width = depth.shape

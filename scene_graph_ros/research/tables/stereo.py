@@ -14,7 +14,7 @@ import numpy as np
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, first_line
 from scene_graph_ros.evaluation.pixels import psnr
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage, Mask, Pose
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.geometry.poses import invert, pose
@@ -31,7 +31,7 @@ RADII = 12, 45  # pixels
 class StereoPair(NamedTuple):
     left: Frame
     right: Frame  # which has no depth
-    left_T_right: Array
+    left_T_right: Pose
 
 
 def read_pairs(folder: Path, config: Config) -> list[StereoPair]:
@@ -83,7 +83,7 @@ def _warps(pairs: list[StereoPair], config: Config) -> Iterator[str]:
         yield '  {}: {:.2f}, {:.2f}'.format(kind, *np.mean(rows, axis=0))
 
 
-def _splatted(frame: Frame, view_T_frame: Array, camera: Camera) -> tuple[Array, Array]:
+def _splatted(frame: Frame, view_T_frame: Pose, camera: Camera) -> tuple[Array, Array]:
     """Open3D's picture of a frame's points, and the pixels that none reached."""
     import open3d as o3d
 
@@ -126,7 +126,7 @@ def _ellipse(known: Array, rng: np.random.Generator) -> Array:
     return cv2.ellipse(np.zeros(known.shape, np.uint8), middle, radii, angle, 0, 360, (1,), -1) > 0
 
 
-def _telea(color: Array, hole: Array) -> Array:
+def _telea(color: ColorImage, hole: Mask) -> Array:
     return cv2.inpaint(color, hole.astype(np.uint8), 3, cv2.INPAINT_TELEA)
 
 
@@ -134,7 +134,7 @@ def _gain(ours: Array, peer: Array, truth: Array, where: Array) -> float:
     return psnr([ours[where] - truth[where]]) - psnr([peer[where] - truth[where]])
 
 
-def _detail(color: Array, where: Array) -> float:
+def _detail(color: ColorImage, where: Array) -> float:
     """The mean absolute Laplacian of the brightness, once that is smoothed by a pixel."""
     grey = cv2.cvtColor(color, cv2.COLOR_RGB2GRAY).astype(np.float32)
     return float(abs(cv2.Laplacian(cv2.GaussianBlur(grey, (0, 0), 1), -1))[where].mean()) + 0.05
