@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from scene_graph_ros.graph.relations import relate as relate
     from scene_graph_ros.language.search import search as search
     from scene_graph_ros.language.text import to_text as to_text
+    from scene_graph_ros.localization.merging import merge_maps as merge_maps
     from scene_graph_ros.localization.places import Places as Places
     from scene_graph_ros.mapping.corrections.saved import SavedMap as SavedMap
     from scene_graph_ros.mapping.describe import describe as describe
@@ -67,6 +68,7 @@ _HOMES = {
     'Navigator': 'planning.approach',
     'Node': 'graph.model',
     'OutOfView': 'rendering.goal_image.sight',
+    'merge_maps': 'localization.merging',
     'Places': 'localization.places',
     'SavedMap': 'mapping.corrections.saved',
     'SceneGraph': 'graph.model',

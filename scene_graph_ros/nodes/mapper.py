@@ -22,6 +22,7 @@ from scene_graph_ros.nodes import convert
 from scene_graph_ros.nodes.consumers import Consumers
 from scene_graph_ros.nodes.correct import Correct
 from scene_graph_ros.nodes.listener import Listener
+from scene_graph_ros.nodes.map_services import MapServices
 from scene_graph_ros.nodes.markers import marker_messages
 from scene_graph_ros.nodes.nav2_map import Nav2Map
 from scene_graph_ros.nodes.navigation import Navigation
@@ -59,6 +60,7 @@ class MapperNode(Worker):
         writing.serve(srv.Save, 'save', self._save)
         writing.serve(srv.Correct, 'correct', Correct(self._ready, lambda: self._graph))
         writing.serve(Trigger, 'reset', self._reset)
+        MapServices(self._services(), self._config, self._ready)
         navigation = Navigation(
             node, self._config, self._services(), self._ready, lambda: self._graph
         )

@@ -24,6 +24,7 @@ from scene_graph_ros.research.tables import (
     nyu,
     real_moves,
     relations,
+    relocalization,
     restoring,
     retrieval,
     rooms,
@@ -40,7 +41,10 @@ NUMBERS = {
     '4.4': 'naming', '4.5': 'layouts', '4.6': 'layouts', '4.7': 'cycle', '4.8': 'layouts',
     'a.1': 'retrieval', 'a.2': 'retrieval',
 }  # fmt: skip
-REAL = ('rooms', 'goals', 'relations', 'nyu', 'stereo', 'collision', 'tidy', 'moves', 'retrieval')
+REAL = (
+    'rooms', 'goals', 'relations', 'nyu', 'stereo', 'collision', 'tidy', 'moves', 'retrieval',
+    'places',
+)  # fmt: skip
 
 
 class Tables:
@@ -76,6 +80,7 @@ class Tables:
             'moves': lambda: real_moves.table(data, self._folder / 'moves', config),
             'restore': lambda: restoring.table(self._folder / 'restore', config),
             'retrieval': lambda: retrieval.tables(self._parts, config),
+            'places': lambda: relocalization.table(data or Path(), folder / 'places', config),
             'dreams': lambda: synthesis.dreams(config),
             'furnish': lambda: synthesis.ablations(config),
         }
