@@ -6,7 +6,7 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Points, fast_kernel
+from scene_graph_ros.geometry.arrays import Array, Mask, fast_kernel
 from scene_graph_ros.geometry.masks import Window, around
 from scene_graph_ros.rendering.disparity import NOISE
 from scene_graph_ros.rendering.holes.surroundings import Surroundings
@@ -62,7 +62,7 @@ def continue_lines(scene: Surroundings) -> None:
             _draw(scene.look, scene.known, scene.origin, *course, origins)
 
 
-def _at(image: Array, points: Points) -> Array:
+def _at(image: Array, points: Array) -> Array:
     """The pixels at (..., 2) positions. The border's pixels go on beyond it."""
     u, v = np.moveaxis(np.rint(points).astype(int), -1, 0)
     return np.asarray(image[v.clip(0, image.shape[0] - 1), u.clip(0, image.shape[1] - 1)])
@@ -121,7 +121,7 @@ def _followed(
     return line
 
 
-def _profile(image: Array, source: Array, start: Array, direction: Array, half_width: int) -> Array:
+def _profile(image: Array, source: Mask, start: Array, direction: Array, half_width: int) -> Array:
     """The mean cross-section of a band. It is NaN where the band has no source pixels."""
     normal = _normal(direction)
     warp, size = np.c_[direction, normal, start - half_width * normal], (SAMPLE, 2 * half_width + 1)
@@ -165,7 +165,7 @@ def _in_front(scene: Surroundings, line: Line, origins: Array) -> bool:
 
 @fast_kernel
 def _draw(
-    look: Array, known: Array, origin: Array, start: Array, direction: Array, reach: float,
+    look: Array, known: Mask, origin: Array, start: Array, direction: Array, reach: float,
     near: Array, far: Array, origins: Array,
 ) -> None:  # fmt: skip
     """Paint a band whose profile changes from `near` to `far`, over unknown pixels only."""

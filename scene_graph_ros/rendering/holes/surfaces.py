@@ -103,8 +103,8 @@ def _trace(clearance: Array, places: Array, count: int) -> Array:
 
 @fast_kernel
 def _read(
-    hits: Array, places: Array, look: Array, origin: Array, source: Array, disparity: DisparityImage,
-    hole: Mask, labels: Array, equations: Array, creases: Array,
+    hits: Array, places: Array, look: Array, origin: Array, source: Mask,
+    disparity: DisparityImage, hole: Mask, labels: Array, equations: Array, creases: Array,
     bounds: tuple[f32, f32],
 ) -> tuple[Array, Array, Array, Array]:  # fmt: skip
     points, count, _ = hits.shape
@@ -199,7 +199,7 @@ def _vote(levels: Array, planes: Array, looks: Array, weights: Array) -> tuple[A
 @fast_kernel
 def _spread(
     levels: Array, planes: Array, looks: Array, index: Array, step: int, equations: Array,
-    hole: Mask, known: Array, disparity: DisparityImage, labels: Array, look: Array,
+    hole: Mask, known: Mask, disparity: DisparityImage, labels: Array, look: Array,
 ) -> None:  # fmt: skip
     """From the grid to every pixel. Depth is interpolated within a surface, never between two."""
     points, shares, reached = np.empty(4, np.int64), np.empty(4, f32), np.empty(4, f32)

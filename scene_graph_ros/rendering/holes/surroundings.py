@@ -17,17 +17,17 @@ class Surroundings:
     """A window of an RGB-D image. The stages paint into `look`, `known` and `origin`."""
 
     hole: Mask
-    source: Array  # the pixels that may be copied or continued
+    source: Mask  # the pixels that may be copied or continued
     disparity: DisparityImage  # under the hole, that of whatever covered it, or 0
     nearest: Array  # the disparity of the nearest source pixel that has one
     planes: Planes
     look: Array  # (H, W, 4) float32: RGB, and how rough the texture is
-    known: Array  # where `look` has a value
+    known: Mask  # where `look` has a value
     origin: Array  # (H, W, 2): the (u, v) of a source pixel with depth that shows the same surface
 
     @classmethod
     def of(
-        cls, color: ColorImage, disparity: DisparityImage, hole: Mask, source: Array
+        cls, color: ColorImage, disparity: DisparityImage, hole: Mask, source: Mask
     ) -> 'Surroundings':
         """At least one source pixel must have depth."""
         measured = source & (disparity > 0)
@@ -54,7 +54,7 @@ class Surroundings:
         )
 
 
-def _roughness(color: ColorImage, source: Array) -> Array:
+def _roughness(color: ColorImage, source: Mask) -> Array:
     """The local mean of the fine contrast. Its logarithm keeps an edge from counting as texture.
 
     Matching on it stops smooth patches from winning everywhere (Newson et al. 2014).
