@@ -105,7 +105,7 @@ def ldi(
     frame: Annotated[
         int | None, Option(min=0, help='Frame number in the recording; by default the middle one.')
     ] = None,
-    layers: Annotated[str | None, Option(help='Layers: one, two or objects (the default).')] = None,
+    layers: Annotated[str | None, Option(help='Layers: one, two (the default) or objects.')] = None,
     graph: Annotated[
         Path | None,
         Option(help="The recording's graph.json, for ids and names.", callback=as_graph_file),
@@ -118,8 +118,7 @@ def ldi(
     from scene_graph_ros.cli.ldi import ldi_to
 
     config = options.load('ldi')
-    chosen = options.config or any(one.startswith('ldi.layers') for one in options.changes or ())
-    config = config.changed({'ldi.layers': layers or (config.ldi.layers if chosen else 'objects')})
+    config = config.changed({'ldi.layers': layers or config.ldi.layers})
     ldi_to(source, depth, options.output(out, overwrite, config), frame, graph, hide or [], config)
 
 
