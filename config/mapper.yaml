@@ -98,7 +98,7 @@
       # Fill hidden pixels with what earlier frames saw there
       memory: true
     images:
-      # How inpaint fills a hole: fast or learned
+      # learned has networks correct what inpaint fills in; fast does not
       inpaint: 'learned'
       # A transformers depth model or a folder, for colour alone; ours when empty
       depth_model: ''

@@ -8,7 +8,6 @@ from typing import Any
 
 from scene_graph_ros.graph.building import Room
 from scene_graph_ros.graph.building_schema import encode_building
-from scene_graph_ros.graph.formats.gltf import Meshes as Meshes
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.palette import color_of
 from scene_graph_ros.graph.predicates import SUPPORT
