@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from scene_graph_ros.errors import InputError, unknown
 from scene_graph_ros.files import PathLike, atomic_write, read_json, read_json_lines, reading
@@ -62,7 +63,7 @@ def read_graphs(path: Path) -> list[SceneGraph]:
         return dssg.decode_all(data, path.parent) if several else [_decoded(data)]
 
 
-def _decoded(data: object) -> SceneGraph:
+def _decoded(data: Any) -> SceneGraph:
     if not isinstance(data, dict):
         return SceneGraph.from_dict(data)
     if isinstance(inner := data.get('graph'), dict):  # a record, whose other keys describe it

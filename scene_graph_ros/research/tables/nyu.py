@@ -50,7 +50,7 @@ def nyu_class(node: Node, numbers: dict[str, int]) -> int:
 
 def class_numbers(folder: Path) -> dict[str, int]:
     """The NYU class of each of our classes that one of NYU's 894 or 40 names stands for."""
-    names = {}
+    names: dict[str, int] = {}
     for file, column in (('classes894.txt', 1), ('classes40.txt', 0)):
         with reading(folder / file):
             rows = [line.split(maxsplit=column + 1) for _, line in lines_of(folder / file)]
