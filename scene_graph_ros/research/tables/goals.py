@@ -61,8 +61,14 @@ def edits_of(graph: SceneGraph) -> dict[str, list[Edge]]:
 
 def is_sound(before: SceneGraph, after: SceneGraph, edit: Edge) -> bool:
     """Whether the edit holds, only its subject moved, and that is carried and in nothing."""
-    node, below = after.node(edit.subject), World.of(after).below(edit.subject)
-    box, holder, exempt = node.solid, after.node(below[0]), {node.id, *below}
+    node, below, was = (
+        after.node(edit.subject),
+        World.of(after).below(edit.subject),
+        World.of(before),
+    )
+    # Something may stand on it by the boxes, though no edge says so.
+    moved = {node.id, *(i for i in was.nodes if node.id in was.below(i))}
+    box, holder, exempt = node.solid, after.node(below[0]), {*moved, *below}
     # A bottle that stands in a sink is said to stand on it, since most of it is outside.
     met = holds(box, edit.predicate, after.node(edit.object).solid, after.view_yaw)
     met |= (
@@ -72,7 +78,7 @@ def is_sound(before: SceneGraph, after: SceneGraph, edit: Edge) -> bool:
     )
     carried = Pairs(box.row[None], holder.solid.row[None]).cover[0] > 0.6
     carried &= holder.kind.structural or box.bottom < holder.solid.top + TOUCH + NOISE
-    kept = all(after.node(n.id).box == n.box for n in before.nodes if n.id != node.id)
+    kept = all(after.node(n.id).box == n.box for n in before.nodes if n.id not in moved)
     clear = not any(
         _collides(node, other)
         for other in after.nodes
