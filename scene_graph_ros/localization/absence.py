@@ -46,7 +46,9 @@ def is_absent(node: Node, holder: Node | None, own: Surfaces, measured: Measurem
     touching = np.isfinite(other.distances(drifted, TOUCHING)).reshape(len(_DRIFTS), -1)
     if touching.mean(axis=1).max() > STILL_THERE:
         return False
-    if _is_black(node) and not _looks_light(points, measured.keyframes):
+    # A scan with no colour may show a black thing that the other visit's camera read through.
+    doubtful = _is_black(node) or (node.colors is None and bool(measured.keyframes))
+    if doubtful and not _looks_light(points, measured.keyframes):
         return False
     if other.free:
         empty = other.free.contains(points) & ~touching[len(_DRIFTS) // 2]

@@ -1,6 +1,7 @@
 """`Places`: a store of rooms, and the search for a query among them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +13,6 @@ from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import PathLike
 from scene_graph_ros.geometry.arrays import Array, ColorImage
-from scene_graph_ros.geometry.poses import invert
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.limits import MAX_PIXELS, MAX_PLACE_NODES, check_limit
 from scene_graph_ros.localization import appearance
@@ -128,57 +128,58 @@ class Places:
         if isinstance(query, Frame) and query.color_only:
             assert query.color is not None
             query = query.color
+        if isinstance(query, np.ndarray):
+            return self._find_photo(query, top)
+        if isinstance(query, Frame):
+            return self._find_frame(query, top, compare)
+        return self._find_map(PlaceMap.of(query), top, compare)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        """Writers wait for this to end, so objects are detected outside it."""
         with self._store.transaction():
             self._cache.refresh()
-            if isinstance(query, np.ndarray):
-                return self._find_photo(query, top)
-            if isinstance(query, Frame):
-                return self._find_frame(query, top, compare)
-            return self._find_visit(PlaceMap.of(query), top, compare)
+            yield
 
-    def _find_visit(self, query: PlaceMap, top: int, compare: bool) -> list[Match]:
+    def _find_map(self, query: PlaceMap, top: int, compare: bool) -> list[Match]:
         check_limit(len(query.graph.nodes), MAX_PLACE_NODES, 'nodes in a query')
-        if not (query.graph.nodes and self._cache.names):
-            return []
-        matches = GraphSearch(self._cache, self._config, query, top).matches()
-        return [self._compared(match, query) for match in matches] if compare else matches
-
-    def _compared(self, match: Match, query: PlaceMap) -> Match:
-        if match.map_T_query is None:
-            return match
-        now, then = (
-            query.moved(match.map_T_query),
-            self._cache.place_map(self._store.number(match.name)),
-        )
-        pairs = match.pairs or same_objects(now.graph, then.graph)
-        found = changes(now.graph, then.graph, pairs, (now.measurements, then.measurements))
-        return replace(match, pairs=pairs, changes=tuple(found))
+        with self._reading():
+            if not (query.graph.nodes and self._cache.names):
+                return []
+            matches = GraphSearch(self._cache, self._config, query, top).matches()
+            for rank, match in enumerate(matches if compare else ()):
+                if match.map_T_query is not None:
+                    place = self._cache.place_map(self._store.number(match.name))
+                    matches[rank] = _with_changes(match, query.moved(match.map_T_query), place)
+        return matches
 
     def _find_photo(self, color: ColorImage, top: int) -> list[Match]:
         if color.ndim != 3 or color.shape[2] != 3 or color.dtype != np.uint8 or not color.size:
             raise InputError(f'an image is (H, W, 3) uint8 RGB, not {color.shape} {color.dtype}')
         check_limit(color.shape[0] * color.shape[1], MAX_PIXELS, 'pixels')
-        matches = self._images.photo(color, top) if self._cache.descriptors else []
-        if self._settled(matches):
-            return matches
+        with self._reading():
+            matches = self._images.photo(color, top) if self._cache.descriptors else []
+            if self._settled(matches):
+                return matches
         graph = self.views.of_image(color)
-        return self._joined(matches, self._find_visit(PlaceMap(graph), top, False), top)
+        return _joined(matches, self._find_map(PlaceMap(graph), top, False), top)
 
     def _find_frame(self, frame: Frame, top: int, compare: bool) -> list[Match]:
-        colored = frame.color is not None and self._cache.descriptors
-        matches = self._images.frame(frame, top) if colored else []
-        if self._settled(matches):
-            if compare and matches and (pose := matches[0].map_T_query) is not None:
-                own = np.eye(4) if frame.world_T_camera is None else frame.world_T_camera
-                view = self._visit_of(replace(frame, world_T_camera=pose @ own))
-                seen = self._compared(matches[0].after(invert(pose)), view)
-                matches[0] = replace(matches[0], pairs=seen.pairs, changes=seen.changes)
-            return matches
-        graph, graph_T_query = self.views.of_frame(frame)
-        others = [m.after(graph_T_query) for m in self._find_visit(PlaceMap(graph), top, compare)]
-        return self._joined(matches, others, top)
+        with self._reading():
+            colored = frame.color is not None and self._cache.descriptors
+            matches = self._images.frame(frame, top) if colored else []
+            settled = self._settled(matches)
+        if not settled:
+            graph, graph_T_query = self.views.of_frame(frame)
+            others = self._find_map(PlaceMap(graph), top, compare)
+            return _joined(matches, [match.after(graph_T_query) for match in others], top)
+        if compare and matches and (pose := matches[0].map_T_query) is not None:
+            own = np.eye(4) if frame.world_T_camera is None else frame.world_T_camera
+            view = self._map_of(replace(frame, world_T_camera=pose @ own))
+            matches[0] = _with_changes(matches[0], view, self.place_map(matches[0].name))
+        return matches
 
-    def _visit_of(self, frame: Frame) -> PlaceMap:
+    def _map_of(self, frame: Frame) -> PlaceMap:
         """A posed frame's objects, surfaces and free space."""
         from scene_graph_ros.mapping.mapper import Mapper
 
@@ -193,11 +194,19 @@ class Places:
         searched = len(self._cache.descriptors) if matches else 0
         return searched == len(self._cache.names) or any(one.recognized for one in matches)
 
-    def _joined(self, by_appearance: list[Match], by_objects: list[Match], top: int) -> list[Match]:
-        """A place that appearance has ranked keeps that rank, unless its objects give a pose."""
-        joined = {match.name: match for match in (*by_objects, *by_appearance)}
-        joined |= {match.name: match for match in by_objects if match.recognized}
-        return sorted(joined.values(), key=lambda one: (not one.recognized, -one.score))[:top]
+
+def _with_changes(match: Match, now: PlaceMap, then: PlaceMap) -> Match:
+    """Both are in the place's frame."""
+    pairs = match.pairs or same_objects(now.graph, then.graph)
+    found = changes(now.graph, then.graph, pairs, (now.measurements, then.measurements))
+    return replace(match, pairs=pairs, changes=tuple(found))
+
+
+def _joined(by_appearance: list[Match], by_objects: list[Match], top: int) -> list[Match]:
+    """A place that appearance has ranked keeps that score, unless its objects give a pose."""
+    joined = {match.name: match for match in (*by_objects, *by_appearance)}
+    joined |= {match.name: match for match in by_objects if match.recognized}
+    return sorted(joined.values(), key=lambda one: (not one.recognized, -one.score))[:top]
 
 
 def store_of(config: Config) -> Path:
