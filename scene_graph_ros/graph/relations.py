@@ -116,13 +116,14 @@ def _proposals(
     # Measured boxes are larger than their objects, so those of close ones meet. Boxes that are
     # exactly square to each other were drawn or fitted, and the predicate's own gap suits them.
     square = abs(np.sin(2 * (p.a[:, 6] - p.b[:, 6]))) < SQUARE
+    seated = between('seat', 'table') | between('table', 'seat')  # these keep room for knees
     alike = near & (kinds.numbers[a] == kinds.numbers[b])
     alike &= kinds.having(lambda kind: kind.name != UNNAMED)[a]
     ranked, touching = alike & kinds.having(lambda kind: kind.ranked)[a], p.gap == 0
     return [
         (['left', 'right'], sideways),
         (['front', 'behind'], lengthways),
-        (['close by'], siblings & (square | (gaps < t.close_gap).all(axis=1))),
+        (['close by'], siblings & (square | seated | (gaps < t.close_gap).all(axis=1))),
         (['inside'], held & kinds.having(lambda kind: kind.holds == 'inside')[b]),
         (['bigger than', 'smaller than', 'higher than', 'lower than'], ranked),
         (['same as'], alike & siblings),
