@@ -22,7 +22,6 @@ from scene_graph_ros.errors import Infeasible
 from scene_graph_ros.evaluation.objects import objects_of, score_objects
 from scene_graph_ros.geometry.poses import yaw_pose
 from scene_graph_ros.graph.model import SceneGraph
-from scene_graph_ros.graph.vocabulary import UNNAMED
 from scene_graph_ros.localization.places import Match, Places
 from scene_graph_ros.mapping.corrections.saved import MAP_FILE
 from scene_graph_ros.mapping.replay import Replay
@@ -40,8 +39,8 @@ from scene_graph_ros.sim.bag import messages, write_bag
 from scene_graph_ros.sim.rooms import Room, change_room, layout_of, make_room
 from scene_graph_ros.sim.walk import FRAMES, walk
 
+SECOND_FRAMES, OTHER_PLACES = 30, 20
 LDI_FRAME = 55  # late in the lap that looks across the room
-SECOND_FRAMES, OTHER_PLACES = 40, 20
 WAKING = (2.0, -1.0, 0.0), 0.7  # where the room's origin is, for the robot on its second visit
 HOUSEHOLD = {'rules': {'stuffed animal': 'sofa'}}
 NEW, STAND_IN = 'plant', 'backpack'
@@ -66,7 +65,12 @@ def demo_to(out: Output, seed: int, config: Config) -> None:
     names = [str(Path(folder, name)) for folder, files in FILES.items() for name in files]
     with out.draft(Job(f'demo --seed {seed}', names)) as draft:
         frames = list(
-            track(walk(room, seed), 'Recording a simulated room', FRAMES, console=CONSOLE)
+            track(
+                walk(room, seed),
+                'Recording a simulated room',
+                FRAMES,
+                console=CONSOLE,
+            )
         )
         write_bag(draft / 'bag', messages(frames))
         truth = room.graph()
@@ -113,20 +117,17 @@ def _four_edits(
     memory = KeyframeStore()
     for frame in frames:
         memory.keep(frame)
-    bearing = {edge.object for edge in graph.supports().values()}
-    loose = [n for n in objects_of(graph) if n.id not in bearing and max(n.solid.size) < 1]
-    things = [
-        n.id
-        for n in sorted(loose, key=lambda n: (n.label == UNNAMED, n.is_a('seat'), -n.solid.volume))
-    ][:3]
+    supports = graph.supports()
+    bearing = {edge.object for edge in supports.values()}
+    seats = {node.id for node in graph.find('seat')}
+    loose = [n for n in objects_of(graph) if n.id in supports and n.id not in bearing]
+    loose = [n for n in loose if supports[n.id].object not in seats and max(n.solid.size) < 1]
+    unfit = ('furniture', 'trash can')  # for a dining table
+    loose.sort(key=lambda n: (n.kind.broad, any(map(n.is_a, unfit)), -n.solid.volume))
+    things = [node.id for node in loose[:3]]
     tops = [node.id for node in graph.find('table') + graph.find('floor')]
     wishes = (
-        [
-            f'{i} on {top}'
-            for i in things
-            for top in tops
-            if graph.supports().get(i, (0, 0, top))[2] != top
-        ],
+        [f'{i} on {top}' for i in things for top in tops if supports[i].object != top],
         [f'remove {i}' for i in things],
         [f'replace {i} with {STAND_IN}' for i in things],
         [f'add {NEW} on {top}' for top in tops],

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.sensors.frame import Frame
 
@@ -56,7 +56,7 @@ class KeyframeStore:
         return [kept[i] for i in np.argsort(_distances(kept, frame))[:count]]
 
 
-def sharpness(color: Array) -> float:
+def sharpness(color: ColorImage) -> float:
     """Lower for a frame that motion has blurred."""
     spread = cv2.meanStdDev(cv2.Laplacian(color[..., 1], cv2.CV_16S))[1]
     return float((1 + spread.item()) ** 0.4)

@@ -22,9 +22,10 @@ from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image import sprites
 from scene_graph_ros.rendering.goal_image.sight import SEEN, share_in_image, share_seen
 from scene_graph_ros.rendering.keyframes import KeptFrame
+from scene_graph_ros.rendering.removal.alignment import DRIFT
 from scene_graph_ros.rendering.removal.masking import outliner
 from scene_graph_ros.rendering.removal.recall import exposure_gain
-from scene_graph_ros.rendering.removal.seeds import DRIFT, OWN, seeds_of_node
+from scene_graph_ros.rendering.removal.seeds import OWN, seeds_of_node
 from scene_graph_ros.rendering.removal.smoothing import interpolated
 from scene_graph_ros.sensors.frame import Frame
 

@@ -47,6 +47,7 @@ class SolidScene:
         self._light = light.Light.of(frame.color)
         self.color = frame.color.astype(np.float32)
         self.disparity = repaired(frame.color, frame.depth, frame.camera.fx)
+        self._filled = np.zeros(frame.depth.shape, bool)
         self.notes: list[str] = []
 
     def change(self, views: Sequence[KeptFrame]) -> None:
@@ -64,6 +65,7 @@ class SolidScene:
                 frame, self.disparity, [*things.values()], outliner(self._config), views
             )
             self.color, self.disparity = removal.color.astype(np.float32), removal.disparity
+            self._filled = removal.hole
         for change, *carried in _moving_together(changes, before):
             assert change.new
             node, surface = change.new, change.new.points
@@ -80,7 +82,7 @@ class SolidScene:
                 self.notes.append(f'the new place of {node.label} {node.id} is out of view')
 
     def _drawn(self, sprite: sprites.Sprite, box: Box) -> bool:
-        """Draw a thing behind what is nearer, but never behind the surface that it stands on."""
+        """Draw a thing behind what is nearer, but not behind its support or what was filled in."""
         window = sprite.window
         depth = reciprocal(self.disparity)
         points = transform(
@@ -88,7 +90,10 @@ class SolidScene:
         )
         beneath = (points[:, 2] < box.bottom + SLACK) & (self._world_T_camera[2, 3] > box.bottom)
         spared = (beneath | box.contains(points, -SLACK / 2)).reshape(sprite.alpha.shape)
-        return bool(sprite.draw(self.color, self.disparity, np.where(spared, 1e3, SLACK)).any())
+        slack = np.where(spared | self._filled[window], 1e3, SLACK)
+        alpha = sprite.draw(self.color, self.disparity, slack)
+        self._filled[window] &= alpha < 0.5
+        return bool(alpha.any())
 
     def _points(
         self, box: Box, disparity: DisparityImage, most: float = math.inf

@@ -10,7 +10,7 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.language.references import Resolver
@@ -135,7 +135,9 @@ class Hider:
         height, width = self._front.shape
         return cv2.resize(half, None, None, 2, 2, cv2.INTER_NEAREST)[:height, :width]
 
-    def _ldi(self, color: Array, disparity: Array, invented: Array, rest: SceneGraph) -> Ldi:
+    def _ldi(
+        self, color: ColorImage, disparity: DisparityImage, invented: Array, rest: SceneGraph
+    ) -> Ldi:
         whole, size = np.asarray(self._whole.color), self._whole.depth.shape[::-1]
         if whole.shape != color.shape:  # outside the hole, only the change of light is enlarged
             invented = cv2.resize(

@@ -10,7 +10,7 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, log
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage, Mask
 from scene_graph_ros.geometry.masks import Window, around, grown
 from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.rendering.removal.seeds import (
@@ -60,7 +60,7 @@ def _segmenter(name: str, device: str) -> 'Sam | None':
         return None
 
 
-def watershed_outline(color: Array, roles: Array) -> Array:
+def watershed_outline(color: ColorImage, roles: Array) -> Array:
     """Flood from the seeds and from the background until they meet at a colour edge."""
     own, reach, mask = roles == OWN, slack(color), np.zeros(roles.shape, bool)
     window = around(own, 0.2, 4 * reach)
@@ -73,12 +73,12 @@ def watershed_outline(color: Array, roles: Array) -> Array:
     return mask
 
 
-def _core(mask: Array, reach: int) -> Array:
+def _core(mask: Mask, reach: int) -> Array:
     depth = _inside(mask)
     return np.asarray(depth > min(reach, 0.6 * depth.max()))
 
 
-def _inside(mask: Array) -> Array:
+def _inside(mask: Mask) -> Array:
     """Each pixel's distance from the mask's outline."""
     return cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
 
@@ -101,7 +101,7 @@ def _embedding(sam: 'Sam', image: _Image, tiles: int) -> 'Embedding':
     return sam.embed(image.pixels, tiles)
 
 
-def _sam_outline(sam: 'Sam', crop: bool, color: Array, roles: Array) -> Array:
+def _sam_outline(sam: 'Sam', crop: bool, color: ColorImage, roles: Array) -> Array:
     """Of the network's candidates, the one that covers the most seeds and the least else."""
     reach, whole = slack(color), np.zeros(roles.shape, bool)
     window: Window = around(roles == OWN, 0.3, 4 * reach) if crop else np.s_[:, :]
@@ -135,14 +135,14 @@ def _sam_outline(sam: 'Sam', crop: bool, color: Array, roles: Array) -> Array:
     return whole
 
 
-def _thin_parts(own: Array, mask: Array, reach: int) -> Array:
+def _thin_parts(own: Array, mask: Mask, reach: int) -> Array:
     """Legs and straps that depth has found, and that are too thin for the network."""
     rest = own & ~grown(mask, 2 * reach)
     thin = rest & ~grown(grown(rest, -reach), 2 * reach)
     return parts_at(own & grown(thin, 2 * reach), grown(mask, 2))
 
 
-def _spread(mask: Array, count: int) -> Array:
+def _spread(mask: Mask, count: int) -> Array:
     """The x and y of pixels that are deep inside a mask, and far from each other."""
     window = around(mask, 0, 0)
     depth, found = _inside(mask[window]), []
@@ -156,14 +156,14 @@ def _spread(mask: Array, count: int) -> Array:
     return np.array(found)
 
 
-def _bulk(mask: Array) -> Array:
+def _bulk(mask: Mask) -> Array:
     """Without stray specks, which would stretch its bounds."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     areas = stats[:, cv2.CC_STAT_AREA]
     return np.asarray(mask & (areas >= 0.05 * areas[1:].max())[labels])
 
 
-def parts_at(mask: Array, seeds: Array) -> Array:
+def parts_at(mask: Mask, seeds: Array) -> Array:
     """The connected parts of a mask that hold a seed."""
     count, labels = cv2.connectedComponents(grown(mask, 2).view(np.uint8))
     return np.asarray(mask & (np.bincount(labels[seeds & mask], minlength=count) > 0)[labels])

@@ -7,7 +7,16 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, fast_kernel, thin
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    ColorImage,
+    DepthImage,
+    DisparityImage,
+    Mask,
+    Pose,
+    fast_kernel,
+    thin,
+)
 from scene_graph_ros.geometry.camera import Camera, resized
 from scene_graph_ros.geometry.masks import around, grown
 from scene_graph_ros.geometry.poses import invert, transform
@@ -27,7 +36,7 @@ DARK = 20  # added to each value, since a ratio of dark values means little
 
 def recall(
     frame: Frame,
-    hole: Array,
+    hole: Mask,
     expected: Array,
     things: Sequence[Array],
     views: Sequence[KeptFrame],
@@ -110,7 +119,7 @@ def _silhouettes(frame: Frame, things: Sequence[Array]) -> Array:
 
 
 def _warped(
-    source: Frame, world_T_camera: Array, camera: Camera, things: Sequence[Array]
+    source: Frame, world_T_camera: Pose, camera: Camera, things: Sequence[Array]
 ) -> tuple[Array, Array]:
     """The source's colour and disparity as another camera sees them. Disparity is 0 in the gaps."""
     source_T_camera = invert(np.asarray(source.world_T_camera)) @ world_T_camera
@@ -127,7 +136,9 @@ def _warped(
     return cv2.remap(np.asarray(source.color), places, None, cv2.INTER_CUBIC), level
 
 
-def _paste(seen: Array, level: Array, color: Array, disparity: Array, hole: Array) -> None:
+def _paste(
+    seen: Array, level: Array, color: ColorImage, disparity: DisparityImage, hole: Mask
+) -> None:
     """Copy a warped view into the hole and shrink that, if the view fits what is round it."""
     ring = grown(hole, RING) & ~hole & (level > 0)
     ring &= (disparity == 0) | (abs(level - disparity) < 0.15 * level)
@@ -148,7 +159,7 @@ def _paste(seen: Array, level: Array, color: Array, disparity: Array, hole: Arra
         disparity[taken], hole[taken] = level[taken], False
 
 
-def _aligned(seen: Array, level: Array, color: Array, ring: Array) -> tuple[Array, Array]:
+def _aligned(seen: Array, level: Array, color: ColorImage, ring: Array) -> tuple[Array, Array]:
     """Shift a warped view onto the frame, since poses are seldom good to a pixel."""
     shift = np.eye(2, 3, dtype=np.float32)
     stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-3
@@ -174,7 +185,7 @@ def _aligned(seen: Array, level: Array, color: Array, ring: Array) -> tuple[Arra
 
 @fast_kernel
 def _splat(
-    depth: Array, lens: tuple[float, ...], m: Array, view: tuple[float, ...], out: Array
+    depth: DepthImage, lens: tuple[float, ...], m: Array, view: tuple[float, ...], out: Array
 ) -> None:
     """Draw every other pixel of a depth image as a square, keeping the largest disparity."""
     height, width = out.shape

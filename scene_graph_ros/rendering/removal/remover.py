@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, distinct, thin
+from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage, Mask, distinct, thin
 from scene_graph_ros.geometry.masks import around, grown
 from scene_graph_ros.rendering.disparity import NOISE, reciprocal
 from scene_graph_ros.rendering.inpainting import FAST, THOROUGH, fill_with
@@ -36,14 +36,14 @@ TRIES, FAST_TRIES = 3, 1  # other frames that are warped into the hole
 class Removal(NamedTuple):
     """Uint8 RGB and disparity without the things, and all that was filled in."""
 
-    color: Array
-    disparity: Array
-    hole: Array
+    color: ColorImage
+    disparity: DisparityImage
+    hole: Mask
 
 
 def remove(
     frame: Frame,
-    disparity: Array,
+    disparity: DisparityImage,
     things: Sequence[Seeds],
     outline: Outliner,
     views: Sequence[KeptFrame] = (),
@@ -80,7 +80,7 @@ def remove(
     return Removal(color, np.where(hole | fringe, level, disparity), hole)
 
 
-def _spared(mask: Array, seeds: Seeds, disparity: Array) -> Array:
+def _spared(mask: Mask, seeds: Seeds, disparity: DisparityImage) -> Array:
     """The pixels of other things that are in front of this one."""
     own = seeds.roles == OWN
     level = _smooth(disparity, own & mask) + NOISE
@@ -90,7 +90,7 @@ def _spared(mask: Array, seeds: Seeds, disparity: Array) -> Array:
     return np.asarray(neighbours & (disparity > level) | clear)
 
 
-def _hole(mask: Array, roles: Array, spared: Array) -> Array:
+def _hole(mask: Mask, roles: Array, spared: Array) -> Array:
     """A mask with the pixels that blur and contact shadow have tinted, except a neighbour's."""
     reach = slack(mask)
     closed = grown(grown(mask, 2 * reach), -reach - 1)
@@ -98,7 +98,7 @@ def _hole(mask: Array, roles: Array, spared: Array) -> Array:
     return np.asarray(grown(mask, 2) | (closed | rim) & ~spared)
 
 
-def _feet(mask: Array, seeds: Seeds, color: Array) -> Array:
+def _feet(mask: Mask, seeds: Seeds, color: ColorImage) -> Array:
     """Castors, straps and deep shadows, which depth cannot tell from the surface under them.
 
     They differ from it in colour, touch the thing, and end near it, as a skirting board does not.
@@ -119,6 +119,6 @@ def _feet(mask: Array, seeds: Seeds, color: Array) -> Array:
     return feet
 
 
-def _smooth(disparity: Array, known: Array) -> Array:
+def _smooth(disparity: DisparityImage, known: Array) -> Array:
     """The known disparity, continued roughly over the whole image."""
     return cv2.resize(interpolated(disparity[::4, ::4], known[::4, ::4]), known.shape[::-1])

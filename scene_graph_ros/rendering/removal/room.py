@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage, Ids, Mask, thin
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.rendering.disparity import NOISE
@@ -25,9 +25,9 @@ UNLIKE = 0.3  # the log ratio to a plane's usual colour at which a pixel is a sh
 
 def bare_room(
     frame: Frame,
-    disparity: Array,
+    disparity: DisparityImage,
     planes: Sequence[Array],
-    ids: Array,
+    ids: Ids,
     fittings: Array,
     fast: bool,
 ) -> Removal:
@@ -63,7 +63,7 @@ def bare_room(
     return Removal(cv2.blendLinear(color, seen, share, 1 - share), filled, hole)
 
 
-def _levels(disparity: Array, camera: Camera, planes: Sequence[Array]) -> Array:
+def _levels(disparity: DisparityImage, camera: Camera, planes: Sequence[Array]) -> Array:
     """A layer of zeros, and then the disparity of each plane as this frame measures it."""
     rays, levels = camera.unproject(np.ones_like(disparity)), [np.zeros_like(disparity)]
     for plane in planes:
@@ -77,7 +77,7 @@ def _levels(disparity: Array, camera: Camera, planes: Sequence[Array]) -> Array:
     return np.stack(levels)
 
 
-def _things(ids: Array, proud: Array) -> Array:
+def _things(ids: Ids, proud: Array) -> Array:
     """The objects that stand out from the room, each taken whole."""
     values, numbers = np.unique(ids[::4, ::4], return_inverse=True)
     counts, out = (np.bincount(numbers.ravel(), w) for w in (None, proud[::4, ::4].ravel()))
@@ -86,7 +86,7 @@ def _things(ids: Array, proud: Array) -> Array:
     )
 
 
-def _tidied(hole: Array, raised: Array, fittings: Array) -> Array:
+def _tidied(hole: Mask, raised: Array, fittings: Array) -> Array:
     """With the parts of things that touch the room, their rims, and the gaps between them."""
     reach = slack(hole)
     hole = hole | raised & grown(hole, 4 * reach)
@@ -97,7 +97,7 @@ def _tidied(hole: Array, raised: Array, fittings: Array) -> Array:
     return hole if not hole.all() else np.zeros_like(hole)
 
 
-def _plain(color: Array, surface: Array) -> Array:
+def _plain(color: ColorImage, surface: Array) -> Array:
     """The pixels of a surface that have its usual colour."""
     if surface.any():
         light = np.log(cv2.blur(color, (5, 5))[surface] + np.float32(12))

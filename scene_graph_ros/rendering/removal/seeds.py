@@ -8,28 +8,29 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, Points, thin
 from scene_graph_ros.geometry.box import Box, box_rows, fit_box, half_extents
 from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
+from scene_graph_ros.rendering.removal.alignment import facing_up, height_over_ground, owners_of
 from scene_graph_ros.sensors.frame import Frame
 
 # A pixel's role. FURNITURE is a neighbour so large that it may go on behind the thing. LOOSE may
-# be a part that the map left out, or that it made another node of. UNSURE has no depth to tell by.
+# be a part that the map left out, or that it made another node of. Only colour can tell UNSURE.
 BACKGROUND, FURNITURE, NEIGHBOUR, UNSURE, LOOSE, OWN = range(6)
-GROUND = 1  # the number of the surface that a thing stands on
+# Surfaces are numbered: the one that a thing stands on, those of no node, and then each node's.
+GROUND, FIRST_NODE = 1, 3
 STRIDE, SAMPLES = 3, 20_000  # every so many pixels are looked up in the map, up to this number
 REACH = 0.25  # metres outside its box at which a thing may still have a part
-ON_NODE = 0.05  # metres from a node's points or box, within which a pixel shows that node
 FLAT = 0.015  # metres off a surface that depth noise explains, for each metre of range
 LIT = 1.6  # lengths of its shadow out to which a surface is looked at, for its brightness when lit
 SHORT_SHADOW = 0.1  # metres; on furniture, darkness further away is seldom this thing's doing
+ON_WALLS = 2  # times as far as on the floor, since a wall is lit at a slant
 SEAM = 0.05  # metres between the points of two pieces where they join
 SEAM_POINTS = 0.4  # a seam has this many, over the root of the smaller piece's: it spans the piece
 UNLIKE = 0.35  # the log of the ratio of two pieces' colours, above which they are two things
-LARGE = 0.45  # metres
-DRIFT = 0.12  # metres by which the frame's pose may disagree with the map
+LARGE = 0.45  # metres; a smaller neighbour is not continued behind the thing
 
 
 class Seeds(NamedTuple):
@@ -42,7 +43,8 @@ class Seeds(NamedTuple):
     roles: Array
     surfaces: Array
     gap: Array
-    points: Array | None = None
+    points: Points | None = None
+    walls: tuple[int, ...] = ()  # which of the surfaces are walls
 
 
 def things_of_nodes(frame: Frame, graph: SceneGraph, nodes: Sequence[Node]) -> dict[int, Seeds]:
@@ -66,20 +68,21 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
     grid = points.reshape(*shape, 3).copy()
     depth, shadow = depth.ravel(), float(np.clip(0.5 * box.size[2], 0.06, 0.35))
     gap = np.where(depth > 0, _distance(box, points), np.inf)
-    near = np.flatnonzero(gap < max(2 * REACH, LIT * shadow))
-    owners, points[near] = _owners(nodes, points[near], box)
+    near = np.flatnonzero(gap < max(2 * REACH, LIT * ON_WALLS * shadow))
+    owners, points[near] = owners_of(nodes, points[near], box)
     noise = FLAT * np.maximum(depth[near], 0.7)
 
     holder = graph.supports().get(node.id)
     kinds = [OWN if n in pieces else _role(n, node, going, holder) for n in nodes]
     local = np.array([*kinds, LOOSE], np.uint8)[owners]
-    surfaces_near = owners + GROUND + 2
-    level = _facing_up(grid)[near] & (local != OWN) & (gap[near] < REACH)
-    if (height := _height_over_ground(points[near], level, box)) is not None:
+    surfaces_near = owners + FIRST_NODE
+    level = facing_up(grid)[near] & (local != OWN) & (gap[near] < REACH)
+    if (height := height_over_ground(points[near], level, box)) is not None:
         surfaces_near[abs(height) < noise] = GROUND
         low, own = height < noise, local == OWN
         local[low & ~own] = BACKGROUND
-        if holder:  # the front of a cabinet must not be continued above its top
+        if holder and not graph.node(holder.object).is_a('seat'):
+            # The front of a cabinet must not be continued above its top.
             fronts = np.array(
                 [n.id == holder.object and not n.kind.structural for n in nodes] + [False]
             )
@@ -88,8 +91,8 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
             local[low & own] = UNSURE  # its foot or the ground: only colour can tell
     local[(gap[near] > REACH) & (local > NEIGHBOUR)] = BACKGROUND
 
-    on_room = np.array([n.kind.structural for n in nodes] + [False])[owners]
-    gap[near[~on_room]] *= max(shadow / SHORT_SHADOW, 1)
+    lengths = [_shadow_length(other, shadow) for other in nodes] + [min(shadow, SHORT_SHADOW)]
+    gap[near] *= shadow / np.array(lengths)[owners]
 
     roles = np.where(depth > 0, BACKGROUND, UNSURE).astype(np.uint8)
     surfaces = np.zeros_like(roles)
@@ -101,8 +104,9 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
         cv2.resize(image.reshape(shape), full, interpolation=cv2.INTER_NEAREST_EXACT)
         for image in (roles, surfaces, np.minimum(gap / shadow, 9).astype(np.float32))
     )
+    walls = tuple(i + FIRST_NODE for i, other in enumerate(nodes) if other.is_a('wall'))
     spans = [n.solid.corners() if n.points is None else thin(n.points, 300) for n in pieces]
-    return Seeds(roles, surfaces, gap, np.vstack(spans))
+    return Seeds(roles, surfaces, gap, np.vstack(spans), walls)
 
 
 def seeds_of_mask(own: Array, others: Array) -> Seeds:
@@ -112,7 +116,13 @@ def seeds_of_mask(own: Array, others: Array) -> Seeds:
     return Seeds(roles, np.zeros_like(roles), np.zeros(roles.shape, np.float32))
 
 
-def _distance(box: Box, points: Array) -> Array:
+def _shadow_length(surface: Node, on_floor: float) -> float:
+    if surface.kind.structural:
+        return on_floor * (ON_WALLS if surface.is_a('wall') else 1)
+    return min(on_floor, SHORT_SHADOW)
+
+
+def _distance(box: Box, points: Points) -> Array:
     outside = (abs(box.local(points)) - np.divide(box.size, 2)).clip(0)
     return np.asarray(np.sqrt(np.einsum('ij,ij->i', outside, outside)))
 
@@ -141,9 +151,8 @@ def _is_piece(other: Node, node: Node) -> bool:
     colors = [np.log(np.median(one, axis=0) + 20) for one in (node.colors, other.colors)]
     joined = seam >= SEAM_POINTS * min(len(node.points), len(other.points)) ** 0.5
     length = max(fit_box(np.vstack([node.points, other.points])).size[:2])
-    return bool(
-        joined and length <= node.kind.length[1] and abs(colors[0] - colors[1]).max() < UNLIKE
-    )
+    alike = abs(colors[0] - colors[1]).max() < UNLIKE
+    return bool(joined and alike and length <= node.kind.length[1])
 
 
 def _role(other: Node, node: Node, going: Collection[int], holder: Edge | None) -> int:
@@ -151,70 +160,10 @@ def _role(other: Node, node: Node, going: Collection[int], holder: Edge | None) 
         return LOOSE
     if other.kind.structural or (holder and other.id == holder.object):
         return BACKGROUND
-    shared = other.solid.shared_volume(node.solid) / min(other.solid.volume, node.solid.volume)
     alike = other.kind.broad or other.is_a(node.label) or node.is_a(other.label)
-    if alike and shared > 0 and other.solid.volume < 3 * node.solid.volume:
+    smaller = other.solid.volume < 3 * node.solid.volume
+    if alike and smaller and other.solid.shared_volume(node.solid) > 0:
         return LOOSE
-    hangs = other.kind.flat == 'upright' and other.kind.on[0] == 'wall' and not other.is_a('door')
+    hangs = other.kind.flat == 'upright' and 'wall' in other.kind.on[:1] and not other.is_a('door')
     large = max(other.solid.size) > max(LARGE, 0.7 * max(node.solid.size))
     return FURNITURE if large and not hangs else NEIGHBOUR
-
-
-def _owners(nodes: list[Node], points: Array, box: Box) -> tuple[Array, Array]:
-    """The index of each point's node or -1, and the points once they are aligned with the map."""
-    owners = np.full(len(points), -1)
-    clouds = {
-        i: n.points[box.contains(n.points, 3 * REACH)]
-        for i, n in enumerate(nodes)
-        if n.points is not None and len(n.points) > 20
-    }
-    if len(points) and sum(map(len, clouds.values())):
-        tree = KDTree(np.vstack(list(clouds.values())), balanced_tree=False)
-        points = points + _drift(tree, thin(points[box.contains(points, DRIFT)], 300))
-        indices = np.repeat([*clouds, -1], [*map(len, clouds.values()), 1])
-        owners = indices[tree.query(points, distance_upper_bound=ON_NODE)[1]]
-    unclaimed = owners < 0
-    for i, node in enumerate(nodes):
-        if i not in clouds:
-            owners[node.solid.contains(points, ON_NODE / 2)] = i
-        elif node.kind.structural:  # its points are sparse
-            owners[unclaimed & node.solid.contains(points, ON_NODE / 2)] = i
-    for i, node in enumerate(nodes):
-        if i in clouds and not node.kind.structural:
-            owners[(owners < 0) & node.solid.contains(points)] = i
-    return owners, points
-
-
-def _drift(tree: KDTree, points: Array) -> Array:
-    """The shift that brings some of the frame's points onto the map's: ICP with no rotation."""
-    shift = np.zeros(3)
-    for _ in range(6):
-        distances, nearest = tree.query(points + shift, distance_upper_bound=DRIFT)
-        if (found := np.isfinite(distances)).sum() < 20:
-            break
-        shift = (tree.data[nearest[found]] - points[found]).mean(axis=0)
-    return shift
-
-
-def _facing_up(grid: Array) -> Array:
-    """For each point of an (H, W, 3) grid, flattened: whether its surface is about level."""
-    across, down = (cv2.Sobel(grid, -1, *order, ksize=5) for order in ((1, 0), (0, 1)))
-    normals = np.cross(across, down).reshape(-1, 3)
-    return np.asarray(normals[:, 2] ** 2 > 0.8 * np.einsum('ij,ij->i', normals, normals))
-
-
-def _height_over_ground(points: Array, level: Array, box: Box) -> Array | None:
-    """Above the plane that a box stands on, fitted to those points that are on `level` surfaces."""
-    local = points - (*box.center[:2], box.bottom)
-    sample = thin(local[level & (abs(local[:, 2]) < DRIFT)], 500)
-    if len(sample) < 20:
-        return None
-    terms, plane = (
-        np.column_stack([sample[:, :2], np.ones(len(sample))]),
-        [0, 0, np.median(sample[:, 2])],
-    )
-    for _ in range(3):
-        errors = abs(terms @ plane - sample[:, 2])
-        close = errors <= 1.5 * np.median(errors)
-        plane = np.linalg.lstsq(terms[close], sample[close, 2], rcond=None)[0]
-    return np.asarray(local[:, 2] - local[:, :2] @ plane[:2] - plane[2])

@@ -8,7 +8,7 @@ so the glow that a coloured thing casts on a wall goes too.
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, distinct
+from scene_graph_ros.geometry.arrays import Array, ColorImage, Mask, distinct
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import around, grown
 from scene_graph_ros.rendering.removal.seeds import LIT, Seeds
@@ -17,12 +17,14 @@ from scene_graph_ros.rendering.removal.smoothing import interpolated
 WORKING = 10_000  # pixels; a shadow is smooth, so it is measured on no more
 DARK = 12  # added to each value, since a ratio of dark values means little
 # These are logs of ratios of brightness.
-FAINT = 0.08  # a fainter shadow cannot be seen, so its pixels are left as they were
+FAINT = 0.03  # a fainter shadow cannot be seen, so its pixels are left as they were
 DEEPEST, TINT = 1.2, 0.15  # what is darker, or differs more in hue, is another material
+GRAIN = 9  # on a textured surface, a shadow must be this many times as deep as the texture
+FADING = 0.02  # a wall is plain, so darkness that reaches in along it fades by this in each pixel
 FEWEST_LIT = 15  # pixels
 
 
-def lift_shadow(color: Array, seeds: Seeds, hole: Array) -> None:
+def lift_shadow(color: ColorImage, seeds: Seeds, hole: Mask) -> None:
     """Brighten each surface near the thing to the level that it has further away, in place."""
     if not (reached := (seeds.surfaces > 0) & (seeds.gap < LIT)).any():
         return
@@ -39,13 +41,16 @@ def lift_shadow(color: Array, seeds: Seeds, hole: Array) -> None:
     for number in distinct(surfaces[surfaces > 0]):
         surface = (surfaces == number) & (gone == 0)
         if (lit := surface & (gap > 1)).sum() >= FEWEST_LIT:
-            gains = np.maximum(gains, _missing_light(light, surface, lit, gone > 0))
+            gains = np.maximum(
+                gains,
+                _missing_light(light, surface, lit, gone > 0, FADING * (number in seeds.walls)),
+            )
     gains = cv2.resize(gains, full)
     lifted = (color[window] + np.float32(DARK)) * np.exp(gains) - DARK
     np.copyto(color[window], np.rint(lifted).clip(0, 255), 'unsafe', gains > FAINT / 2)
 
 
-def _missing_light(light: Array, surface: Array, lit: Array, thing: Array) -> Array:
+def _missing_light(light: Array, surface: Mask, lit: Mask, thing: Mask, fading: float) -> Array:
     """The log gain of each channel that takes the shadow off one surface."""
     depth = np.median(light[lit], axis=0) - light
     plain = surface & (depth.max(axis=2) < DEEPEST)
@@ -58,18 +63,20 @@ def _missing_light(light: Array, surface: Array, lit: Array, thing: Array) -> Ar
     hue = depth - (depth @ glow / (glow @ glow + 0.05)).clip(0)[..., None] * glow
     plain &= np.ptp(hue, axis=2) < TINT + 0.3 * abs(depth).max(axis=2)
     depth = depth.clip(0) * plain[..., None]
-    depth -= _flooded(depth * lit[..., None], depth)
+    depth -= _flooded(depth * lit[..., None], depth, fading)
     depth = _flooded(depth * grown(thing, 2)[..., None], depth)
     grain = np.median(abs(light[..., 1] - cv2.blur(light[..., 1], (5, 5)))[lit])
     strength = depth.max(axis=2, keepdims=True)
-    depth *= (3 * (strength - FAINT - 2 * grain) / strength.clip(1e-6)).clip(0, 1)
+    depth *= (3 * (strength - FAINT - GRAIN * grain) / strength.clip(1e-6)).clip(0, 1)
     # It goes on up to the thing's outline, and over the specks that have no depth.
     gaps = (thing | grown(surface, 1) & ~surface)[..., None]
     return np.where(gaps & grown(surface, 2)[..., None], interpolated(depth, surface), depth)
 
 
-def _flooded(start: Array, limit: Array) -> Array:
-    """Spread each value as far as it stays under `limit`: greyscale reconstruction."""
-    while not np.array_equal(start, wider := np.minimum(cv2.dilate(start, np.ones((3, 3))), limit)):
+def _flooded(start: Array, limit: Array, loss: float = 0) -> Array:
+    """Spread each value, less `loss` at each step, as far as it stays under `limit`."""
+    while True:
+        wider = np.maximum(start, np.minimum(cv2.dilate(start, np.ones((3, 3))) - loss, limit))
+        if np.array_equal(start, wider):
+            return start
         start = wider
-    return start

@@ -25,7 +25,7 @@ from scene_graph_ros.planning.goal import Goal, imagine
 from scene_graph_ros.rendering.goal_image.drawing import goal_image
 from scene_graph_ros.rendering.goal_image.flat_graph import FLOOR, graph_of
 from scene_graph_ros.rendering.goal_image.sight import changes_of, fitness, share_seen
-from scene_graph_ros.rendering.ldi.memory import Memory
+from scene_graph_ros.rendering.keyframes import KeyframeStore
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sim.render import Renderer, View
 from scene_graph_ros.sim.rooms import Item, Room, layout_of, make_room
@@ -43,7 +43,7 @@ class Pair(NamedTuple):
     edit: dict[str, Any]
     goal: Goal
     frame: Frame
-    memory: Memory
+    memory: KeyframeStore
     rooms: tuple[Room, Room]
     views: tuple[View, View]
     items: dict[int, int]
@@ -56,12 +56,12 @@ def held_out_seeds() -> list[int]:
 
 def pairs(seed: int, config: Config) -> Iterator[Pair]:
     """The map is our own, made with true masks. The goal is carried out in the simulator."""
-    room, rng, memory = make_room(seed), np.random.default_rng(seed), Memory()
+    room, rng, memory = make_room(seed), np.random.default_rng(seed), KeyframeStore()
     mapper, renderer = Mapper(config.changed({'detector.model': 'none'})), Renderer(room)
     frames, eyes = list(walk(room, frames=FRAMES, renderer=renderer)), path(room, 0, FRAMES)
     for frame in frames:
         mapper.add(frame)
-        memory.add(frame)
+        memory.keep(frame)
     graph = mapper.graph()
     items = pair_up(objects_of(graph), objects_of(room.graph()))
     for op in OPS:
