@@ -78,7 +78,9 @@ def _solid(goal: Goal, folder: Path, config: Config) -> list[dict[str, Any]]:
     boxes = [node.box for node in goal.graph.nodes if node.box]
     area = sum(2 * (x * y + x * z + y * z) for x, y, z in (box.size for box in boxes))
     spacing = max(SPACING, math.sqrt(area / MAX_POINTS))
-    scenes = [_scene(*pair, spacing) for pair in zip(graphs, meshes, strict=True)]
+    clouds = {id(node.points): node.points for graph in graphs for node in graph.nodes}
+    gaps = {key: _gap(points) for key, points in clouds.items()}  # the graphs share most nodes
+    scenes = [_scene(*pair, spacing, gaps) for pair in zip(graphs, meshes, strict=True)]
     ends = [(m.start.center, m.end.center) for m in goal.moves if m.start and m.end]
     for scene in scenes:
         scene['marked'] = [move.id for move in goal.moves]
@@ -86,20 +88,26 @@ def _solid(goal: Goal, folder: Path, config: Config) -> list[dict[str, Any]]:
     return scenes
 
 
-def _scene(graph: SceneGraph, meshes: Meshes, spacing: float) -> dict[str, Any]:
+def _gap(points: Array | None) -> float:
+    """The usual distance between neighbouring points."""
+    if points is None or len(points) <= 3:
+        return 0.0
+    tree = KDTree(points, balanced_tree=False, compact_nodes=False)
+    return float(np.quantile(tree.query(thin(points, 100), [3])[0], 0.7))
+
+
+def _scene(
+    graph: SceneGraph, meshes: Meshes, spacing: float, gaps: dict[int, float]
+) -> dict[str, Any]:
+    """`gaps` has each cloud's `_gap`, by the array's `id`."""
     parts = [(np.zeros((0, 3)), np.zeros((0, 3), np.uint8), np.zeros(0, int))]
     for node in graph.nodes:
         if node.box:
             points, colors = _drawn(node, meshes, spacing)
             parts.append((points, colors, np.full(len(points), node.id)))
     points, colors, ids = map(np.concatenate, zip(*parts, strict=True))
-    sparse = {
-        node.id: max(
-            1.0, float(np.quantile(KDTree(own).query(thin(own, 200), [3])[0], 0.7)) / spacing
-        )
-        for node, own in ((node, node.points) for node in graph.nodes)
-        if own is not None and len(own) > 3 and node.id not in meshes
-    }
+    plain = (node for node in graph.nodes if node.id not in meshes)
+    sparse = {node.id: max(1.0, gaps[id(node.points)] / spacing) for node in plain}
     return viewed(graph, (points, colors, ids), spacing, sparse=sparse)
 
 
