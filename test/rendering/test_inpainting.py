@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import cv2
@@ -10,7 +9,7 @@ from scenes import CAMERA
 
 import scene_graph_ros as sg
 from scene_graph_ros.rendering.inpainting import FAST, THOROUGH, fill_with
-from scene_graph_ros.sensors.recordings.pairs import read_pair
+from scene_graph_ros.research.tables.stereo import read_pairs
 
 V, U = np.mgrid[:240, :320]
 HOLE = np.hypot(U - 160, V - 150) < 40
@@ -94,10 +93,7 @@ def test_inpainting_needs_no_colour():
 
 def test_real_holes_get_true_detail_and_the_networks_earn_the_default(data):
     rng, errors, details = np.random.default_rng(0), [], []
-    for folder in sorted((data / 'stereo').iterdir()):
-        f = json.loads((folder / 'rig.json').read_text())['f']
-        settings = sg.Config(input={'intrinsics': f'{f},{f},300,200', 'depth_scale': 1000}).input
-        frame = read_pair(folder / 'left.png', folder / 'left.depth.png', settings)
+    for frame, *_ in read_pairs(data / 'stereo', sg.Config()):
         for middle in rng.integers(80, 330, (3, 2)).tolist():
             hole = cv2.circle(np.zeros(frame.depth.shape, np.uint8), middle, 25, 1, -1) > 0
             blank = replace(frame, color=frame.color * ~hole[..., None], depth=frame.depth * ~hole)

@@ -42,8 +42,8 @@ def seeds_in_image(
             roles[seen] = NEIGHBOUR if np.count_nonzero(other) < 4 * inside.sum() else FURNITURE
     mask = _cut_out(color, own)
     roles[mask] = OWN
-    gap = cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3)
-    gap /= max(SHADOW * inside.sum() ** 0.5, LEAST_SHADOW)
+    apart = cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3)
+    gap = apart / max(SHADOW * inside.sum() ** 0.5, LEAST_SHADOW)
     return Seeds(roles, _surfaces(color, np.isin(roles, (BACKGROUND, LOOSE)) & (gap < LIT)), gap)
 
 

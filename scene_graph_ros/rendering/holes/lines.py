@@ -12,7 +12,7 @@ from scene_graph_ros.rendering.disparity import NOISE
 from scene_graph_ros.rendering.holes.surroundings import Surroundings
 
 SHORTEST = 12  # pixels; all lengths here are
-LONG = 30
+LONG = 30  # an edge with no other end is drawn only if more than this is in view
 GAP = 8  # by which an edge may stop short of the hole
 HALF_WIDTH = 3  # of the band that is drawn along an edge
 SAMPLE = 12  # the length over which an edge's profile is averaged

@@ -15,21 +15,22 @@ from scene_graph_ros.rendering.disparity import NOISE
 from scene_graph_ros.rendering.holes.surroundings import Surroundings
 
 # The logarithm of a ray's weight is a sum of these cues, each with a factor for depth and one for
-# colour. The factors were fitted to holes cut from real frames.
+# colour. The factors were fitted to holes cut from real frames, and then rounded.
+LENGTH, BRIDGED, UNLIKE, ENDED, NEAR, NO_DEPTH, ON_LINE, CHANGE, IN_FRONT, STEEP, STEP = range(11)
 CUES = {
-    'log of its length': (-1.7, -1.0),
-    'the opposite ray finds the same surface': (0.5, 0.5),
-    'log of how unlike the opposite ray it looks': (-0.1, -0.8),
-    'its plane has ended at a crease': (-2.5, -2.5),
-    'how much nearer it is than the farthest surface': (0.5, -0.7),
-    'it stops at a pixel without depth': (-1.3, -1.0),
-    'it stops at a continued edge': (-3.5, -2.0),
-    'how far its plane had to be continued': (-2.0, -2.0),
-    'it is not behind what covered the hole': (-9.0, -9.0),
-    'how steep it is in the image': (-0.3, -1.0),
-    'log of how far its depth is from the opposite ray': (-0.3, -0.1),
+    LENGTH: (-1.7, -1.0),  # its log
+    BRIDGED: (0.5, 0.5),  # the opposite ray finds the same surface
+    UNLIKE: (-0.1, -0.8),  # the log of its difference in colour from the opposite ray
+    ENDED: (-2.5, -2.5),  # its plane has ended at a crease
+    NEAR: (0.5, -0.7),  # how much nearer it is than the farthest surface
+    NO_DEPTH: (-1.3, -1.0),  # it stops at a pixel without depth
+    ON_LINE: (-3.5, -2.0),  # it stops at a continued edge
+    CHANGE: (-2.0, -2.0),  # how much its plane's disparity changes on the way
+    IN_FRONT: (-9.0, -9.0),  # it is not behind what covered the hole
+    STEEP: (-0.3, -1.0),  # how far it is from horizontal in the image
+    STEP: (-0.3, -0.1),  # the log of its difference in disparity from the opposite ray
 }
-_FACTORS = np.array(list(CUES.values()), f32)
+_FACTORS = np.array([CUES[cue] for cue in sorted(CUES)], f32)
 DOUBT = f32(0.15)  # the weight of the colour of a surface that lost the vote
 DEEPEST = 1.3  # what is hidden is at most this many times as far as anything seen
 
@@ -37,7 +38,7 @@ DEEPEST = 1.3  # what is hidden is at most this many times as far as anything se
 class Rays(NamedTuple):
     """For each point and ray, what it found. The disparity is 0 if it found nothing."""
 
-    disparity: DisparityImage
+    disparity: Array
     label: Array
     look: Array
     cues: Array
@@ -46,8 +47,8 @@ class Rays(NamedTuple):
 def continue_surfaces(scene: Surroundings, points: int, rays: int) -> tuple[Array, Array]:
     """Fill the rest of the hole's `look`. Returns the window's disparity and plane labels."""
     step = max(int(np.ceil((scene.hole.sum() / points) ** 0.5)), 1)
-    near = cv2.dilate(scene.hole.view(np.uint8), np.ones((2 * step - 1,) * 2, np.uint8))
-    near = cv2.copyMakeBorder(near, 0, step, 0, step, cv2.BORDER_REPLICATE)[::step, ::step] > 0
+    wide = cv2.dilate(scene.hole.view(np.uint8), np.ones((2 * step - 1,) * 2, np.uint8))
+    near = cv2.copyMakeBorder(wide, 0, step, 0, step, cv2.BORDER_REPLICATE)[::step, ::step] > 0
     index = np.cumsum(near).reshape(near.shape) - 1
     places = np.minimum(step * np.argwhere(near)[:, ::-1], np.array(scene.hole.shape[::-1]) - 1)
     found = _cast(scene, places, rays)
@@ -127,13 +128,11 @@ def _read(
             farthest = min(farthest, level)
             for k in range(4):
                 looks[i, ray, k] = look[y, x, k]
-            cues[i, ray, 0] = np.log(f32((x - u) ** 2 + (y - v) ** 2 + 1)) / f32(2)
-            cues[i, ray, 5], cues[i, ray, 6] = (
-                disparity[y, x] == 0 and source[y, x],
-                not source[y, x],
-            )
-            cues[i, ray, 9] = abs(y - v) / f32(abs(x - u) + abs(y - v) + 1)
-            cues[i, ray, 7] = abs(level - start) / max(level, start)
+            cues[i, ray, LENGTH] = np.log(f32((x - u) ** 2 + (y - v) ** 2 + 1)) / f32(2)
+            cues[i, ray, NO_DEPTH] = disparity[y, x] == 0 and source[y, x]
+            cues[i, ray, ON_LINE] = not source[y, x]
+            cues[i, ray, STEEP] = abs(y - v) / f32(abs(x - u) + abs(y - v) + 1)
+            cues[i, ray, CHANGE] = abs(level - start) / max(level, start)
         ended = _ended(equations, creases, present, u, v, here)
         cover = disparity[v, u] if hole[v, u] else f32(0)
         for ray in range(count):
@@ -143,12 +142,13 @@ def _read(
             for k in range(3):
                 unlike += abs(looks[i, ray, k] - looks[i, opposite, k])
             bridged = _agree(level, levels[i, opposite])
-            cues[i, ray, 1], cues[i, ray, 3] = bridged, ended >> planes[i, ray] & 1
-            cues[i, ray, 2] = np.log(f32(1) + unlike / f32(16)) if levels[i, opposite] else 1
-            cues[i, ray, 10] = np.log(min(abs(level - levels[i, opposite]) / level, 0.3) + 0.01)
-            cues[i, ray, 4] = min(f32(1) - farthest / level, f32(0.3))
+            cues[i, ray, BRIDGED], cues[i, ray, ENDED] = bridged, ended >> planes[i, ray] & 1
+            cues[i, ray, UNLIKE] = np.log(f32(1) + unlike / f32(16)) if levels[i, opposite] else 1
+            cues[i, ray, STEP] = np.log(min(abs(level - levels[i, opposite]) / level, 0.3) + 0.01)
+            cues[i, ray, NEAR] = min(f32(1) - farthest / level, f32(0.3))
             # A surface that is flush with the cover on one side only is the rest of that cover.
-            cues[i, ray, 8] = cover > 0 and level > cover + (NOISE if bridged else -NOISE) / 2
+            nearest = cover + (NOISE if bridged else -NOISE) / 2
+            cues[i, ray, IN_FRONT] = cover > 0 and level > nearest
     return levels, planes, looks, cues
 
 
@@ -221,11 +221,8 @@ def _spread(
                     share = shares[other] * _agree(reached[corner], reached[other])
                     total, mean = total + share, mean + share * levels[points[other]]
                 if shares[corner] > 0 and total > most:
-                    most, disparity[v, u], labels[v, u] = (
-                        total,
-                        mean / total,
-                        planes[points[corner]],
-                    )
+                    most, disparity[v, u] = total, mean / total
+                    labels[v, u] = planes[points[corner]]
             for k in range(0 if known[v, u] else 4):
                 value = f32(0)
                 for corner in range(4):

@@ -32,7 +32,8 @@ def add_texture(
     shading = cv2.blur(look, (SHADING, SHADING))
     usable = cv2.erode(scene.source.view(np.uint8), np.ones((3, 3), np.uint8))
     painted = cv2.dilate(hole.view(np.uint8), np.ones((5, 5), np.uint8))
-    shifts, random = np.zeros((1, 1, 2), f32), np.random.default_rng(0)
+    shifts: Array = np.zeros((1, 1, 2), f32)  # from each patch to its source
+    random = np.random.default_rng(0)
     for side in (2 * round(enlarged * side / 2) for side in sides):
         centres, active = _grid(hole, side // 2)
         u, v = centres[..., 0], centres[..., 1]
@@ -43,9 +44,8 @@ def add_texture(
         grid = centres, active, slopes, shifts
         lights = search(soft, weights, disparity, offered, *grid, side, jumps, tries)
         lights = lights.clip(-MOST_LIGHT, MOST_LIGHT)
-        wrong = _mixed(
-            _paste(fine, shading, usable, painted, *grid, lights, side), scene.source, hole, look
-        )
+        sums = _paste(fine, shading, usable, painted, *grid, lights, side)
+        wrong = _mixed(sums, scene.source, hole, look)
     _correct(look, hole, cv2.blur(cv2.blur(wrong, (SEAM, SEAM)), (SEAM, SEAM)))
 
 

@@ -1,6 +1,5 @@
 """Warping and inpainting on real stereo pairs, beside what Open3D and OpenCV give."""
 
-import json
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,10 +9,12 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from pydantic import BaseModel, FiniteFloat
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.errors import InputError, first_line
+from scene_graph_ros.errors import InputError
 from scene_graph_ros.evaluation.pixels import psnr
+from scene_graph_ros.files import read_json, reading
 from scene_graph_ros.geometry.arrays import Array, ColorImage, Mask, Pose
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.masks import grown
@@ -26,6 +27,16 @@ from scene_graph_ros.sensors.recordings.photos import read_picture
 
 HOLES = 16  # in each left image
 RADII = 12, 45  # pixels
+
+
+class Rig(BaseModel):
+    """Two rectified cameras. The baseline is in metres, and the rest in pixels."""
+
+    f: FiniteFloat
+    cx_left: FiniteFloat
+    cx_right: FiniteFloat
+    cy: FiniteFloat
+    baseline: FiniteFloat
 
 
 class StereoPair(NamedTuple):
@@ -43,21 +54,17 @@ def read_pairs(folder: Path, config: Config) -> list[StereoPair]:
 
 
 def _read(file: Path, config: Config) -> StereoPair:
-    try:
-        rig = json.loads(file.read_bytes())
-        f, cx, right_cx, cy, baseline = (
-            float(rig[key]) for key in ('f', 'cx_left', 'cx_right', 'cy', 'baseline')
-        )
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(
-            f'{file} must give f, cx_left, cx_right, cy and baseline ({first_line(error)})'
-        ) from error
-    lens = {'input.intrinsics': f'{f},{f},{cx},{cy}', 'input.depth_scale': 1000}
+    with reading(file):
+        rig = Rig.model_validate(read_json(file))
+    lens = {
+        'input.intrinsics': f'{rig.f},{rig.f},{rig.cx_left},{rig.cy}',
+        'input.depth_scale': 1000,
+    }
     images = file.with_name('left.png'), file.with_name('left.depth.png')
     left = read_pair(*images, config.changed(lens).input)
     color = read_picture(file.with_name('right.png'))[0][..., :3]
-    right = Frame(color=color, camera=replace(left.camera, cx=right_cx))
-    return StereoPair(left, right, pose((baseline, 0, 0)))
+    right = Frame(color=color, camera=replace(left.camera, cx=rig.cx_right))
+    return StereoPair(left, right, pose((rig.baseline, 0, 0)))
 
 
 def table(folder: Path, config: Config) -> Iterator[str]:
@@ -121,7 +128,7 @@ def _holes(frames: list[Frame], config: Config) -> Iterator[str]:
 
 def _ellipse(known: Array, rng: np.random.Generator) -> Array:
     """At random, round a pixel that has depth."""
-    middle = rng.choice(np.argwhere(known))[::-1].tolist()
+    middle = np.flip(rng.choice(np.argwhere(known))).tolist()
     radii, angle = rng.integers(*RADII, 2).tolist(), rng.uniform(0, 180)
     return cv2.ellipse(np.zeros(known.shape, np.uint8), middle, radii, angle, 0, 360, (1,), -1) > 0
 

@@ -1,7 +1,7 @@
 import json
 from dataclasses import replace
+from functools import cache
 
-import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,6 +12,7 @@ import scene_graph_ros as sg
 from scene_graph_ros.evaluation.views import psnr
 from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.rendering.ldi.packing import pack, unpack
+from scene_graph_ros.research.tables.stereo import read_pairs
 
 RED, BLUE = (200, 30, 30), (30, 30, 200)
 PANEL = np.s_[80:160, 120:200]
@@ -44,6 +45,11 @@ def plane(noise=0.0):
     return sg.Frame(color=shade(points).round().astype(np.uint8), depth=depth, camera=CAMERA)
 
 
+@cache
+def plane_ldi(noise=0.0, layers='two'):
+    return sg.build_ldi(plane(noise), layers=layers)
+
+
 def triples(most):
     return st.tuples(*[st.floats(-most, most)] * 3)
 
@@ -63,7 +69,7 @@ cameras = st.builds(
 @given(poses, cameras)
 def test_any_view_of_a_plane_is_right_to_a_fraction_of_a_pixel(source_T_view, camera):
     view, (points, depth) = (
-        sg.build_ldi(plane()).render(source_T_view, camera),
+        plane_ldi().render(source_T_view, camera),
         slanted(camera, source_T_view),
     )
     pixels = CAMERA.project(points)
@@ -77,13 +83,13 @@ def test_any_view_of_a_plane_is_right_to_a_fraction_of_a_pixel(source_T_view, ca
 
 @given(poses)
 def test_a_noisy_surface_has_no_cracks(source_T_view):
-    view = sg.build_ldi(plane(0.004), layers='one').render(source_T_view)
+    view = plane_ldi(0.004, 'one').render(source_T_view)
     pixels = CAMERA.project(slanted(CAMERA, source_T_view)[0])
     assert not view.invented[((pixels > 4) & (pixels < (315, 235))).all(axis=2)].any()
 
 
 def test_the_cameras_own_view_is_its_image():
-    view = sg.build_ldi(plane()).render(np.eye(4))
+    view = plane_ldi().render(np.eye(4))
     assert np.array_equal(view.color[1:-1, 1:-1], plane().color[1:-1, 1:-1])
 
 
@@ -221,13 +227,7 @@ def test_inpainting_continues_the_surface_behind_and_leaves_the_rest():
 
 def test_real_left_views_are_warped_to_the_right_ones(data):
     scores = []
-    for folder in sorted(data.glob('stereo/*')):
-        rig = json.loads((folder / 'rig.json').read_text())
-        left, right = (cv2.imread(str(folder / f'{side}.png')) for side in ('left', 'right'))
-        depth = cv2.imread(str(folder / 'left.depth.png'), cv2.IMREAD_UNCHANGED) / 1000
-        lens = {'fx': rig['f'], 'fy': rig['f'], 'cx': rig['cx_left'], 'cy': rig['cy']}
-        camera = sg.Camera(width=depth.shape[1], height=depth.shape[0], **lens)
-        ldi = sg.build_ldi(sg.Frame(color=left, depth=depth, camera=camera))
-        view = ldi.render(pose((rig['baseline'], 0, 0)), replace(camera, cx=rig['cx_right']))
-        scores.append(psnr([(view.color - right.astype(int))[:, :-100]]))
-    assert np.mean(scores) > 28.3
+    for left, right, left_T_right in read_pairs(data / 'stereo', sg.Config()):
+        view = sg.build_ldi(left).render(left_T_right, right.camera)
+        scores.append(psnr([(view.color - right.color.astype(int))[:, :-100]]))
+    assert np.mean(scores) > 28.5
