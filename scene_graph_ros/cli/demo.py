@@ -22,6 +22,7 @@ from scene_graph_ros.errors import Infeasible
 from scene_graph_ros.evaluation.objects import objects_of, score_objects
 from scene_graph_ros.geometry.poses import yaw_pose
 from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.localization.place_map import PlaceMap
 from scene_graph_ros.localization.places import Match, Places
 from scene_graph_ros.mapping.corrections.saved import MAP_FILE
 from scene_graph_ros.mapping.replay import Replay
@@ -39,7 +40,7 @@ from scene_graph_ros.sim.bag import messages, write_bag
 from scene_graph_ros.sim.rooms import Room, change_room, layout_of, make_room
 from scene_graph_ros.sim.walk import FRAMES, walk
 
-SECOND_FRAMES, OTHER_PLACES = 30, 20
+SECOND_FRAMES, OTHER_PLACES = 40, 20
 LDI_FRAME = 55  # late in the lap that looks across the room
 WAKING = (2.0, -1.0, 0.0), 0.7  # where the room's origin is, for the robot on its second visit
 HOUSEHOLD = {'rules': {'stuffed animal': 'sofa'}}
@@ -163,4 +164,4 @@ def _second_visit(room: Room, first: Replay, out: Path, config: Config) -> list[
     with TemporaryDirectory() as folder, Places(Path(folder, 'places.db'), config) as places:
         places.add_all((f'{one.room_type} {i}', one.graph()) for i, one in enumerate(others))
         places.add('the first visit', graph)
-        return locate(places, mapper.graph(), 3, out, np.eye(4))
+        return locate(places, PlaceMap.of(mapper), 3, out)

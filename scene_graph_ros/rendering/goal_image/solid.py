@@ -58,7 +58,8 @@ class SolidScene:
         if not changes:
             self.notes.append('the edits already hold, so nothing changes')
         things = things_of_nodes(frame, before, [old for old, _ in changes if old])
-        if missed := [old for old, new in changes if old and not new and old.id not in things]:
+        needed = [one.old for one in changes if one.old and not (one.is_move and views)]
+        if missed := [node for node in needed if node.id not in things]:
             raise OutOfView(missed)
         if things:
             removal = remove(
@@ -157,7 +158,7 @@ class SolidScene:
 def _moving_together(changes: Sequence[Alteration], graph: SceneGraph) -> list[list[Alteration]]:
     """What comes to a new place, lowest first. A moved thing is followed by what it carries."""
     groups: dict[int, list[Alteration]] = {}
-    found, supports = [], graph.supports()
+    found, supports = list[list[Alteration]](), graph.supports()
     coming = [(change.new, change) for change in changes if change.new]
     for node, change in sorted(coming, key=lambda pair: pair[0].solid.bottom):
         group = groups.get(supports[node.id].object) if node.id in supports else None

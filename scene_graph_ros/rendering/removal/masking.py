@@ -156,14 +156,20 @@ def _spread(mask: Mask, count: int) -> Array:
     return np.array(found)
 
 
-def _bulk(mask: Mask) -> Array:
+def _bulk(mask: Mask) -> Mask:
     """Without stray specks, which would stretch its bounds."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    areas = stats[:, cv2.CC_STAT_AREA]
-    return np.asarray(mask & (areas >= 0.05 * areas[1:].max())[labels])
+    areas = part_areas(mask)
+    return np.asarray(mask & (areas >= 0.05 * areas.max()))
 
 
-def parts_at(mask: Mask, seeds: Array) -> Array:
+def part_areas(mask: Mask) -> Array:
+    """At each pixel of a mask, the area of its connected part; elsewhere 0."""
+    labels = np.asarray(cv2.connectedComponents(mask.view(np.uint8))[1], np.int32)
+    return np.asarray(np.bincount(labels.ravel())[labels] * mask)
+
+
+def parts_at(mask: Mask, seeds: Mask) -> Mask:
     """The connected parts of a mask that hold a seed."""
-    count, labels = cv2.connectedComponents(grown(mask, 2).view(np.uint8))
+    count, found = cv2.connectedComponents(grown(mask, 2).view(np.uint8))
+    labels = np.asarray(found, np.int32)
     return np.asarray(mask & (np.bincount(labels[seeds & mask], minlength=count) > 0)[labels])

@@ -124,7 +124,7 @@ def _warped(
     """The source's colour and disparity as another camera sees them. Disparity is 0 in the gaps."""
     source_T_camera = invert(np.asarray(source.world_T_camera)) @ world_T_camera
     depth = source.depth * ~_silhouettes(source, things)
-    level = np.zeros((camera.height, camera.width), np.float32)
+    level: Array = np.zeros((camera.height, camera.width), np.float32)
     _splat(depth, source.camera.lens, invert(source_T_camera), camera.lens, level)
     level = cv2.medianBlur(cv2.morphologyEx(level, cv2.MORPH_CLOSE, np.ones((5, 5), 'u1')), 5)
     level = cv2.bilateralFilter(level, 7, float(NOISE), 3) * (level > 0)  # noise would bend lines
@@ -161,21 +161,22 @@ def _paste(
 
 def _aligned(seen: Array, level: Array, color: ColorImage, ring: Array) -> tuple[Array, Array]:
     """Shift a warped view onto the frame, since poses are seldom good to a pixel."""
-    shift = np.eye(2, 3, dtype=np.float32)
+    shift: Array = np.eye(2, 3, dtype=np.float32)
     stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-3
     greys = [interpolated(seen[..., 1], level > 0), interpolated(color[..., 1], grown(ring, 0))]
     for step in (4, 2):
+        scale = np.array([1, 1, step], np.float32)
         small = [cv2.resize(i, None, None, 1 / step, 1 / step, cv2.INTER_AREA) for i in greys]
         mask = cv2.resize(
             ring.view(np.uint8), small[0].shape[::-1], interpolation=cv2.INTER_NEAREST
         )
-        start = shift / np.float32([1, 1, step])
+        start = shift / scale
         with suppress(cv2.error):  # a plain surface gives it nothing to hold on to
             found = cv2.findTransformECC(
                 small[0], small[1], start, cv2.MOTION_TRANSLATION, stop, mask, 3
             )[1]
             shift = (
-                found * np.float32([1, 1, step]) if step * abs(found[:, 2]).max() < RING else shift
+                found * scale if step * abs(found[:, 2]).max() < RING else shift
             )
     size = level.shape[::-1]
     return cv2.warpAffine(seen, shift, size, flags=cv2.INTER_CUBIC), cv2.warpAffine(

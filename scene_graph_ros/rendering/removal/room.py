@@ -11,7 +11,7 @@ from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.rendering.disparity import NOISE
 from scene_graph_ros.rendering.inpainting import FAST, THOROUGH, fill_with
 from scene_graph_ros.rendering.ldi.image import ROOM
-from scene_graph_ros.rendering.removal.masking import slack
+from scene_graph_ros.rendering.removal.masking import part_areas, slack
 from scene_graph_ros.rendering.removal.remover import Removal
 from scene_graph_ros.sensors.frame import Frame
 
@@ -91,9 +91,7 @@ def _tidied(hole: Mask, raised: Array, fittings: Array) -> Array:
     reach = slack(hole)
     hole = hole | raised & grown(hole, 4 * reach)
     hole = grown(hole, reach) | grown(hole, 2 * reach) & ~fittings
-    _, labels, stats, _ = cv2.connectedComponentsWithStats((~hole).view(np.uint8))
-    scraps = (stats[:, cv2.CC_STAT_AREA] < SCRAP * hole.size)[labels]
-    hole = hole | scraps
+    hole = hole | (part_areas(~hole) < SCRAP * hole.size)
     return hole if not hole.all() else np.zeros_like(hole)
 
 

@@ -94,8 +94,8 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
     lengths = [_shadow_length(other, shadow) for other in nodes] + [min(shadow, SHORT_SHADOW)]
     gap[near] *= shadow / np.array(lengths)[owners]
 
-    roles = np.where(depth > 0, BACKGROUND, UNSURE).astype(np.uint8)
-    surfaces = np.zeros_like(roles)
+    roles: Array = np.where(depth > 0, BACKGROUND, UNSURE).astype(np.uint8)
+    surfaces: Array = np.zeros_like(roles)
     roles[near], surfaces[near] = (
         local,
         surfaces_near.clip(max=255) * np.isin(local, (BACKGROUND, UNSURE, LOOSE)),

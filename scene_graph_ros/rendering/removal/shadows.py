@@ -37,7 +37,7 @@ def lift_shadow(color: ColorImage, seeds: Seeds, hole: Mask) -> None:
         for image in (seeds.surfaces, seeds.gap, hole.view(np.uint8))
     )
     light = np.log(cv2.medianBlur(resized(color[window], *size), 3).astype(np.float32) + DARK)
-    gains = np.zeros(light.shape, np.float32)
+    gains: Array = np.zeros(light.shape, np.float32)
     for number in distinct(surfaces[surfaces > 0]):
         surface = (surfaces == number) & (gone == 0)
         if (lit := surface & (gap > 1)).sum() >= FEWEST_LIT:

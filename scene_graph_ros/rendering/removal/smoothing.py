@@ -10,7 +10,7 @@ def interpolated(values: Array, known: Array, blur: int = 0) -> Array:
     """Float32 values everywhere, by push-pull. Detail under `2 ** blur` pixels is averaged away."""
     weights = known.astype(np.float32)
     planes = np.atleast_3d(values).astype(np.float32) * weights[..., None]
-    levels = [np.dstack([planes, weights])]
+    levels: list[Array] = [np.dstack([planes, weights])]
     while max(levels[-1].shape[:2]) > 1:
         levels.append(cv2.pyrDown(levels[-1]))
     result = levels[-1] / levels[-1][..., -1:].clip(1e-12)
