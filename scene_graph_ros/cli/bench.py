@@ -10,7 +10,7 @@ from scene_graph_ros.cli.options import needing_ros
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, unknown
 from scene_graph_ros.evaluation.processes import command, timed_command
-from scene_graph_ros.research.benchmarks import features, loops, search, speed, warping
+from scene_graph_ros.research.benchmarks import features, loops, removal, search, speed, warping
 from scene_graph_ros.research.inputs import MAX_FRAMES, frames_of
 from scene_graph_ros.research.tables import accuracy
 from scene_graph_ros.sensors.frame import Frame
@@ -95,6 +95,7 @@ def measure(
             'replay': lambda: speed.whole_replay(bag(), config, Path(folder)),
             'stream': lambda: speed.stream(stream(), blind),
             'warp': lambda: warping.timings(frames(60, 30)),
+            'removal': lambda: removal.timings(frames(60, 5), config),
             'passthrough': lambda: _over_dds().passthrough(stream()[:180], config),
             'robot': lambda: _over_dds().robot(stream(), config),
             'soak': lambda: _over_dds().soak(stream(), minutes, config),
