@@ -27,7 +27,7 @@ def table(folder: Path, config: Config) -> Iterator[str]:
     """Pixels count if they are labelled and within the mapper's range. A miss counts as wrong."""
     numbers, frames = class_numbers(folder), 0
     confusion = np.zeros((CLASSES + 1, CLASSES + 1))
-    for frame, truth in _views(folder, config):
+    for frame, truth in labelled_views(folder, config):
         frames += 1
         view, predicted = describe(frame, config), np.zeros_like(truth)
         for node in view.graph.nodes:
@@ -60,7 +60,7 @@ def class_numbers(folder: Path) -> dict[str, int]:
     return {kind: names[name] for name, kind in kinds.items()} | names  # a synonym yields to a name
 
 
-def _views(folder: Path, config: Config) -> Iterator[tuple[Frame, Ids]]:
+def labelled_views(folder: Path, config: Config) -> Iterator[tuple[Frame, Ids]]:
     """Each row of poses.txt is a frame's name, and its camera's x, y, z, qx, qy, qz and qw."""
     lens = read_lens(folder / 'intrinsics.txt')
     settings = config.changed({'input.intrinsics': lens, 'input.depth_scale': DEPTH_SCALE}).input
