@@ -20,7 +20,7 @@ from scene_graph_ros.planning.history_file import HistoryFile
 BROWSERS = 'chromium-headless-shell', 'chromium', 'google-chrome'
 BROWSER = next(filter(None, map(shutil.which, BROWSERS)), None)
 PATIENCE_MS = 180_000
-PLAIN = Config(goal={'network': False, 'embedder': 'none'}, images={'inpaint': 'fast'})
+PLAIN = Config(goal={'network': False, 'embedder': 'none'}, images={'segmenter': 'none'})
 PIXEL_OF = """async ([id, point]) => {
   const [{ app }, { view }] = await Promise.all([import('./app.js'), import('./view.js')]);
   await new Promise(resolve => requestAnimationFrame(() => requestAnimationFrame(resolve)));
