@@ -67,7 +67,7 @@
       threshold: 0.7
       # Shorter image side that a detection model is given
       size: 480
-      # Use 16-bit floats where the hardware has them
+      # Use 16-bit floats, or 8-bit integers, where that is faster
       quantize: true
       # Folder with one subfolder of pictures for each new label
       examples: ''

@@ -52,7 +52,9 @@ class DetectorConfig(Group):
     size: int = Field(
         480, ge=128, le=1333, description='Shorter image side that a detection model is given'
     )
-    quantize: bool = Field(True, description='Use 16-bit floats where the hardware has them')
+    quantize: bool = Field(
+        True, description='Use 16-bit floats, or 8-bit integers, where that is faster'
+    )
     examples: str = Field(
         '', description='Folder with one subfolder of pictures for each new label'
     )
