@@ -97,6 +97,18 @@ def test_a_lamp_in_two_pieces_goes_back_as_one_and_so_does_the_cup_that_it_was_m
     assert cup.end.center == pytest.approx((1, 1.2, 0.81), abs=0.03)
 
 
+def test_legs_and_patches_that_only_one_map_kept_are_not_taken_for_moved_things():
+    sofa = scanned(4, 'sofa', (sg.Box((-1.5, 0, 0.5), (0.9, 1.8, 0.6)), 70))
+    sofa = replace(sofa, box=sofa.box.spanning(0, 0.8))
+
+    def with_scraps(y):
+        leg = scanned(10, 'object', (sg.Box((-1.15, 2 * y, 0.08), (0.06, 0.06, 0.16)), 40))
+        patch = scanned(11, 'tray', (sg.Box((1, 1 + y, 0.74), (0.4, 0.4, 0.01)), 120))
+        return measured_room(sofa, leg, patch)
+
+    assert sg.tidy(with_scraps(0.4), config=PLAIN, remembered=with_scraps(-0.4)).moves == ()
+
+
 def test_a_thing_is_turned_back_by_its_shape_and_colours():
     def radio(x, y, z, yaw):
         box = sg.Box((x, y, z + 0.1), (0.3, 0.15, 0.2), yaw)

@@ -244,7 +244,7 @@ def test_like_goes_beside_like():
 
 def test_nothing_goes_to_a_place_that_is_voted_untidy():
     goal = sg.tidy(with_on_the_floor('vase', 'candle', 'umbrella', 'wallet', 'helmet', 'camera'))
-    votes = [step.reason.rpartition(' is voted ')[2] for step in goal.steps]
+    votes = [step.reason.rpartition('(')[2] for step in goal.steps]
     assert votes
     assert all(vote.startswith('+') for vote in votes)
 

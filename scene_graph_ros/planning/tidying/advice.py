@@ -57,7 +57,7 @@ class Adviser:
         # A small thing on a top may only seem new, because the remembered map missed it.
         holder = self._world.holder(node.id)
         dropped = holder is not None and is_low(holder)
-        return node.id in self._restorer.new and (dropped or node.points is None)
+        return (dropped or node.points is None) and self._restorer.is_surely_new(node)
 
     def advice(self, node: Node) -> Advice:
         holder = self._world.holder(node.id)
@@ -70,7 +70,9 @@ class Adviser:
             return Advice.of(self._restorer.choices(node), why)
         if not self.is_ours(node):
             new = self._restorer and node.id in self._restorer.new and not node.kind.broad
-            return Advice(why_left='was not here when the room was remembered' if new else '')
+            return Advice(
+                why_left='is not in the remembered map, which may have missed it' if new else ''
+            )
         if node.is_a('chair') and holder and is_ground(holder):
             return self._if_sure(node, Advice(self._seating.pushed_in(node)))
         if not _is_portable(node, holder):

@@ -42,7 +42,7 @@ class Candidate(NamedTuple):
 
 def wholes(visit: Visit, absent: Sequence[Node]) -> list[Candidate]:
     """Each loose one of a visit's `absent` nodes, each two that touch, and each larger group."""
-    loose = list(filter(is_loose, absent))
+    loose = [node for node in absent if is_loose(node) and not visit.is_a_leg(node)]
     found = [Candidate(node, visit.rows_of({node.id}), frozenset({node.id})) for node in loose]
     near = zip(*near_pairs(box_rows(node.solid for node in loose), BESIDE), strict=True)
     pairs = [(a, b) for a, b in near if a < b and _touch(loose[a], loose[b])]
@@ -69,6 +69,23 @@ def lumps(visit: Visit, absent: Sequence[Node], other: Visit) -> Iterator[Candid
             lump = _lump(visit, own, gone)
             if is_loose(lump.node) and min(lump.node.solid.size) > THINNEST:
                 yield lump
+
+
+def with_pieces(one: Candidate, others: Sequence[Node]) -> Candidate:
+    """It takes in those of the others that lie within its box, as an armchair does its cushion."""
+    node = one.node
+    pieces = [
+        other
+        for other in others
+        if node.points is not None and other.points is not None
+        if node.solid.contains(other.points, SAME_SURFACE).mean() > MOST_OF
+    ]
+    if not pieces:
+        return one
+    points, colors = ([getattr(n, key) for n in (node, *pieces)] for key in ('points', 'colors'))
+    colored = all(own is not None for own in colors)
+    node = replace(node, points=np.vstack(points), colors=np.vstack(colors) if colored else None)
+    return one._replace(node=node, whole=one.whole | {piece.id for piece in pieces})
 
 
 def _lump(visit: Visit, rows: Indices, absent: set[int]) -> Candidate:

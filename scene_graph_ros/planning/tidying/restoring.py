@@ -13,10 +13,10 @@ import numpy as np
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.graph.model import Node, SceneGraph
-from scene_graph_ros.planning.tidying.candidates import Candidate, lumps, wholes
+from scene_graph_ros.planning.tidying.candidates import Candidate, lumps, wholes, with_pieces
 from scene_graph_ros.planning.tidying.choices import Choice, distance
 from scene_graph_ros.planning.tidying.likeness import PER_MISFIT, Overlay, differences, overlay_of
-from scene_graph_ros.planning.tidying.visits import SHIFTED, Visit, foot_of, is_loose
+from scene_graph_ros.planning.tidying.visits import CLEAR, SHIFTED, Visit, foot_of, is_loose
 
 SAME_ROOM = 0.3  # the share of the furniture that must be where they were
 MOST_COST = 3.2  # of taking two things for one
@@ -24,6 +24,7 @@ UNSEEN = 0.6  # added to it if only one of the two places is in both maps
 # These settle which match is taken first: a whole before its pieces, then the nearest place.
 PER_LOG_VOLUME, PER_METRE = 0.3, 0.03
 SHORTLIST = 4  # old things whose shapes are tried, for each new one
+WELL_NAMED = 0.7  # the least confidence of a new thing; what a map missed was seen poorly
 NEAR_ENOUGH = 0.35  # metres from its old place
 ON_THE_FLOOR = 0.1  # metres above it
 
@@ -54,16 +55,26 @@ class Restorer:
         # A part of a node cannot be moved, so here a lump has to stand for the node that it is in.
         trimmed = (one for one in lumps(now, come, then) if one.node.id in one.whole)
         matches = _exclusive(self._matches([*wholes(now, come), *trimmed], sources))
-        found = {i for match in matches for i in match.new.whole}
         accounted = {i for match in matches for i in (match.old.node.id, *match.old.whole)}
-        self.new = {n.id for n in come if is_loose(n) and then.has_seen(n)} - found
         self.missing = [
             n for n in gone if is_loose(n) and now.has_seen(n) and n.id not in accounted
         ]
-        self.moved = {
-            m.new.node.id: m for m in matches if distance(m.new.node, m.old.node) > SHIFTED
-        }
+        found = {i for match in matches for i in match.new.whole}
+        rest, self.moved = [n for n in come if is_loose(n) and n.id not in found], {}
+        for match in (m for m in matches if distance(m.new.node, m.old.node) > SHIFTED):
+            whole = with_pieces(match.new, rest)
+            rest = [node for node in rest if node.id not in whole.whole]
+            self.moved[whole.node.id] = match._replace(new=whole)
+        self.new = {node.id for node in rest if then.has_seen(node)}
         self.graph, self._old_supports = self._regrouped(), remembered.supports()
+
+    def is_surely_new(self, node: Node) -> bool:
+        """Not a thing that was seen from its other side, nor a piece of one that has moved."""
+        if node.id not in self.new or node.points is None:
+            return node.id in self.new
+        beside = (m.new.node.solid.contains(node.points, CLEAR).any() for m in self.moved.values())
+        well_named = (node.confidence or 1) >= WELL_NAMED
+        return well_named and self._then.was_clear(node) and not any(beside)
 
     def choices(self, node: Node) -> list[Choice]:
         """Back where it was, on what held it then. Empty if that holder is not in this map."""

@@ -98,9 +98,9 @@ class CommonSense:
         )
         if doubt:
             return Advice.doubtful(doubt)
-        why = f'its place on the {holder.label} is voted {now:+.0%}'
+        why = f'by the vote of a crowd, it does not belong on the {holder.label} ({now:+.0%})'
         choices = [
-            Choice(one, f'{why}; the {one.label} is voted {vote:+.0%}')
+            Choice(one, f'{why}, and does belong at the {one.label} ({vote:+.0%})')
             for vote, one in sorted(
                 self._voted_tidy(node),
                 key=lambda p: (p[1].room != node.room, -round(p[0], 1), distance(p[1], node)),

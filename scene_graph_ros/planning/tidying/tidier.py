@@ -95,7 +95,7 @@ class Tidier:
                 unnamed.append(str(node.id))
         if unnamed:
             listed = ', '.join(unnamed)
-            self.notes.append(f'these lie on a floor or a seat, but have no name: object {listed}')
+            self.notes.append(f'unnamed objects on floors and seats are left alone: {listed}')
         return waiting
 
     def _stack(self, nodes: list[Node]) -> None:

@@ -14,6 +14,10 @@ SHIFTED = 0.15  # metres; a box that was fitted twice differs by less
 SAME_SURFACE, STILL_THERE = 0.05, 0.5  # metres; the share of a thing's points
 RAISED = 0.05  # metres; lower points may as well be those of its holder
 LARGEST = 1.3  # metres; anything longer is not carried back
+# For a flat thing: metres to the other map's sparse points, and a step in height and in RGB.
+FLAT_REACH, SAME_LEVEL, SAME_COLOR = 0.12, 0.025, 50
+CLEAR = 0.1  # metres round a thing that is surely new
+LEGS = 50  # furniture has at least this many times the volume of a leg
 AROUND = 0.3  # metres from a thing's foot within which its holder is looked for
 
 
@@ -50,8 +54,36 @@ class Visit:
             return twin is not None and node.kind.structural
         raised = node.points[node.points[:, 2] > node.solid.bottom + RAISED]
         if len(raised) < len(node.points) / 4:
-            return twin is not None
+            return twin is not None if node.kind.structural else self._shows_flat(node)
         return bool(self.has(thin(raised, 200)).mean() > STILL_THERE)
+
+    def _shows_flat(self, node: Node) -> bool:
+        """A book is hardly higher than its table, so its colour has to tell it from that."""
+        assert self._tree and node.points is not None
+        gaps, rows = self._tree.query(node.points, distance_upper_bound=FLAT_REACH)
+        near = np.isfinite(gaps)
+        same = abs(self.points[rows[near], 2] - node.points[near, 2]) < SAME_LEVEL
+        if self.colors is not None and node.colors is not None:
+            unlike = self.colors[rows[near]] - node.colors[near].astype(float)
+            same &= np.linalg.norm(unlike, axis=1) < SAME_COLOR
+        return bool(same.sum() > STILL_THERE * near.sum())
+
+    def was_clear(self, node: Node) -> bool:
+        """Whether it has no object at all near a thing of the other map, but for its holder."""
+        around = node.solid.spanning(node.solid.bottom + RAISED + CLEAR, node.solid.top + CLEAR)
+        owners = set(self.owners[around.contains(self.points, CLEAR)].tolist())
+        return all(self.nodes[i].kind.structural for i in owners)
+
+    def is_a_leg(self, node: Node) -> bool:
+        """The mapper may keep a sofa's leg as a small thing in one map, and not in the next."""
+        near = (self.nodes[i] for i in self._bounds.near(node.solid, RAISED) if i != node.id)
+        return node.kind.broad and any(
+            other.is_a('furniture')
+            and other.solid.volume > LEGS * node.solid.volume
+            and abs(other.solid.bottom - node.solid.bottom) < 2 * RAISED
+            and other.solid.contains(np.array([node.solid.center]), RAISED)[0]
+            for other in near
+        )
 
     def has_seen(self, node: Node) -> bool:
         """Whether it has anything near the foot of a thing of the other map."""

@@ -19,7 +19,7 @@ from scene_graph_ros.sim.render import Renderer
 from scene_graph_ros.sim.rooms import Item, Room, make_room
 from scene_graph_ros.sim.walk import walk
 
-SEEDS = range(6, 12)  # the costs of a match were set on rooms 1 to 4
+SEEDS = range(12, 16)  # matching was tuned on rooms 1 to 11
 KEYS = (
     'displaced',
     'in both maps',
