@@ -42,7 +42,7 @@ class Candidate(NamedTuple):
 
 def wholes(visit: Visit, absent: Sequence[Node]) -> list[Candidate]:
     """Each loose one of a visit's `absent` nodes, each two that touch, and each larger group."""
-    loose = [node for node in absent if is_loose(node) and not visit.is_a_leg(node)]
+    loose = list(filter(is_loose, absent))
     found = [Candidate(node, visit.rows_of({node.id}), frozenset({node.id})) for node in loose]
     near = zip(*near_pairs(box_rows(node.solid for node in loose), BESIDE), strict=True)
     pairs = [(a, b) for a, b in near if a < b and _touch(loose[a], loose[b])]

@@ -74,7 +74,7 @@ class Visit:
         owners = set(self.owners[around.contains(self.points, CLEAR)].tolist())
         return all(self.nodes[i].kind.structural for i in owners)
 
-    def is_a_leg(self, node: Node) -> bool:
+    def _is_a_leg(self, node: Node) -> bool:
         """The mapper may keep a sofa's leg as a small thing in one map, and not in the next."""
         near = (self.nodes[i] for i in self._bounds.near(node.solid, RAISED) if i != node.id)
         return node.kind.broad and any(
@@ -101,7 +101,9 @@ class Visit:
         return self.nodes[int(ids[counts.argmax()])] if len(ids) else None
 
     def absent_from(self, other: 'Visit') -> list[Node]:
-        return [node for node in self.nodes.values() if not other.shows(node)]
+        return [
+            node for node in self.nodes.values() if not (other.shows(node) or self._is_a_leg(node))
+        ]
 
     def has(self, points: Points) -> Mask:
         """Which points of the other map lie on a surface of this one."""
