@@ -48,7 +48,7 @@ def wholes(visit: Visit, absent: Sequence[Node]) -> list[Candidate]:
     pairs = [(a, b) for a, b in near if a < b and _touch(loose[a], loose[b])]
     if pairs:
         linked = groups(components(len(loose), *np.transpose(pairs))).values()
-        for members in *pairs, *(members for members in linked if len(members) > 2):
+        for members in [*map(list, pairs), *(one.tolist() for one in linked if len(one) > 2)]:
             ids = frozenset(loose[i].id for i in members)
             found.append(_joined(visit, visit.rows_of(ids), ids))
     return [one for one in found if is_loose(one.node)]
