@@ -59,5 +59,5 @@ class FreeVolume:
                 bits = np.packbits(free, bitorder='little').view('<u4').reshape(SIDE, SIDE)
                 tiles[corner] = tiles.get(corner, 0) | bits
         corners = np.array(list(tiles), np.int32).reshape(-1, 3)
-        bits = np.array(list(tiles.values()), np.uint32).reshape(-1, SIDE, SIDE)
-        return FreeVolume(corners, bits, self.world_T_tiles)
+        columns = np.array(list(tiles.values()), np.uint32).reshape(-1, SIDE, SIDE)
+        return FreeVolume(corners, columns, self.world_T_tiles)

@@ -81,7 +81,9 @@ class ImageSearch:
         near = (small.depth > 0) & (small.depth < self._config.map.max_depth)
         points = small.camera.unproject(small.depth)[near]
         colors = resized(frame.color, *near.shape[::-1])[near]
-        surfaces, candidates = Surfaces(points, colors, np.ones(len(points), bool)), []
+        # A view has no objects of its own, so whatever lies on stored furniture counts as such.
+        surfaces = Surfaces(points, colors, np.ones(len(points), bool))
+        candidates = list[PoseCandidate]()
         if surfaces:
             candidates += self._candidates([(view, h) for h in hits[:FRAME_PAIRS]], surfaces, True)
         if surfaces and not any(one.convincing for one in candidates):

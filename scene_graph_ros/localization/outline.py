@@ -29,6 +29,9 @@ class Outline:
         ids, labels = [node.id for node in nodes], [plain(node.label) for node in nodes]
         return cls(ids, labels, rows, graph.frame_id, [node.room for node in nodes])
 
+    def rows_in(self, room: int) -> Array:
+        return np.flatnonzero([own == room for own in self.rooms])
+
     def among(self, rows: Array) -> 'Outline':
         ids, labels = [self.ids[i] for i in rows], [self.labels[i] for i in rows]
         return Outline(ids, labels, self.rows[rows], self.frame_id, [self.rooms[i] for i in rows])

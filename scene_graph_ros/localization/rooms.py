@@ -27,7 +27,7 @@ def likely_rooms(labels: Sequence[str], place: Outline) -> list[int]:
     scores = {}
     for room in rooms:
         # Each of the room's objects may explain only one of the query's that share a label.
-        best = -np.sort(-odds[:, columns[np.equal(place.rooms, room)]], axis=1)
+        best = -np.sort(-odds[:, columns[place.rows_in(room)]], axis=1)
         scores[room] = best[np.arange(best.shape[1]) < counts].sum() - 0.05 * best.shape[1]
     return sorted(rooms, key=lambda room: -scores[room])
 
@@ -40,7 +40,7 @@ def align_in_building(query: Outline, place: Outline) -> Alignment | None:
     fits = [fit] if (fit := align(query, place)) else []
     if len(rooms := likely_rooms(query.labels, place)) > 1:
         for room in rooms[:ROOMS_TRIED]:
-            rows = np.flatnonzero(np.equal(place.rooms, room))
+            rows = place.rows_in(room)
             if fit := align(query, place.among(rows)):
                 pairs = np.column_stack([fit.pairs[:, 0], rows[fit.pairs[:, 1]]])
                 fits.append(fit._replace(pairs=pairs))

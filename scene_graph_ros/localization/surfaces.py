@@ -143,7 +143,7 @@ def compare(query: Surfaces, place: Surfaces, map_T_query: Pose) -> SurfaceFit:
         float(crossed / max(crossed + shared, each)),
         float(grip),
         float(furniture),
-        float(furniture / each / max(in_view.sum(), 1)),
+        float(furniture / each / max(int(in_view.sum()), 1)),
         _likeness(query, query.sample[rows], place, partners),
         _covariance(moved[rows] - map_T_query[:3, 3], normals[rows]),
     )

@@ -16,8 +16,11 @@ from scene_graph_ros.localization.surfaces import SurfaceFit, Surfaces, compare,
 CONVINCING = 50
 MOST_CHANGE = 0.5  # the conflict that even those do not outweigh
 AGREEMENT = 0.45
+# Limits on the fields of a `SurfaceFit`, for a whole map and for one view.
 MAP_CONFLICT, MAP_GRIP, MAP_FURNITURE, MAP_FURNITURE_SHARE, MAP_LIKENESS = 0.2, 0.6, 1.0, 0.5, 0.35
-VIEW_CONFLICT, VIEW_AREA, VIEW_LIKENESS, VIEW_BOTH = 0.15, 0.3, 0.35, 1.1
+VIEW_CONFLICT, VIEW_AREA, VIEW_LIKENESS = 0.15, 0.3, 0.35
+VIEW_BOTH = 1.1  # agreement plus likeness, since either may be low but not both
+VIEW_CROSSED = 0.35  # square metres in conflict; a large bare wall must not excuse more
 RIVAL = 0.5  # the share of the best pose's support at which another makes it doubtful
 SYMMETRIC = 'more than one pose fits, as in a symmetric room'
 
@@ -67,7 +70,7 @@ def view_fits(fit: SurfaceFit) -> bool:
     likeness = fit.likeness or 0.0
     return (
         fit.agreement >= AGREEMENT
-        and fit.conflict <= VIEW_CONFLICT
+        and fit.conflict <= min(VIEW_CONFLICT, VIEW_CROSSED / (VIEW_CROSSED + fit.shared))
         and min(fit.shared, fit.furniture) >= VIEW_AREA
         and likeness >= max(VIEW_LIKENESS, VIEW_BOTH - fit.agreement)
     )

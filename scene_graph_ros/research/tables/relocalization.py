@@ -108,9 +108,8 @@ def whole_parts(places: Places, rooms: list[SplitRoom], title: str) -> Iterator[
         changes = [f'{one.label} {one.kind}' for one in best.changes if one.kind in CHANGED]
         counts.update(['right' if np.less(error, ROOM_POSE).all() else 'wrong'])
         counts['changes'] += len(changes)
-        yield '  {}: {:.2f} m, {:.1f} degrees; {}'.format(
-            room.name, *error, ', '.join(changes) or 'no change'
-        )
+        changed = ', '.join(changes) or 'no change'
+        yield f'  {room.name}: {error[0]:.2f} m, {error[1]:.1f} degrees; {changed}'
     yield '  {right} right, {wrong} wrong, {changes} changes'.format_map(counts)
 
 
