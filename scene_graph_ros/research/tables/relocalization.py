@@ -83,6 +83,7 @@ def graph_only(visit: PlaceMap) -> PlaceMap:
 def shape_only(visit: PlaceMap) -> PlaceMap:
     """Its surfaces and free space, with every object unnamed."""
     nodes = [n if n.kind.structural else replace(n, label='object') for n in visit.graph.nodes]
+    nodes = [replace(node, colors=None) for node in nodes]
     cloud = visit.cloud and replace(visit.cloud, colors=None)
     return PlaceMap(replace(visit.graph, nodes=nodes), cloud, visit.free)
 
