@@ -11,6 +11,7 @@ from network import LATCHED, as_graph
 from scenes import SOFA, VASE, clean, node_at, visit
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_msgs.msg import Header
+from std_srvs.srv import SetBool
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
@@ -132,6 +133,13 @@ def test_goals_for_graphs_that_are_passed_in_or_published(robot):
             assert client.communicate(timeout=60)[0].endswith('Tidy\n')
         finally:
             client.kill()
+
+    # The book's odd place is remembered, so it goes back there and not to the shelf.
+    graphs.publish(convert.graph_message(messy))
+    robot.wait(lambda: robot.call(srv.Tidy, 'tidy').moves)
+    assert robot.call(SetBool, 'remember_tidy', data=True).success
+    (move,) = robot.call(srv.Tidy, 'tidy', graph=goal).moves
+    assert (move.id, move.end.position.x, move.end.position.y) == (3, 0, 0)
 
 
 @pytest.mark.parametrize('publish_tf', [False, True])
