@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from devices import DEVICES
-from scenes import BLIND, BOX, CAMERA, ROOM, SOFA, TABLE, clean, pose_at, renderer
+from scenes import BLIND, BOX, CAMERA, ROOM, SOFA, TABLE, frames, pose_at, renderer
 
 import scene_graph_ros as sg
 from scene_graph_ros.cli.train import OF_IMAGES, train_to
@@ -14,14 +14,14 @@ from scene_graph_ros.nets import stored
 from scene_graph_ros.research.training.images import Recipe
 from scene_graph_ros.research.training.recorded import recorded
 from scene_graph_ros.research.training.shots import Shot
-from scene_graph_ros.sim.bag import write_bag
+from scene_graph_ros.sim.bag import messages, write_bag
 
 CONFIG = sg.Config.load(None, BLIND)
 
 
 @pytest.fixture(scope='module')
 def folder(tmp_path_factory):
-    write_bag((folder := tmp_path_factory.mktemp('tuning')) / 'bag', clean())
+    write_bag((folder := tmp_path_factory.mktemp('tuning')) / 'bag', messages(frames()[::2]))
     return folder
 
 

@@ -36,11 +36,12 @@ from scene_graph_ros.rendering.removal.remover import remove
 from scene_graph_ros.rendering.removal.seeds import OWN
 from scene_graph_ros.sensors.frame import Frame
 
-SETBACK = 0.2  # of a thing's width, from the front of its base to its middle
+SETBACK = 0.3  # of a thing's width, from the front of its base to its middle
 FACING = 2.9  # radians from the line of sight; a model shows its front and one side
 BLUR = 12  # pixels over which predicted depth runs from a thing into its surroundings
 FOOTPRINT = 0.7  # of a thing's width in the image, which is its diagonal as often as a side
 CONTACT = 7  # pixels round a thing that go with it, for the shadow where it touches
+SHADE = 0.4  # the share of the light that is lost right under a thing
 SLACK = 0.25  # of the distance, since predicted depth is rough
 
 
@@ -100,6 +101,8 @@ class FlatScene:
                 sprite, textured = self._made(node, box, i not in loose, ground, nodes.masks[row])
             else:
                 sprite, textured = self._standing(self._own(cut[i]), box, ground), True
+            if sprite and i in loose and self.graph.supports()[i].object != WALL:
+                _shade_under(self.color, self._bounds(sprite) * self._size)
             mask = self._paint(sprite, textured, 1 / ground.disparity_at(box), nodes.layouts[row])
             box = self._bounds(sprite) if sprite and i in fresh - loose else box
             ground.put(self._placed(node, box), mask)
@@ -154,12 +157,8 @@ class FlatScene:
         `box` is its own, or else that of the thing that it is `replacing`.
         """
         light, size = Light.of(self._seen), np.array(_size_of(node))
-        width = ground.width_of(box) if replacing else max(size[:2])
-        scale = (
-            1
-            if node.extra.get('size')
-            else np.clip(FOOTPRINT * width / max(size[:2]), LEAST_SCALE, 1)
-        )
+        width = FOOTPRINT * ground.width_of(box) if replacing else max(size[:2])
+        scale = 1 if node.extra.get('size') else np.clip(width / max(size[:2]), LEAST_SCALE, 1)
         size, picture = size * scale, self._pictures.get(plain(node.label))
         if picture is None and (model := closest_model(node.label, tuple(size))):
             x, y, z = ground.behind(box, SETBACK * width)
@@ -214,6 +213,14 @@ class FlatScene:
         nodes = [node if other.id == node.id else other for other in self.graph.nodes]
         self.graph = replace(self.graph, nodes=nodes)
         return node
+
+
+def _shade_under(color: Array, bounds: Array) -> None:
+    """Darken a soft ellipse round a thing's base, or it would seem to float."""
+    width = max(min(bounds[2:] - bounds[:2]), 1)
+    v, u = np.ogrid[: color.shape[0], : color.shape[1]]
+    apart = np.hypot(u - bounds[0::2].mean(), 2 * (v - bounds[3] + 0.15 * width)) / width
+    color *= 1 - SHADE * (1 - apart / 0.9).clip(0)[..., None]
 
 
 def _usual(node: Node, ground: Ground) -> Sized:
