@@ -175,9 +175,7 @@ def _aligned(seen: Array, level: Array, color: ColorImage, ring: Array) -> tuple
             found = cv2.findTransformECC(
                 small[0], small[1], start, cv2.MOTION_TRANSLATION, stop, mask, 3
             )[1]
-            shift = (
-                found * scale if step * abs(found[:, 2]).max() < RING else shift
-            )
+            shift = found * scale if step * abs(found[:, 2]).max() < RING else shift
     size = level.shape[::-1]
     return cv2.warpAffine(seen, shift, size, flags=cv2.INTER_CUBIC), cv2.warpAffine(
         level, shift, size, flags=cv2.INTER_NEAREST

@@ -26,7 +26,6 @@ REACH = 0.25  # metres outside its box at which a thing may still have a part
 FLAT = 0.015  # metres off a surface that depth noise explains, for each metre of range
 LIT = 1.6  # lengths of its shadow out to which a surface is looked at, for its brightness when lit
 SHORT_SHADOW = 0.1  # metres; on furniture, darkness further away is seldom this thing's doing
-ON_WALLS = 2  # times as far as on the floor, since a wall is lit at a slant
 SEAM = 0.05  # metres between the points of two pieces where they join
 SEAM_POINTS = 0.4  # a seam has this many, over the root of the smaller piece's: it spans the piece
 UNLIKE = 0.35  # the log of the ratio of two pieces' colours, above which they are two things
@@ -44,7 +43,6 @@ class Seeds(NamedTuple):
     surfaces: Array
     gap: Array
     points: Points | None = None
-    walls: tuple[int, ...] = ()  # which of the surfaces are walls
 
 
 def things_of_nodes(frame: Frame, graph: SceneGraph, nodes: Sequence[Node]) -> dict[int, Seeds]:
@@ -68,7 +66,7 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
     grid = points.reshape(*shape, 3).copy()
     depth, shadow = depth.ravel(), float(np.clip(0.5 * box.size[2], 0.06, 0.35))
     gap = np.where(depth > 0, _distance(box, points), np.inf)
-    near = np.flatnonzero(gap < max(2 * REACH, LIT * ON_WALLS * shadow))
+    near = np.flatnonzero(gap < max(2 * REACH, LIT * shadow))
     owners, points[near] = owners_of(nodes, points[near], box)
     noise = FLAT * np.maximum(depth[near], 0.7)
 
@@ -91,8 +89,8 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
             local[low & own] = UNSURE  # its foot or the ground: only colour can tell
     local[(gap[near] > REACH) & (local > NEIGHBOUR)] = BACKGROUND
 
-    lengths = [_shadow_length(other, shadow) for other in nodes] + [min(shadow, SHORT_SHADOW)]
-    gap[near] *= shadow / np.array(lengths)[owners]
+    on_room = np.array([n.kind.structural for n in nodes] + [False])[owners]
+    gap[near[~on_room]] *= max(shadow / SHORT_SHADOW, 1)
 
     roles: Array = np.where(depth > 0, BACKGROUND, UNSURE).astype(np.uint8)
     surfaces: Array = np.zeros_like(roles)
@@ -104,9 +102,8 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
         cv2.resize(image.reshape(shape), full, interpolation=cv2.INTER_NEAREST_EXACT)
         for image in (roles, surfaces, np.minimum(gap / shadow, 9).astype(np.float32))
     )
-    walls = tuple(i + FIRST_NODE for i, other in enumerate(nodes) if other.is_a('wall'))
     spans = [n.solid.corners() if n.points is None else thin(n.points, 300) for n in pieces]
-    return Seeds(roles, surfaces, gap, np.vstack(spans), walls)
+    return Seeds(roles, surfaces, gap, np.vstack(spans))
 
 
 def seeds_of_mask(own: Array, others: Array) -> Seeds:
@@ -114,12 +111,6 @@ def seeds_of_mask(own: Array, others: Array) -> Seeds:
     roles = np.where(others, NEIGHBOUR, np.where(grown(own, 6), LOOSE, BACKGROUND)).astype(np.uint8)
     roles[own] = OWN
     return Seeds(roles, np.zeros_like(roles), np.zeros(roles.shape, np.float32))
-
-
-def _shadow_length(surface: Node, on_floor: float) -> float:
-    if surface.kind.structural:
-        return on_floor * (ON_WALLS if surface.is_a('wall') else 1)
-    return min(on_floor, SHORT_SHADOW)
 
 
 def _distance(box: Box, points: Points) -> Array:

@@ -20,7 +20,6 @@ DARK = 12  # added to each value, since a ratio of dark values means little
 FAINT = 0.03  # a fainter shadow cannot be seen, so its pixels are left as they were
 DEEPEST, TINT = 1.2, 0.15  # what is darker, or differs more in hue, is another material
 GRAIN = 9  # on a textured surface, a shadow must be this many times as deep as the texture
-FADING = 0.02  # a wall is plain, so darkness that reaches in along it fades by this in each pixel
 FEWEST_LIT = 15  # pixels
 
 
@@ -43,14 +42,14 @@ def lift_shadow(color: ColorImage, seeds: Seeds, hole: Mask) -> None:
         if (lit := surface & (gap > 1)).sum() >= FEWEST_LIT:
             gains = np.maximum(
                 gains,
-                _missing_light(light, surface, lit, gone > 0, FADING * (number in seeds.walls)),
+                _missing_light(light, surface, lit, gone > 0),
             )
     gains = cv2.resize(gains, full)
     lifted = (color[window] + np.float32(DARK)) * np.exp(gains) - DARK
     np.copyto(color[window], np.rint(lifted).clip(0, 255), 'unsafe', gains > FAINT / 2)
 
 
-def _missing_light(light: Array, surface: Mask, lit: Mask, thing: Mask, fading: float) -> Array:
+def _missing_light(light: Array, surface: Mask, lit: Mask, thing: Mask) -> Array:
     """The log gain of each channel that takes the shadow off one surface."""
     depth = np.median(light[lit], axis=0) - light
     plain = surface & (depth.max(axis=2) < DEEPEST)
@@ -63,7 +62,7 @@ def _missing_light(light: Array, surface: Mask, lit: Mask, thing: Mask, fading: 
     hue = depth - (depth @ glow / (glow @ glow + 0.05)).clip(0)[..., None] * glow
     plain &= np.ptp(hue, axis=2) < TINT + 0.3 * abs(depth).max(axis=2)
     depth = depth.clip(0) * plain[..., None]
-    depth -= _flooded(depth * lit[..., None], depth, fading)
+    depth -= _flooded(depth * lit[..., None], depth)
     depth = _flooded(depth * grown(thing, 2)[..., None], depth)
     grain = np.median(abs(light[..., 1] - cv2.blur(light[..., 1], (5, 5)))[lit])
     strength = depth.max(axis=2, keepdims=True)
@@ -73,10 +72,8 @@ def _missing_light(light: Array, surface: Mask, lit: Mask, thing: Mask, fading: 
     return np.where(gaps & grown(surface, 2)[..., None], interpolated(depth, surface), depth)
 
 
-def _flooded(start: Array, limit: Array, loss: float = 0) -> Array:
-    """Spread each value, less `loss` at each step, as far as it stays under `limit`."""
-    while True:
-        wider = np.maximum(start, np.minimum(cv2.dilate(start, np.ones((3, 3))) - loss, limit))
-        if np.array_equal(start, wider):
-            return start
+def _flooded(start: Array, limit: Array) -> Array:
+    """Spread each value as far as it stays under `limit`: greyscale reconstruction."""
+    while not np.array_equal(start, wider := np.minimum(cv2.dilate(start, np.ones((3, 3))), limit)):
         start = wider
+    return start
