@@ -25,6 +25,7 @@ from scene_graph_ros.research.tables import (
     real_moves,
     relations,
     relocalization,
+    removal,
     restoring,
     retrieval,
     rooms,
@@ -42,7 +43,8 @@ NUMBERS = {
     'a.1': 'retrieval', 'a.2': 'retrieval',
 }  # fmt: skip
 REAL = (
-    'rooms', 'goals', 'relations', 'nyu', 'stereo', 'collision', 'tidy', 'moves', 'retrieval',
+    'rooms', 'removal', 'goals', 'relations', 'nyu', 'stereo', 'collision', 'tidy', 'moves',
+    'retrieval',
     'places',
 )  # fmt: skip
 
@@ -57,6 +59,7 @@ class Tables:
             'objects': lambda: accuracy.with_detector(config),
             'rooms': lambda: rooms.rooms(data, config),
             'nyu': lambda: nyu.table(data or Path(), config),
+            'removal': lambda: removal.table(data or Path(), config),
             'flats': lambda: flats.table(config),
             'approach': lambda: approach.approaches(config),
             'collision': lambda: collision.intrusions(data, config),
