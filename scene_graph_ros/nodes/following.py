@@ -10,6 +10,7 @@ from scene_graph_ros import msg, srv
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.nodes import convert
+from scene_graph_ros.nodes.convert_snapshots import graph_of_snapshot
 from scene_graph_ros.nodes.worker import LATCHED
 
 PATIENCE = 5.0  # seconds that the mapper may take to send its points
@@ -50,7 +51,7 @@ class Following:
         if not self._snapshots.service_is_ready():
             return self.latest()
         answer = answer_of(self._snapshots, srv.Snapshot.Request(), advice=', or pass a graph')
-        return convert.graph_of(answer.graph, answer.cloud) if answer.graph.nodes else self.latest()
+        return graph_of_snapshot(answer) if answer.graph.nodes else self.latest()
 
 
 def call(client: Any, request: Any, node: str) -> Any:

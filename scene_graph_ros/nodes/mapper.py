@@ -20,6 +20,7 @@ from scene_graph_ros.mapping.live import LiveMap
 from scene_graph_ros.mapping.warmup import warm_up
 from scene_graph_ros.nodes import convert
 from scene_graph_ros.nodes.consumers import Consumers
+from scene_graph_ros.nodes.convert_snapshots import fill_snapshot
 from scene_graph_ros.nodes.correct import Correct
 from scene_graph_ros.nodes.listener import Listener
 from scene_graph_ros.nodes.map_services import MapServices
@@ -140,8 +141,7 @@ class MapperNode(Worker):
         response.edges = list(map(convert.edge_message, edges))
 
     def _snapshot(self, _: srv.Snapshot.Request, response: srv.Snapshot.Response) -> None:
-        graph = self._graph
-        response.graph, response.cloud = convert.graph_message(graph), convert.cloud_message(graph)
+        fill_snapshot(response, self._graph)
 
     def _save(self, request: srv.Save.Request, response: srv.Save.Response) -> None:
         response.message = self._ready().save(request.name, request.overwrite)
