@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>scene_graph_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>3D scene graphs from RGB-D and point cloud topics.</description>
   <maintainer email="maintainers@example.com">scene_graph_ros maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -48,7 +48,7 @@ if TYPE_CHECKING:
     from scene_graph_ros.sensors.frame import Masks as Masks
     from scene_graph_ros.sensors.recordings.photos import read_photo as read_photo
 
-__version__ = '0.1.0'
+__version__ = '0.2.0'
 
 _HOMES = {
     'Base': 'planning.approach',
