@@ -13,6 +13,7 @@ from scene_graph_ros.cli.output import Output
 from scene_graph_ros.geometry.box import fit_box
 from scene_graph_ros.geometry.poses import yaw_pose
 from scene_graph_ros.localization.changes import in_frame
+from scene_graph_ros.planning.tidying.likeness import NO_EMBEDDING, differences
 from scene_graph_ros.planning.tidying.memory import TidyMemory
 from scene_graph_ros.sim.rooms import make_room
 
@@ -95,6 +96,80 @@ def test_a_lamp_in_two_pieces_goes_back_as_one_and_so_does_the_cup_that_it_was_m
     lamp, cup = sorted(sg.tidy(now, config=PLAIN, remembered=then).moves, key=lambda m: m.id)
     assert lamp.end.center == pytest.approx((1, 1, 0.94), abs=0.06)
     assert cup.end.center == pytest.approx((1, 1.2, 0.81), abs=0.03)
+
+
+def block(x, y, z, size, grey):
+    return sg.Box((x, y, z + size[2] / 2), size), grey
+
+
+def chair_at(x, y):
+    """Its back, and the rear and the front of its seat."""
+    back, seat = block(x - 0.2, y, 0.4, (0.02, 0.4, 0.5), 50), (0.14, 0.4, 0.02)
+    return back, block(x - 0.12, y, 0.4, seat, 50), block(x + 0.12, y, 0.4, seat, 50)
+
+
+def ends_of(now, then):
+    moves = sg.tidy(now, config=PLAIN, remembered=then).moves
+    return np.array([move.end.center[:2] for move in sorted(moves, key=lambda m: m.start.center)])
+
+
+def test_two_things_that_the_new_map_merged_go_back_separately():
+    tall, low = (0.15, 0.15, 0.3), (0.2, 0.2, 0.2)
+    vase, box = block(1, 1, 0.74, tall, 220), block(-2, 1, 0, low, 40)
+    then = measured_room(scanned(10, 'vase', vase), scanned(11, 'box', box))
+    now = measured_room(scanned(20, 'box', block(0, -1, 0, tall, 220), block(0.3, -1, 0, low, 40)))
+    assert ends_of(now, then) == pytest.approx(np.array([[1, 1], [-2, 1]]), abs=0.03)
+    before = sg.tidy(now, config=PLAIN, remembered=then).before
+    assert sum(len(n.points) for n in before.nodes if n.id >= 20) == 800
+
+
+def test_a_lamp_is_not_taken_apart_because_the_remembered_map_has_it_in_pieces():
+    def lamp(x, y, z):
+        return block(x, y, z, (0.1, 0.1, 0.2), 60), block(x, y, z + 0.4, (0.2, 0.2, 0.15), 220)
+
+    foot, shade = lamp(1, 1, 0.74)
+    then = measured_room(scanned(10, 'vase', foot), scanned(11, 'lamp', shade))
+    now = measured_room(scanned(20, 'lamp', *lamp(-1, -1, 0)))
+    before = sg.tidy(now, config=PLAIN, remembered=then).before
+    assert [len(n.points) for n in before.nodes if n.id >= 20] == [800]
+
+
+def test_a_cup_goes_back_beside_the_bottle_that_it_was_merged_with():
+    bottle, size = block(1, 1, 0.74, (0.08, 0.08, 0.3), 30), (0.1, 0.1, 0.12)
+    then = measured_room(scanned(10, 'bottle', bottle, bottle, block(1, 1.2, 0.74, size, 200)))
+    cup = scanned(21, 'cup', block(0, -1, 0, size, 200))
+    now = measured_room(scanned(20, 'bottle', bottle), cup)
+    assert ends_of(now, then) == pytest.approx(np.array([[1, 1.2]]), abs=0.03)
+
+
+def test_a_low_bowl_is_not_taken_for_the_table_that_it_has_left():
+    size, top = (0.18, 0.18, 0.075), scanned(4, 'table', block(1, 1, 0.73, (0.3, 0.3, 0.01), 120))
+    then = measured_room(top, scanned(10, 'bowl', block(1, 1, 0.72, size, 200)))
+    now = measured_room(top, scanned(20, 'bowl', block(0, -1, 0, size, 200)))
+    assert ends_of(now, then) == pytest.approx(np.array([[1, 1]]), abs=0.03)
+
+
+def test_a_lamp_is_alike_whether_most_of_its_points_are_on_its_foot_or_its_shade():
+    foot, shade = lamp_at(0, 0, 0)
+    one, other = scanned(1, 'lamp', foot, foot, shade), scanned(2, 'lamp', foot, shade, shade)
+    assert differences([one], [other], True) < NO_EMBEDDING + 0.3
+
+
+def test_a_chair_goes_to_the_empty_place_and_not_to_one_whose_chair_shows_its_other_side():
+    def chair(node_id, x, y, seen):
+        part = scanned(node_id, 'chair', *chair_at(x, y)[seen])
+        return replace(part, box=part.box.spanning(0, part.box.top))
+
+    behind, front, whole = slice(2), slice(2, 3), slice(3)
+    then = measured_room(chair(10, -1, -1, behind), chair(11, -1, 1.5, behind))
+    now = measured_room(chair(20, -1, -1, front), chair(21, 0.5, -1.2, whole))
+    assert ends_of(now, then) == pytest.approx(np.array([[-1, 1.5]]), abs=0.05)
+
+
+def test_identical_things_are_paired_so_that_they_travel_least_in_all():
+    then = room(*(node(10 + i, 'cup', x, 0, 0, (0.1,) * 3) for i, x in enumerate((0, 1))))
+    now = room(*(node(20 + i, 'cup', x, 0, 0, (0.1,) * 3) for i, x in enumerate((0.6, 1.8))))
+    assert ends(restored(now, then)) == {20: (0, 0), 21: (1, 0)}
 
 
 def test_legs_and_patches_that_only_one_map_kept_are_not_taken_for_moved_things():

@@ -7,6 +7,7 @@ points within some.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ BESIDE, ABOVE = 0.03, 0.12
 LUMP_CELL = np.array([BESIDE, BESIDE, ABOVE / 2])  # points in touching cells are of one lump
 THINNEST = 0.05  # metres across a lump; a thinner one is a face of something
 LUMP_POINTS = 40
+FEET = 0.1  # the share of a thing's height that may give no points
 MOST_OF = 0.5  # the share of a node's points with which a lump stands for all of it
 
 
@@ -33,6 +35,11 @@ class Candidate(NamedTuple):
     node: Node
     rows: Indices  # of its points, in the visit's cloud
     whole: frozenset[int]  # the ids of the nodes that it stands for
+
+    def shares(self, other: 'Candidate') -> bool:
+        """Whether the two cannot both be moved, since one has much of the other."""
+        shared = len(np.intersect1d(self.rows, other.rows))
+        return bool(self.whole & other.whole) or 3 * shared > min(len(self.rows), len(other.rows))
 
     def overlaps(self, other: 'Candidate') -> bool:
         """A cup that was merged with a lamp does not count as overlapping it."""
@@ -55,7 +62,8 @@ def wholes(visit: Visit, absent: Sequence[Node]) -> list[Candidate]:
 
 
 def lumps(visit: Visit, absent: Sequence[Node], other: Visit) -> Iterator[Candidate]:
-    """The connected sets of points that the other visit lacks, and that an absent node is in.
+    """The connected sets of points that the other visit lacks, if an absent node is in them or
+    they stand as a part of a loose one.
 
     Elsewhere, they are mostly sides of furniture that the other visit did not see.
     """
@@ -63,12 +71,37 @@ def lumps(visit: Visit, absent: Sequence[Node], other: Visit) -> Iterator[Candid
         return
     rows = visit.rows_of({i for i, node in visit.nodes.items() if not node.kind.structural})
     rows, gone = rows[~other.has(visit.points[rows])], {node.id for node in absent}
+    loose = {i for i, node in visit.nodes.items() if is_loose(node)}
     numbers = clusters((visit.points[rows] - visit.points[0]) / LUMP_CELL, 1.0)
     for own in (rows[i] for i in groups(numbers).values()):
-        if len(own) >= LUMP_POINTS and not gone.isdisjoint(visit.owners[own].tolist()):
+        if len(own) >= LUMP_POINTS and (ids := set(visit.owners[own].tolist())) & (gone | loose):
             lump = _lump(visit, own, gone)
-            if is_loose(lump.node) and min(lump.node.solid.size) > THINNEST:
+            solid = is_loose(lump.node) and min(lump.node.solid.size) > THINNEST
+            if solid and (ids & gone or stands(lump, visit)):
                 yield lump
+
+
+def stands(part: Candidate, visit: Visit) -> bool:
+    """Whether a part of a node reaches down to what holds that, as a thing of its own would."""
+    box, host = part.node.solid, visit.nodes[part.node.id].solid
+    return box.bottom - host.bottom < max(SAME_SURFACE, FEET * box.size[2])
+
+
+def side_by_side(found: Sequence[Candidate]) -> list[Candidate]:
+    """The lumps with no other of their node above or below, as a lamp's foot has its shade."""
+    stacked = {
+        id(lump)
+        for one, other in permutations(found, 2)
+        if one.node.id == other.node.id and _is_over(one.node, other.node)
+        for lump in (one, other)
+    }
+    return [one for one in found if id(one) not in stacked]
+
+
+def remainder(visit: Visit, node: Node, taken: Indices) -> Node | None:
+    """A node without the points that have been taken out of it; None if only crumbs are left."""
+    left = np.setdiff1d(visit.rows_of({node.id}), taken)
+    return _joined(visit, left, frozenset({node.id})).node if len(left) >= LUMP_POINTS else None
 
 
 def with_pieces(one: Candidate, others: Sequence[Node]) -> Candidate:
@@ -94,7 +127,12 @@ def _lump(visit: Visit, rows: Indices, absent: set[int]) -> Candidate:
     near = visit.rows_of(ids)
     inside = box.spanning(box.bottom - SAME_SURFACE, box.top).contains(visit.points[near], 0.01)
     whole = (i for i in ids & absent if inside[visit.owners[near] == i].mean() > MOST_OF)
-    return _joined(visit, near[inside], frozenset(whole))
+    lump = _joined(visit, near[inside], frozenset(whole))
+    if not stands(lump, visit):
+        return lump
+    # The feet of a chair may have given no points, and it must not be put back in the air.
+    box, bottom = lump.node.solid, visit.nodes[lump.node.id].solid.bottom
+    return lump._replace(node=replace(lump.node, box=box.spanning(bottom, box.top)))
 
 
 def _joined(visit: Visit, rows: Indices, whole: frozenset[int]) -> Candidate:
@@ -115,6 +153,11 @@ def _joined(visit: Visit, rows: Indices, whole: frozenset[int]) -> Candidate:
         parts=(),
     )
     return Candidate(node, rows, whole)
+
+
+def _is_over(one: Node, other: Node) -> bool:
+    x, y, _ = one.solid.center
+    return bool(other.solid.contains(np.array([[x, y, other.solid.center[2]]]))[0])
 
 
 def _touch(one: Node, other: Node) -> bool:

@@ -1,11 +1,13 @@
 """Whether two things of two maps are one, by embedding, colour, size, name and shape."""
 
+import cmath
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
@@ -17,9 +19,12 @@ from scene_graph_ros.planning.tidying.choices import yaw_along
 # What each difference adds to the cost of taking two things for one.
 PER_LOG_SIZE, PER_COSINE, PER_COLOR, PER_MISFIT = 1.0, 4.0, 0.01, 2.0
 OTHER_NAME, NO_NAME, SAME_ID, NO_EMBEDDING = 0.4, 0.2, -0.5, 0.75
-TURNS, STEPS, SAMPLE = 24, 3, 80  # of the alignment: yaws, shifts at each, and points
+TURNS, STEPS, SAMPLE = 24, 6, 80  # of the alignment: yaws, shifts at each, and points
 METRES_PER_COLOR = 0.0003  # so that a patterned box is turned the right way
 FAR = 0.05  # metres at which a point counts as having no partner
+BANDS = 3  # of a thing's height, whose colours are compared one by one
+
+Complex = NDArray[np.complex128]
 
 
 class Overlay(NamedTuple):
@@ -44,7 +49,7 @@ def differences(come: Sequence[Node], gone: Sequence[Node], same_model: bool) ->
         return found
 
     looks = PER_COSINE * gaps(lambda node: node.embedding if same_model else None, 'cosine')
-    colors = gaps(lambda n: None if n.colors is None else np.median(n.colors, axis=0), 'euclidean')
+    colors = np.mean([gaps(partial(_color, band=i), 'euclidean') for i in range(BANDS)], axis=0)
     names = np.reshape([_name_cost(node, old) for node in come for old in gone], looks.shape)
     # With only boxes to go by, the names have to agree.
     names[np.isnan(looks) & np.isnan(colors) & (names == OTHER_NAME)] = math.inf
@@ -57,19 +62,40 @@ def overlay_of(node: Node, old: Node) -> Overlay:
     if node.points is None or old.points is None or min(len(node.points), len(old.points)) < 10:
         return Overlay(*old.solid.center[:2], yaw_along(node, old))
     colored = node.colors is not None and old.colors is not None
-    own, target = thin(_features(node, colored), SAMPLE), _features(old, colored)
-    tree, turns = KDTree(target), np.linspace(0, 2 * math.pi, TURNS, endpoint=False)
-    moved = np.tile(own, (TURNS, 1, 1))
-    plan = (own[:, 0] + 1j * own[:, 1]) * np.exp(1j * turns)[:, None]
-    moved[..., 0], moved[..., 1], shifts = plan.real, plan.imag, np.zeros((TURNS, 2))
+    own, target = _features(node, colored), _features(old, colored)
+    # One map may have only the back of a chair, which fits onto a whole one but not the reverse.
+    if len(own) <= len(target):
+        turn, shift, misfit = _aligned(own, target)
+    else:
+        turn, shift, misfit = _aligned(target, own)
+        turn, shift = 1 / turn, -shift / turn
+    x, y, _ = old.solid.placed(np.array([shift.real, shift.imag, 0])).tolist()
+    return Overlay(x, y, old.solid.yaw + cmath.phase(turn), misfit)
+
+
+def _aligned(part: Array, whole: Array) -> tuple[complex, complex, float]:
+    """The turn and shift, in the complex plane, that lay a part on a whole, and their misfit."""
+    sample, tree = thin(part, SAMPLE), KDTree(whole)
+    turns = np.exp(2j * math.pi * np.arange(TURNS) / TURNS)[:, None]
+    shifts = _plan(whole).mean() - turns * _plan(part).mean()
     for _ in range(STEPS):
-        gaps, partners = tree.query(moved)
-        step = (target[partners, :2] - moved[..., :2]).mean(axis=1)
-        moved[..., :2] += step[:, None]
-        shifts += step
-    best = int((misfits := gaps.clip(max=FAR).mean(axis=1) / FAR).argmin())
-    x, y, _ = old.solid.placed(np.append(shifts[best], 0)).tolist()
-    return Overlay(x, y, old.solid.yaw + float(turns[best]), float(misfits[best]))
+        gaps, partners = tree.query(moved := _moved(sample, turns, shifts))
+        shifts += (_plan(whole[partners]) - _plan(moved)).mean(axis=1, keepdims=True)
+    best = int(gaps.clip(max=FAR).mean(axis=1).argmin())
+    turn, shift = turns[best].item(), shifts[best].item()
+    back, _ = KDTree(_moved(part, turn, shift)).query(thin(whole, SAMPLE))
+    return turn, shift, float(np.append(gaps[best], back).clip(max=FAR).mean() / FAR)
+
+
+def _plan(features: Array) -> Complex:
+    return features[..., 0] + 1j * features[..., 1]
+
+
+def _moved(features: Array, turn: Complex | complex, shift: Complex | complex) -> Array:
+    plan = _plan(features) * turn + shift
+    moved = np.broadcast_to(features, (*plan.shape, features.shape[1])).copy()
+    moved[..., 0], moved[..., 1] = plan.real, plan.imag
+    return moved
 
 
 def _features(node: Node, colored: bool) -> Array:
@@ -79,6 +105,16 @@ def _features(node: Node, colored: bool) -> Array:
     if not colored or node.colors is None:
         return points
     return np.hstack([points, METRES_PER_COLOR * (node.colors - node.colors.mean(axis=0))])
+
+
+def _color(node: Node, band: int) -> Array | None:
+    """At one height, since a map may have seen mostly the shade of a lamp, or mostly its foot."""
+    if node.points is None or node.colors is None:
+        return None
+    heights = node.points[:, 2]
+    gaps = abs(heights - heights.min() - np.ptp(heights) * (band + 0.5) / BANDS)
+    within = gaps <= max(np.ptp(heights) / BANDS / 2, gaps.min())
+    return np.asarray(node.colors[within].mean(axis=0))
 
 
 def _log_size(node: Node) -> Array:

@@ -7,22 +7,30 @@ another place.
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import count
 
 import numpy as np
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.graph.model import Node, SceneGraph
-from scene_graph_ros.planning.tidying.candidates import Candidate, lumps, wholes, with_pieces
+from scene_graph_ros.planning.tidying.assignment import PER_METRE, Correspondence, assigned
+from scene_graph_ros.planning.tidying.candidates import (
+    Candidate,
+    lumps,
+    remainder,
+    side_by_side,
+    stands,
+    wholes,
+    with_pieces,
+)
 from scene_graph_ros.planning.tidying.choices import Choice, distance
-from scene_graph_ros.planning.tidying.likeness import PER_MISFIT, Overlay, differences, overlay_of
+from scene_graph_ros.planning.tidying.likeness import PER_MISFIT, differences, overlay_of
 from scene_graph_ros.planning.tidying.visits import CLEAR, SHIFTED, Visit, foot_of, is_loose
 
 SAME_ROOM = 0.3  # the share of the furniture that must be where they were
 MOST_COST = 3.2  # of taking two things for one
 UNSEEN = 0.6  # added to it if only one of the two places is in both maps
-# These settle which match is taken first: a whole before its pieces, then the nearest place.
-PER_LOG_VOLUME, PER_METRE = 0.3, 0.03
+OTHER_SIDE = 1.0  # added to it if either may be the other side of a thing that has stayed
 SHORTLIST = 4  # old things whose shapes are tried, for each new one
 WELL_NAMED = 0.7  # the least confidence of a new thing; what a map missed was seen poorly
 NEAR_ENOUGH = 0.35  # metres from its old place
@@ -31,13 +39,6 @@ ON_THE_FLOOR = 0.1  # metres above it
 
 class OtherRoom(InputError):
     """The remembered room is another one, or is in another frame."""
-
-
-class Correspondence(NamedTuple):
-    new: Candidate
-    old: Candidate
-    overlay: Overlay
-    cost: float
 
 
 class Restorer:
@@ -51,19 +52,22 @@ class Restorer:
         self._then, self._now = then, now = Visit(remembered), Visit(graph)
         gone, come = then.absent_from(now), now.absent_from(then)
         self._check_room(gone, come)
+        self._gone, self._come = ({node.id for node in some} for some in (gone, come))
         sources = [*wholes(then, gone), *lumps(then, gone, now)]
-        # A part of a node cannot be moved, so here a lump has to stand for the node that it is in.
-        trimmed = (one for one in lumps(now, come, then) if one.node.id in one.whole)
-        matches = _exclusive(self._matches([*wholes(now, come), *trimmed], sources))
+        things = [*wholes(now, come), *self._lumps_of(come)]
+        matches = assigned(self._matches(things, sources))
         accounted = {i for match in matches for i in (match.old.node.id, *match.old.whole)}
         self.missing = [
             n for n in gone if is_loose(n) and now.has_seen(n) and n.id not in accounted
         ]
-        found = {i for match in matches for i in match.new.whole}
+        found = {i for match in matches for i in (match.new.node.id, *match.new.whole)}
         rest, self.moved = [n for n in come if is_loose(n) and n.id not in found], {}
+        unused_ids = count(max((node.id for node in graph.nodes), default=0) + 1)
         for match in (m for m in matches if distance(m.new.node, m.old.node) > SHIFTED):
             whole = with_pieces(match.new, rest)
             rest = [node for node in rest if node.id not in whole.whole]
+            if whole.node.id not in whole.whole:  # the rest of that node keeps the id
+                whole = whole._replace(node=replace(whole.node, id=next(unused_ids)))
             self.moved[whole.node.id] = match._replace(new=whole)
         self.new = {node.id for node in rest if then.has_seen(node)}
         self.graph, self._old_supports = self._regrouped(), remembered.supports()
@@ -89,11 +93,19 @@ class Restorer:
         # It had room then, so only what has come since can be in its way.
         return [choice._replace(within=0, obstacles=self.new | self.moved.keys()), choice]
 
+    def _lumps_of(self, come: list[Node]) -> Iterator[Candidate]:
+        """Each is most of a node that has come, or a thing that was merged into one."""
+        loose = {node.id for node in come if is_loose(node)}
+        for one in side_by_side(list(lumps(self._now, come, self._then))):
+            if one.node.id in one.whole or (one.node.id in loose and stands(one, self._now)):
+                yield one
+
     def _matches(self, come: list[Candidate], gone: list[Candidate]) -> Iterator[Correspondence]:
         own, old = ([one.node for one in some] for some in (come, gone))
         same_model = self._then.graph.embedding_model == self._now.graph.embedding_model
         was_empty = np.array(list(map(self._then.has_seen, own)), int)
-        vacated = np.array(list(map(self._now.has_seen, old)), int)
+        # What seems gone from a node that is still there may be its far side.
+        vacated = np.array([n.id in self._gone and self._now.has_seen(n) for n in old], int)
         # With neither place seen twice, they may as well be two things that look alike.
         costs = np.array([math.inf, UNSEEN, 0])[was_empty[:, None] + vacated]
         for one, row in zip(come, costs + differences(own, old, same_model), strict=True):
@@ -101,17 +113,28 @@ class Restorer:
             ties = PER_METRE * np.array([distance(one.node, old[i]) for i in likely])
             for i in likely[np.argsort(row[likely] + ties)][:SHORTLIST]:
                 overlay = overlay_of(one.node, old[i])
-                if (cost := row[i] + PER_MISFIT * overlay.misfit) < MOST_COST:
+                doubt = OTHER_SIDE * self._may_be_a_side(one.node, old[i])
+                if (cost := row[i] + PER_MISFIT * overlay.misfit + doubt) < MOST_COST:
                     yield Correspondence(one, gone[i], overlay, cost)
 
+    def _may_be_a_side(self, new: Node, old: Node) -> bool:
+        """Two maps may have opposite sides of a chair that has never moved, and no common point."""
+        gone, come = self._then.kin_beside(new), self._now.kin_beside(old)
+        return bool(gone & self._gone or come & self._come)
+
     def _regrouped(self) -> SceneGraph:
-        graph = self._now.graph
-        joined = [m.new for i, m in self.moved.items() if m.new.node is not graph.node(i)]
+        graph, nodes = self._now.graph, self._now.nodes
+        joined = [m.new for i, m in self.moved.items() if m.new.node is not nodes.get(i)]
         if not joined:
             return graph
         pieces = {i for one in joined for i in one.whole}
-        rest = graph.among({node.id for node in graph.nodes} - pieces)
-        return replace(rest, nodes=[*rest.nodes, *(one.node for one in joined)])
+        kept: dict[int, Node | None] = {n.id: n for n in graph.nodes if n.id not in pieces}
+        taken = np.concatenate([one.rows for one in joined])
+        for i in kept.keys() & self._now.owners[taken].tolist():
+            kept[i] = remainder(self._now, nodes[i], taken) if is_loose(nodes[i]) else nodes[i]
+        rest = [node for node in kept.values() if node]
+        among = graph.among({node.id for node in rest})
+        return replace(among, nodes=[*rest, *(one.node for one in joined)])
 
     def _holder_for(self, old: Node) -> Node | None:
         edge, foot = self._old_supports.get(old.id), foot_of(old)
@@ -138,18 +161,3 @@ class Restorer:
                 'the furniture is not where it was in the remembered room, so this is another room '
                 'or another frame; localize the robot in the same map, or remember this room anew'
             )
-
-
-def _exclusive(matches: Iterator[Correspondence]) -> list[Correspondence]:
-    """The best first, and each point of either map in at most one."""
-
-    def rank(match: Correspondence) -> float:
-        new, old = match.new.node, match.old.node
-        whole = PER_LOG_VOLUME * math.log(min(new.solid.volume, old.solid.volume) + 1e-6)
-        return match.cost - whole + PER_METRE * min(distance(new, old), 10)
-
-    kept: list[Correspondence] = []
-    for match in sorted(matches, key=rank):
-        if not any(match.new.whole & one.new.whole or match.old.overlaps(one.old) for one in kept):
-            kept.append(match)
-    return kept

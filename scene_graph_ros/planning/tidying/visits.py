@@ -55,7 +55,10 @@ class Visit:
         raised = node.points[node.points[:, 2] > node.solid.bottom + RAISED]
         if len(raised) < len(node.points) / 4:
             return twin is not None if node.kind.structural else self._shows_flat(node)
-        return bool(self.has(thin(raised, 200)).mean() > STILL_THERE)
+        gaps, rows = self._tree.query(thin(raised, 200))
+        # The rim of a low bowl is close to the table that it has left, too.
+        above_holder = self.points[rows, 2] > node.solid.bottom + SAME_LEVEL
+        return bool(((gaps < SAME_SURFACE) & above_holder).mean() > STILL_THERE)
 
     def _shows_flat(self, node: Node) -> bool:
         """A book is hardly higher than its table, so its colour has to tell it from that."""
@@ -73,6 +76,16 @@ class Visit:
         around = node.solid.spanning(node.solid.bottom + RAISED + CLEAR, node.solid.top + CLEAR)
         owners = set(self.owners[around.contains(self.points, CLEAR)].tolist())
         return all(self.nodes[i].kind.structural for i in owners)
+
+    def kin_beside(self, node: Node) -> set[int]:
+        """The ids of its things of one kind with a thing of the other map, and right next to it."""
+        near = (self.nodes[i] for i in self._bounds.near(node.solid, SHIFTED))
+        return {
+            other.id
+            for other in near
+            if other.points is not None and other.kind.akin(node.kind) and not other.kind.broad
+            if node.solid.contains(other.points, SHIFTED).any()
+        }
 
     def _is_a_leg(self, node: Node) -> bool:
         """The mapper may keep a sofa's leg as a small thing in one map, and not in the next."""
