@@ -125,7 +125,8 @@ class Classifier:
         # Like embeddings are mostly those of the same few patches, whose errors do not cancel.
         agreement = np.linalg.norm(regions.looks, axis=1) / np.maximum(looked, 1e-12)
         varied = (USUAL_AGREEMENT / agreement.clip(0.2)) ** params.varied
-        for i, sharpness in enumerate(varied * sureness(looked, params.half_sure)):
+        for i in range(len(odds)):
+            sharpness = varied[i] * sureness(looked[i], params.half_sure)
             region = regions.sums[i], regions.extents[i], regions.scores[i]
             log_odds(*region, sharpness, self.priors, params, odds[i])
         around = _surroundings(regions, contacts)
@@ -179,7 +180,7 @@ def _may_lie_in(plane: str, kind: Kind) -> bool:
 
 
 @fast_kernel
-def sureness(looked: Array, half_sure: float) -> Array:
+def sureness(looked: float, half_sure: float) -> float:
     """From 0 to 1, how far scores are believed once their LOOKED sum is this large."""
     return looked / (looked + half_sure)
 

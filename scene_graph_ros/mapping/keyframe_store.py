@@ -62,7 +62,7 @@ class StoredKeyframe:
         return replace(self, map_T_camera=rigid)
 
 
-class KeyframeStore:
+class StoredKeyframes:
     """It grows with the space that was seen, and not with time. The newest keyframe is last."""
 
     def __init__(self, keyframes: Iterable[StoredKeyframe] = ()) -> None:

@@ -17,7 +17,7 @@ from scene_graph_ros.mapping.boxes import box_parts, object_box, walls_near
 from scene_graph_ros.mapping.carved import CarvedThings
 from scene_graph_ros.mapping.classifier import Classifier
 from scene_graph_ros.mapping.journal import Journal
-from scene_graph_ros.mapping.keyframe_store import KeyframeStore
+from scene_graph_ros.mapping.keyframe_store import StoredKeyframes
 from scene_graph_ros.mapping.keyframes import Keyframe, Percept
 from scene_graph_ros.mapping.labels import Evidence
 from scene_graph_ros.mapping.objects import (
@@ -62,7 +62,7 @@ class Scene:
         self.fragments = fragments.Fragments(self.grid, next_id)
         self.tracks, self.tracker = tracks.Tracks(), tracker.ObjectTracker()
         self.carved = CarvedThings()
-        self.keyframe_store = KeyframeStore()
+        self.keyframe_store = StoredKeyframes()
         self.stamps: list[float] = []  # of each fused scan
         self.colored = False
         self.classifier, self.params = classifier, params

@@ -66,14 +66,14 @@ def _rounded_inputs(rows: Floats) -> tuple[NDArray[np.uint8], Floats, Floats]:
         steps[i] = max(max(high, 0) - min(low, 0), 1e-12) / (INPUT_LIMIT - 1)
         per_step = np.float32(1) / steps[i]
         # Zero must be exact: most values are near it after a GELU, and their errors would add up.
-        lows[i] = low = np.floor(min(low, np.float32(0)) * per_step) * steps[i]
+        lows[i] = low = np.floor(np.minimum(low, np.float32(0)) * per_step) * steps[i]
         for k in range(len(row)):
             out[k] = np.int32((row[k] - low) * per_step + np.float32(0.5))
     return rounded, lows, steps
 
 
 @fast_kernel
-def _bounds(row: Floats) -> tuple[np.float32, np.float32]:
+def _bounds(row: Floats) -> tuple[float, float]:
     low = high = row[0]
     for k in range(len(row)):
         low, high = row[k] if row[k] < low else low, row[k] if row[k] > high else high

@@ -5,11 +5,11 @@ from scenes import visit
 from scene_graph_ros.fusion.correction import Moved
 from scene_graph_ros.geometry.poses import pose, yaw_pose
 from scene_graph_ros.mapping import keyframe_store
-from scene_graph_ros.mapping.keyframe_store import KeyframeStore, decode_keyframes, encode_keyframes
+from scene_graph_ros.mapping.keyframe_store import StoredKeyframes, decode_keyframes, encode_keyframes
 
 
 def filled(xs, scans=None):
-    store, frame = KeyframeStore(), visit()[0]
+    store, frame = StoredKeyframes(), visit()[0]
     for scan, x in zip(scans or range(len(xs)), xs, strict=True):
         store.offer(frame.color, frame.depth, frame.camera, pose((x, 0, 0)), scan)
     return store
