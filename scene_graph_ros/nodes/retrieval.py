@@ -82,11 +82,13 @@ class RetrievalNode(Worker):
 
     def _own_map(self, keyframes: int = 0) -> PlaceMap:
         """The mapper's map; or with no mapper, the last graph that was published."""
+        # An export may take a minute. This fails within seconds if the mapper has died.
+        graph = self._graphs.with_points()
         if self._exports.service_is_ready():
             answer = call(self._exports, srv.Export.Request(keyframes=keyframes), 'mapper')
             if answer.graph.nodes:
                 return exported(answer)
-        return PlaceMap(self._graphs.latest())
+        return PlaceMap(graph)
 
     def _publish(self, graph: SceneGraph, matches: list[Match]) -> None:
         """The result of looking up the robot's own graph."""
