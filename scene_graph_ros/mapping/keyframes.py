@@ -1,6 +1,8 @@
 """Choosing keyframes, and running the networks on them in the background."""
 
 import math
+import os
+import sys
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -57,6 +59,12 @@ class Keyframe:
     turns: int  # quarter turns, anticlockwise, that set its image upright
 
 
+def _give_way() -> None:
+    """Offline, fusion is the longest chain of work, so the networks' threads yield to it."""
+    if sys.platform == 'linux':  # elsewhere, a priority is the whole process's
+        os.nice(5)
+
+
 class PerceptionQueue:
     """The queue between the camera and the networks.
 
@@ -67,7 +75,8 @@ class PerceptionQueue:
     LAG = 4
 
     def __init__(self, realtime: bool, workers: int) -> None:
-        self._realtime, self._pool = realtime, ThreadPoolExecutor(workers, 'perception')
+        self._realtime = realtime
+        self._pool = ThreadPoolExecutor(workers, 'perception', None if realtime else _give_way)
         self._waiting: deque[tuple[Keyframe, Future[Percept]]] = deque()
         self.succeeded, self.last_error = 0, ''
 
