@@ -21,7 +21,7 @@ from scene_graph_ros.sensors.recordings.recording import Recording
 from scene_graph_ros.sim import bag
 from scene_graph_ros.sim.bag import OPTICAL, header, make
 from scene_graph_ros.sim.render import Renderer
-from scene_graph_ros.sim.rooms import Item, Room
+from scene_graph_ros.sim.rooms import Item, SimulatedRoom
 from scene_graph_ros.sim.walk import START, Noise
 
 CAMERA = sg.Camera(width=320, height=240, fx=230.0, fy=230.0, cx=159.5, cy=119.5)
@@ -41,7 +41,7 @@ SOFA = item(7, 'sofa_0', 0.55, 2.0, size=(0.85, 1.8, 0.8))
 TABLE = item(8, 'table_0', 2.0, 1.3, size=(0.8, 1.2, 0.74))
 VASE = item(9, 'vase_0', 2.0, 1.3, 0.74, size=(0.2, 0.2, 0.3), on=8)
 BOX = item(10, 'box_0', 2.0, 2.9, yaw=0.4, size=(0.4, 0.5, 0.4))
-ROOM = Room((5.0, 4.0), (SOFA, TABLE, VASE, BOX), 0)
+ROOM = SimulatedRoom((5.0, 4.0), (SOFA, TABLE, VASE, BOX), 0)
 
 
 def pose_at(time):

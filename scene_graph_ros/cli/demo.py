@@ -30,14 +30,14 @@ from scene_graph_ros.planning.goal import imagine
 from scene_graph_ros.planning.tidying.tidier import tidy
 from scene_graph_ros.rendering.goal_image.drawing import GoalImage, goal_image
 from scene_graph_ros.rendering.goal_image.sight import OutOfView, changes_of, fitness
-from scene_graph_ros.rendering.keyframes import KeyframeStore
+from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.report.goal import GOAL_FILES, PICTURES, edits_picture, write_goal
 from scene_graph_ros.report.layers import LDI_FILES, write_ldi
 from scene_graph_ros.report.outputs import MAP_FILES, write_outputs
 from scene_graph_ros.report.places import MATCH_FILES
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sim.bag import messages, write_bag
-from scene_graph_ros.sim.rooms import Room, change_room, layout_of, make_room
+from scene_graph_ros.sim.rooms import SimulatedRoom, change_room, layout_of, make_room
 from scene_graph_ros.sim.walk import FRAMES, walk
 
 SECOND_FRAMES, OTHER_PLACES = 40, 20
@@ -112,10 +112,10 @@ def _program() -> str:
 
 
 def _four_edits(
-    room: Room, graph: SceneGraph, frames: list[Frame], out: Path, config: Config
+    room: SimulatedRoom, graph: SceneGraph, frames: list[Frame], out: Path, config: Config
 ) -> None:
     """A report of a move, and a sheet of it beside a removal, a replacement and an addition."""
-    memory = KeyframeStore()
+    memory = SourceFrames()
     for frame in frames:
         memory.keep(frame)
     supports = graph.supports()
@@ -140,7 +140,7 @@ def _four_edits(
 
 
 def _clearest(
-    graph: SceneGraph, edits: list[str], memory: KeyframeStore, config: Config
+    graph: SceneGraph, edits: list[str], memory: SourceFrames, config: Config
 ) -> GoalImage | None:
     """Of the edits that can be made, the one that some frame shows best."""
     options = []
@@ -154,7 +154,7 @@ def _clearest(
     return None
 
 
-def _second_visit(room: Room, first: Replay, out: Path, config: Config) -> list[Match]:
+def _second_visit(room: SimulatedRoom, first: Replay, out: Path, config: Config) -> list[Match]:
     graph, mapper, odom_T_room = first.graph, first.mapper, yaw_pose(*WAKING)
     mapper.reset()
     frames = walk(change_room(room, 1), room.seed + 1, frames=SECOND_FRAMES)

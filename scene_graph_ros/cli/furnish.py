@@ -8,7 +8,7 @@ from scene_graph_ros.config import Config, numbers
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.graph.formats import read_graph
 from scene_graph_ros.graph.vocabulary import plain
-from scene_graph_ros.planning.synthesis.floorplan import Point
+from scene_graph_ros.planning.synthesis.floorplan import PlanPoint
 from scene_graph_ros.planning.synthesis.furnish import furnished, room_of
 from scene_graph_ros.report.goal import GOAL_FILES, write_goal
 from scene_graph_ros.report.plans import steps_picture
@@ -16,7 +16,7 @@ from scene_graph_ros.report.plans import steps_picture
 STEPS = 'steps.png'
 
 
-def _points(text: str, option: str) -> list[Point]:
+def _points(text: str, option: str) -> list[PlanPoint]:
     try:
         found = numbers(text.lower().replace('x', ' ').replace('\N{MULTIPLICATION SIGN}', ' '))
         return list(zip(found[::2], found[1::2], strict=True))

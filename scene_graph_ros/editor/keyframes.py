@@ -16,7 +16,7 @@ from scene_graph_ros.perception.upright import quarter_turns, turned
 from scene_graph_ros.planning.goal import Goal
 from scene_graph_ros.rendering.goal_image.drawing import goal_image
 from scene_graph_ros.rendering.goal_image.sight import SEEN, changes_of, fitness, share_seen, unseen
-from scene_graph_ros.rendering.keyframes import KeyframeStore
+from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.rendering.removal.masking import outliner
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.recordings.recording import Recording
@@ -28,7 +28,7 @@ class Keyframes:
     """One thread adds frames while others draw. `revision` counts the changes."""
 
     def __init__(self, config: Config) -> None:
-        self._config, self._store = config, KeyframeStore()
+        self._config, self._store = config, SourceFrames()
         self.frame_id, self.revision = '', 0
         self.problem = 'give --recording to see goals as the camera would'
 
@@ -46,7 +46,7 @@ class Keyframes:
 
     def add(self, frame: Frame, frame_id: str, live: bool = True) -> None:
         if frame_id != self.frame_id:
-            self.frame_id, self._store = frame_id, KeyframeStore()
+            self.frame_id, self._store = frame_id, SourceFrames()
         self.revision += self._store.keep(frame, live) and live
 
     def pictures(self, box: Box, frame_id: str) -> list[bytes]:

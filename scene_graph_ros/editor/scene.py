@@ -11,7 +11,7 @@ from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.palette import color_of
 from scene_graph_ros.graph.vocabulary import UNNAMED
-from scene_graph_ros.report.viewer import Cloud
+from scene_graph_ros.report.viewer import LabelledCloud
 
 MAX_POINTS = 1_000_000
 FEWEST = 150  # points that a small thing keeps, however large the map is
@@ -19,7 +19,7 @@ PROBES = 12  # points whose neighbours say how far apart a node's points are
 _POINT = np.dtype([('xyz', '<i2', 3), ('rgb', 'u1', 3)])
 
 
-def scene_bytes(graph: SceneGraph, cloud: Cloud | None = None) -> bytes:
+def scene_bytes(graph: SceneGraph, cloud: LabelledCloud | None = None) -> bytes:
     """A uint32 length, that much JSON, and a `_POINT` for each point, node after node.
 
     A point is `center + unit * xyz`, with its own node's centre and unit.

@@ -15,7 +15,7 @@ from scene_graph_ros.mapping.corrections.model import Outcome
 from scene_graph_ros.mapping.corrections.saved import SavedMap
 from scene_graph_ros.planning.goal import Goal
 from scene_graph_ros.planning.tidying.memory import TidyMemory
-from scene_graph_ros.report.viewer import Cloud
+from scene_graph_ros.report.viewer import LabelledCloud
 
 HITS = 50
 
@@ -44,7 +44,7 @@ class Source(ABC):
     def refresh(self) -> None:  # noqa: B027
         """Take in what another process has changed."""
 
-    def cloud(self) -> Cloud | None:
+    def cloud(self) -> LabelledCloud | None:
         """More points than the graph's nodes have, to draw them with."""
         return None
 
@@ -71,7 +71,7 @@ class SavedSource(Source):
         super().__init__(name, TidyMemory.beside(self.path), config)
         self._map: SavedMap | None = None
         self._pictures: Mapping[int, bytes] = {}
-        self._cloud: Cloud | None = None
+        self._cloud: LabelledCloud | None = None
         self._seen = 0
         self.refresh()
 
@@ -96,7 +96,7 @@ class SavedSource(Source):
         self._show(self._map)
         return outcome
 
-    def cloud(self) -> Cloud | None:
+    def cloud(self) -> LabelledCloud | None:
         return self._cloud
 
     def picture(self, node_id: int) -> bytes | None:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.fusion.voxels import SIDE, VoxelMap, occupied_cells
-from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.arrays import Array, DepthImage, Points, Pose, kernel
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.grid import EMPTY, cell_key, slot_of
 from scene_graph_ros.geometry.poses import invert, transform
@@ -24,7 +24,7 @@ _SWEEP_LENS = (0.0, 0.0, 0.0, 0.0)
 
 
 def compare_view(
-    grid: VoxelMap, surface: Surface, map_T_camera: Array, reach: float
+    grid: VoxelMap, surface: Surface, map_T_camera: Pose, reach: float
 ) -> tuple[Array, Array]:
     """Count a miss for each voxel in front of a depth image.
 
@@ -36,7 +36,7 @@ def compare_view(
     return _compare(grid, surface.depth, camera.lens, map_T_camera, hull, reach)
 
 
-def blocks_in_view(grid: VoxelMap, camera: Camera, map_T_camera: Array, reach: float) -> Array:
+def blocks_in_view(grid: VoxelMap, camera: Camera, map_T_camera: Pose, reach: float) -> Array:
     """The blocks that a camera looks towards, whatever is in the way."""
     farthest = np.full((camera.height, camera.width), reach, np.float32)
     return _blocks(
@@ -44,7 +44,7 @@ def blocks_in_view(grid: VoxelMap, camera: Camera, map_T_camera: Array, reach: f
     )
 
 
-def _frustum(camera: Camera, map_T_camera: Array, reach: float) -> Array:
+def _frustum(camera: Camera, map_T_camera: Pose, reach: float) -> Array:
     fx, fy, cx, cy = camera.lens
     rays = [
         ((u - cx) / fx, (v - cy) / fy, 1) for u in (0, camera.width) for v in (0, camera.height)
@@ -53,7 +53,7 @@ def _frustum(camera: Camera, map_T_camera: Array, reach: float) -> Array:
 
 
 def _blocks(
-    grid: VoxelMap, hull: Array, sensor_T_map: Array, lens: tuple[float, ...], farthest: Array
+    grid: VoxelMap, hull: Array, sensor_T_map: Pose, lens: tuple[float, ...], farthest: Array
 ) -> Array:
     bounds = np.floor(np.array([hull.min(axis=0), hull.max(axis=0)]) / (grid.size * SIDE))
     return _in_view(
@@ -61,7 +61,7 @@ def _blocks(
     )
 
 
-def compare_sweep(grid: VoxelMap, points: Array, map_T_sensor: Array, reach: float) -> Array:
+def compare_sweep(grid: VoxelMap, points: Points, map_T_sensor: Pose, reach: float) -> Array:
     """The voxels that unordered points, in the sensor's frame, have now seen through too often."""
     corners = np.vstack([transform(map_T_sensor, points), map_T_sensor[:3, 3]])
     return _compare(grid, _range_image(points), _SWEEP_LENS, map_T_sensor, corners, reach)[0]
@@ -69,9 +69,9 @@ def compare_sweep(grid: VoxelMap, points: Array, map_T_sensor: Array, reach: flo
 
 def _compare(
     grid: VoxelMap,
-    depth: Array,
+    depth: DepthImage,
     lens: tuple[float, ...],
-    map_T_sensor: Array,
+    map_T_sensor: Pose,
     hull: Array,
     reach: float,
 ) -> tuple[Array, Array]:
@@ -94,7 +94,7 @@ def _bearing(x: float, y: float, z: float) -> tuple[float, float, float]:
 
 
 @kernel
-def _range_image(points: Array) -> Array:
+def _range_image(points: Points) -> Array:
     image = np.zeros((_SWEEP_BINS // 2 + 1, _SWEEP_BINS), np.float32)
     for i in range(len(points)):
         u, v, distance = _bearing(points[i, 0], points[i, 1], points[i, 2])
@@ -134,7 +134,7 @@ def _in_view(
     blocks: Array,
     bounds: Array,
     size: float,
-    sensor_T_map: Array,
+    sensor_T_map: Pose,
     lens: tuple[float, ...],
     farthest: Array,
 ) -> Array:
@@ -160,9 +160,9 @@ def _misses(
     voxels: Array,
     blocks: Array,
     size: float,
-    depth: Array,
+    depth: DepthImage,
     nearest: Array,
-    sensor_T_map: Array,
+    sensor_T_map: Pose,
     lens: tuple[float, ...],
     reach: float,
 ) -> tuple[Array, Array]:

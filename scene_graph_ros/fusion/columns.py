@@ -8,8 +8,8 @@ import numpy as np
 
 from scene_graph_ros.fusion.free_space import CELL, LEVEL, SIDE
 from scene_graph_ros.fusion.voxels import VoxelMap, occupied_cells
-from scene_graph_ros.geometry.arrays import Array, kernel
-from scene_graph_ros.geometry.occupancy import FREE, OCCUPIED, UNKNOWN, OccupancyGrid, Window
+from scene_graph_ros.geometry.arrays import Array, Mask, kernel
+from scene_graph_ros.geometry.occupancy import FREE, OCCUPIED, UNKNOWN, OccupancyGrid, PlanArea
 from scene_graph_ros.limits import MAX_PIXELS, check_limit
 
 BELOW = 4  # levels under the floor
@@ -46,7 +46,7 @@ class Columns:
         origin: Array,
         floor: float,
         min_hits: int,
-        window: Window | None = None,
+        window: PlanArea | None = None,
     ) -> 'Columns':
         """`floor` and `window` are in a world that has the map at `origin`."""
         bottom = floor - origin[2] - BELOW * LEVEL
@@ -115,7 +115,7 @@ def _without_specks(columns: Array) -> Array:
     return np.asarray(filled.view(bool) & ~(alone & (columns & (columns - 1) == 0)))
 
 
-def _closed(mask: Array) -> Array:
+def _closed(mask: Mask) -> Array:
     square = np.ones((GAP, GAP), np.uint8)
     closed = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_CLOSE, square, borderValue=0)
     return np.asarray(closed.view(bool) | mask)

@@ -9,7 +9,7 @@ from scene_graph_ros.fusion.integration import geometry_of
 from scene_graph_ros.fusion.pose_graph import Patches, PoseGraph
 from scene_graph_ros.fusion.submaps import LENGTH, UPRIGHT, Submap
 from scene_graph_ros.fusion.voxels import SIDE, VoxelMap
-from scene_graph_ros.geometry.arrays import Array, kernel, thin
+from scene_graph_ros.geometry.arrays import Array, Directions, Indices, Points, Pose, kernel, thin
 from scene_graph_ros.geometry.poses import invert, separation, transform
 
 LEVER = 2.0  # metres; a turn counts by how far it moves what is this far from the sensor
@@ -36,13 +36,13 @@ class Moved(NamedTuple):
         return np.where(rows[:, None, None] < 0, np.eye(4), self.moves[rows.clip(0)])
 
 
-def size_of(new_T_old: Array, map_T_sensor: Array) -> float:
+def size_of(new_T_old: Pose, map_T_sensor: Pose) -> float:
     """How far a correction moves what a sensor at this old pose sees, in metres."""
     metres, radians = separation(map_T_sensor, new_T_old @ map_T_sensor)
     return metres + LEVER * radians
 
 
-def correct(grid: VoxelMap, new_T_old: Array, view: Array, scan: int) -> Moved:
+def correct(grid: VoxelMap, new_T_old: Pose, view: Array, scan: int) -> Moved:
     """Follow a correction of the pose.
 
     `view` is the (N, 3) points that the sensor sees from its new pose, in the `scan` to come.
@@ -74,7 +74,7 @@ def correct(grid: VoxelMap, new_T_old: Array, view: Array, scan: int) -> Moved:
     return _move(grid, submaps, moves, range(submaps[0].scan, scan), grid.within(blocks, 1))
 
 
-def _on_voxels(grid: VoxelMap, points: Array) -> int:
+def _on_voxels(grid: VoxelMap, points: Points) -> int:
     """How many of the points are in a voxel, or beside one."""
     near = points[:, None] + np.vstack([np.zeros(3), np.eye(3), -np.eye(3)]) * grid.size
     found = grid.find(near.reshape(-1, 3).astype(np.float32)).reshape(near.shape[:2])
@@ -118,7 +118,7 @@ def _move(grid: VoxelMap, submaps: list[Submap], moves: Array, scans: range, amo
     return Moved(voxels[~copies], misread[grid.voxels['hits'][misread] > 0], moves, scans.start)
 
 
-def _copies(grid: VoxelMap, indices: Array) -> Array:
+def _copies(grid: VoxelMap, indices: Indices) -> Array:
     """Which of these voxels lie just before or behind an older one of the same surface.
 
     No correction is exact, and without this each one would make the walls thicker.
@@ -133,7 +133,7 @@ def _copies(grid: VoxelMap, indices: Array) -> Array:
 
 @kernel
 def _mark_copies(
-    own: Array, normals: Array, voxels: Array, found: Array, size: float, copies: Array
+    own: Array, normals: Directions, voxels: Array, found: Array, size: float, copies: Array
 ) -> None:
     for i, index in enumerate(found):
         if index < 0 or copies[i]:
@@ -148,7 +148,7 @@ def _mark_copies(
 
 
 @kernel
-def _misread(voxels: Array, indices: Array, moves: Array, first_scan: int) -> Array:
+def _misread(voxels: Array, indices: Indices, moves: Array, first_scan: int) -> Array:
     misread, still = np.zeros(len(indices), np.bool_), np.eye(4)
     for i, index in enumerate(indices):
         born, seen = voxels[index]['born'] - first_scan, voxels[index]['seen'] - first_scan

@@ -12,7 +12,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, fast_kernel, kernel
+from scene_graph_ros.geometry.arrays import Array, Points, Pose, fast_kernel, kernel
 from scene_graph_ros.geometry.grid import EMPTY, cell_key, cell_table, cells_between, slot_of
 from scene_graph_ros.geometry.poses import separation
 from scene_graph_ros.limits import MAX_COORDINATE
@@ -31,7 +31,7 @@ class Fan:
     """One scan's rays, kept so that they can be cast again from a corrected pose."""
 
     scan: int
-    map_T_sensor: Array
+    map_T_sensor: Pose
     ends: Array  # (N, 3) float16, in the sensor's frame
 
     def bounds(self) -> Array:
@@ -53,8 +53,8 @@ class FreeSpace:
         self._last: tuple[Fan, Array] | None = None
         self._changes: dict[tuple[int, ...], int] = {}  # boxes of tiles, the newest change last
 
-    def observe(self, scan: int, map_T_sensor: Array, points: Array, reach: float) -> None:
-        """Free the way to (N, 3) readings in the sensor's frame. A reading of 0 is none."""
+    def observe(self, scan: int, map_T_sensor: Pose, points: Points, reach: float) -> None:
+        """Mark the rays to (N, 3) points in the sensor's frame as free. A zero point is skipped."""
         if self._last:
             last, bounds = self._last
             metres, radians = separation(last.map_T_sensor, map_T_sensor)
@@ -95,7 +95,7 @@ class FreeSpace:
         self.touch(boxes[moved, 0].min(axis=0), boxes[moved, 1].max(axis=0))
 
     def fix(self) -> None:
-        """Let nothing that is free so far be moved again."""
+        """Freeze the present free space, so that no pose correction moves it."""
         self.fixed, self.fans = self.tiles()[1], []
 
     def _cast(self, fan: Fan) -> int:
@@ -163,7 +163,7 @@ class FreeSpace:
 
 
 @kernel
-def _ray_ends(points: Array, reach: float, scan: int) -> Array:
+def _ray_ends(points: Points, reach: float, scan: int) -> Array:
     """Where a sample of the rays stop. The golden ratio keeps it from lining up with any rows."""
     ends, count = np.empty((RAYS, 3), np.float32), 0
     tries = min(RAYS, len(points))
@@ -184,7 +184,7 @@ def _turned(m: Array, ends: Array, i: int, axis: int) -> float:
 
 
 @kernel
-def _bounds(map_T_sensor: Array, ends: Array) -> Array:
+def _bounds(map_T_sensor: Pose, ends: Array) -> Array:
     """The corners of a box round a fan, the surfaces that it met, and the next few scans."""
     low, high = np.zeros(3), np.zeros(3)
     for i in range(len(ends)):
@@ -198,7 +198,7 @@ def _bounds(map_T_sensor: Array, ends: Array) -> Array:
 @fast_kernel
 def _cast(
     keys: Array, rows: Array, corners: Array, count: Array, bits: Array,
-    map_T_sensor: Array, ends: Array,
+    map_T_sensor: Pose, ends: Array,
 ) -> int:  # fmt: skip
     """Set the bits along each ray, until the tiles run out. Returns how many were not set."""
     m, freed = map_T_sensor, 0

@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 from scene_graph_ros.fusion.carving import compare_sweep, compare_view
 from scene_graph_ros.fusion.submaps import PATCH
 from scene_graph_ros.fusion.voxels import VoxelMap
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, ColorImage, Indices, Points, Pose, thin
 from scene_graph_ros.geometry.grid import estimate_normals, one_per_cell
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.geometry.surface import Surface
@@ -25,8 +25,8 @@ def fuse_view(
     grid: VoxelMap,
     scan: int,
     surface: Surface,
-    color: Array | None,
-    map_T_camera: Array,
+    color: ColorImage | None,
+    map_T_camera: Pose,
     reach: float,
 ) -> tuple[Array, Array]:
     """Fuse a depth image, as the scan of this number.
@@ -50,7 +50,7 @@ def fuse_view(
 
 
 def fuse_cloud(
-    grid: VoxelMap, scan: int, cloud: Cloud, map_T_sensor: Array, reach: float
+    grid: VoxelMap, scan: int, cloud: Cloud, map_T_sensor: Pose, reach: float
 ) -> tuple[Array, Array]:
     """Fuse a sweep, or a finished scan. Returns the voxels that it saw, and those it saw through.
 
@@ -83,14 +83,14 @@ def fuse_cloud(
     return found, gone[grid.voxels['seen'][gone] != scan]
 
 
-def _sweep_sample(points: Array) -> tuple[Array, Array]:
+def _sweep_sample(points: Points) -> tuple[Array, Array]:
     """Some of a sweep's points, with normals that face the sensor."""
     points = points[one_per_cell(points, PATCH / 4)]
     normals = estimate_normals(points, PATCH)
     return points, normals * -np.sign(np.einsum('ij,ij->i', points, normals))[:, None]
 
 
-def estimate_voxel_normals(grid: VoxelMap, indices: Array) -> None:
+def estimate_voxel_normals(grid: VoxelMap, indices: Indices) -> None:
     """Give these voxels the normals of their neighbourhoods, facing the sensor if it is known."""
     voxels = grid.read(indices)
     normals = estimate_normals(voxels['point'], NORMAL_CELL * grid.size)
@@ -108,7 +108,7 @@ def geometry_of(voxels: Array) -> tuple[Array, Array]:
     return np.ascontiguousarray(voxels['point']), normals / np.maximum(lengths, 0.1)[:, None]
 
 
-def voxel_size_for(points: Array) -> float:
+def voxel_size_for(points: Points) -> float:
     """The finest voxel in which this cloud's surfaces have no holes."""
     points = points[one_per_cell(points - points[0], VOXEL_SIZE / 2)]
     gaps = KDTree(points, balanced_tree=False).query(thin(points, 5000), k=[5])[0]

@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 from scipy.spatial.transform import Rotation
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Directions, Points, Pose
 from scene_graph_ros.geometry.grid import cell_numbers
 from scene_graph_ros.geometry.poses import transform
 
@@ -31,8 +31,8 @@ _STIFF = 1e-4
 class Patches(NamedTuple):
     """Small pieces of upright surface. `submaps` is the row of each one's submap, or -1."""
 
-    points: Array
-    normals: Array
+    points: Points
+    normals: Directions
     submaps: Array
 
 
@@ -51,7 +51,7 @@ class PoseGraph:
     eyes: Array  # (N, 3); a submap turns about its own
     travel: Array  # (N,) metres of path from the one before, or from what does not move
     patches: Patches
-    new_T_old: Array  # the correction at the end of the path
+    new_T_old: Pose  # the correction at the end of the path
 
     def solve(self, unless_drifted: Array) -> Array:
         """(N, 4, 4): new_T_old for each submap.
@@ -83,7 +83,7 @@ class PoseGraph:
         return np.asarray(_as_state(self.new_T_old, self.eyes[-1:])[0])
 
     def _links(self, state: Array, travel: Array) -> list[_Terms]:
-        """Odometry from each submap to the next, and SLAM's word on the last."""
+        """Constraints from odometry between submaps, and from SLAM's pose for the last one."""
         rows, own = np.arange(len(state)), np.arange(3)
         before = np.vstack([np.zeros(3), state[:-1]])
         strides = np.diff(self.eyes[:, :2], axis=0, prepend=self.eyes[:1, :2])
@@ -109,11 +109,12 @@ class PoseGraph:
         return placed, _turned(normals[:, :2], moves[:, 2]), arms
 
     def _pairs(
-        self, points: Array, normals: Array, cell: float, rng: np.random.Generator
+        self, points: Points, normals: Directions, cell: float, rng: np.random.Generator
     ) -> tuple[Array, Array, Array, Array]:
-        """Patches that share a cell and face alike, with their normal and their gap along it.
+        """Pairs of patches that share a cell and face one way, with their normal and gap.
 
-        Pairs are drawn by lot: nearest neighbours would come from the same side of a drift.
+        Pairs are drawn at random, since nearest neighbours would come from the same copy of a
+        surface.
         """
         cells = cell_numbers(points + rng.uniform(0, cell, 3), cell)
         sectors = (np.arctan2(normals[:, 1], normals[:, 0]) / (np.pi / 2) + rng.random()) % 4

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.arrays import Array, Directions, Points, Pose, kernel
 from scene_graph_ros.geometry.grid import cell_numbers
 from scene_graph_ros.geometry.poses import separation
 
@@ -25,11 +25,11 @@ class Submap:
     """From `scan` until the next submap's. `points` and `normals` are patches of that scan."""
 
     scan: int
-    map_T_sensor: Array
+    map_T_sensor: Pose
     travel: float  # metres from the one before
     reach: float  # of the sensor
-    points: Array  # (N, 3) float16, in the sensor's frame
-    normals: Array
+    points: Points  # (N, 3) float16, in the sensor's frame
+    normals: Directions
 
 
 class Submaps:
@@ -38,7 +38,7 @@ class Submaps:
     def __init__(self) -> None:
         self.recent: deque[Submap] = deque(maxlen=MOST)
         self.first_scan, self._open = 0, False
-        self.map_T_odom: Array | None = None  # SLAM's correction, as of the newest scan
+        self.map_T_odom: Pose | None = None  # SLAM's correction, as of the newest scan
         self.uncorrected = 0  # the first scan after its last jump
 
     def of_scan(self, scan: int) -> Submap | None:
@@ -51,7 +51,7 @@ class Submaps:
         """End the newest submap, so that none has scans from both sides of a correction."""
         self._open = False
 
-    def due(self, map_T_sensor: Array) -> bool:
+    def due(self, map_T_sensor: Pose) -> bool:
         """Whether a scan from here should `begin` a submap."""
         if not (self._open and self.recent):
             return True
@@ -59,7 +59,7 @@ class Submaps:
         return metres > LENGTH or radians > TURN
 
     def begin(
-        self, scan: int, map_T_sensor: Array, reach: float, points: Array, normals: Array
+        self, scan: int, map_T_sensor: Pose, reach: float, points: Points, normals: Directions
     ) -> None:
         """Start a submap, with a sample of its first scan in the sensor's frame."""
         travel, self._open = 0.0, True
@@ -77,7 +77,9 @@ class Submaps:
 
 
 @kernel
-def _patches(cells: Array, points: Array, normals: Array, up: Array, reach: float) -> Array:
+def _patches(
+    cells: Array, points: Points, normals: Directions, up: Directions, reach: float
+) -> Array:
     """The mean point and the normal of each cell whose surface is flat, upright and in reach."""
     sums, count = np.zeros((len(cells), 7), np.float32), 0
     for i, cell in enumerate(cells):

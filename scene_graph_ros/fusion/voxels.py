@@ -7,7 +7,15 @@ import numpy as np
 
 from scene_graph_ros.fusion.free_space import FreeSpace
 from scene_graph_ros.fusion.submaps import Submaps
-from scene_graph_ros.geometry.arrays import Array, distinct, kernel
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    Colors,
+    Directions,
+    Indices,
+    Points,
+    distinct,
+    kernel,
+)
 from scene_graph_ros.geometry.grid import EMPTY, cell_key, cell_table, cells_between, slot_of
 from scene_graph_ros.limits import MAX_VOXELS, check_limit
 
@@ -66,12 +74,14 @@ class VoxelMap:
         """The indices of all voxels."""
         return np.flatnonzero(self.voxels['hits'][: self.counts[_USED]])
 
-    def read(self, indices: Array) -> Array:
+    def read(self, indices: Indices) -> Array:
         """A copy of these voxels. Copying bytes is several times faster than copying records."""
         rows = self.voxels.view(np.uint8).reshape(-1, VOXEL.itemsize)
         return rows.take(indices, axis=0).reshape(-1).view(VOXEL)
 
-    def fuse(self, points: Array, normals: Array, colors: Array, ranges: Array, scan: int) -> Array:
+    def fuse(
+        self, points: Points, normals: Directions, colors: Colors, ranges: Array, scan: int
+    ) -> Array:
         """Average (N, 3) readings into their voxels, and return those.
 
         A range of 0 skips a reading. `colors` may be empty.
@@ -80,15 +90,15 @@ class VoxelMap:
         _fuse(found, self.voxels, points, normals, colors, ranges, scan)
         return found
 
-    def confirm(self, indices: Array, colors: Array, scan: int) -> None:
+    def confirm(self, indices: Indices, colors: Colors, scan: int) -> None:
         """Note that these voxels were seen again. -1 stands for none."""
         _confirm(indices, self.voxels, colors, scan)
 
-    def surviving(self, indices: Array, scan: int) -> Array:
+    def surviving(self, indices: Indices, scan: int) -> Array:
         """The voxels that an earlier scan saw, with -1 for those that have been erased since."""
         return _surviving(indices, self.voxels, scan)
 
-    def voxels_for(self, points: Array, wanted: Array) -> Array:
+    def voxels_for(self, points: Points, wanted: Array) -> Array:
         """The voxel at each wanted point, made if it is not there yet, and marked as changed."""
         places, found, done = self._places(points, wanted), np.empty(len(points), np.int32), 0
         while done < len(points):
@@ -96,7 +106,7 @@ class VoxelMap:
             done = _allocate(self.cells, self.voxels, self.free, self.counts, places, found, done)
         return found
 
-    def _places(self, points: Array, wanted: Array) -> Array:
+    def _places(self, points: Points, wanted: Array) -> Array:
         """Each wanted point's index in the flattened `cells`, or -1. Blocks are made and marked."""
         places, done = np.empty(len(points), np.int64), 0
         while done < len(points):
@@ -105,29 +115,29 @@ class VoxelMap:
             done = _locate(*index, points, wanted, self.size, places, done)
         return places
 
-    def find(self, points: Array) -> Array:
+    def find(self, points: Points) -> Array:
         """The voxel at each of the (N, 3) float32 points, or -1."""
         return _find(self.keys, self.blocks, self.cells, points, self.size)
 
-    def neighbours(self, indices: Array) -> Array:
+    def neighbours(self, indices: Indices) -> Array:
         """(N, 3): the next voxel along x, y and z from each of these, or -1."""
         return _neighbours(self.keys, self.blocks, self.cells, self.corners, self.voxels, indices)
 
-    def erase(self, indices: Array) -> None:
+    def erase(self, indices: Indices) -> None:
         """Remove voxels. `indices` must not repeat."""
         gone = self.read(indices)
         self.cells[gone['block'], gone['cell']] = 0
         self.dirty[gone['block']] = True
         self._release(indices)
 
-    def _release(self, indices: Array) -> None:
+    def _release(self, indices: Indices) -> None:
         self.voxels[indices] = np.zeros((), VOXEL)
         for layer in self.layers.values():
             layer[indices] = 0
         self.free[self.counts[_FREE] : self.counts[_FREE] + len(indices)] = indices
         self.counts[_FREE] += len(indices)
 
-    def move(self, indices: Array, rows: Array, moves: Array) -> Array:
+    def move(self, indices: Indices, rows: Array, moves: Array) -> Array:
         """Transform each voxel by its row of the (N, 4, 4) `moves`. Returns which are left.
 
         They keep their indices. Of two that come to share a cell, the older takes in the other.
@@ -214,7 +224,7 @@ def _address(x: float, y: float, z: float, size: float) -> tuple[int, int, int, 
 @kernel
 def _locate(
     keys: Array, blocks: Array, corners: Array, dirty: Array, counts: Array,
-    points: Array, wanted: Array, size: float, places: Array, start: int,
+    points: Points, wanted: Array, size: float, places: Array, start: int,
 ) -> int:  # fmt: skip
     """Fill `places` from `start` on, and return how far it got before running out of blocks."""
     last_key, block = EMPTY, 0
@@ -266,7 +276,7 @@ def _allocate(
 
 @kernel
 def _lift(
-    cells: Array, dirty: Array, voxels: Array, indices: Array, rows: Array, moves: Array
+    cells: Array, dirty: Array, voxels: Array, indices: Indices, rows: Array, moves: Array
 ) -> Array:
     """Take voxels out of their cells and transform them. Returns their new points."""
     points = np.empty((len(indices), 3), np.float32)
@@ -281,8 +291,8 @@ def _lift(
 
 
 @kernel
-def _settle(cells: Array, voxels: Array, indices: Array, places: Array) -> Array:
-    """Put lifted voxels into their places. Returns those that were taken in by an older one."""
+def _settle(cells: Array, voxels: Array, indices: Indices, places: Array) -> Array:
+    """Put lifted voxels into their new cells. Returns those that merged into an older voxel."""
     merged = [0][:0]
     for i, index in enumerate(indices):
         block, cell = places[i] >> 9, places[i] & 511
@@ -305,7 +315,7 @@ def _hit(voxel: Array, scan: int) -> None:
 
 
 @kernel
-def _paint(voxel: Array, colors: Array, i: int, share: float) -> None:
+def _paint(voxel: Array, colors: Colors, i: int, share: float) -> None:
     color, share = voxel['color'], share if voxel['painted'] else 1.0
     for k in range(3):
         color[k] = color[k] + share * (float(colors[i, k]) - color[k]) + 0.5
@@ -313,7 +323,7 @@ def _paint(voxel: Array, colors: Array, i: int, share: float) -> None:
 
 
 @kernel
-def _confirm(indices: Array, voxels: Array, colors: Array, scan: int) -> None:
+def _confirm(indices: Indices, voxels: Array, colors: Colors, scan: int) -> None:
     for i, index in enumerate(indices):
         if index != EMPTY:
             _hit(voxels[index], scan)
@@ -322,7 +332,7 @@ def _confirm(indices: Array, voxels: Array, colors: Array, scan: int) -> None:
 
 
 @kernel
-def _surviving(indices: Array, voxels: Array, scan: int) -> Array:
+def _surviving(indices: Indices, voxels: Array, scan: int) -> Array:
     kept = np.full_like(indices, EMPTY)
     for i, index in enumerate(indices):
         if index != EMPTY and voxels[index]['hits'] and voxels[index]['born'] <= scan:
@@ -334,9 +344,9 @@ def _surviving(indices: Array, voxels: Array, scan: int) -> Array:
 def _fuse(
     found: Array,
     voxels: Array,
-    points: Array,
-    normals: Array,
-    colors: Array,
+    points: Points,
+    normals: Directions,
+    colors: Colors,
     ranges: Array,
     scan: int,
 ) -> None:
@@ -361,7 +371,7 @@ def _fuse(
 
 
 @kernel
-def _find(keys: Array, blocks: Array, cells: Array, points: Array, size: float) -> Array:
+def _find(keys: Array, blocks: Array, cells: Array, points: Points, size: float) -> Array:
     found = np.full(len(points), EMPTY, np.int32)
     for i in range(len(points)):
         x, y, z, cell = _address(points[i, 0], points[i, 1], points[i, 2], size)
@@ -373,7 +383,7 @@ def _find(keys: Array, blocks: Array, cells: Array, points: Array, size: float) 
 
 @kernel
 def _neighbours(
-    keys: Array, blocks: Array, cells: Array, corners: Array, voxels: Array, indices: Array
+    keys: Array, blocks: Array, cells: Array, corners: Array, voxels: Array, indices: Indices
 ) -> Array:
     found = np.full((len(indices), 3), EMPTY, np.int32)
     for i, index in enumerate(indices):

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scene_graph_ros.geometry.arrays import Array, kernel, thin
+from scene_graph_ros.geometry.arrays import Array, BoxRows, Points, kernel, thin
 
 MIN_SIZE = 0.01
 Vector = tuple[float, float, float]
@@ -23,12 +23,12 @@ class Box:
     yaw: float = 0.0
 
     @classmethod
-    def from_row(cls, row: Array) -> 'Box':
+    def from_row(cls, row: BoxRows) -> 'Box':
         x, y, z, a, b, c, yaw = row.tolist()
         return cls((x, y, z), (a, b, c), yaw)
 
     @classmethod
-    def around(cls, points: Array, yaw: float, trim: float = 0.0) -> 'Box':
+    def around(cls, points: Points, yaw: float, trim: float = 0.0) -> 'Box':
         """The box at `yaw` round (N, 3) points, less the fraction `trim` of them at each face."""
         local = np.sort(_turn(yaw).T @ points.T, axis=1)
         cut = int(trim * len(points))
@@ -57,15 +57,15 @@ class Box:
         footprint = _footprint(self.row)
         return np.column_stack([np.tile(footprint, (2, 1)), np.repeat([self.bottom, self.top], 4)])
 
-    def local(self, points: Array) -> Array:
+    def local(self, points: Points) -> Array:
         """(N, 3) world points in the box's own axes."""
         return np.asarray((points - self.center) @ _turn(self.yaw))
 
-    def placed(self, points: Array) -> Array:
+    def placed(self, points: Points) -> Points:
         """(N, 3) points in the box's own axes, as world points."""
         return np.asarray(points @ _turn(self.yaw).T + self.center)
 
-    def contains(self, points: Array, margin: float = 0.0) -> Array:
+    def contains(self, points: Points, margin: float = 0.0) -> Array:
         """Which of the (N, 3) points lie inside the box grown by `margin`."""
         return _contains(self.row, np.ascontiguousarray(points, np.float64), float(margin))
 
@@ -119,7 +119,7 @@ def box_rows(boxes: Iterable[Box]) -> Array:
     return np.array([(*box.center, *box.size, box.yaw) for box in boxes], float).reshape(-1, 7)
 
 
-def fit_box(points: Array, trim: float = 0.0) -> Box:
+def fit_box(points: Points, trim: float = 0.0) -> Box:
     """The box of least footprint round (N, 3) points, less `trim` of them at each face."""
     sample = thin(points, 3000)
     yaw = _tightest_yaw(thin(sample, 600) if trim else sample)
@@ -137,7 +137,7 @@ def upright_box(center: ArrayLike, size: ArrayLike, axes: Array) -> Box:
     return Box(tuple(np.asarray(center, float).tolist()), tuple(extent.tolist()), yaw)
 
 
-def _tightest_yaw(points: Array) -> float:
+def _tightest_yaw(points: Points) -> float:
     return math.radians(cv2.minAreaRect((points[:, :2] - points[0, :2]).astype(np.float32))[2])
 
 
@@ -146,7 +146,7 @@ def _turn(yaw: float) -> Array:
     return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
 
 
-def half_extents(rows: Array, yaw: float = 0.0) -> Array:
+def half_extents(rows: BoxRows, yaw: float = 0.0) -> Array:
     """(N, 3): how far each box reaches from its centre, along axes that are turned by `yaw`."""
     turns = rows[:, 6] - yaw
     cos, sin, (x, y, z) = abs(np.cos(turns)), abs(np.sin(turns)), rows[:, 3:6].T
@@ -154,7 +154,7 @@ def half_extents(rows: Array, yaw: float = 0.0) -> Array:
 
 
 def near_pairs(
-    rows: Array, reach: float, among: Array | None = None, involving: Array | None = None
+    rows: BoxRows, reach: float, among: Array | None = None, involving: Array | None = None
 ) -> tuple[Array, Array]:
     """Indices (a, b) of the ordered pairs of boxes whose footprints may be within `reach`.
 
@@ -173,7 +173,7 @@ def near_pairs(
 
 
 @kernel
-def _contains(row: Array, points: Array, margin: float) -> Array:
+def _contains(row: BoxRows, points: Points, margin: float) -> Array:
     cos, sin, inside = math.cos(row[6]), math.sin(row[6]), np.empty(len(points), np.bool_)
     for i in range(len(points)):
         x, y, z = points[i, 0] - row[0], points[i, 1] - row[1], points[i, 2] - row[2]
@@ -183,7 +183,7 @@ def _contains(row: Array, points: Array, margin: float) -> Array:
 
 
 @kernel
-def _footprint(row: Array) -> Array:
+def _footprint(row: BoxRows) -> Array:
     corners = np.empty((4, 2))
     cos, sin = math.cos(row[6]), math.sin(row[6])
     for i in range(4):

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, DepthImage, Points
 from scene_graph_ros.limits import MAX_PIXELS, check_limit
 
 WIDEST_VIEW = 100  # image sides to a focal length; a right angle takes 2
@@ -54,7 +54,7 @@ class Camera:
         width, height = self.width + 2 * margin, self.height + 2 * margin
         return replace(self, width=width, height=height, cx=self.cx + margin, cy=self.cy + margin)
 
-    def unproject(self, depth: Array) -> Array:
+    def unproject(self, depth: DepthImage) -> Points:
         """(H, W) depth to (H, W, 3) points in the camera's frame."""
         points = np.empty((*depth.shape, 3), np.float32)
         points[..., 0] = depth * ((np.arange(self.width) - self.cx) / self.fx).astype('f4')
@@ -64,7 +64,7 @@ class Camera:
         points[..., 2] = depth
         return points
 
-    def project(self, points: Array) -> Array:
+    def project(self, points: Points) -> Array:
         """(..., 3) points in front of the camera to (..., 2) pixel positions (u, v)."""
         return points[..., :2] / points[..., 2:] * (self.fx, self.fy) + (self.cx, self.cy)
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, find_root, kernel, unite
+from scene_graph_ros.geometry.arrays import Array, Directions, Points, find_root, kernel, unite
 
 EMPTY = -1
 _BITS = 21
@@ -59,7 +59,7 @@ def _looked_up(keys: Array, rows: Array, low: Array, high: Array) -> Array:
 
 
 @kernel
-def _bin(points: Array, cell: float) -> tuple[Array, Array, Array, Array]:
+def _bin(points: Points, cell: float) -> tuple[Array, Array, Array, Array]:
     """A table of occupied cells, each slot's cell number, each point's, and each cell's key."""
     size = 1 << int(math.log2(len(points) + 1) + 1.5)
     keys, numbers = np.full(size, EMPTY, np.int64), np.full(size, EMPTY, np.int32)
@@ -82,22 +82,22 @@ def _beside(keys: Array, numbers: Array, key: int, direction: int) -> int:
     return int(numbers[slot_of(keys, key + (x << 2 * _BITS) + (y << _BITS) + z)])
 
 
-def _rows(points: Array) -> Array:
+def _rows(points: Points) -> Array:
     return np.ascontiguousarray(points, np.float32)
 
 
-def cell_numbers(points: Array, cell: float) -> Array:
+def cell_numbers(points: Points, cell: float) -> Array:
     """For each point, the number of its cell, in order of first use."""
     return _bin(_rows(points), float(cell))[2]
 
 
-def touching(points: Array, labels: Array, cell: float) -> Array:
+def touching(points: Points, labels: Array, cell: float) -> Array:
     """(N, 2) pairs of different labels: one for every two neighbouring cells that they are in."""
     return _touching(_rows(points), labels.astype(np.int64), float(cell))
 
 
 @kernel
-def _touching(points: Array, labels: Array, cell: float) -> Array:
+def _touching(points: Points, labels: Array, cell: float) -> Array:
     keys, numbers, cells, occupied = _bin(points, cell)
     held, pairs = np.full(len(occupied), -1), [0][:0]
     for i, label in enumerate(labels):
@@ -113,19 +113,19 @@ def _touching(points: Array, labels: Array, cell: float) -> Array:
     return np.array(pairs).reshape(-1, 2)
 
 
-def one_per_cell(points: Array, cell: float) -> Array:
+def one_per_cell(points: Points, cell: float) -> Array:
     """The index of the first point in each occupied cell."""
     cells = cell_numbers(points, cell)
     return np.flatnonzero(np.diff(np.maximum.accumulate(cells), prepend=-1))
 
 
-def clusters(points: Array, cell: float) -> Array:
+def clusters(points: Points, cell: float) -> Array:
     """For each point, the number of its cluster: points in touching cells belong together."""
     return _clusters(_rows(points), float(cell))
 
 
 @kernel
-def _clusters(points: Array, cell: float) -> Array:
+def _clusters(points: Points, cell: float) -> Array:
     keys, numbers, cells, occupied = _bin(points, cell)
     parents = np.arange(len(occupied))
     for i, key in enumerate(occupied):
@@ -141,13 +141,13 @@ def _clusters(points: Array, cell: float) -> Array:
     return cluster[cells]
 
 
-def spread(points: Array, labels: Array, cell: float, rounds: int) -> Array:
+def spread(points: Points, labels: Array, cell: float, rounds: int) -> Array:
     """Give points labelled -1 the label of a nearby point, reaching one cell further each round."""
     return _spread(_rows(points), labels.astype(np.int64), float(cell), rounds)
 
 
 @kernel
-def _spread(points: Array, labels: Array, cell: float, rounds: int) -> Array:
+def _spread(points: Points, labels: Array, cell: float, rounds: int) -> Array:
     keys, numbers, cells, occupied = _bin(points, cell)
     held = np.full(len(occupied), -1)
     for i, label in enumerate(labels):
@@ -167,7 +167,7 @@ def _spread(points: Array, labels: Array, cell: float, rounds: int) -> Array:
     return np.where(labels >= 0, labels, held[cells])
 
 
-def estimate_normals(points: Array, cell: float) -> Array:
+def estimate_normals(points: Points, cell: float) -> Directions:
     """Unit normals, of either sign, from the 27 cells round each point; 0 with too few points."""
     scatter, cells = _scatter(_rows(points), float(cell))
     spreads, axes = np.linalg.eigh(scatter)
@@ -176,7 +176,7 @@ def estimate_normals(points: Array, cell: float) -> Array:
 
 
 @kernel
-def _scatter(points: Array, cell: float) -> tuple[Array, Array]:
+def _scatter(points: Points, cell: float) -> tuple[Array, Array]:
     keys, numbers, cells, occupied = _bin(points, cell)
     moments, point = np.zeros((len(occupied), 4, 4)), np.ones(4)
     for i in range(len(points)):

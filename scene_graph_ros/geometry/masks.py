@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Mask
 
 Window = tuple[slice, slice]
 
 
-def around(mask: Array, share: float, least: int) -> Window:
+def around(mask: Mask, share: float, least: int) -> Window:
     """The mask's bounds, grown by a share of their mean side or by `least` pixels."""
     x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
     reach = max(round(share * (width + height) / 2), least)
@@ -19,7 +19,7 @@ def disc(radius: int) -> Array:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
 
 
-def grown(mask: Array, radius: int) -> Array:
+def grown(mask: Mask, radius: int) -> Array:
     """Shrunk, if the radius is negative."""
     out, window = np.zeros_like(mask), around(mask, 0, abs(radius) + 1)
     operation = cv2.dilate if radius > 0 else cv2.erode
@@ -27,13 +27,13 @@ def grown(mask: Array, radius: int) -> Array:
     return out
 
 
-def islands(mask: Array, gap: int, most: int) -> list[Array]:
+def islands(mask: Mask, gap: int, most: int) -> list[Array]:
     """The mask's parts that are more than `gap` pixels apart; the mask itself if they are many."""
     joined = cv2.dilate(mask.view(np.uint8), np.ones((gap, gap), np.uint8))
     count, labels = cv2.connectedComponents(joined)
     return [mask] if count > most + 1 else [mask & (labels == i) for i in range(1, count)]
 
 
-def hull(mask: Array) -> Array:
+def hull(mask: Mask) -> Array:
     corners = cv2.convexHull(cv2.findNonZero(mask.view(np.uint8)))
     return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), corners, (1,)) > 0

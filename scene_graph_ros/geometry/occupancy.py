@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scene_graph_ros.geometry.arrays import Array
 
 FREE, OCCUPIED, UNKNOWN = 0, 100, -1
-Window = tuple[float, float, float, float]  # least x, least y, greatest x, greatest y; metres
+PlanArea = tuple[float, float, float, float]  # least x, least y, greatest x, greatest y; metres
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class OccupancyGrid:
     floor: float = 0.0
 
     @property
-    def window(self) -> Window:
+    def window(self) -> PlanArea:
         (x, y), (rows, columns) = self.origin, self.cells.shape
         return x, y, x + columns * self.resolution, y + rows * self.resolution
 

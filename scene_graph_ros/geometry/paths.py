@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.arrays import Array, Indices, kernel
 
 
 @kernel
@@ -36,7 +36,7 @@ def flood(costs: Array, row: int, column: int, goals: Array, slack: float) -> tu
     return totals, parents
 
 
-def trace(parents: Array, row: int, column: int) -> Array:
+def trace(parents: Indices, row: int, column: int) -> Array:
     """The (N, 2) cells from where `flood` began to this one."""
     cells = [row * parents.shape[1] + column]
     while (parent := int(parents.flat[cells[-1]])) >= 0:

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Directions, Points, Pose
 from scene_graph_ros.limits import MAX_COORDINATE
 
 # REP 103: a body has x forward and z up; an optical frame has z forward and y down.
@@ -13,24 +13,24 @@ BODY_T_OPTICAL = np.array([[0.0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 
 UP = np.array([0.0, 0.0, 1.0])
 
 
-def pose(translation: ArrayLike = (0, 0, 0), xyzw: ArrayLike = (0, 0, 0, 1)) -> Array:
+def pose(translation: ArrayLike = (0, 0, 0), xyzw: ArrayLike = (0, 0, 0, 1)) -> Pose:
     """The transform with this translation and quaternion."""
     matrix = np.eye(4)
     matrix[:3, :3], matrix[:3, 3] = Rotation.from_quat(xyzw).as_matrix(), translation
     return matrix
 
 
-def yaw_pose(translation: ArrayLike, yaw: float) -> Array:
+def yaw_pose(translation: ArrayLike, yaw: float) -> Pose:
     """The transform that turns about z and then translates."""
     return pose(translation, (0, 0, np.sin(yaw / 2), np.cos(yaw / 2)))
 
 
-def quaternion_xyzw(a_T_b: Array) -> Array:
+def quaternion_xyzw(a_T_b: Pose) -> Array:
     """The rotation of a transform."""
     return np.asarray(Rotation.from_matrix(a_T_b[:3, :3]).as_quat())
 
 
-def invert(a_T_b: Array) -> Array:
+def invert(a_T_b: Pose) -> Pose:
     """b_T_a."""
     b_T_a = np.eye(4)
     b_T_a[:3, :3] = a_T_b[:3, :3].T
@@ -38,7 +38,7 @@ def invert(a_T_b: Array) -> Array:
     return b_T_a
 
 
-def transform(a_T_b: Array, points: Array) -> Array:
+def transform(a_T_b: Pose, points: Points) -> Points:
     """(..., 3) points in frame b to frame a."""
     return np.asarray(points @ a_T_b[:3, :3].T + a_T_b[:3, 3])
 
@@ -58,14 +58,14 @@ def separation(a: Array, b: Array) -> tuple[float, float]:
     return float(np.linalg.norm(a[:3, 3] - b[:3, 3])), float(np.arccos(np.clip(cosine, -1, 1)))
 
 
-def levelling(up: Array) -> Array:
+def levelling(up: Directions) -> Pose:
     """The smallest rotation, as a transform, that takes the direction `up` to +z."""
     matrix = np.eye(4)
     matrix[:3, :3] = Rotation.align_vectors([UP], [up])[0].as_matrix()
     return matrix
 
 
-def checked_pose(matrix: ArrayLike, name: str) -> Array:
+def checked_pose(matrix: ArrayLike, name: str) -> Pose:
     """A float64 copy of `matrix`, which must be a rigid transform."""
     a_T_b = np.array(matrix, dtype=np.float64)
     if a_T_b.shape != (4, 4) or not (np.abs(a_T_b) < MAX_COORDINATE).all():

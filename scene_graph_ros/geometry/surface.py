@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.arrays import Array, DepthImage, Directions, Points, Pose, kernel
 from scene_graph_ros.geometry.camera import Camera
 
 WORKING_WIDTH = 320  # one pixel is then under 1 cm at 2.5 m, finer than a depth camera's noise
@@ -21,12 +21,12 @@ class Surface:
 
     camera: Camera
     stride: int
-    depth: Array  # (h, w)
-    points: Array  # (h, w, 3)
-    normals: Array  # (h, w, 3)
+    depth: DepthImage  # (h, w)
+    points: Points  # (h, w, 3)
+    normals: Directions  # (h, w, 3)
 
     @classmethod
-    def of(cls, depth: Array, camera: Camera) -> 'Surface':
+    def of(cls, depth: DepthImage, camera: Camera) -> 'Surface':
         stride = max(1, min(round(max(depth.shape) / WORKING_WIDTH), *depth.shape))
         height, width = (side // stride for side in depth.shape)
         fx, fy, cx, cy = camera.lens
@@ -38,7 +38,7 @@ class Surface:
         rimmed = cv2.copyMakeBorder(smooth, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(math.inf,))
         return cls(small, stride, smooth, *_geometry(rimmed, across, down, small.fx))
 
-    def placed(self, world_T_camera: Array) -> tuple[Array, Array]:
+    def placed(self, world_T_camera: Pose) -> tuple[Array, Array]:
         """The points and the normals in another frame, one row to a pixel."""
         matrix = world_T_camera[:3].astype(np.float32)
         points, normals = (
@@ -70,7 +70,7 @@ def step_limit(depth: float, focal: float) -> float:
 
 
 @kernel
-def _shrink(depth: Array, stride: int) -> Array:
+def _shrink(depth: DepthImage, stride: int) -> Array:
     """Average each block's nearest surface, which also closes cracks."""
     height, width = depth.shape[0] // stride, depth.shape[1] // stride
     small, blocks = np.empty((height, width), np.float32), np.empty((stride**2, width))
@@ -95,7 +95,7 @@ def _shrink(depth: Array, stride: int) -> Array:
 
 
 @kernel
-def _smooth(depth: Array) -> Array:
+def _smooth(depth: DepthImage) -> Array:
     """Average opposite pairs of neighbours, which leaves slopes and edges where they are."""
     smooth = depth.copy()
     height, width = depth.shape
@@ -118,7 +118,7 @@ def _smooth(depth: Array) -> Array:
 
 
 @kernel
-def _geometry(depth: Array, across: Array, down: Array, focal: float) -> tuple[Array, Array]:
+def _geometry(depth: DepthImage, across: Array, down: Array, focal: float) -> tuple[Array, Array]:
     """Points and normals. `depth` and the rays' slopes have a rim of one pixel, with no readings.
 
     A normal is the cross of the differences along the row and the column. A pixel stands in for

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Points, Pose
 from scene_graph_ros.geometry.box import Box, wrap
 from scene_graph_ros.geometry.poses import transform
 
@@ -123,7 +123,7 @@ def storey_levels(floors: Iterable[float]) -> list[float]:
 
 
 def moved_building(
-    rooms: Sequence[Room], doorways: Sequence[Doorway], new_T_old: Array
+    rooms: Sequence[Room], doorways: Sequence[Doorway], new_T_old: Pose
 ) -> tuple[list[Room], list[Doorway]]:
     """Rooms and doorways after a turn about z and a level shift."""
     turn = math.atan2(new_T_old[1, 0], new_T_old[0, 0])
@@ -147,7 +147,7 @@ def moved_building(
 
 
 def rooms_at(
-    rooms: Sequence[Room], storeys: Sequence[Storey], points: Array, reach: float = ROOM_REACH
+    rooms: Sequence[Room], storeys: Sequence[Storey], points: Points, reach: float = ROOM_REACH
 ) -> list[int | None]:
     """The id of the room that holds each (x, y, z) point, or else of the nearest in reach."""
     found: list[int | None] = [None] * len(points)

@@ -73,7 +73,7 @@ def by_look(
     a: int, b: int, contact: Array, regions: Regions, roots: Indices, priors: Priors,
     params: AffinityParams,
 ) -> float:  # fmt: skip
-    """For a map that SigLIP 2 has seen. `roots` are the square roots of class probabilities."""
+    """Affinity where SigLIP 2 has seen the map. `roots` are square roots of class probabilities."""
     one, other, length = regions.sums[a], regions.sums[b], contact[LENGTH]
     first, second = regions.extents[a], regions.extents[b]
     area = min(one[AREA], other[AREA])
@@ -113,9 +113,10 @@ def by_look(
 
 @fast_kernel
 def by_shape(a: int, b: int, contact: Array, regions: Regions) -> float:
-    """For a map with no looks: what touches is one thing, except across a top or a plane.
+    """Affinity from geometry and colour alone, for a map with no embeddings.
 
-    The size of a positive result only sets the order, which is smooth and plain contacts first.
+    Regions that touch are one object, unless a table top or a plane of the room separates them. The
+    size of a positive result only orders the merges: smooth contacts of one colour go first.
     """
     one, other, length = regions.sums[a], regions.sums[b], contact[LENGTH]
     first, second = regions.extents[a], regions.extents[b]
@@ -137,7 +138,7 @@ def by_shape(a: int, b: int, contact: Array, regions: Regions) -> float:
 
 @fast_kernel
 def to_mask(loose: Array, masked: Array, contact: Array) -> float:
-    """For a region beside a user's own mask, which takes in nothing but scraps."""
+    """Affinity of a region to a user's own mask, which absorbs only much smaller neighbours."""
     joins = contact[LENGTH] > 0 and loose[AREA] < 0.1 * masked[AREA] and not plane_of(loose)
     return 1.0 if joins else -BARRIER
 

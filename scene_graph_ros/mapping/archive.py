@@ -47,7 +47,7 @@ class _Reset(BaseModel):
 
 
 def foremost(saves: list[Save], newest: int, largest: int) -> list[Save]:
-    """The newest few and the largest few of `saves`, which are newest first and stay so."""
+    """The newest few and the largest few of `saves`. Input and output are sorted newest first."""
     large = sorted(saves, key=lambda save: -save.size)[:largest]
     return [save for rank, save in enumerate(saves) if rank < newest or save in large]
 
@@ -127,12 +127,12 @@ class Archive:
         return saves
 
     def mark_reset(self) -> None:
-        """From now on, what is saved so far is resumed only by its name."""
+        """Exclude the existing saves from automatic resuming. They can still be resumed by name."""
         if saves := self._saves():
             self._retire({save.name for save in saves})
 
     def prune(self, superseded: Collection[Save], spared: Collection[str]) -> None:
-        """Delete this node's autosaves that a newer one contains, and those over the bound."""
+        """Delete this node's autosaves that a newer one contains, or that exceed the limit."""
         own = [
             save
             for save in self._saves()

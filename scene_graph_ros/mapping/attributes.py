@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Colors, Directions, Points, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.vocabulary import Kind
 
@@ -15,8 +15,11 @@ COLORS = (*HUES, 'red', 'brown', 'beige', 'white', 'grey', 'black')
 _WEIGHTS = np.array([0.4 if name in ('black', 'grey') else 1 for name in COLORS])  # or shadow
 
 
-def oriented(box: Box, kind: Kind, points: Array, normals: Array, walls: list[Box]) -> Box:
-    """The box turned to face away from its back, else from a wall, else the way it was seen."""
+def oriented(box: Box, kind: Kind, points: Points, normals: Directions, walls: list[Box]) -> Box:
+    """Turn a box so that its +x is the object's front.
+
+    The front is opposite a backrest, or else away from the wall behind, or else the seen side.
+    """
     if kind.backed:
         high = points[points[:, 2] > box.top - 0.2 * box.size[2]]
         lean = box.local(high)[:, :2].mean(axis=0) / box.size[:2] if len(high) else np.zeros(2)
@@ -35,7 +38,7 @@ def oriented(box: Box, kind: Kind, points: Array, normals: Array, walls: list[Bo
     return box.facing(across if normals[:, :2].sum(axis=0) @ across >= 0 else -across)
 
 
-def attributes(box: Box, kind: Kind, points: Array, colors: Array | None) -> dict[str, str]:
+def attributes(box: Box, kind: Kind, points: Points, colors: Colors | None) -> dict[str, str]:
     """Colour, shape, size for its class, and state, as far as each can be told."""
     found = {}
     if colors is not None:
@@ -52,7 +55,7 @@ def attributes(box: Box, kind: Kind, points: Array, colors: Array | None) -> dic
     return found
 
 
-def color_name(colors: Array) -> str:
+def color_name(colors: Colors) -> str:
     """The commonest basic colour among (N, 3) RGB values."""
     hsv = cv2.cvtColor(np.ascontiguousarray(thin(colors, 500))[None], cv2.COLOR_RGB2HSV)
     lit = hsv[0, :, 2] > 6  # anything darker is black whatever its paint
@@ -76,7 +79,7 @@ def color_name(colors: Array) -> str:
     return COLORS[votes.argmax()]
 
 
-def _shape(box: Box, points: Array) -> str:
+def _shape(box: Box, points: Points) -> str:
     width, length = sorted(box.size[:2])
     plan = box.local(thin(points, 1000))[:, :2].astype(np.float32)
     fill = cv2.contourArea(cv2.convexHull(plan)) / (width * length)

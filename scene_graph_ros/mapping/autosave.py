@@ -30,7 +30,7 @@ class Autosaver:
         self.begin()
 
     def begin(self, resumed: Save | None = None, same_file: bool = False) -> None:
-        """What is saved from now on is another map, which contains all of `resumed`."""
+        """Start autosaving another map. Its first save supersedes `resumed`."""
         if not same_file:
             self._name = self._archive.fresh_name()
         self._supersedes = [resumed] if resumed else []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, Directions, Points, thin
 from scene_graph_ros.geometry.box import Box, box_rows, fit_box, near_pairs, wrap
 from scene_graph_ros.geometry.grid import cell_numbers, clusters
 from scene_graph_ros.graph.vocabulary import Kind
@@ -25,7 +25,7 @@ class BoxParams:
     split: float = 0.7  # two boxes replace one if they cover at most this share of it; 0 is off
 
 
-def measured_box(points: Array, ground: float, params: BoxParams) -> Box:
+def measured_box(points: Points, ground: float, params: BoxParams) -> Box:
     """The box of the points, without stray specks, reaching the floor if it nearly does."""
     lump = clusters(points, SPECK_GAP)
     sizes = np.bincount(lump)
@@ -38,8 +38,8 @@ def measured_box(points: Array, ground: float, params: BoxParams) -> Box:
 def object_box(
     measured: Box,
     kind: Kind,
-    points: Array,
-    normals: Array,
+    points: Points,
+    normals: Directions,
     ground: float,
     walls: list[Box],
     params: BoxParams,
@@ -73,11 +73,11 @@ def walls_near(boxes: list[Box], walls: list[Box]) -> list[list[Box]]:
     return near
 
 
-def _has_top(normals: Array) -> bool:
+def _has_top(normals: Directions) -> bool:
     return bool((abs(normals[:, 2]) > 0.9).mean() > 0.5)
 
 
-def _squared(box: Box, kind: Kind, points: Array, walls: list[Box]) -> Box:
+def _squared(box: Box, kind: Kind, points: Points, walls: list[Box]) -> Box:
     if not walls:
         return box
     center = np.array(box.center)
@@ -91,7 +91,7 @@ def _squared(box: Box, kind: Kind, points: Array, walls: list[Box]) -> Box:
     return box
 
 
-def _completed(box: Box, kind: Kind, normals: Array, usual: float) -> Box:
+def _completed(box: Box, kind: Kind, normals: Directions, usual: float) -> Box:
     """Grow each side that is too short for the class, away from where it was seen from."""
     facing = box.local(box.center + normals.mean(axis=0))
     size, shift = list(box.size), np.zeros(3)
@@ -103,7 +103,7 @@ def _completed(box: Box, kind: Kind, normals: Array, usual: float) -> Box:
     return Box(tuple(box.placed(shift).tolist()), (size[0], size[1], size[2]), box.yaw)
 
 
-def box_parts(box: Box, points: Array, params: BoxParams) -> tuple[Box, ...]:
+def box_parts(box: Box, points: Points, params: BoxParams) -> tuple[Box, ...]:
     """Tighter boxes for an L- or U-shaped thing; none if its one box fits it well."""
     if min(box.size[:2]) < 1.0:
         return ()
@@ -116,7 +116,7 @@ def box_parts(box: Box, points: Array, params: BoxParams) -> tuple[Box, ...]:
     return tuple(part.spanning(box.bottom, box.top) for part in fitted)
 
 
-def _halves(points: Array, gain: float) -> list[Array]:
+def _halves(points: Points, gain: float) -> list[Array]:
     """The points, cut across x or y if that leaves at most `gain` of their rectangle's area."""
     if len(points) < 2:
         return [points] * len(points)
@@ -129,11 +129,11 @@ def _halves(points: Array, gain: float) -> list[Array]:
     return best
 
 
-def _growing_areas(points: Array) -> Array:
+def _growing_areas(points: Points) -> Array:
     """The area of the rectangle round the first point, the first two, and so on."""
     sides = np.maximum.accumulate(points[:, :2]) - np.minimum.accumulate(points[:, :2])
     return np.asarray(sides.prod(axis=1))
 
 
-def _footprint(points: Array) -> float:
+def _footprint(points: Points) -> float:
     return float(np.ptp(points[:, :2], axis=0).prod())

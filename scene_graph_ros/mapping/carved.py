@@ -1,4 +1,4 @@
-"""The things that were lately seen through, in case those views prove to have drifted."""
+"""Recently erased voxels, kept in case the views that saw through them prove to have drifted."""
 
 from collections import deque
 from typing import TYPE_CHECKING, NamedTuple
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from scene_graph_ros.fusion.correction import MISREAD, Moved
-from scene_graph_ros.geometry.arrays import Array, distinct
+from scene_graph_ros.geometry.arrays import Array, Ids, Indices, distinct
 from scene_graph_ros.mapping import fragments, tracks
 
 if TYPE_CHECKING:
@@ -21,18 +21,18 @@ class _Erased(NamedTuple):
     scans: Array  # that erased them
     voxels: Array
     fragments: Array
-    serials: Array  # of those fragments, whose rows may since have been given to others
+    serials: Ids  # of those fragments, whose rows may since have been given to others
     tracks: Array
 
 
 class CarvedThings:
-    """Structure is left out: a drifted view maps as much of that as it sees through."""
+    """Erased voxels of objects only, since a drifted view maps walls and floors again."""
 
     def __init__(self) -> None:
         self._log: deque[_Erased] = deque(maxlen=REMEMBERED)
 
-    def note(self, scene: 'Scene', indices: Array, things_only: bool = True) -> None:
-        """Call it before these voxels are erased."""
+    def note(self, scene: 'Scene', indices: Indices, things_only: bool = True) -> None:
+        """Record voxels that are about to be erased."""
         grid, objects = scene.grid, scene.tracker.objects
         if grid.submaps.map_T_odom is None:  # no correction will come
             return
@@ -48,7 +48,7 @@ class CarvedThings:
             self._log.append(_Erased(scans, grid.read(indices), rows, serials, first))
 
     def restore(self, scene: 'Scene', moved: Moved) -> None:
-        """Put back those that were erased from a pose that was out, compared with their first."""
+        """Put back the voxels erased by a view that had drifted since they were mapped."""
         taken = []
         while self._log and self._log[-1].scans[0] >= moved.first_scan:
             taken.append(self._log.pop())

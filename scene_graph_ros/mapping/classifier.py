@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from scene_graph_ros.geometry.arrays import Array, fast_kernel
+from scene_graph_ros.geometry.arrays import Array, Embeddings, fast_kernel
 from scene_graph_ros.graph.vocabulary import STRUCTURE, Kind
 from scene_graph_ros.mapping.regions import (
     AREA,
@@ -104,16 +104,16 @@ class Classifier:
             np.flatnonzero([bool(kind.among(TOPPED)) for kind in kinds]),
         )
 
-    def scores(self, embeddings: Array) -> Array:
+    def scores(self, embeddings: Embeddings) -> Array:
         """The cosine of each embedding with each class."""
         return embeddings @ self._texts.T
 
-    def directions(self, embeddings: Array) -> Array:
+    def directions(self, embeddings: Embeddings) -> Array:
         """Unit vectors in the subspace in which the classes differ; the rest is mostly noise."""
         within = embeddings @ self.table.basis
         return np.asarray(within / (np.linalg.norm(within, axis=1, keepdims=True) + 1e-12))
 
-    def floor_chance(self, embedding: Array) -> float:
+    def floor_chance(self, embedding: Embeddings) -> float:
         """The probability that a large level surface is a floor, or a covering of one."""
         odds = self.params.scale * self.scores(embedding) + self.priors.base
         odds = np.exp(odds - odds.max()) * self.priors.fits[0, size_bin(1.0)]
@@ -141,7 +141,7 @@ class Classifier:
 
 
 def _surroundings(regions: Regions, contacts: Contacts) -> sparse.csr_array:
-    """The share of each region's outline that each neighbour has, as far as that is the larger."""
+    """The share of each region's outline that each neighbour has, weighted towards larger ones."""
     a, b = np.append(contacts.a, contacts.b), np.append(contacts.b, contacts.a)
     length, area = np.tile(contacts.sums[:, LENGTH], 2), regions.sums[:, AREA]
     share = length / np.bincount(a, length)[a] * area[b] / (area[a] + area[b])
@@ -155,7 +155,7 @@ def _clearance(regions: Regions) -> Array:
 
 
 def _highest_foot(kind: Kind) -> float:
-    """How far above the floor the part that is seen may end. Of a table, that is only its top."""
+    """How far above the floor this class's visible part may end; infinite if there is no limit."""
     stands = kind.on[:1] == ('floor',) and 'surface' not in kind.on and kind.holds != 'top'
     return 0.55 * kind.height[1] if stands and not kind.is_a('cabinet') else math.inf
 
@@ -181,7 +181,7 @@ def _may_lie_in(plane: str, kind: Kind) -> bool:
 
 @fast_kernel
 def sureness(looked: float, half_sure: float) -> float:
-    """From 0 to 1, how far scores are believed once their LOOKED sum is this large."""
+    """How much to trust a region's scores, from 0 to 1, given how much it has been looked at."""
     return looked / (looked + half_sure)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, fast_kernel, find_root
+from scene_graph_ros.geometry.arrays import Array, Indices, fast_kernel, find_root
 from scene_graph_ros.mapping.affinity import SCRAP_AREA, AffinityParams, by_look, by_shape, to_mask
 from scene_graph_ros.mapping.classifier import (
     Classifier,
@@ -88,14 +88,14 @@ def cluster(
 
 
 @fast_kernel
-def _flattened(parents: Array) -> Array:
+def _flattened(parents: Indices) -> Array:
     for i in range(len(parents)):
         parents[i] = find_root(parents, i)
     return parents
 
 
 @fast_kernel
-def _join_tracks(parents: Array, regions: Regions) -> None:
+def _join_tracks(parents: Indices, regions: Regions) -> None:
     first = np.full(regions.tracks.max() + 1, -1)
     for i, track in enumerate(regions.tracks):
         if track and first[track] >= 0:
@@ -105,7 +105,7 @@ def _join_tracks(parents: Array, regions: Regions) -> None:
 
 
 @fast_kernel
-def _absorb(parents: Array, a: int, b: int, regions: Regions) -> None:
+def _absorb(parents: Indices, a: int, b: int, regions: Regions) -> None:
     parents[b], (sums, extents, scores, looks, _) = a, regions
     areas = sums[a, TOP], sums[b, TOP]
     if (
@@ -124,7 +124,7 @@ def _absorb(parents: Array, a: int, b: int, regions: Regions) -> None:
 
 
 @fast_kernel
-def _believe(which: Array, roots: Array, regions: Regions, model: _Model) -> None:
+def _believe(which: Array, roots: Indices, regions: Regions, model: _Model) -> None:
     (sums, extents, scores, _, _), params = regions, model.params
     for i in which:
         if sums[i, LOOKED] == 0:
@@ -145,8 +145,8 @@ def _believe(which: Array, roots: Array, regions: Regions, model: _Model) -> Non
 
 @fast_kernel
 def _merge_round(
-    parents: Array, first: Array, second: Array, contacts: Array,
-    roots: Array, regions: Regions, model: _Model, least: float,
+    parents: Indices, first: Array, second: Array, contacts: Array,
+    roots: Indices, regions: Regions, model: _Model, least: float,
 ) -> None:  # fmt: skip
     """Merge in order of affinity. A pair that has grown meanwhile is judged again as it is now."""
     affinities, tracks = np.empty(len(first)), regions.tracks
@@ -169,7 +169,7 @@ def _merge_round(
 
 @fast_kernel
 def _affinity(
-    a: int, b: int, contact: Array, roots: Array, regions: Regions, model: _Model
+    a: int, b: int, contact: Array, roots: Indices, regions: Regions, model: _Model
 ) -> float:
     if model.exact and (regions.tracks[a] == 0) != (regions.tracks[b] == 0):
         loose, masked = (a, b) if regions.tracks[a] == 0 else (b, a)

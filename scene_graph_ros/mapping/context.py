@@ -1,7 +1,7 @@
-"""From the map's nodes to a graph, with what only their neighbours can tell.
+"""Turning the map's nodes into a graph: edges, and box changes that depend on neighbours.
 
-Things hide the floor that they stand on and the wall that they hang on, so the parts of those that
-were seen are too small. Legs and dark pots give no depth, so things seem to end above the floor.
+Objects hide the floor that they stand on and the wall that they hang on, so those are extended
+behind them. Thin legs and dark pots give no depth, so furniture is extended down to the floor.
 """
 
 from collections.abc import Sequence
@@ -38,7 +38,7 @@ def in_context(graph: SceneGraph, relations: Relations) -> SceneGraph:
 
 
 def _grounded(node: Node, holder: str | None, floors: list[Box]) -> Node:
-    """Extend a large thing to the floor if nothing holds it, or only a wall that it stands by."""
+    """Extend furniture to the floor if it has no support, or only a wall that it stands beside."""
     places = node.kind.on
     if not ('floor' in places if holder is None else holder == 'wall' and places[:1] == ('floor',)):
         return node
@@ -65,7 +65,7 @@ def _with_wider_floors(nodes: Sequence[Node]) -> list[Node]:
 
 
 def _with_wider_walls(nodes: Sequence[Node], hung: list[Node]) -> list[Node]:
-    """Each of the `hung` things stretches the nearest wall whose plane it touches."""
+    """Extend walls to cover the `hung` objects that touch their planes."""
     walls, rows = [node for node in nodes if node.label == 'wall'], box_rows(n.solid for n in hung)
     if not (walls and hung):
         return list(nodes)

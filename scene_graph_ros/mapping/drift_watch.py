@@ -4,7 +4,7 @@ import numpy as np
 
 from scene_graph_ros.fusion.correction import CLOSURE, Moved, correct, size_of
 from scene_graph_ros.fusion.submaps import Submaps
-from scene_graph_ros.geometry.arrays import Array, distinct
+from scene_graph_ros.geometry.arrays import Array, Pose, distinct
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.poses import invert, separation
 from scene_graph_ros.mapping.closure import NodeHistory, merge_tracks
@@ -24,7 +24,7 @@ class DriftWatch:
         self._scene, self._history = scene, NodeHistory()
         self._resumed = bool(scene.stamps)
 
-    def jump(self, map_T_odom: Array | None, map_T_sensor: Array, stamp: float) -> Array | None:
+    def jump(self, map_T_odom: Pose | None, map_T_sensor: Pose, stamp: float) -> Array | None:
         """new_T_old, if the correction has just jumped. Call it before each scan."""
         grid = self._scene.grid
         if self._resumed and not self._is_same_drive(map_T_odom, map_T_sensor, stamp):
@@ -42,7 +42,7 @@ class DriftWatch:
             self._scene.tracker.forget_carved()
         return new_T_old if size > JUMP else None
 
-    def _is_same_drive(self, map_T_odom: Array | None, map_T_sensor: Array, stamp: float) -> bool:
+    def _is_same_drive(self, map_T_odom: Pose | None, map_T_sensor: Pose, stamp: float) -> bool:
         """Whether odometry and SLAM have run on since the map was saved."""
         saved = self._scene.grid.submaps
         if saved.map_T_odom is None or map_T_odom is None or not saved.recent:
@@ -53,7 +53,7 @@ class DriftWatch:
             and size_of(saved.map_T_odom @ invert(map_T_odom), map_T_sensor) <= JUMP
         )
 
-    def repair(self, new_T_old: Array, view: Array) -> None:
+    def repair(self, new_T_old: Pose, view: Array) -> None:
         """Move what had drifted. `view` is what the sensor sees now, at its corrected pose."""
         scene, grid = self._scene, self._scene.grid
         moved = correct(grid, new_T_old, view, len(scene.stamps))
@@ -74,7 +74,7 @@ class DriftWatch:
 
 
 def _note_absorbed(scene: Scene) -> None:
-    """A copy that older voxels took in whole would otherwise never be looked at again."""
+    """Flag the objects whose voxels were all merged into older ones, so that they are reviewed."""
     grid = scene.grid
     corners = grid.corners[grid.changed_blocks()] * grid.block_size + scene.origin
     near = (one.node.id for one in scene.tracker.near(Box.around(corners, 0.0), grid.block_size))

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from scene_graph_ros.fusion.voxels import VoxelMap, grown
-from scene_graph_ros.geometry.arrays import Array, kernel, thin
+from scene_graph_ros.geometry.arrays import Array, Embeddings, kernel, thin
 from scene_graph_ros.geometry.grid import cell_numbers
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.mapping.journal import Journal
@@ -89,7 +89,7 @@ class Fragments:
         )
 
     def cut_supervoxels(self, voxels: Array, eye: Array | None) -> None:
-        """Where no image says better, a fragment is the part of a small cube that faces one way."""
+        """Make fragments without an image: each is the part of a small cube that faces one way."""
         voxels = voxels[self.at(voxels) == 0]
         records = self._grid.read(voxels)
         cells = cell_numbers(records['point'], SUPERVOXEL * self._grid.size)
@@ -108,7 +108,7 @@ class Fragments:
         journal.write(self.embeddings, rows, old + (vectors - old) * (weights / total)[:, None])
         journal.write(self.table['weight'], rows, total)
 
-    def adopt(self, table: Array, embeddings: Array) -> Array:
+    def adopt(self, table: Array, embeddings: Embeddings) -> Array:
         """Copy in rows of another map's fragments, with new serials. Returns their rows here."""
         if self.embeddings.shape[1] == 0:
             self.embeddings = np.zeros((len(self.table), embeddings.shape[1]), np.float32)

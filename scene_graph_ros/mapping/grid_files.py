@@ -33,7 +33,7 @@ def grid_paths(graph_path: Path) -> tuple[Path, Path]:
 
 
 def grid_to_save(mapper: 'Mapper') -> OccupancyGrid | None:
-    """That of the largest floor. A map that has none is saved all the same."""
+    """The largest floor's grid. It is None if there is no floor, which must not stop a save."""
     try:
         return mapper.occupancy(height=mapper.config.robot.height)
     except InputError as error:

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from scene_graph_ros.errors import first_line, log
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage, Pose
 from scene_graph_ros.geometry.poses import separation
 from scene_graph_ros.geometry.surface import Surface
-from scene_graph_ros.mapping.looks import Window
+from scene_graph_ros.mapping.looks import Crop
 from scene_graph_ros.perception.observations import Observation
 
 
@@ -29,7 +29,7 @@ class KeyframeSelector:
     _stamp: float = 0.0
     _refused: int = 0
 
-    def opens(self, pose: Array, stamp: float) -> bool:
+    def opens(self, pose: Pose, stamp: float) -> bool:
         self._refused += 1
         if self._pose is not None and self._refused < self.frames:
             distance, angle = separation(pose, self._pose)
@@ -45,7 +45,7 @@ class Percept:
     """What perception made of a keyframe: embeddings of a window's patches, or named masks."""
 
     patches: Array | None = None
-    window: Window = field(default_factory=Window)
+    window: Crop = field(default_factory=Crop)
     observations: list[Observation] | None = None
     exact: bool = False  # they are the user's own masks, whose outlines and names are trusted
 
@@ -55,7 +55,7 @@ class Keyframe:
     surface: Surface
     seen: Array  # the voxel at each pixel, or -1
     scan: int
-    color: Array | None
+    color: ColorImage | None
     turns: int  # quarter turns, anticlockwise, that set its image upright
 
 

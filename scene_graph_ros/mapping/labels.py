@@ -67,7 +67,7 @@ def fuse(evidence: Evidence, box: Box, params: LabelParams, ground: float = -mat
 
 
 def _unless_a_scrap(chances: Chances, box: Box, params: LabelParams) -> Chances:
-    """Without the classes of which so small a thing could only be a corner."""
+    """Drop the classes whose objects are far larger than this box."""
     seen = max(box.size)
     return {k: p for k, p in chances.items() if seen > params.scrap * kind_of(k).length[0]}
 
@@ -82,7 +82,7 @@ def _with_broader(chances: Chances) -> Counter[tuple[str, ...]]:
 
 
 def _descend(belief: dict[tuple[str, ...], float], params: LabelParams) -> Label:
-    """The likeliest name, narrowed while one of its classes holds most of it; or a broad class."""
+    """The likeliest class, narrowed to a subclass while one has most of its probability."""
     likely = {path: chance for path, chance in belief.items() if chance >= params.sure}
     if not likely:
         return Label()

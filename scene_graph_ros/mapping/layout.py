@@ -62,7 +62,7 @@ def plane_of(sums: Array) -> int:
 
 @fast_kernel
 def coplanar(one: Array, other: Array) -> bool:
-    """Whether two regions are level, and at one height. So a top is whole before all else."""
+    """Whether two regions are mostly level and at one height, as parts of one table top are."""
     if one[TOP] < one[AREA] / 2 or other[TOP] < other[AREA] / 2:
         return False
     return abs(one[TOP_HEIGHT] / one[TOP] - other[TOP_HEIGHT] / other[TOP]) < ON_TOP / 2
@@ -120,7 +120,7 @@ def in_top(top: Array, top_extents: Array, other: Array, other_extents: Array) -
 
 @fast_kernel
 def nested(one: Array, other: Array) -> bool:
-    """Whether one of two rows of extents has the other under it and within its footprint."""
+    """Whether the higher of two regions lies within the lower one's footprint."""
     upper, lower = (one, other) if one[-2] > other[-2] else (other, one)
     return (lower[:-2] - upper[:-2]).max() < ON_TOP / 2
 

@@ -28,7 +28,7 @@ from scene_graph_ros.sensors.messages.common import Message
 from scene_graph_ros.sensors.messages.synchronizer import PATIENCE, FrameSynchronizer
 from scene_graph_ros.sensors.poses.gravity import Scan
 from scene_graph_ros.sensors.poses.tf import is_odometry
-from scene_graph_ros.sensors.poses.world import World
+from scene_graph_ros.sensors.poses.world import WorldFrame
 from scene_graph_ros.sensors.topics import Selection
 
 BACKLOG = 0.08  # seconds of work on waiting frames; older ones are passed over
@@ -97,7 +97,7 @@ class LiveMap:
         if scans:
             self._seconds += 0.1 * ((time.monotonic() - start) / len(scans) - self._seconds)
 
-    def _place(self, scan: Scan, world: World) -> None:
+    def _place(self, scan: Scan, world: WorldFrame) -> None:
         """Add a scan to the map that it belongs in: this one, a saved one or a new one."""
         mapped = 0 if self._waiting else self.mapper.scans
         if found := self._resumer.look(scan, world.frame_id, mapped):
@@ -134,7 +134,7 @@ class LiveMap:
             self._failures[step] = f'cannot {step}: {first_line(error)}'
             raise
 
-    def _waits_for_pose(self, scan: Scan, world: World) -> bool:
+    def _waits_for_pose(self, scan: Scan, world: WorldFrame) -> bool:
         wanted = self.mapper.frame_id
         self._first_stamp = scan.stamp if self._first_stamp is None else self._first_stamp
         may_localize = world.frame_id == wanted or world.fixed or is_odometry(world.frame)

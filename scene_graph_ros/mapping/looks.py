@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.arrays import Array, ColorImage, kernel
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.mapping.fragments import Fragments
 from scene_graph_ros.mapping.journal import Journal
@@ -36,7 +36,7 @@ class LookParams:
 
 
 @dataclass(frozen=True)
-class Window:
+class Crop:
     """Part of an image, in shares of its width and height."""
 
     left: float = 0.0
@@ -60,7 +60,7 @@ class Coverage:
     per_metre: Array  # image patches
 
     @classmethod
-    def of(cls, fragments: Fragments, rows: Array, surface: Surface, window: Window) -> 'Coverage':
+    def of(cls, fragments: Fragments, rows: Array, surface: Surface, window: Crop) -> 'Coverage':
         """`rows` is the fragment at each pixel of the surface."""
         part, focal = window.slices(rows.shape), surface.camera.fx
         found, depth = _sampled(rows[part]).ravel(), _sampled(surface.depth[part]).ravel()
@@ -85,7 +85,7 @@ class ViewSelector:
         self._params, self._effort = params, effort
         self._credit, self._stamp = params.burst * effort, math.inf
         self._windows = [
-            Window(left, top, side)
+            Crop(left, top, side)
             for side in params.zooms
             for left in np.linspace(0, 1 - side, math.ceil(2 / side) - 1).tolist()
             for top in np.linspace(0, 1 - side, math.ceil(2 / side) - 1).tolist()
@@ -93,7 +93,7 @@ class ViewSelector:
 
     def choose(
         self, fragments: Fragments, seen: Array, surface: Surface, stamp: float, most: float
-    ) -> list[Window]:
+    ) -> list[Crop]:
         """The windows of a keyframe to look at. They are counted as looked at from now on."""
         params, full = self._params, self._params.burst * self._effort
         earned = max(stamp - self._stamp, params.keyframe_s) * params.per_second * self._effort
@@ -102,7 +102,7 @@ class ViewSelector:
             return []
         rows, planned = fragments.at(seen).reshape(surface.depth.shape), fragments.table['planned']
         offers = {w: Coverage.of(fragments, rows, surface, w) for w in self._windows}
-        chosen: list[Window] = []
+        chosen: list[Crop] = []
         while offers and self._credit >= 1 and len(chosen) < most:
             gains = {
                 window: np.log1p(c.density(params) / (planned[c.rows] + params.coarse_m**-2)).sum()
@@ -123,9 +123,9 @@ def absorb(
     fragments: Fragments,
     rows: Array,
     surface: Surface,
-    window: Window,
+    window: Crop,
     patches: Array,
-    color: Array,
+    color: ColorImage,
     journal: Journal,
 ) -> None:
     """Give each fragment in a window a mean of the patch embeddings that lie over it.

@@ -13,9 +13,8 @@ from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import PathLike
 from scene_graph_ros.fusion.integration import VOXEL_SIZE, fuse_cloud, fuse_view, voxel_size_for
-from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.occupancy import OccupancyGrid
-from scene_graph_ros.geometry.occupancy import Window as Window2D
+from scene_graph_ros.geometry.arrays import Array, Points, Pose
+from scene_graph_ros.geometry.occupancy import OccupancyGrid, PlanArea
 from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.graph.model import Node, SceneGraph
@@ -30,7 +29,7 @@ from scene_graph_ros.mapping.drift_watch import DriftWatch
 from scene_graph_ros.mapping.events import Event, EventLog
 from scene_graph_ros.mapping.fragments import FragmentParams
 from scene_graph_ros.mapping.keyframes import Keyframe, KeyframeSelector, Percept, PerceptionQueue
-from scene_graph_ros.mapping.looks import LookParams, ViewSelector, Window
+from scene_graph_ros.mapping.looks import Crop, LookParams, ViewSelector
 from scene_graph_ros.mapping.merging import merge_scene
 from scene_graph_ros.mapping.naming import Namer
 from scene_graph_ros.mapping.networks import Networks
@@ -42,7 +41,7 @@ from scene_graph_ros.mapping.rooms.layers import with_building
 from scene_graph_ros.mapping.rooms.map_file import OccupancyMap, read_map
 from scene_graph_ros.mapping.rooms.nav2 import on_lattice
 from scene_graph_ros.mapping.rooms.tiles import Tiles
-from scene_graph_ros.mapping.rooms.tracker import Building, RoomTracker
+from scene_graph_ros.mapping.rooms.tracker import BuildingState, RoomTracker
 from scene_graph_ros.mapping.scene import Scene
 from scene_graph_ros.perception.classes import class_table
 from scene_graph_ros.perception.detection import Detect, Detection
@@ -106,7 +105,7 @@ class Mapper:
     def _new_scene(self, next_id: int) -> Scene:
         return Scene(VOXEL_SIZE, self._classifier, self._stages.segments, next_id)
 
-    def _start(self, scene: Scene, building: Building | None = None) -> None:
+    def _start(self, scene: Scene, building: BuildingState | None = None) -> None:
         self._rooms = RoomTracker(scene, self._model, self.config.compute.device, building)
         self._rooms.use_map(self._nav2)
         self.scene, self._uncommitted, self._had_masks = scene, 0, False
@@ -173,7 +172,7 @@ class Mapper:
         patches = superpixels(surface, color, masks, self._stages.superpixels)
         self.scene.fragments.cut(patches, keyframe.seen, surface, eye, self._stages.fragments)
 
-    def _perceive(self, keyframe: Keyframe, frame: Frame, map_T_camera: Array) -> None:
+    def _perceive(self, keyframe: Keyframe, frame: Frame, map_T_camera: Pose) -> None:
         """Hand a keyframe to whatever names things: the user's masks, SigLIP 2 or a detector."""
         queue, networks, surface = self._queue, self._networks, keyframe.surface
         if frame.masks:
@@ -207,7 +206,7 @@ class Mapper:
         scene.shape(seen, None if finished else map_T_sensor[:3, 3])
         scene.colored |= cloud.colors is not None
 
-    def _begin(self, scan: Frame | Cloud, world_T_sensor: Array, points: Array) -> Array:
+    def _begin(self, scan: Frame | Cloud, world_T_sensor: Pose, points: Points) -> Array:
         """Make the map ready for a new scan, and return the sensor's pose in it."""
         scene, self._previewed = self.scene, None
         scene.discard_preview()
@@ -271,7 +270,7 @@ class Mapper:
         self.corrector.adopt(records.read(path, self._model))
 
     def merge(
-        self, other: 'Mapper', world_T_other: Array, gone: Sequence[Node], arrived: Sequence[Node]
+        self, other: 'Mapper', world_T_other: Pose, gone: Sequence[Node], arrived: Sequence[Node]
     ) -> None:
         """Take in a second visit's map and corrections. `sg.merge_maps` finds the arguments."""
         if self._model != other._model:
@@ -320,7 +319,7 @@ class Mapper:
         self,
         floor: float | None = None,
         height: float = ROBOT_HEIGHT,
-        window: Window2D | None = None,
+        window: PlanArea | None = None,
     ) -> OccupancyGrid:
         """Where a robot of this `height` can be, on the floor whose z is `floor`.
 
@@ -350,7 +349,7 @@ class Mapper:
         self.events()  # what was saved is not news
 
 
-def _look(embed: Embed, keyframe: Keyframe, window: Window) -> Percept:
+def _look(embed: Embed, keyframe: Keyframe, window: Crop) -> Percept:
     assert keyframe.color is not None
     part = keyframe.color[window.slices(keyframe.color.shape)]
     return Percept(embed_upright(embed, part, keyframe.turns), window)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scene_graph_ros.fusion.voxels import VoxelMap
-from scene_graph_ros.geometry.arrays import Array, groups
+from scene_graph_ros.geometry.arrays import Array, Directions, Points, groups
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.grid import clusters
 from scene_graph_ros.mapping.structure import Plane, structure_mask
@@ -24,7 +24,7 @@ class Mirror:
 
     box: Box
 
-    def shows(self, points: Array, eyes: Array) -> Array:
+    def shows(self, points: Points, eyes: Array) -> Array:
         """Which points were seen in it, each from its own eye, which may be NaN."""
         rows, crossings = _crossings(self.box, points, eyes)
         shown = np.isnan(eyes[:, 0]) & (self.box.local(points)[:, 0] < -BEHIND)
@@ -33,7 +33,12 @@ class Mirror:
 
 
 def find_mirrors(
-    grid: VoxelMap, planes: list[Plane], points: Array, normals: Array, eyes: Array, spacing: float
+    grid: VoxelMap,
+    planes: list[Plane],
+    points: Points,
+    normals: Directions,
+    eyes: Array,
+    spacing: float,
 ) -> Iterator[Mirror]:
     """The holes in walls that show a copy of the room, or a space that nobody could walk into.
 
@@ -56,7 +61,7 @@ def find_mirrors(
                 yield Mirror(box)
 
 
-def _crossings(face: Box, points: Array, eyes: Array) -> tuple[Array, Array]:
+def _crossings(face: Box, points: Points, eyes: Array) -> tuple[Array, Array]:
     """The points behind a plane that were seen from before it, and where their rays cross it."""
     behind, before = face.local(points)[:, 0], face.local(eyes)[:, 0]
     rows = np.flatnonzero((behind < -BEHIND) & (before > 0))
@@ -64,7 +69,7 @@ def _crossings(face: Box, points: Array, eyes: Array) -> tuple[Array, Array]:
     return rows, eyes[rows] + share[:, None] * (points[rows] - eyes[rows])
 
 
-def _reflected(grid: VoxelMap, wall: Plane, points: Array) -> bool:
+def _reflected(grid: VoxelMap, wall: Plane, points: Points) -> bool:
     images = points - 2 * np.outer((points - wall.center) @ wall.normal, wall.normal)
     shifts = np.vstack([np.zeros(3), np.eye(3), -np.eye(3), 2 * wall.normal, -2 * wall.normal])
     found = grid.find((images[:, None] + shifts * grid.size).reshape(-1, 3).astype(np.float32))

@@ -131,13 +131,16 @@ def _structure_kinds(
 
 
 def _may_be_flush(track: tracking.Track) -> bool:
-    """Whether a track is a thing even where it lies in a plane, unlike a person on a poster."""
+    """Whether a track may be an object while lying in a plane: a door may, a person may not."""
     kind = kind_of(track.label)
     return track.exact or kind.flat == 'upright' or (kind.flat == 'level' and kind.on[0] == 'floor')
 
 
 def _things_among(chances: Array, classifier: Classifier) -> dict[str, float]:
-    """The likely classes but structure. A creature is left out of the map, so it must be sure."""
+    """The likely classes, without structure.
+
+    People and animals are left out of the map, so their classes count only if they are very likely.
+    """
     table, moving = classifier.table, classifier.moving
     if (share := chances[moving].sum()) < SURE_OF_CREATURE:
         chances = chances * ~moving / (1 - share)

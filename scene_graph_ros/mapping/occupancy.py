@@ -4,7 +4,7 @@ import math
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.fusion.columns import CLEARANCE, Columns
-from scene_graph_ros.geometry.occupancy import OccupancyGrid, Window
+from scene_graph_ros.geometry.occupancy import OccupancyGrid, PlanArea
 from scene_graph_ros.limits import MAX_COORDINATE
 from scene_graph_ros.mapping.scene import Scene
 
@@ -12,7 +12,7 @@ ROBOT_HEIGHT = 1.5  # metres
 
 
 def occupancy_of(
-    scene: Scene, floor: float | None, height: float, window: Window | None
+    scene: Scene, floor: float | None, height: float, window: PlanArea | None
 ) -> OccupancyGrid:
     """As `Mapper.occupancy`."""
     if not CLEARANCE < height < math.inf:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, Directions, Points, thin
 from scene_graph_ros.geometry.grid import estimate_normals, one_per_cell
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.mapping.mapper import Mapper
@@ -39,8 +39,8 @@ class Verdict(Enum):
 class UprightSurfaces(NamedTuple):
     """An even sample of a scan's upright surfaces, in the world frame."""
 
-    points: Array
-    normals: Array
+    points: Points
+    normals: Directions
     sensor: Array
 
     @classmethod
@@ -86,8 +86,8 @@ class MapSurfaces:
         differs = mapped >= MIN_SAMPLES and matched.sum() < DIFFERENT_SHARE * mapped
         return Verdict.DIFFERENT if differs else Verdict.UNKNOWN
 
-    def _expects_other(self, points: Array, sensor: Array) -> Array:
-        """For points that are not in the map: whether it has something else along their rays."""
+    def _expects_other(self, points: Points, sensor: Array) -> Array:
+        """For each point that is not in the map, whether the map has another surface on its ray."""
         bins, ranges = _rays(points - sensor)
         reach = ranges.max(initial=0) + RAY_REACH
         offsets = (self._sample - sensor).astype(np.float32)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, groups
+from scene_graph_ros.geometry.arrays import ColorImage, Ids, groups
 from scene_graph_ros.mapping.keyframes import Keyframe
 from scene_graph_ros.mapping.tracker import TrackedObject
 from scene_graph_ros.perception.upright import turned
@@ -15,7 +15,7 @@ MIN_PIXELS = 12
 CUT_OFF = 0.15  # the worth of a view in which the object runs out of the image
 
 
-def take_pictures(objects: dict[int, TrackedObject], owners: Array, keyframe: Keyframe) -> None:
+def take_pictures(objects: dict[int, TrackedObject], owners: Ids, keyframe: Keyframe) -> None:
     """`owners` is the node id at each pixel of the keyframe's working grid, or 0."""
     if (color := keyframe.color) is None:
         return
@@ -37,7 +37,7 @@ def take_pictures(objects: dict[int, TrackedObject], owners: Array, keyframe: Ke
             objects[node_id] = replace(old, picture=picture, picture_score=score)
 
 
-def _jpeg(color: Array, turns: int) -> bytes:
+def _jpeg(color: ColorImage, turns: int) -> bytes:
     scale = min(1.0, PICTURE_SIDE / max(color.shape))
     size = [max(1, round(side * scale)) for side in color.shape[1::-1]]
     small = turned(cv2.resize(color, size, interpolation=cv2.INTER_AREA), turns)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, Embeddings, Ids, Points, thin
 from scene_graph_ros.geometry.box import Box, box_rows, near_pairs
 from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.mapping.classifier import TOPPED
@@ -26,15 +26,15 @@ class Segment:
 
     rows: Array  # of its voxels, in the region graph
     voxels: Array
-    serials: Array
+    serials: Ids
     box: Box
     ground: float  # the height of the floor under it, or -inf
     evidence: Evidence
     label: Label
-    embedding: Array | None
+    embedding: Embeddings | None
 
 
-def assembled(segments: list[Segment], points: Array, params: PieceParams) -> list[list[Segment]]:
+def assembled(segments: list[Segment], points: Points, params: PieceParams) -> list[list[Segment]]:
     """Each whole object, followed by its pieces. `points` are those of the region graph."""
     segments = sorted(segments, key=lambda one: -len(one.rows))
     wholes = {i: [one] for i, one in enumerate(segments)}
@@ -48,8 +48,8 @@ def assembled(segments: list[Segment], points: Array, params: PieceParams) -> li
     return list(wholes.values())
 
 
-def _is_a_part(large: Segment, small: Segment, points: Array, params: PieceParams) -> bool:
-    """Such as a leaf that no depth joins to its plant, or the plant's pot."""
+def _is_a_part(large: Segment, small: Segment, points: Points, params: PieceParams) -> bool:
+    """Whether `small` is a part of `large`, as a detached leaf or a pot is of a plant."""
     kind, other, box = kind_of(large.label.name), kind_of(small.label.name), large.box
     if kind.broad or other.broad or not (kind.akin(other) or any(map(other.is_a, kind.parts))):
         return False
@@ -58,8 +58,8 @@ def _is_a_part(large: Segment, small: Segment, points: Array, params: PieceParam
     return _share(small, box, params.outline * min(box.size[:2]), points) > params.within
 
 
-def _shares_a_top(large: Segment, small: Segment, points: Array, params: PieceParams) -> bool:
-    """A worktop and the cabinet under it, or two parts of a desk with clutter between them."""
+def _shares_a_top(large: Segment, small: Segment, points: Points, params: PieceParams) -> bool:
+    """Whether both are one piece of furniture with one top, such as a cabinet and its worktop."""
     if abs(large.box.top - small.box.top) > LEVEL:
         return False
     if not all(kind_of(one.label.name).among(TOPPED) for one in (large, small)):
@@ -72,5 +72,5 @@ def _shares_a_top(large: Segment, small: Segment, points: Array, params: PiecePa
     )
 
 
-def _share(segment: Segment, box: Box, margin: float, points: Array) -> float:
+def _share(segment: Segment, box: Box, margin: float, points: Points) -> float:
     return float(box.contains(points[thin(segment.rows, SAMPLE)], margin).mean())

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Colors, Ids, Points
 
 
-def labelled_ply(points: Array, colors: Array, ids: Array) -> bytes:
+def labelled_ply(points: Points, colors: Colors, ids: Ids) -> bytes:
     """A binary PLY whose `node` property is the id in graph.json, or 0."""
     scalar, dtype = ('double', '<f8') if abs(points).max(initial=0) > 1e4 else ('float', '<f4')
     rows = np.empty(len(points), [('xyz', dtype, 3), ('rgb', 'u1', 3), ('node', '<i4')])

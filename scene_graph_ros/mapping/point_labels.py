@@ -85,7 +85,7 @@ class PointClassifier:
                 self._opinions[i] = _Opinion(box, chances, related[i])
 
     def edges(self, graph: SceneGraph) -> list[Edge]:
-        """With the posture of each unnamed thing, which no class settles, as its points suggest."""
+        """The edges, with SGPN's choice of standing or lying for each unnamed object."""
 
         def settled(edge: Edge) -> Edge:
             opinion, other = self._opinions.get(edge.subject), graph.node(edge.object).box

@@ -6,7 +6,7 @@ import numpy as np
 
 from scene_graph_ros.fusion.integration import geometry_of
 from scene_graph_ros.fusion.voxels import VoxelMap
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Embeddings, Ids, Indices, Points
 from scene_graph_ros.mapping import regions as column
 from scene_graph_ros.mapping import tracks as tracking
 from scene_graph_ros.mapping.classifier import Classifier
@@ -19,19 +19,19 @@ from scene_graph_ros.mapping.structure import Plane, floor_heights, plane_kinds
 class RegionGraph:
     """Voxels as regions: the part of a fragment that has one track. `region` is each voxel's."""
 
-    indices: Array
-    points: Array
+    indices: Indices
+    points: Points
     region: Array
     regions: Regions
     contacts: Contacts
-    serials: Array  # of each region's fragment
-    embeddings: Array  # weighted as LOOKED is
+    serials: Ids  # of each region's fragment
+    embeddings: Embeddings  # weighted as LOOKED is
 
     @classmethod
     def of(
         cls,
         grid: VoxelMap,
-        indices: Array,
+        indices: Indices,
         planes: list[Plane],
         fragments: Fragments,
         classifier: Classifier,
@@ -60,7 +60,7 @@ class RegionGraph:
 
 
 def _regions(
-    grid: VoxelMap, indices: Array, fragments: Fragments, on_plane: Array
+    grid: VoxelMap, indices: Indices, fragments: Fragments, on_plane: Array
 ) -> tuple[Array, Array, Array]:
     """Each voxel's region, and each region's fragment and track.
 

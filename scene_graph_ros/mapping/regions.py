@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scene_graph_ros.fusion.voxels import VoxelMap
-from scene_graph_ros.geometry.arrays import Array, fast_kernel, kernel
+from scene_graph_ros.geometry.arrays import Array, Directions, Indices, Points, fast_kernel, kernel
 from scene_graph_ros.geometry.box import near_pairs
 from scene_graph_ros.geometry.grid import touching
 from scene_graph_ros.perception.superpixels import paint_of
@@ -66,7 +66,7 @@ class Contacts:
 
 
 def summarize(
-    region: Array, voxels: Array, normals: Array, planes: Array, size: float
+    region: Array, voxels: Array, normals: Directions, planes: Array, size: float
 ) -> tuple[Array, Array]:
     """Sums and extents from each voxel's region, record, unit normal and kind of plane (or -1)."""
     paint = paint_of(np.ascontiguousarray(voxels['color'])[None])[0]
@@ -75,7 +75,7 @@ def summarize(
 
 @kernel
 def _summarize(
-    region: Array, count: int, voxels: Array, normals: Array, paint: Array, planes: Array,
+    region: Array, count: int, voxels: Array, normals: Directions, paint: Array, planes: Array,
     area: float, axes: Array,
 ) -> tuple[Array, Array]:  # fmt: skip
     sums, signed = np.zeros((count, COLUMNS)), np.zeros((count, 3))
@@ -131,7 +131,7 @@ def union_size(one: Array, other: Array) -> tuple[float, float, float]:
 
 
 def find_contacts(
-    grid: VoxelMap, indices: Array, region: Array, points: Array, regions: Regions
+    grid: VoxelMap, indices: Indices, region: Array, points: Points, regions: Regions
 ) -> Contacts:
     """The neighbours among the regions of these voxels, whose `indices` are sorted."""
     faces = _face_pairs(grid.neighbours(indices), indices, region)
@@ -146,7 +146,7 @@ def find_contacts(
 
 
 @kernel
-def _face_pairs(beside: Array, indices: Array, region: Array) -> Array:
+def _face_pairs(beside: Array, indices: Indices, region: Array) -> Array:
     of_voxel, pairs = np.full(indices[-1] - indices[0] + 1, -1), [0][:0]
     for i, index in enumerate(indices):
         of_voxel[index - indices[0]] = region[i]
@@ -195,7 +195,7 @@ def near_misses(regions: Regions, among: Array, reach: float) -> Contacts:
     return Contacts(among[a[near]], among[b[near]], lengths)
 
 
-def merged_contacts(contacts: Contacts, roots: Array) -> Contacts:
+def merged_contacts(contacts: Contacts, roots: Indices) -> Contacts:
     """The contacts between the regions that `roots` maps each region to."""
     a, b = roots[contacts.a], roots[contacts.b]
     codes = np.minimum(a, b) * len(roots) + np.maximum(a, b)

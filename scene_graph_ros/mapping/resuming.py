@@ -26,7 +26,7 @@ TRUST_AFTER = 3  # views that do not contradict a map that the user asked for
 
 
 @dataclass(eq=False)
-class SavedMap:
+class ResumeCandidate:
     save: Save
     frame_id: str
     scans: int
@@ -47,7 +47,7 @@ class Resumer:
     """Compares new scans with the saved maps. `requested` is the one that `node.resume` names."""
 
     def __init__(self, config: Config, archive: Archive) -> None:
-        self._saved, node = list[SavedMap](), config.node
+        self._saved, node = list[ResumeCandidate](), config.node
         if node.resume == LATEST:
             self._saved = _readable(config, archive.since_reset(named=True))
         elif node.resume:
@@ -97,14 +97,14 @@ class Resumer:
                 return self._recognize(saved, verdict is Verdict.SAME, number)
         return None
 
-    def _trusts(self, saved: SavedMap) -> bool:
+    def _trusts(self, saved: ResumeCandidate) -> bool:
         return (
             saved is self.requested
             and max(saved.contradicted_by, default=-1) < self._first_view
             and self._views - self._first_view >= TRUST_AFTER
         )
 
-    def _recognize(self, found: SavedMap, confirmed: bool, view: int) -> Recognition:
+    def _recognize(self, found: ResumeCandidate, confirmed: bool, view: int) -> Recognition:
         views = [scan for number, scan in self._held if number not in found.contradicted_by]
         covers_all = self._covers_all and len(views) == self._views
         # If the robot is not localized yet, one of these may still turn out to be its real map.
@@ -147,15 +147,15 @@ def _selector() -> KeyframeSelector:
     return KeyframeSelector(metres=0.2, radians=math.radians(10), seconds=1.0, frames=30)
 
 
-def _read(config: Config, save: Save) -> SavedMap:
+def _read(config: Config, save: Save) -> ResumeCandidate:
     mapper = Mapper(config.changed({'detector.model': 'none', 'detector.examples': ''}))
     mapper.resume(save.path)
-    return SavedMap(save, mapper.frame_id, mapper.scans, MapSurfaces(mapper))
+    return ResumeCandidate(save, mapper.frame_id, mapper.scans, MapSurfaces(mapper))
 
 
-def _readable(config: Config, saves: list[Save]) -> list[SavedMap]:
-    """The foremost of the maps that open and are not empty, newest first."""
-    maps: dict[Save, SavedMap] = {}
+def _readable(config: Config, saves: list[Save]) -> list[ResumeCandidate]:
+    """The newest and the largest saved maps that open and are not empty, newest first."""
+    maps: dict[Save, ResumeCandidate] = {}
     while unread := [save for save in foremost(saves, NEWEST, LARGEST) if save not in maps]:
         try:
             if not (saved := _read(config, unread[0])).surfaces.empty:

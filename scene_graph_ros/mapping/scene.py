@@ -6,7 +6,7 @@ import numpy as np
 
 from scene_graph_ros.fusion.integration import estimate_voxel_normals, geometry_of
 from scene_graph_ros.fusion.voxels import SIDE, VoxelMap
-from scene_graph_ros.geometry.arrays import Array, distinct, groups, thin
+from scene_graph_ros.geometry.arrays import Array, Indices, Points, distinct, groups, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.grid import spread
 from scene_graph_ros.graph.model import Node
@@ -76,20 +76,20 @@ class Scene:
 
     @property
     def min_hits(self) -> int:
-        """Once there are scans to compare, what only one of them saw is not believed."""
+        """How many scans must see a voxel for it to count: two, once the map has a few scans."""
         return 2 if self.scan > 3 else 1
 
     @property
     def owners(self) -> Array:
         return self.grid.layers[tracker.LAYER]
 
-    def carve(self, indices: Array) -> None:
+    def carve(self, indices: Indices) -> None:
         """Erase voxels that were seen through."""
         self.tracker.note_carved(self.owners[indices])
         self.carved.note(self, indices)
         self.grid.erase(indices)
 
-    def shape(self, indices: Array, eye: Array | None) -> None:
+    def shape(self, indices: Indices, eye: Array | None) -> None:
         """Give normals and fragments to the voxels that a cloud has added to."""
         if len(indices):
             touched = distinct(self.grid.voxels['block'][indices])
@@ -140,7 +140,7 @@ class Scene:
         ids = spread(voxels['point'], ids - 1, self.grid.size, 1) + 1
         return voxels['point'] + self.origin, voxels['color'].copy(), ids.astype(np.int32)
 
-    def nodes_at(self, points: Array) -> Array:
+    def nodes_at(self, points: Points) -> Array:
         """The node at each of the (N, 3) points, which are in the world's frame; or 0."""
         own, _, ids = self.cloud()
         labels = np.append(ids - 1, np.full(len(points), -1))
@@ -239,7 +239,7 @@ class Scene:
             self.put(node, box, one.voxels, one.evidence, journal)
 
     def put(
-        self, node: Node, box: Box, indices: Array, evidence: Evidence, journal: Journal
+        self, node: Node, box: Box, indices: Indices, evidence: Evidence, journal: Journal
     ) -> None:
         """Store a node, with the points, colours and stamps of its voxels."""
         journal.write(self.owners, indices, node.id)

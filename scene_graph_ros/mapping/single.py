@@ -6,7 +6,7 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.mapping.describe import describe
@@ -24,7 +24,7 @@ class Views:
         self._config = config
         self._detector: Detect | None = None
 
-    def detect(self, color: Array) -> list[Detection]:
+    def detect(self, color: ColorImage) -> list[Detection]:
         from scene_graph_ros.perception.detector import Detector
 
         if not self._config.detector.enabled:
@@ -39,7 +39,7 @@ class Views:
         view = describe(frame, self._config)
         return view.graph, view.graph_T_camera if frame.world_T_camera is None else np.eye(4)
 
-    def of_image(self, color: Array) -> SceneGraph:
+    def of_image(self, color: ColorImage) -> SceneGraph:
         if color.ndim != 3 or color.shape[2] != 3 or color.dtype != np.uint8 or not color.size:
             raise InputError(f'an image is (H, W, 3) uint8 RGB, not {color.shape} {color.dtype}')
         if not self._config.detector.enabled:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scene_graph_ros.fusion.integration import geometry_of
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Indices
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.grid import one_per_cell
 from scene_graph_ros.graph.model import Node
@@ -92,7 +92,7 @@ class StructureUpdate:
         embedding = weights @ fragments.embeddings[rows] / weights.sum()
         return classifier.floor_chance(embedding) > FLOOR_CHANCE
 
-    def finish(self, indices: Array, kinds: Array, taken: set[int], journal: Journal) -> None:
+    def finish(self, indices: Indices, kinds: Array, taken: set[int], journal: Journal) -> None:
         """`kinds` is what the segmentation made of the voxels at the sorted `indices`."""
         scene, sample, objects = self._scene, self._sample, self._scene.tracker.objects
         kind = self._kinds(indices, kinds)
@@ -131,7 +131,7 @@ class StructureUpdate:
                 box = structure_box(plane.label, points, plane.normal, yaw)
                 scene.put(Node(node_id, plane.label), box, voxels, Evidence(), journal)
 
-    def _kinds(self, indices: Array, kinds: Array) -> Array:
+    def _kinds(self, indices: Indices, kinds: Array) -> Array:
         """Each sample's index in STRUCTURE, or -1. Outside `indices`, it is what it was."""
         by_planes = plane_kinds(self.planes, self._points, self._normals)
         kind = by_planes.copy()

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, groups
+from scene_graph_ros.geometry.arrays import Array, Points, groups
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.grid import cell_numbers
 
@@ -22,7 +22,7 @@ class TileCache:
         self._tiles = tiles or {}
 
     def exchange(
-        self, voxels: Array, points: Array, region: Box, reach: float
+        self, voxels: Array, points: Points, region: Box, reach: float
     ) -> tuple['TileCache', Array]:
         """A new cache, and the voxels near an unturned `region` with enough others for the box."""
         kept = dict(self._tiles)
@@ -43,7 +43,7 @@ class TileCache:
         return TileCache(kept), voxels
 
 
-def _outline(points: Array) -> Array:
+def _outline(points: Points) -> Array:
     """The indices of the outermost points, and of an even sample."""
     hull = cv2.convexHull(np.ascontiguousarray(points[:, :2]), returnPoints=False).ravel()
     sample = np.random.default_rng(0).choice(len(points), OUTLINE, replace=False)

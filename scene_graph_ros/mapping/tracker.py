@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, tally
+from scene_graph_ros.geometry.arrays import Array, Ids, tally
 from scene_graph_ros.geometry.box import Box, box_rows, half_extents
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import UNNAMED
@@ -58,7 +58,7 @@ class ObjectTracker:
     def copy(self) -> 'ObjectTracker':
         return ObjectTracker(dict(self.objects), [*self.lost], dict(self._carved), {*self._fresh})
 
-    def note_carved(self, owners: Array) -> None:
+    def note_carved(self, owners: Ids) -> None:
         for owner, count in tally(owners[owners > 0]).items():
             self._carved[owner] = self._carved.get(owner, 0) + count
 

@@ -8,7 +8,7 @@ import transformers
 from torch import Tensor
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import ColorImage
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.nets.pretrained import Pretrained
 
@@ -23,7 +23,7 @@ class Features:
         if (settings.model_type, settings.hidden_size) != ('dinov2', CHANNELS):
             raise InputError(f'our heads need DINOv2-small, and {name} is not; see images.encoder')
 
-    def __call__(self, color: Array) -> Tensor:
+    def __call__(self, color: ColorImage) -> Tensor:
         """(1, 3 * CHANNELS, rows, columns) for an RGB image, on about `PATCHES` patches."""
         aspect = min(max(color.shape[1] / color.shape[0], 1 / 4), 4)
         rows, columns = round(math.sqrt(PATCHES / aspect)), round(math.sqrt(PATCHES * aspect))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, BoxRows
 from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.predicates import RULES, VIEW_YAW
@@ -19,7 +19,7 @@ class Table(NamedTuple):
     """One graph, or several side by side. An ordered pair has one edge, with all its predicates."""
 
     classes: Array  # (N, C): 1 for the node's class and for each broader one
-    rows: Array  # (N, 7) boxes
+    rows: BoxRows  # (N, 7) boxes
     ends: Array  # (2, E)
     predicates: Array  # (E, 26)
 

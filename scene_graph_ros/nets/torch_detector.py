@@ -5,7 +5,7 @@ import threading
 import torch
 import transformers
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage
 from scene_graph_ros.nets.pretrained import Pretrained
 
 
@@ -26,7 +26,7 @@ class TorchDetector:
         found = self.net.processor.post_process_object_detection(outputs, 0.0)[0]
         return found['scores'], found['labels'], found['boxes']
 
-    def __call__(self, color: Array) -> list[Array]:
+    def __call__(self, color: ColorImage) -> list[Array]:
         if threading.current_thread() is not threading.main_thread():  # that one is the caller's
             torch.set_num_threads(self._threads)
         return [part.numpy() for part in self.net.run(self.outputs, torch.from_numpy(color[None]))]

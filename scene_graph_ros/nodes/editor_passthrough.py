@@ -10,7 +10,7 @@ from std_msgs.msg import Header
 from scene_graph_ros import msg, srv
 from scene_graph_ros.config import HmdConfig
 from scene_graph_ros.editor.passthrough import Passthrough
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Pose
 from scene_graph_ros.nodes.convert import pose_message
 from scene_graph_ros.nodes.convert_layers import ldi_of
 from scene_graph_ros.nodes.following import call
@@ -43,7 +43,7 @@ class LivePassthrough(Passthrough):
             self._frame_id = frame_of(message)
             self.show(ldi_of(message), self._frame_id)
 
-    def track(self, world_T_head: Array) -> None:
+    def track(self, world_T_head: Pose) -> None:
         header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=self._frame_id)
         self._poses.publish(PoseStamped(header=header, pose=pose_message(world_T_head)))
 

@@ -30,7 +30,7 @@ from scene_graph_ros.nodes.navigation import Navigation
 from scene_graph_ros.nodes.search import Search
 from scene_graph_ros.nodes.worker import LATCHED, Worker
 from scene_graph_ros.sensors.health import Watch
-from scene_graph_ros.sensors.poses.world import World
+from scene_graph_ros.sensors.poses.world import WorldFrame
 
 DISCOVERY = 2.5  # seconds that DDS may take to find the camera
 STARTING = 'the detector is still loading'
@@ -104,7 +104,7 @@ class MapperNode(Worker):
             self._clouds.publish(convert.cloud_message(self._graph))
             self._drawn = True
 
-    def _publish_frames(self, world: World | None) -> None:
+    def _publish_frames(self, world: WorldFrame | None) -> None:
         """Link the levelled frame, and one named after this node: RViz's fixed frame."""
         own = self.node.get_fully_qualified_name().strip('/')
         links = {(self._graph.frame_id, own): np.eye(4)}

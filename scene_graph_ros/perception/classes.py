@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Embeddings
 from scene_graph_ros.graph.vocabulary import Kind, classes, kind_of, spelling
 from scene_graph_ros.nets import stored
 from scene_graph_ros.perception.embedding import MODEL
@@ -22,7 +22,7 @@ class ClassTable:
 
     labels: tuple[str, ...]
     kinds: tuple[Kind, ...]
-    embeddings: Array
+    embeddings: Embeddings
     own: Array
 
     @cached_property

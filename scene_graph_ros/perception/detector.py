@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import ColorImage
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.perception.detection import Detection
 
@@ -21,7 +21,7 @@ class Detector:
         self._config = settings.detector
         self._net = TorchDetector(model, settings.compute.device, threads, self._config.quantize)
 
-    def __call__(self, color: Array) -> list[Detection]:
+    def __call__(self, color: ColorImage) -> list[Detection]:
         sides = np.divide(color.shape[1::-1], min(color.shape[:2])).clip(max=WIDEST)
         width, height = self._net.size or np.rint(self._config.size * sides).astype(int).tolist()
         scores, labels, boxes = self._net(resized(color, width, height))

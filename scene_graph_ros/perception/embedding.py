@@ -7,7 +7,7 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage
 
 MODEL = 'google/siglip2-base-patch16-224'
 PATCHES = 192  # for one image. On NYU, 300 and 588 name regions no better.
@@ -15,7 +15,7 @@ FLOAT_LAYERS = 1  # in 8 bits, the first layer alone would add as much error as 
 
 
 class Embed(Protocol):
-    def __call__(self, color: Array) -> Array:
+    def __call__(self, color: ColorImage) -> Array:
         """(rows, columns, D) unit vectors, on an even grid over an upright RGB image."""
 
 
@@ -40,7 +40,7 @@ class ImageEmbedder:
             tower.use_eight_bits(PATCHES, FLOAT_LAYERS)
         self._run, self._threads = Runner(tower, model, chosen), threads
 
-    def __call__(self, color: Array) -> Array:
+    def __call__(self, color: ColorImage) -> Array:
         import torch
 
         if self._threads and threading.current_thread() is not threading.main_thread():
@@ -63,7 +63,7 @@ def patch_grid(height: int, width: int) -> tuple[int, int]:
 image_embedder = cache(ImageEmbedder)
 
 
-def embed_picture(color: Array, model: str = MODEL, device: str = 'auto') -> Array:
+def embed_picture(color: ColorImage, model: str = MODEL, device: str = 'auto') -> Array:
     """A unit vector for an RGB picture of one thing, comparable with a node's embedding."""
     patches = image_embedder(model, device)(color)
     down, across = (np.hanning(side + 2)[1:-1] for side in patches.shape[:2])

@@ -3,7 +3,17 @@
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, find_root, kernel, unite
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    ColorImage,
+    DepthImage,
+    Directions,
+    Ids,
+    Points,
+    find_root,
+    kernel,
+    unite,
+)
 from scene_graph_ros.geometry.surface import Surface, noise
 
 # Calibrated on real table-top frames (mOSD).
@@ -17,7 +27,7 @@ WIDEST_OCCLUDER = 0.3
 INSET = 3  # pixels; normals at the very edge of a part are unreliable
 
 
-def join_parts(ids: Array, surface: Surface, color: Array | None) -> Array:
+def join_parts(ids: Ids, surface: Surface, color: ColorImage | None) -> Array:
     """The part ids, with those of one object made equal."""
     count = int(ids.max()) + 1
     lab = (
@@ -48,7 +58,7 @@ def _frequent(pairs: Array, count: int, least: int) -> list[tuple[int, int]]:
 
 @kernel
 def _describe(
-    ids: Array, count: int, depth: Array, lab: Array, focal: float
+    ids: Ids, count: int, depth: DepthImage, lab: Array, focal: float
 ) -> tuple[Array, Array]:
     area, paint = np.zeros(count), np.zeros((count, 3))
     for v in range(ids.shape[0]):
@@ -61,7 +71,7 @@ def _describe(
 
 
 @kernel
-def _encounters(ids: Array, count: int, points: Array, normals: Array) -> tuple[Array, Array]:
+def _encounters(ids: Ids, count: int, points: Points, normals: Directions) -> tuple[Array, Array]:
     """Coded pairs of parts: where they touch, and where they line up behind something nearer."""
     height, width = ids.shape
     part, xyz, normal = ids.ravel(), points.reshape(-1, 3), normals.reshape(-1, 3)
@@ -98,7 +108,7 @@ def _encounters(ids: Array, count: int, points: Array, normals: Array) -> tuple[
 
 
 @kernel
-def _lined_up(xyz: Array, normal: Array, i: int, j: int) -> bool:
+def _lined_up(xyz: Array, normal: Directions, i: int, j: int) -> bool:
     agreement = off = span = 0.0
     for k in range(3):
         agreement += normal[i, k] * normal[j, k]

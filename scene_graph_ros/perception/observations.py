@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, groups
+from scene_graph_ros.geometry.arrays import Array, DepthImage, groups
 from scene_graph_ros.geometry.grid import clusters
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.graph.vocabulary import kind_of, plain, spelling
@@ -29,7 +29,7 @@ class Observation:
     apart: bool = True  # known to be another object than the others of its class in the frame
 
 
-def from_masks(masks: Masks, depth: Array, surface: Surface) -> list[Observation]:
+def from_masks(masks: Masks, depth: DepthImage, surface: Surface) -> list[Observation]:
     """The user's own segments. Things of one class that do not touch are separate objects."""
     # At an edge, the grid may have taken its depth from the other side.
     agrees = abs(surface.sample(depth) - surface.depth) < 0.02 * surface.depth

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.arrays import Array, DepthImage, Directions, Ids, Points, kernel
 from scene_graph_ros.geometry.surface import Surface, step_limit
 from scene_graph_ros.perception.joining import join_parts
 from scene_graph_ros.sensors.frame import Frame
@@ -18,7 +18,7 @@ GROWTH_ROUNDS = 6
 MIN_OBJECT = 130  # pixels of the working grid
 
 
-def segment(frame: Frame) -> Array:
+def segment(frame: Frame) -> Ids:
     """(H, W) int32 instance ids from geometry and colour, 0 for none. Needs no pose."""
     surface = Surface.of(frame.depth, frame.camera)
     color = None if frame.color is None else surface.sample(frame.color)
@@ -43,7 +43,9 @@ def convex_parts(surface: Surface) -> Array:
 
 
 @kernel
-def _smooth_pixels(points: Array, normals: Array, focal: float, crease: float, reach: int) -> Array:
+def _smooth_pixels(
+    points: Points, normals: Directions, focal: float, crease: float, reach: int
+) -> Array:
     height, width = points.shape[:2]
     smooth = np.zeros((height, width), np.uint8)
     for v in range(height):
@@ -72,7 +74,7 @@ def _smooth_pixels(points: Array, normals: Array, focal: float, crease: float, r
 
 
 @kernel
-def _grow(ids: Array, points: Array, normals: Array, focal: float, rounds: int) -> None:
+def _grow(ids: Ids, points: Points, normals: Directions, focal: float, rounds: int) -> None:
     """Give each edge pixel to the neighbouring part whose surface it continues best."""
     height, width = ids.shape
     planes = normals.copy()
@@ -101,7 +103,7 @@ def _grow(ids: Array, points: Array, normals: Array, focal: float, rounds: int) 
 
 
 @kernel
-def _enlarge(ids: Array, small: Array, depth: Array, stride: int, focal: float) -> Array:
+def _enlarge(ids: Ids, small: Array, depth: DepthImage, stride: int, focal: float) -> Array:
     """Back to full size: a pixel that its block's depth does not explain asks the neighbours."""
     full = np.zeros(depth.shape, np.int32)
     height, width = ids.shape

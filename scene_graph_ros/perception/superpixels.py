@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, fast_kernel, find_root
+from scene_graph_ros.geometry.arrays import Array, ColorImage, fast_kernel, find_root
 from scene_graph_ros.geometry.surface import Surface, step_limit
 
 _BINS = 256
@@ -25,7 +25,7 @@ class SuperpixelParams:
     min_px: int = 20
 
 
-def paint_of(color: Array) -> Array:
+def paint_of(color: ColorImage) -> Array:
     """Lab of (H, W, 3) RGB. Lightness is compressed and counts for less, because of shading."""
     lab = cv2.cvtColor(color, cv2.COLOR_RGB2Lab)
     return cv2.LUT(lab, _PAINT)
@@ -36,7 +36,7 @@ _PAINT = np.dstack([6 * np.sqrt(_LEVELS), _LEVELS - 128, _LEVELS - 128])
 
 
 def superpixels(
-    surface: Surface, color: Array | None, masks: Array | None, params: SuperpixelParams
+    surface: Surface, color: ColorImage | None, masks: Array | None, params: SuperpixelParams
 ) -> Array:
     """(h, w) int32 patch numbers from 0, and -1 where there is no depth.
 

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage, Pose
 from scene_graph_ros.perception.detection import Detect, Detection
 from scene_graph_ros.perception.embedding import Embed
 
 STEEP = 0.2  # less of "up" than this lies in the image plane: the camera looks straight down or up
 
 
-def quarter_turns(world_T_camera: Array) -> int:
+def quarter_turns(world_T_camera: Pose) -> int:
     """How many anticlockwise quarter turns bring the world's up nearest to the image's top."""
     right, down = world_T_camera[2, :2]
     if math.hypot(right, down) < STEEP:
@@ -23,12 +23,12 @@ def turned(image: Array, turns: int) -> Array:
     return np.ascontiguousarray(np.rot90(image, turns))
 
 
-def embed_upright(embed: Embed, color: Array, turns: int) -> Array:
+def embed_upright(embed: Embed, color: ColorImage, turns: int) -> Array:
     """Patch embeddings, laid out as the image is."""
     return turned(embed(turned(color, turns)), -turns)
 
 
-def detect_upright(detect: Detect, color: Array, turns: int) -> list[Detection]:
+def detect_upright(detect: Detect, color: ColorImage, turns: int) -> list[Detection]:
     """Detections, with boxes in the image as it is."""
     found = list(detect(turned(color, turns)))
     for _ in range(turns):

@@ -12,7 +12,7 @@ from itertools import product
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, kernel, thin
+from scene_graph_ros.geometry.arrays import Array, Points, kernel, thin
 from scene_graph_ros.geometry.box import MIN_SIZE, Box
 from scene_graph_ros.geometry.grid import clusters
 from scene_graph_ros.graph.model import Node, SceneGraph
@@ -80,7 +80,7 @@ def _extent(node: Node) -> float:
     return math.hypot(*node.solid.size)
 
 
-def _within(span: Array, points: Array) -> Array:
+def _within(span: Array, points: Points) -> Array:
     return points[((points >= span[0]) & (points <= span[1])).all(axis=1)]
 
 
@@ -98,7 +98,7 @@ def _pocketed(span: Array, other: Array, own: Array) -> Iterator[Array]:
                 yield part
 
 
-def _without_strays(points: Array) -> Array:
+def _without_strays(points: Points) -> Array:
     x, y, z = np.ptp(points, axis=0)
     spacing = float(np.sqrt((x * y + x * z + y * z) / len(points)))
     lumps = clusters(points, max(2 * spacing, 0.03))
@@ -128,7 +128,7 @@ def _price(span: Array, table: Array, scale: Array) -> float:
 
 
 @kernel
-def _growing(points: Array, order: Array, table: Array, scale: Array) -> Array:
+def _growing(points: Points, order: Array, table: Array, scale: Array) -> Array:
     """The price of the box round the first point, the first two, and so on."""
     span, prices = np.array([np.inf] * 3 + [-np.inf] * 3), np.empty(len(order))
     for i in range(len(order)):
@@ -140,7 +140,7 @@ def _growing(points: Array, order: Array, table: Array, scale: Array) -> Array:
 
 
 @kernel
-def _cut(points: Array, table: Array, scale: Array) -> Array:
+def _cut(points: Points, table: Array, scale: Array) -> Array:
     """The leaf of each point, after cutting the dearest leaf again and again."""
     leaves, prices = np.zeros(len(points), np.int64), np.zeros(LEAVES)
     orders = [np.argsort(points[:, axis]) for axis in range(3)]
@@ -160,7 +160,7 @@ def _cut(points: Array, table: Array, scale: Array) -> Array:
 
 
 @kernel
-def _merged(points: Array, leaves: Array, table: Array, scale: Array, worth: float) -> Array:
+def _merged(points: Points, leaves: Array, table: Array, scale: Array, worth: float) -> Array:
     """The box of each point, once there are few enough and no merge costs less than `worth`."""
     spans, owners = np.full((LEAVES, 6), np.inf), np.arange(LEAVES)
     spans[:, 3:] = -np.inf

@@ -26,7 +26,7 @@ SCARCE = 0.15  # if a smaller share of those can be used, the whole image is rea
 MOST_PARTS = 6  # a hole in more parts than this is filled as one
 
 # Improves a smooth fill in place, given its uint8 RGB, its disparity and the hole.
-Correction = Callable[[Array, Array, Array], None]
+FillCorrection = Callable[[Array, Array, Array], None]
 
 
 class Effort(NamedTuple):
@@ -71,7 +71,7 @@ def fill_with(
     disparity: DisparityImage,
     hole: Mask,
     avoid: Array | None = None,
-    correction: Correction | None = None,
+    correction: FillCorrection | None = None,
 ) -> tuple[Array, Array]:
     """Copies of the colour and the disparity, with the surfaces round `hole` continued into it.
 
@@ -96,7 +96,7 @@ def fill_with(
     return color, disparity
 
 
-def _fill(scene: Surroundings, effort: Effort, correction: Correction | None) -> Array:
+def _fill(scene: Surroundings, effort: Effort, correction: FillCorrection | None) -> Array:
     """Paint the hole's `look`, and return the window's disparity."""
     if effort.lines:
         continue_lines(scene)

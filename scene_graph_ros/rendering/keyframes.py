@@ -22,7 +22,7 @@ class KeptFrame(NamedTuple):
     sharpness: float
 
 
-class KeyframeStore:
+class SourceFrames:
     """One frame from each place. One thread may add frames while others read `kept`."""
 
     def __init__(self) -> None:

@@ -10,7 +10,7 @@ from PIL import Image
 from scene_graph_ros.geometry.arrays import Array, Colors, Points, thin
 from scene_graph_ros.graph.building import BELOW_FLOOR, DOOR_HEIGHT, Room
 from scene_graph_ros.graph.model import SceneGraph
-from scene_graph_ros.report.viewer import Cloud, as_text
+from scene_graph_ros.report.viewer import LabelledCloud, as_text
 
 MARGIN = 0.6  # metres round the rooms
 FINEST, MOST_PIXELS = 0.03, 1400  # of the view from above: metres to a pixel, and along a side
@@ -18,7 +18,7 @@ CUT = 1.9  # metres over the floor; the view shows what is lower
 
 
 def floor_plans(
-    graph: SceneGraph, cloud: Cloud, spacing: float, path: Sequence[Sequence[float]]
+    graph: SceneGraph, cloud: LabelledCloud, spacing: float, path: Sequence[Sequence[float]]
 ) -> list[dict[str, Any]]:
     by_storey: dict[int | None, list[Room]] = {}
     for room in sorted(graph.rooms, key=lambda room: graph.storey_of(room).elevation):
@@ -28,7 +28,7 @@ def floor_plans(
 
 
 def _plan(
-    graph: SceneGraph, rooms: list[Room], cloud: Cloud, spacing: float, trail: Array
+    graph: SceneGraph, rooms: list[Room], cloud: LabelledCloud, spacing: float, trail: Array
 ) -> dict[str, Any]:
     storey, ids = graph.storey_of(rooms[0]), {room.id for room in rooms}
     corners = np.vstack([room.outline for room in rooms])

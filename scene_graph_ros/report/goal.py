@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.files import as_jpeg
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, Points, thin
 from scene_graph_ros.geometry.box import BOX_FACES
 from scene_graph_ros.geometry.triangles import face_areas, sample_faces
 from scene_graph_ros.graph.formats import write_graph
@@ -88,7 +88,7 @@ def _solid(goal: Goal, folder: Path, config: Config) -> list[dict[str, Any]]:
     return scenes
 
 
-def _gap(points: Array | None) -> float:
+def _gap(points: Points | None) -> float:
     """The usual distance between neighbouring points."""
     if points is None or len(points) <= 3:
         return 0.0

@@ -12,7 +12,7 @@ from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.palette import color_of
 
 MAX_POINTS = 600_000
-Cloud = tuple[Array, Array, Array]  # points, their colours, and the ids of their nodes
+LabelledCloud = tuple[Array, Array, Array]  # points, their colours, and the ids of their nodes
 
 
 def rendered(template: str, **values: Any) -> str:
@@ -30,7 +30,7 @@ def as_text(data: bytes) -> str:
 
 def viewed(
     graph: SceneGraph,
-    cloud: Cloud,
+    cloud: LabelledCloud,
     spacing: float,
     path: Sequence[Sequence[float]] = (),
     sparse: Mapping[int, float] = {},

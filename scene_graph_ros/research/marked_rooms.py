@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import read_json, reading
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Ids, Points
 from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.sensors.recordings.recording import Recording
 from scene_graph_ros.validation import Record, validated
@@ -56,7 +56,7 @@ class MarkedRoom:
         changed = config.changed({'input.intrinsics': self.reference.intrinsics})
         return Recording(self.recording, changed.input)
 
-    def score(self, labels: Mapping[int, str], points: Array, ids: Array) -> Counter[str]:
+    def score(self, labels: Mapping[int, str], points: Points, ids: Ids) -> Counter[str]:
         """The counts behind FIGURES, for a map's labels and its points with their node ids.
 
         A thing is found if one node, which no other thing has, holds half of its marks.

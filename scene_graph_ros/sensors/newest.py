@@ -9,7 +9,7 @@ from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.health import Health
 from scene_graph_ros.sensors.messages.common import Message
 from scene_graph_ros.sensors.messages.synchronizer import FrameSynchronizer
-from scene_graph_ros.sensors.poses.world import World
+from scene_graph_ros.sensors.poses.world import WorldFrame
 from scene_graph_ros.sensors.topics import Selection
 
 
@@ -31,7 +31,7 @@ class Newest:
 
     def feed(
         self, selection: Selection, messages: Iterable[tuple[str, float, Message]]
-    ) -> tuple[Frame, World] | None:
+    ) -> tuple[Frame, WorldFrame] | None:
         """Take in messages. Return the newest complete frame, if any, and its world frame."""
         self._synchronizer = self._synchronizer or FrameSynchronizer(
             selection, self._config, self._health, roaming=True

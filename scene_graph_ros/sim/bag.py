@@ -16,7 +16,7 @@ from rosbags.interfaces import (
 )
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Pose
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, invert, quaternion_xyzw
 from scene_graph_ros.sensors.frame import Frame
@@ -41,7 +41,7 @@ def header(stamp: float, frame: str) -> Message:
     )
 
 
-def tf_message(stamp: float, parent: str, child: str, parent_T_child: Array) -> Message:
+def tf_message(stamp: float, parent: str, child: str, parent_T_child: Pose) -> Message:
     translation = make('geometry_msgs/msg/Vector3', *parent_T_child[:3, 3].tolist())
     rotation = make('geometry_msgs/msg/Quaternion', *quaternion_xyzw(parent_T_child).tolist())
     transform = make('geometry_msgs/msg/Transform', translation, rotation)

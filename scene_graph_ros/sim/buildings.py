@@ -18,7 +18,7 @@ from scene_graph_ros.graph.model import Node
 from scene_graph_ros.sim import plans
 from scene_graph_ros.sim.carpentry import model
 from scene_graph_ros.sim.furnishing import Furnisher, footprint
-from scene_graph_ros.sim.plans import DOOR_HEIGHT, WALL, Cell, Gap, Outline
+from scene_graph_ros.sim.plans import DOOR_HEIGHT, WALL, BuildingOutline, Cell, Gap
 from scene_graph_ros.sim.rooms import HEIGHT, Item
 
 SLAB = 0.2
@@ -91,7 +91,7 @@ def _plan(mesh: Mesh, below: float) -> shapely.Geometry:
 def make_flat(seed: int) -> Building:
     """One storey of four to eight rooms, most often along a corridor."""
     rng = np.random.default_rng([seed, 4])
-    builder, plan = _Builder(rng), plans.cells(Outline.drawn(rng, rng.random() < 0.8), rng)
+    builder, plan = _Builder(rng), plans.cells(BuildingOutline.drawn(rng, rng.random() < 0.8), rng)
     builder.storey(0, plan, plans.gaps(plan, rng))
     return builder.finished(seed)
 
@@ -99,7 +99,7 @@ def make_flat(seed: int) -> Building:
 def make_house(seed: int) -> Building:
     """Two storeys, with a stairwell at the end of their corridors."""
     rng = np.random.default_rng([seed, 5])
-    builder, outline = _Builder(rng), Outline.drawn(rng, corridor=True)
+    builder, outline = _Builder(rng), BuildingOutline.drawn(rng, corridor=True)
     y, length = sum(outline.corridor) / 2, 2 * LANDING + (STEPS - 1) * TREAD
     well = Cell('stairwell', shapely.box(-length, y - STAIRWELL / 2, 0, y + STAIRWELL / 2))
     way = Box((0, y, DOOR_HEIGHT / 2), (WALL, 1.0, DOOR_HEIGHT), math.pi)

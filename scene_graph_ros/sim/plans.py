@@ -21,7 +21,7 @@ _Rng = np.random.Generator
 
 
 @dataclass(frozen=True)
-class Outline:
+class BuildingOutline:
     """What the storeys of a building share. The corridor runs along x from x = 0, if it has one."""
 
     length: float
@@ -29,7 +29,7 @@ class Outline:
     corridor: tuple[float, float]  # its least and greatest y
 
     @classmethod
-    def drawn(cls, rng: _Rng, corridor: bool) -> 'Outline':
+    def drawn(cls, rng: _Rng, corridor: bool) -> 'BuildingOutline':
         length, south, north, width = rng.uniform((8.5, 3.2, 3, 1.3), (11.5, 4.4, 3.9, 1.8)).round(
             1
         )
@@ -53,7 +53,7 @@ class Gap:
     has_leaf: bool
 
 
-def cells(outline: Outline, rng: _Rng, upstairs: bool = False) -> list[Cell]:
+def cells(outline: BuildingOutline, rng: _Rng, upstairs: bool = False) -> list[Cell]:
     """Two rows of rooms, with a corridor or a large room between and beyond them."""
     (low, high), length = outline.corridor, outline.length
     end = length - round(rng.uniform(3.4, 4.2), 1) * (rng.random() < 0.6)

@@ -7,24 +7,24 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.catalogue.models import TEXTURE_SIDE, Mesh, load_mesh
-from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.arrays import Array, ColorImage, Directions, Ids, Pose, kernel
 from scene_graph_ros.geometry.box import BOX_FACES
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.sim.buildings import Building
-from scene_graph_ros.sim.rooms import HEIGHT, Room
+from scene_graph_ros.sim.rooms import HEIGHT, SimulatedRoom
 
 LIGHT_CELL = 0.08  # metres; soft shadows are worked out once, on a grid
 LAMPS = 6
 _EVEN_LIGHT = np.full((2, 2, 2), 0.8, np.float32)  # shadows for a whole building would take seconds
 
 
-class View(NamedTuple):
+class SimulatedView(NamedTuple):
     """A noiseless image. `slant` is the cosine between the ray and the surface's normal."""
 
-    color: Array
+    color: ColorImage
     depth: Array
-    ids: Array
+    ids: Ids
     slant: Array
 
 
@@ -33,7 +33,7 @@ class Renderer:
 
     def __init__(
         self,
-        room: Room | Building,
+        room: SimulatedRoom | Building,
         models: Callable[[str], Mesh] = load_mesh,
         finishes: Mapping[str, Array] = {},
     ) -> None:
@@ -46,7 +46,7 @@ class Renderer:
             'ceiling': np.full((1, 1, 3), 235),
             **finishes,
         }
-        build, floor = _panel if isinstance(room, Room) else _solid, finishes['floor']
+        build, floor = _panel if isinstance(room, SimulatedRoom) else _solid, finishes['floor']
         meshes = {node.id: build(node, finishes.get(node.label, floor)) for node in room.shell()}
         meshes.update({item.id: models(item.model).filling(item.box) for item in room.items})
         parts = list(meshes.values())
@@ -67,10 +67,10 @@ class Renderer:
         vertices = np.vstack([mesh.vertices for mesh in parts]).astype(np.float32)
         self._scene.add_triangles(self._tensor(vertices), self._tensor(faces.astype(np.uint32)))
         self._corners, self._shell = vertices[faces], len(room.shell())
-        self._light = self._shadows(room, rng) if isinstance(room, Room) else _EVEN_LIGHT
+        self._light = self._shadows(room, rng) if isinstance(room, SimulatedRoom) else _EVEN_LIGHT
         self._sun = np.append(rng.normal(0, 0.45, 2), 0.75)
 
-    def _shadows(self, room: Room, rng: np.random.Generator) -> Array:
+    def _shadows(self, room: SimulatedRoom, rng: np.random.Generator) -> Array:
         """For each cell of the room, the share of the ceiling lamps that reach it."""
         axes = [np.arange(0, side + LIGHT_CELL, LIGHT_CELL) for side in (*room.size, HEIGHT)]
         cells = np.stack(np.meshgrid(*axes, indexing='ij'), axis=-1)
@@ -81,7 +81,7 @@ class Renderer:
             light += ~self._scene.test_occlusions(self._tensor(rays), 0.0, 1.0).numpy()
         return light / LAMPS
 
-    def cast(self, origin: Array, directions: Array) -> View:
+    def cast(self, origin: Array, directions: Directions) -> SimulatedView:
         """What (H, W, 3) rays from one point hit. Depth is in units of each ray's length."""
         rays = _rays(origin, directions)
         hits = {
@@ -92,16 +92,16 @@ class Renderer:
         return self._shaded(rays, depth, faces, hits['primitive_uvs'], hits['primitive_normals'])
 
     def _shaded(
-        self, rays: Array, depth: Array, faces: Array, within: Array, normals: Array
-    ) -> View:
+        self, rays: Array, depth: Array, faces: Array, within: Array, normals: Directions
+    ) -> SimulatedView:
         surfaces = (self._uv, self._materials, self._textures, self._light, self._sun)
         color, slant = _shade(rays, depth, faces, within, normals, *surfaces)
-        return View(color, depth, self._ids[faces].astype(np.uint16), slant)
+        return SimulatedView(color, depth, self._ids[faces].astype(np.uint16), slant)
 
-    def view(self, camera: Camera, world_T_camera: Array) -> View:
+    def view(self, camera: Camera, world_T_camera: Pose) -> SimulatedView:
         return self.cast(world_T_camera[:3, 3], _directions(camera, world_T_camera))
 
-    def layers(self, camera: Camera, world_T_camera: Array, count: int) -> View:
+    def layers(self, camera: Camera, world_T_camera: Pose, count: int) -> SimulatedView:
         """(count, H, W) images of where each ray first meets each object, and then the room."""
         rays = _rays(world_T_camera[:3, 3], _directions(camera, world_T_camera))
         hits = self._scene.list_intersections(self._tensor(rays.reshape(-1, 6)))
@@ -118,20 +118,20 @@ class Renderer:
         ].clip(1e-20)
         rays, depth = np.tile(rays, (count, 1, 1)), depth[chosen] * (chosen >= 0)
         view = self._shaded(rays, depth, faces, within[chosen], normals)
-        return View(*(np.stack(np.split(image, count)) for image in view))
+        return SimulatedView(*(np.stack(np.split(image, count)) for image in view))
 
 
-def _directions(camera: Camera, world_T_camera: Array) -> Array:
+def _directions(camera: Camera, world_T_camera: Pose) -> Array:
     rays = camera.unproject(np.ones((camera.height, camera.width), np.float32))
     return rays @ world_T_camera[:3, :3].T.astype(np.float32)
 
 
-def _rays(origin: Array, directions: Array) -> Array:
+def _rays(origin: Array, directions: Directions) -> Array:
     return np.dstack([np.broadcast_to(origin, directions.shape), directions]).astype(np.float32)
 
 
 @kernel
-def _firsts(starts: Array, depth: Array, ids: Array, shell: int, count: int) -> Array:
+def _firsts(starts: Array, depth: Array, ids: Ids, shell: int, count: int) -> Array:
     """For each layer and ray, the index of a hit, or -1. Ids up to `shell` end a ray."""
     chosen = np.full((count, len(starts) - 1), -1, np.int32)
     for ray in range(len(starts) - 1):
@@ -180,7 +180,7 @@ def _plaster(rng: np.random.Generator) -> Array:
 
 @kernel
 def _shade(
-    rays: Array, depth: Array, faces: Array, within: Array, normals: Array,
+    rays: Array, depth: Array, faces: Array, within: Array, normals: Directions,
     uv: Array, materials: Array, textures: Array, light: Array, sun: Array,
 ) -> tuple[Array, Array]:  # fmt: skip
     color, slant = np.zeros((*depth.shape, 3), np.uint8), np.zeros(depth.shape, np.float32)

@@ -45,7 +45,7 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Room:
+class SimulatedRoom:
     """The floor spans (0, 0) to `size`, at z = 0. `seed` also picks the finishes and the light."""
 
     size: tuple[float, float]
@@ -74,10 +74,10 @@ def _walkable() -> list[Layout]:
     return [one for turn in turns for one in turn if one]
 
 
-def make_room(seed: int) -> Room:
+def make_room(seed: int) -> SimulatedRoom:
     """An artist's layout, furnished with the catalogue's models, and some clutter."""
     layout, rng = layout_of(seed), np.random.default_rng(seed)
-    placer, graph = _Placer(Room(layout.size, (), seed), rng), layout.graph()
+    placer, graph = _Placer(SimulatedRoom(layout.size, (), seed), rng), layout.graph()
     copies: dict[int, Item] = {}
     for node, base in ((n, graph.node(graph.supports()[n.id].object)) for n in layout.nodes):
         holder = copies.get(base.id)
@@ -93,7 +93,7 @@ def make_room(seed: int) -> Room:
     return placer.room()
 
 
-def change_room(room: Room, seed: int) -> Room:
+def change_room(room: SimulatedRoom, seed: int) -> SimulatedRoom:
     """The room on a later day: two things have been moved, one taken away and one brought in."""
     rng = np.random.default_rng([room.seed, seed])
     placer, bearing = _Placer(room, rng), {item.on for item in room.items}
@@ -125,11 +125,11 @@ def _is_top(item: Item) -> bool:
 class _Placer:
     """Places items by rejection sampling. Each method returns the item, or None if none fits."""
 
-    def __init__(self, room: Room, rng: np.random.Generator) -> None:
+    def __init__(self, room: SimulatedRoom, rng: np.random.Generator) -> None:
         self._room, self._rng = room, rng
         self.items, self.reserved = list(room.items), list[Item]()
 
-    def room(self) -> Room:
+    def room(self) -> SimulatedRoom:
         return replace(self._room, items=tuple(self.items))
 
     def copy(self, node: Node, base: Node, holder: Item | None) -> Item | None:

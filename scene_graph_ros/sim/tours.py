@@ -12,7 +12,7 @@ import shapely
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Points
 from scene_graph_ros.geometry.box import wrap
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.paths import flood, trace
@@ -79,7 +79,7 @@ class _Floor:
             places, space = places[far], space[far]
         return found
 
-    def way(self, start: Array, end: Array) -> Array:
+    def way(self, start: Array, end: Array) -> Points:
         """(N, 3) points between two places, along the middle of the free space."""
         (x0, y0), (x1, y1) = np.rint((np.array([start, end])[:, :2] - self._corner) / CELL).astype(
             int

@@ -12,8 +12,8 @@ from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, pose
 from scene_graph_ros.sensors.frame import Frame, Masks
-from scene_graph_ros.sim.render import Renderer, View
-from scene_graph_ros.sim.rooms import Room
+from scene_graph_ros.sim.render import Renderer, SimulatedView
+from scene_graph_ros.sim.rooms import SimulatedRoom
 
 CAMERA = Camera(width=640, height=480, fx=460.0, fy=460.0, cx=319.5, cy=239.5)
 RATE = 5.0
@@ -40,7 +40,7 @@ class Noise:
         """The error of one pose."""
         return pose(rng.normal(0, self.position, 3), (*rng.normal(0, self.angle / 2, 3), 1))
 
-    def spoil(self, view: View, rng: np.random.Generator) -> tuple[Array, Array]:
+    def spoil(self, view: SimulatedView, rng: np.random.Generator) -> tuple[Array, Array]:
         """The colour and the depth that the camera would report."""
         height, width = view.depth.shape
         speckle = rng.standard_normal((height // 3 + 1, width // 3 + 1), np.float32)
@@ -54,7 +54,7 @@ class Noise:
         return color.clip(0, 255).astype(np.uint8), np.round(depth, 3).astype(np.float32)
 
 
-def path(room: Room, seed: int, frames: int) -> list[Array]:
+def path(room: SimulatedRoom, seed: int, frames: int) -> list[Array]:
     """world_T_camera for two laps: one looking across the room, then one along its walls."""
     rng = np.random.default_rng([room.seed, seed, 2])
     start, direction, eye = (
@@ -82,7 +82,7 @@ def path(room: Room, seed: int, frames: int) -> list[Array]:
 
 
 def walk(
-    room: Room,
+    room: SimulatedRoom,
     seed: int = 0,
     *,
     frames: int = FRAMES,

@@ -22,7 +22,7 @@ from scene_graph_ros.mapping.rooms.room_types import SHIPPED, classify, phrases,
 from scene_graph_ros.mapping.rooms.storey_plan import Region, StoreyPlan
 from scene_graph_ros.mapping.rooms.storeys import find_storeys
 from scene_graph_ros.mapping.rooms.tiles import Span
-from scene_graph_ros.mapping.rooms.tracker import Building
+from scene_graph_ros.mapping.rooms.tracker import BuildingState
 from scene_graph_ros.mapping.rooms.unfurnishing import unfurnished
 from scene_graph_ros.nets import stored
 from scene_graph_ros.research.tables.flats import score
@@ -130,7 +130,7 @@ def test_a_shut_door_links_two_rooms_but_a_glimpse_through_one_is_no_room(entere
         region(1, shapely.box(0, 0, 4, 4), True), region(2, shapely.box(4.1, 0, 6, 4), entered)
     )
     door = sg.SceneGraph([node(7, 'door', 4.05, 2, 0, (0.05, 0.9, 2))])
-    graph = with_building(door, Building((plan,)))
+    graph = with_building(door, BuildingState((plan,)))
     assert (len(graph.rooms), [doorway.node for doorway in graph.doorways]) == (rooms, doors)
 
 

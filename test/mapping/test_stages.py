@@ -14,7 +14,7 @@ from scene_graph_ros.mapping.attributes import color_name
 from scene_graph_ros.mapping.boxes import BoxParams, box_parts, measured_box, object_box
 from scene_graph_ros.mapping.fragments import LAYER, FragmentParams, Fragments
 from scene_graph_ros.mapping.labels import Evidence, LabelParams, fuse
-from scene_graph_ros.mapping.looks import LookParams, ViewSelector, Window
+from scene_graph_ros.mapping.looks import Crop, LookParams, ViewSelector
 from scene_graph_ros.nets import stored
 from scene_graph_ros.perception.superpixels import SuperpixelParams, superpixels
 
@@ -54,7 +54,7 @@ def test_a_still_camera_is_looked_at_whole_then_in_part_and_then_no_more():
     fragments.cut(patches, seen, surface, np.zeros(3), FragmentParams())
     looks = [views.choose(fragments, seen, surface, float(second), 1) for second in range(60)]
     windows = [window for some in looks for window in some]
-    assert windows[0] == Window()
+    assert windows[0] == Crop()
     assert any(window.side < 1 for window in windows)
     assert not any(looks[40:])
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from scene_graph_ros.fusion.submaps import Submap
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, Points, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.poses import invert, pose, transform
 from scene_graph_ros.graph.model import Node
@@ -33,7 +33,7 @@ class Anchor:
     `spare` for ids. `follows` is the node of this map that it was last found in, or 0.
     """
 
-    points: Array
+    points: Points
     others: Array
     label: str
     look: Array | None
@@ -55,7 +55,7 @@ class Anchor:
         return cls(points, near, node.label, node.embedding, node.id, spare, node.id)
 
 
-class Found(NamedTuple):
+class AnchorMatch(NamedTuple):
     """`own` marks the thing's points in a `node` that has swallowed its neighbours too."""
 
     node: Node
@@ -68,8 +68,13 @@ def points_of(node: Node) -> Array:
     return node.points
 
 
-def locate(anchor: Anchor, nodes: Sequence[Node], voxel: float, gone: bool = False) -> Found | None:
-    """The anchor's thing among nearby nodes. If it was seen to be `gone`, only its twin will do."""
+def locate(
+    anchor: Anchor, nodes: Sequence[Node], voxel: float, gone: bool = False
+) -> AnchorMatch | None:
+    """Find the anchor's object among nearby nodes.
+
+    If it was seen to be `gone`, only a nearly identical node is accepted.
+    """
     if not nodes:
         return None
     reach = voxel * (2 * COARSE if nodes[0].kind.structural else REACH)
@@ -87,7 +92,7 @@ def locate(anchor: Anchor, nodes: Sequence[Node], voxel: float, gone: bool = Fal
     node, rows = nodes[best], owner == best
     pieces = [nodes[i] for i in np.flatnonzero(within > WITHIN).tolist() if i != best]
     if foreign[rows].sum() > SWALLOWED * own[rows].sum():
-        return None if gone or not own[rows].any() else Found(node, own[rows], pieces)
+        return None if gone or not own[rows].any() else AnchorMatch(node, own[rows], pieces)
     if node.id != anchor.follows:
         known = anchor.look is not None and node.embedding is not None
         likeness = float(np.dot(anchor.look, node.embedding)) if known else 1.0  # type: ignore[arg-type]
@@ -95,15 +100,15 @@ def locate(anchor: Anchor, nodes: Sequence[Node], voxel: float, gone: bool = Fal
             return None
         if likeness < UNLIKE and not pieces:
             return None
-    return Found(node, None, pieces)
+    return AnchorMatch(node, None, pieces)
 
 
-def nearer_to(anchor: Anchor, other: Anchor, points: Array) -> Array:
+def nearer_to(anchor: Anchor, other: Anchor, points: Points) -> Array:
     """Which of the points are nearer to the first anchor than to the other."""
     return _nearest(np.vstack([anchor.points, other.points]), points) < len(anchor.points)
 
 
-def _nearest(among: Array, points: Array, reach: float = np.inf) -> Array:
+def _nearest(among: Array, points: Points, reach: float = np.inf) -> Array:
     """The row of each point's nearest; one past the last row if none is in reach."""
     tree = KDTree(among, balanced_tree=False, compact_nodes=False)
     return np.asarray(tree.query(points, distance_upper_bound=reach)[1])

@@ -75,7 +75,7 @@ class Corrector:
         self.stage.forget()
 
     def restore(self, corrections: list[Correction]) -> None:
-        """Take up this map's own again. No new node may get an id that they hold."""
+        """Load this map's saved corrections, and reserve the ids that they use."""
         self.corrections = corrections
         held = [anchor.spare + 1 for one in self.corrections for anchor in one.anchors]
         self._scene.fragments.next_serial = max([self._scene.fragments.next_serial, *held])

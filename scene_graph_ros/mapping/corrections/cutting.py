@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, Colors, Points, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.mapping.corrections.anchors import points_of
@@ -39,7 +39,7 @@ def cut_off(node: Node, request: Request) -> Array:
     return np.asarray(part)
 
 
-def _best_cut(points: Array, colors: Array | None) -> Array:
+def _best_cut(points: Points, colors: Colors | None) -> Array:
     """At a gap; failing that, the normalized cut (Shi and Malik) by nearness and colour."""
     sample = thin(points, SAMPLE)
     tree = KDTree(sample)

@@ -9,7 +9,13 @@ from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.graph.model import Edge, Node
 from scene_graph_ros.graph.predicates import CONTACT, Pairs, holds
 from scene_graph_ros.graph.vocabulary import UNNAMED, kind_of
-from scene_graph_ros.mapping.corrections.anchors import Anchor, Found, locate, nearer_to, points_of
+from scene_graph_ros.mapping.corrections.anchors import (
+    Anchor,
+    AnchorMatch,
+    locate,
+    nearer_to,
+    points_of,
+)
 from scene_graph_ros.mapping.corrections.cutting import FEWEST
 from scene_graph_ros.mapping.corrections.model import Correction
 from scene_graph_ros.mapping.corrections.reshaping import Reshaper
@@ -96,7 +102,7 @@ class Operation:
                 self.nodes[rest_id] = self._reshaper.part(node, ~own, rest_id)
 
     def _has_only_spread(self, node: Node, own: Array) -> bool:
-        """Whether it took just a patch of its neighbours, which are still there as nodes."""
+        """Whether the node took only a patch of neighbours that are still nodes themselves."""
         boxes = [one.solid for one in self.nodes.values() if one is not node]
         taken = points_of(node)[~own]
         covered = np.any([box.contains(taken, self._voxel) for box in boxes], axis=0)
@@ -116,7 +122,7 @@ class Operation:
                 self.ids.append(holder.id)
                 self.edge = Edge(held.id, predicate, holder.id)
 
-    def _find(self, anchor: Anchor) -> Found | None:
+    def _find(self, anchor: Anchor) -> AnchorMatch | None:
         structural = kind_of(anchor.label).structural
         nodes = [node for node in self.nodes.values() if node.kind.structural == structural]
         found = locate(anchor, nodes, self._voxel, anchor.follows in self._lost)
@@ -124,8 +130,12 @@ class Operation:
             anchor.follows = found.node.id
         return found
 
-    def _isolated(self, anchor: Anchor, found: Found) -> Node:
-        """The thing alone. If the mapper now gives the whole its name, it was a part of that."""
+    def _isolated(self, anchor: Anchor, found: AnchorMatch) -> Node:
+        """The corrected object, split from any neighbours that the mapper has joined to it.
+
+        It is not split if the mapper gives the joined node the corrected name: it was a part of
+        that.
+        """
         node, own = found.node, found.own
         if own is None or node.label == self._correction.label or own.sum() < FEWEST:
             return node

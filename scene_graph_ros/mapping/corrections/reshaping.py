@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from scene_graph_ros.fusion.integration import geometry_of
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, Points, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.mapping.attributes import attributes, oriented
@@ -81,7 +81,7 @@ class Reshaper:
         found = attributes(box, kind, points, node.colors)
         return replace(node, box=box, parts=parts, attributes=found)
 
-    def _ground(self, points: Array) -> float:
+    def _ground(self, points: Points) -> float:
         foot = points[points[:, 2].argmin()]
         under = [
             floor.top

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, Colors, Ids, Points, thin
 from scene_graph_ros.geometry.box import box_rows, half_extents
 from scene_graph_ros.graph.model import Edge, Node
 from scene_graph_ros.graph.vocabulary import kind_of
@@ -114,7 +114,7 @@ class CorrectionStage:
         for node, label, chance in taught(others, examples, table, params):
             nodes[node.id] = relabelled(node, label, round(chance, 3))
 
-    def cloud(self, points: Array, colors: Array, ids: Array) -> tuple[Array, Array, Array]:
+    def cloud(self, points: Points, colors: Colors, ids: Ids) -> tuple[Array, Array, Array]:
         """The map's cloud, with the ids of the corrected nodes. A deleted one's points have 0."""
         rows = np.flatnonzero(np.isin(ids, list(self._replaced)))
         if len(rows):

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from scene_graph_ros.errors import log
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Ids
 from scene_graph_ros.mapping.rooms.cuts import Cut
 from scene_graph_ros.mapping.rooms.floor import CELL, bare_floor, beside
 from scene_graph_ros.mapping.rooms.grid import OCCUPIED, Resampling, checked
@@ -21,7 +21,7 @@ NARROWEST_DOORWAY = 0.45  # metres; a narrower cut closes a hole in the scan of 
 
 
 @dataclass(frozen=True)
-class Doorway:
+class Opening:
     """An opening between two rooms. Lengths are in metres."""
 
     rooms: tuple[int, int]  # the lower number first
@@ -36,10 +36,10 @@ class FloorPlan:
 
     labels: Array  # (H, W): each free cell's room, and 0 for none
     outlines: dict[int, shapely.Polygon]  # free-standing furniture is inside its room's outline
-    doorways: list[Doorway]
+    doorways: list[Opening]
 
 
-def find_rooms(occupancy: ArrayLike, resolution: float) -> Array:
+def find_rooms(occupancy: ArrayLike, resolution: float) -> Ids:
     """The (H, W) room number of each free cell, from 1; every other cell is 0.
 
     `occupancy` is as in nav_msgs/OccupancyGrid: 0 to 100, and -1 for unknown. `resolution` is in
@@ -127,13 +127,13 @@ def outline_of(rooms: Array, room: int, window: tuple[slice, slice]) -> shapely.
     return shapely.geometry.polygon.orient(cells.simplify(1))
 
 
-def _doorway(cut: Cut, rooms: Array, to_map: Callable[[Array], Array]) -> Doorway | None:
+def _doorway(cut: Cut, rooms: Array, to_map: Callable[[Array], Array]) -> Opening | None:
     behind, ahead = sides(rooms, cut)
     if behind == ahead or not (behind and ahead) or cut.width < NARROWEST_DOORWAY:
         return None
     normal = cut.normal if behind < ahead else -cut.normal
     center, beyond = to_map(np.array([cut.center, cut.center + normal]))
-    return Doorway(
+    return Opening(
         rooms=(min(behind, ahead), max(behind, ahead)),
         center=(float(center[0]), float(center[1])),
         width=cut.width,

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Points
 
 CELL = 0.05  # metres; every grid is divided at this resolution
 CRACK = 0.15  # metres; a narrower gap is a flaw in the scan of a wall
@@ -80,7 +80,7 @@ def _round_furniture(obstacles: Array) -> Array:
     return found.view(bool)
 
 
-def _in_line(obstacles: Array, centers: Array) -> Array:
+def _in_line(obstacles: Array, centers: Points) -> Array:
     """Which of the (x, y) points start a straight row of thin obstacles, as bits of a wall do."""
     thick = cv2.morphologyEx(obstacles.view(np.uint8), cv2.MORPH_OPEN, _square(CRACK)).view(bool)
     reach = round(ROW / CELL)

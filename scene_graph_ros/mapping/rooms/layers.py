@@ -14,7 +14,7 @@ from scene_graph_ros.mapping.rooms.division import NARROWEST_DOORWAY
 from scene_graph_ros.mapping.rooms.floor import CELL
 from scene_graph_ros.mapping.rooms.room_types import classify
 from scene_graph_ros.mapping.rooms.storey_plan import StoreyPlan, cuts_of
-from scene_graph_ros.mapping.rooms.tracker import Building
+from scene_graph_ros.mapping.rooms.tracker import BuildingState
 
 PROBE = 0.35  # metres before a wall or a doorway at which its room is looked for
 DOOR_REACH = 0.4  # metres between a door and its doorway
@@ -23,7 +23,7 @@ DOOR_SIZE = 0.6, 1.5  # the least width and height of one
 FLOOR_SEAM = 0.3  # metres; half the thickest wall that a floor's outline runs under
 
 
-def with_building(graph: SceneGraph, building: Building) -> SceneGraph:
+def with_building(graph: SceneGraph, building: BuildingState) -> SceneGraph:
     storeys = [plan.storey for plan in building.plans]
     regions = {one.id: one for plan in building.plans for one in plan.regions}
     rooms = [

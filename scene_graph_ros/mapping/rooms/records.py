@@ -18,13 +18,13 @@ from scene_graph_ros.mapping.rooms.identities import Identities
 from scene_graph_ros.mapping.rooms.stairs import Stairs
 from scene_graph_ros.mapping.rooms.storey_plan import Region, StoreyPlan
 from scene_graph_ros.mapping.rooms.tiles import Span, Tiles
-from scene_graph_ros.mapping.rooms.tracker import Building
+from scene_graph_ros.mapping.rooms.tracker import BuildingState
 
 VERSION = 1
 _GRIDS, _COUNTERS = ('walls', 'floor'), ('room_ids', 'doorway_ids')
 
 
-def encode(building: Building) -> dict[str, Array]:
+def encode(building: BuildingState) -> dict[str, Array]:
     data: dict[str, Any] = {
         'version': VERSION,
         'next_storey': building.next_storey,
@@ -47,7 +47,7 @@ def encode(building: Building) -> dict[str, Array]:
     return arrays
 
 
-def read(path: PathLike) -> Building | None:
+def read(path: PathLike) -> BuildingState | None:
     """That of a map file; None if the map is from before rooms were kept."""
     with npz_file(path, storage.FORMAT, storage.VERSION, storage.MAX_BYTES) as (_, arrays):
         if 'building' not in arrays:
@@ -70,7 +70,7 @@ def read(path: PathLike) -> Building | None:
             for i, (a, b, width, yaw, outline) in data['stairs']
         }
         rooms, doorways = (_identities(data[name]) for name in _COUNTERS)
-        return Building(tuple(plans), stairs, rooms, doorways, int(data['next_storey']))
+        return BuildingState(tuple(plans), stairs, rooms, doorways, int(data['next_storey']))
 
 
 def _region(saved: dict[str, Any]) -> Region:

@@ -32,7 +32,7 @@ LEAST_CHANCE = 0.3  # of the best type, or the room has none
 
 
 @dataclass(frozen=True)
-class RoomType:
+class RoomClass:
     """The fields are described at the top of `types.yaml`."""
 
     looks: list[str]
@@ -42,9 +42,9 @@ class RoomType:
 
 
 @cache
-def room_types() -> dict[str, RoomType]:
+def room_types() -> dict[str, RoomClass]:
     table = yaml.safe_load(Path(__file__).with_name('types.yaml').read_bytes())
-    return {name: RoomType(**entry) for name, entry in table.items()}
+    return {name: RoomClass(**entry) for name, entry in table.items()}
 
 
 def phrases() -> list[str]:

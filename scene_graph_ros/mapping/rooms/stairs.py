@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 
-from scene_graph_ros.geometry.arrays import Array, groups
+from scene_graph_ros.geometry.arrays import Array, Directions, Points, groups
 from scene_graph_ros.geometry.grid import one_per_cell
 from scene_graph_ros.graph.building import Point, Ring, ring
 
@@ -33,7 +33,7 @@ class Stairs(NamedTuple):
         return shapely.Polygon(self.outline)
 
 
-def find_stairs(points: Array, normals: Array, lower: float, upper: float) -> list[Stairs]:
+def find_stairs(points: Points, normals: Directions, lower: float, upper: float) -> list[Stairs]:
     """Those between the floors at two heights, in a sample of the surfaces."""
     between = (points[:, 2] > lower + OFF_FLOOR) & (points[:, 2] < upper - OFF_FLOOR)
     treads = points[between & (normals[:, 2] > 0.8)]

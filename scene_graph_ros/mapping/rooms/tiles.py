@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.geometry.occupancy import UNKNOWN, Window
+from scene_graph_ros.geometry.occupancy import UNKNOWN, PlanArea
 from scene_graph_ros.mapping.rooms.floor import CELL
 
 SIDE = 128
@@ -40,7 +40,7 @@ class Span(NamedTuple):
         return self.y1 - self.y0, self.x1 - self.x0
 
     @property
-    def window(self) -> Window:
+    def window(self) -> PlanArea:
         return self.x0 * CELL, self.y0 * CELL, self.x1 * CELL, self.y1 * CELL
 
     def grown(self, metres: float) -> 'Span':

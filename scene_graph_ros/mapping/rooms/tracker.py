@@ -37,7 +37,7 @@ MOST_BLOCKS = 800  # of a room's voxels, that stand for its views
 
 
 @dataclass(frozen=True, eq=False)
-class Building:
+class BuildingState:
     """Never changed, so a preview costs no copy. `stairs` are by their id as a doorway."""
 
     plans: tuple[StoreyPlan, ...] = ()  # the lowest first
@@ -55,12 +55,12 @@ class RoomTracker:
     """As with the `Scene`, only `commit` affects later results."""
 
     def __init__(
-        self, scene: Scene, model: str, device: str, saved: Building | None = None
+        self, scene: Scene, model: str, device: str, saved: BuildingState | None = None
     ) -> None:
         self._scene, self._embedder = scene, (model, device)
-        self._committed = saved or Building()
+        self._committed = saved or BuildingState()
         self._revision = scene.grid.free_space.revision if saved else 0
-        self._preview: tuple[object, Building] = None, self._committed
+        self._preview: tuple[object, BuildingState] = None, self._committed
         self._committed_at, self._asked_at, self._previewed_at = scene.scan, scene.scan, -LIVE_EVERY
         self.behind = False
         self._nav2, self._nav2_changes = Tiles(), list[Span]()
@@ -80,7 +80,7 @@ class RoomTracker:
             self._revision, self._nav2_changes = self._scene.grid.free_space.revision, []
             self._preview, self._previewed_at = (None, self._committed), self._scene.scan
 
-    def preview(self, percepts: int, hurried: bool = False) -> Building:
+    def preview(self, percepts: int, hurried: bool = False) -> BuildingState:
         """The building of the moment, when the scene has taken in this many more percepts.
 
         If `hurried`, and scans have come since the last call, it may be a little `behind`.
@@ -92,7 +92,7 @@ class RoomTracker:
         self._asked_at, self.behind = scan, self._preview[0] != key
         return self._preview[1]
 
-    def _updated(self) -> Building:
+    def _updated(self) -> BuildingState:
         scene, old = self._scene, self._committed
         change = scene.grid.free_space.changed_since(self._revision, scene.origin)
         if change is None and not self._nav2_changes:
@@ -163,8 +163,8 @@ class RoomTracker:
         return unfurnished(cells, columns, [one.node for one in near], flights)[wider.part(span)]
 
     def _identified(
-        self, plan: StoreyPlan, before: StoreyPlan, spans: list[Span], building: Building
-    ) -> tuple[StoreyPlan, Building]:
+        self, plan: StoreyPlan, before: StoreyPlan, spans: list[Span], building: BuildingState
+    ) -> tuple[StoreyPlan, BuildingState]:
         """Look at the regions in the spans again, and give the new regions and cuts their ids."""
         kept = [one for one in plan.regions if one.id and not any(map(one.span.meets, spans))]
         seen = [self._seen(one, plan.storey) for one in plan.regions if one not in kept]
@@ -210,7 +210,9 @@ class RoomTracker:
         found = int(born[len(born) // 10]) if len(born) else scene.scan + 1
         return found, replace(region, views=views, entered=bool(entered))
 
-    def _with_stairs(self, building: Building, storeys: list[Storey], span: Span) -> Building:
+    def _with_stairs(
+        self, building: BuildingState, storeys: list[Storey], span: Span
+    ) -> BuildingState:
         scene, stairs, ids = self._scene, dict[int, Stairs](), building.doorway_ids
         for lower, upper in pairwise(storeys):
             own = building.stairs_from(lower)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial import KDTree
 
-from scene_graph_ros.geometry.arrays import Array, groups, thin
+from scene_graph_ros.geometry.arrays import Array, Directions, Points, groups, thin
 from scene_graph_ros.geometry.box import fit_box
 from scene_graph_ros.geometry.grid import clusters
 from scene_graph_ros.geometry.poses import UP
@@ -26,7 +26,7 @@ MIN_LEVEL_AREA = 1.0  # square metres of a ramp, a platform or another storey
 LARGEST_TOP = 6.0  # square metres of a table or a bed
 
 
-def lowest_floor(points: Array, normals: Array, level: Array, spacing: float) -> Plane | None:
+def lowest_floor(points: Points, normals: Directions, level: Array, spacing: float) -> Plane | None:
     """None if the lowest plane was seen from below, as the ceiling under an upper storey is."""
     if len(points) == 0:
         return None
@@ -36,8 +36,8 @@ def lowest_floor(points: Array, normals: Array, level: Array, spacing: float) ->
 
 
 def other_floors(
-    points: Array,
-    normals: Array,
+    points: Points,
+    normals: Directions,
     level: Array,
     known: list[Plane],
     spacing: float,
@@ -67,7 +67,7 @@ def other_floors(
     return floors[len(known) :]
 
 
-def _level_patches(points: Array, normals: Array, rows: Array, spacing: float) -> list[Plane]:
+def _level_patches(points: Points, normals: Directions, rows: Array, spacing: float) -> list[Plane]:
     """Large, connected planes that are level or nearly so."""
     patches, least = [], MIN_LEVEL_AREA / spacing**2
     pending = [rows]
@@ -93,7 +93,9 @@ def _level_patches(points: Array, normals: Array, rows: Array, spacing: float) -
     return patches
 
 
-def _seen_from_above(patch: Plane, patches: list[Plane], points: Array, normals: Array) -> bool:
+def _seen_from_above(
+    patch: Plane, patches: list[Plane], points: Points, normals: Directions
+) -> bool:
     """Whether a plane above head height is an upper floor, not a ceiling or a wardrobe's top."""
     box, upward = patch.bounds, normals[patch.members, 2].mean()
     over = box.spanning(box.top + 0.7, box.top + HEADROOM).contains(points, 0.2)
@@ -108,7 +110,7 @@ def storey_heights(floors: list[Plane], ground: float) -> list[float]:
     return storey_levels([ground, *(floor.center[2] for floor in floors)])
 
 
-def level_plane(label: str, points: Array, candidates: Array, spacing: float) -> Plane | None:
+def level_plane(label: str, points: Points, candidates: Array, spacing: float) -> Plane | None:
     if len(candidates) * spacing**2 < MIN_FLOOR_AREA:
         return None
     near = points[candidates].astype(np.float64)

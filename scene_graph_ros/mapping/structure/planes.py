@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.arrays import Array, Directions, Points, kernel
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.vocabulary import STRUCTURE
 
@@ -22,13 +22,13 @@ class Plane:
 
     label: str
     center: Array
-    normal: Array
+    normal: Directions
     members: Array
     bounds: Box
     margin: float = 0.12  # how far it is taken to go on beyond its bounds
 
 
-def floor_heights(planes: list[Plane], points: Array) -> Array:
+def floor_heights(planes: list[Plane], points: Points) -> Array:
     """The height of the floor under each point, or -inf if none has been seen."""
     heights = np.full(len(points), -np.inf)
     for plane in (plane for plane in planes if plane.label == 'floor'):
@@ -40,7 +40,7 @@ def floor_heights(planes: list[Plane], points: Array) -> Array:
     return heights
 
 
-def plane_kinds(planes: list[Plane], points: Array, normals: Array) -> Array:
+def plane_kinds(planes: list[Plane], points: Points, normals: Directions) -> Array:
     """For each point on a plane or just behind one, that plane's index in STRUCTURE; else -1."""
     kinds = np.full(len(points), -1, np.int64)
     for plane in planes:
@@ -49,17 +49,17 @@ def plane_kinds(planes: list[Plane], points: Array, normals: Array) -> Array:
     return kinds
 
 
-def structure_mask(planes: list[Plane], points: Array, normals: Array) -> Array:
+def structure_mask(planes: list[Plane], points: Points, normals: Directions) -> Array:
     """Which points lie on one of the planes, or just behind it."""
     return plane_kinds(planes, points, normals) >= 0
 
 
 @kernel
 def _mark(
-    points: Array,
-    normals: Array,
+    points: Points,
+    normals: Directions,
     center: Array,
-    normal: Array,
+    normal: Directions,
     row: Array,
     margin: float,
     kind: int,

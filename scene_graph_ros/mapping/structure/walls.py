@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, groups, kernel, thin
+from scene_graph_ros.geometry.arrays import Array, Directions, Points, groups, kernel, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.grid import clusters
 from scene_graph_ros.mapping.structure.planes import (
@@ -23,7 +23,7 @@ WALL_SEEDS = 250
 
 
 def find_walls(
-    points: Array, normals: Array, free: Array, storeys: list[float], spacing: float
+    points: Points, normals: Directions, free: Array, storeys: list[float], spacing: float
 ) -> list[Plane]:
     upright = np.flatnonzero(free & (abs(normals[:, 2]) < 0.35) & normals[:, :2].any(axis=1))
     xy, facing = in_plan(points[upright], normals[upright])
@@ -43,7 +43,7 @@ def find_walls(
     return _without_doubles([wall for wall in walls if wall])
 
 
-def in_plan(points: Array, normals: Array) -> tuple[Array, Array]:
+def in_plan(points: Points, normals: Directions) -> tuple[Array, Array]:
     facing = normals[:, :2].astype(np.float64)
     length = np.maximum(np.linalg.norm(facing, axis=1, keepdims=True), 1e-9)
     return points[:, :2].astype(np.float64), facing / length
@@ -79,7 +79,7 @@ def _lines_wall(wall: Plane, host: Plane) -> bool:
     return bool(wall.normal @ host.normal > 0.97 and x < 0.15 and beside)
 
 
-def upright_normal(points: Array, inward: Array) -> Array:
+def upright_normal(points: Points, inward: Array) -> Array:
     x, y = (points[:, :2] - points[:, :2].mean(axis=0, dtype=np.float64)).T
     angle = math.atan2(2 * (x @ y), x @ x - y @ y) / 2
     normal = np.array([-math.sin(angle), math.cos(angle), 0])
@@ -87,7 +87,7 @@ def upright_normal(points: Array, inward: Array) -> Array:
 
 
 @kernel
-def _on_line(xy: Array, facing: Array, taken: Array, at: Array, normal: Array) -> Array:
+def _on_line(xy: Array, facing: Array, taken: Array, at: Array, normal: Directions) -> Array:
     on = np.empty(len(xy), np.bool_)
     for i in range(len(xy)):
         off = (xy[i, 0] - at[0]) * normal[0] + (xy[i, 1] - at[1]) * normal[1]
@@ -117,7 +117,7 @@ def find_lines(xy: Array, facing: Array, seeds: Array, least: int) -> Array:
 
 
 @kernel
-def _neighbours(points: Array, row: Array) -> tuple[int, int, int, int]:
+def _neighbours(points: Points, row: Array) -> tuple[int, int, int, int]:
     """How many points are within a cupboard's depth ahead of a plane, behind it, and at it.
 
     The last is how many of those at it are too far off to be its own noise.

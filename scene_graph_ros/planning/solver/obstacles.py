@@ -18,7 +18,7 @@ POINT_MARGIN = 0.015  # metres kept from a neighbour's points, which are about 0
 LOOSE = 0.04  # the share of the smaller of two loosely drawn boxes that may be in the other
 
 # What a neighbour takes up: its box, only the space that its points show, or nearly all its box.
-Extent = Literal['box', 'points', 'loose box']
+ObstacleModel = Literal['box', 'points', 'loose box']
 
 
 class Obstacles:
@@ -28,7 +28,7 @@ class Obstacles:
         self,
         nodes: Iterable[Node],
         passages: Sequence[Box] = (),
-        extent: Extent = 'box',
+        extent: ObstacleModel = 'box',
         excused: Mapping[int, float] | None = None,
     ) -> None:
         """`excused` has, by id, the cubic metres of a neighbour's box that may be overlapped."""

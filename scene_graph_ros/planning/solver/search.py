@@ -10,7 +10,7 @@ from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.predicates import RULES, Pairs
 from scene_graph_ros.planning.edits import Aim
-from scene_graph_ros.planning.solver.obstacles import Extent, Obstacles
+from scene_graph_ros.planning.solver.obstacles import ObstacleModel, Obstacles
 from scene_graph_ros.planning.solver.problem import HOLDING, Problem
 from scene_graph_ros.planning.solver.ranking import Judge, likeliest, nearest
 from scene_graph_ros.planning.solver.spots import (
@@ -40,7 +40,7 @@ def solve(
     return None
 
 
-def _searches(placement: Placement) -> Iterator[tuple[Round, list[tuple[Spots, Extent]]]]:
+def _searches(placement: Placement) -> Iterator[tuple[Round, list[tuple[Spots, ObstacleModel]]]]:
     """Each round, with its surfaces and what neighbours take up there, in the order to try them.
 
     A surface is used up before a less trusted one. An aim takes the nearest place on any of them.
@@ -49,7 +49,7 @@ def _searches(placement: Placement) -> Iterator[tuple[Round, list[tuple[Spots, E
     rounds = ROUNDS if structural else ROUNDS[:-1]
     # Where a camera saw the surface, no neighbour stands, whatever that one's box covers. A floor's
     # points are too sparse to show that.
-    least: list[tuple[Spots, Extent]] = [
+    least: list[tuple[Spots, ObstacleModel]] = [
         (spots, 'points' if spots.seen and not structural else 'box') for spots in found
     ]
     if placement.aim:
@@ -125,7 +125,7 @@ class _Attempt:
         placement = self._placement(node, world.nodes[holder], same, edges)
         near, excused = self._landmarks(node, placement.holder, edges), problem.excused(node.id)
 
-        def valid(rows: BoxRows, extent: Extent, margin: float = 0.0) -> BoxRows:
+        def valid(rows: BoxRows, extent: ObstacleModel, margin: float = 0.0) -> BoxRows:
             obstacles = world.obstacles(extent=extent, excused=excused)
             return rows[self._allowed(group, rows, holder, obstacles, margin)]
 
@@ -145,7 +145,12 @@ class _Attempt:
         return next(iter(valid(balanced(node, placement.holder), 'box')), None)
 
     def _drawn(
-        self, placement: Placement, spots: Spots, search: Round, near: list[Box], extent: Extent
+        self,
+        placement: Placement,
+        spots: Spots,
+        search: Round,
+        near: list[Box],
+        extent: ObstacleModel,
     ) -> BoxRows:
         holder = placement.holder
         tight = not search.margin and (extent == 'loose box' or not holder.is_a('floor'))

@@ -13,7 +13,7 @@ from scene_graph_ros.graph.building import Doorway
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.planning.nearby import related_near
 from scene_graph_ros.planning.solver.bounds import Bounds
-from scene_graph_ros.planning.solver.obstacles import Extent, Obstacles
+from scene_graph_ros.planning.solver.obstacles import ObstacleModel, Obstacles
 
 ROUGH_WALL = 0.12  # metres; a scanned wall's box that is thicker is not all wall
 HOLDER_REACH = 0.5  # metres; no object is held by another that is further away
@@ -72,7 +72,10 @@ class World:
         return [node.box for node in self.nodes.values() if node.box and node.is_a('floor')]
 
     def obstacles(
-        self, *others: Node, extent: Extent = 'box', excused: Mapping[int, float] | None = None
+        self,
+        *others: Node,
+        extent: ObstacleModel = 'box',
+        excused: Mapping[int, float] | None = None,
     ) -> Obstacles:
         """Among loose boxes, only the middle of a thick wall is sure to be solid."""
         walls = self.walls

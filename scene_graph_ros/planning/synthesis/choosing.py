@@ -8,7 +8,7 @@ import numpy as np
 
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.graph.vocabulary import STRUCTURE
-from scene_graph_ros.planning.synthesis.priors import Priors, RoomType
+from scene_graph_ros.planning.synthesis.priors import FurnishingPriors, RoomType
 
 STEPS = 500
 MISCOUNT = 2.5  # log odds for each object too many or too few
@@ -23,7 +23,7 @@ TEMPERATURE = 1.5
 class Chooser:
     """A state is the number of each class: that many of its binary variables are on."""
 
-    def __init__(self, room: RoomType, priors: Priors) -> None:
+    def __init__(self, room: RoomType, priors: FurnishingPriors) -> None:
         self.labels, things = list(room.things), list(room.things.values())
         self._most = np.array([len(thing.counts) for thing in things])
         self._singles = np.full((len(things), self._most.max() + 1), -np.inf)

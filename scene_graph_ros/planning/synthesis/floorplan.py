@@ -21,10 +21,10 @@ DOOR = 0.04, 0.85, 2.05
 WALKWAY, ARM = 0.5, 0.25  # the width of a way, and how far from it a thing is still in reach
 STEP_OVER = 0.15
 OPENED_FROM_THE_FRONT = ('storage', 'sofa', 'armchair', 'toilet', 'sink', 'refrigerator', 'stove')
-Point = tuple[float, float]
+PlanPoint = tuple[float, float]
 
 
-def empty_room(outline: Sequence[Point], doors: Sequence[Point]) -> SceneGraph:
+def empty_room(outline: Sequence[PlanPoint], doors: Sequence[PlanPoint]) -> SceneGraph:
     """A floor, a ceiling, a wall along each side, and a door in the wall nearest to each point."""
     corners = np.array(outline, float)
     if corners.ndim != 2 or corners.shape[1] != 2 or not 3 <= len(corners) <= MOST_CORNERS:
@@ -52,7 +52,7 @@ def empty_room(outline: Sequence[Point], doors: Sequence[Point]) -> SceneGraph:
     )
 
 
-def _door(point: Point, walls: Sequence[Box]) -> Box:
+def _door(point: PlanPoint, walls: Sequence[Box]) -> Box:
     at = np.array([*point, HEIGHT / 2], float)
     wall = min(walls, key=lambda wall: math.dist(wall.nearest(at), at))
     if not math.dist(wall.nearest(at), at) < 0.5 or (slack := (wall.size[1] - DOOR[1]) / 2) < 0:

@@ -21,9 +21,9 @@ from scene_graph_ros.planning.meshes import with_shape
 from scene_graph_ros.planning.moves import Move
 from scene_graph_ros.planning.solver.world import World
 from scene_graph_ros.planning.synthesis.choosing import Chooser
-from scene_graph_ros.planning.synthesis.floorplan import Point, empty_room, mapped_room
+from scene_graph_ros.planning.synthesis.floorplan import PlanPoint, empty_room, mapped_room
 from scene_graph_ros.planning.synthesis.placing import Placer
-from scene_graph_ros.planning.synthesis.priors import Priors, priors
+from scene_graph_ros.planning.synthesis.priors import FurnishingPriors, priors
 
 HOLDERS_TRIED = 8
 RIM = 0.02  # of a sink, above its counter
@@ -32,12 +32,12 @@ REACH = 1.4  # nothing is put on a higher top
 
 def furnish(
     room_type: str,
-    size: Point | None = None,
+    size: PlanPoint | None = None,
     count: int = 10,
     seed: int = 0,
     *,
-    outline: Sequence[Point] | None = None,
-    doors: Sequence[Point] = (),
+    outline: Sequence[PlanPoint] | None = None,
+    doors: Sequence[PlanPoint] = (),
     room: SceneGraph | None = None,
     within: int | str = '',
     config: Config | None = None,
@@ -52,9 +52,9 @@ def furnish(
 
 
 def room_of(
-    size: Point | None,
-    outline: Sequence[Point] | None,
-    doors: Sequence[Point],
+    size: PlanPoint | None,
+    outline: Sequence[PlanPoint] | None,
+    doors: Sequence[PlanPoint],
     room: SceneGraph | None,
 ) -> SceneGraph:
     if sum(one is not None for one in (size, outline, room)) != 1 or (room and doors):
@@ -72,7 +72,7 @@ def furnished(
     count: int,
     seed: int,
     config: Config | None = None,
-    knowledge: Priors | None = None,
+    knowledge: FurnishingPriors | None = None,
     within: int | str = '',
 ) -> Goal:
     """`furnish`, as a goal. Each step adds a group of objects, whose nodes note its `step`."""
@@ -108,7 +108,7 @@ class _Work:
         room_type: str,
         room: SceneGraph,
         part: SceneGraph,
-        knowledge: Priors,
+        knowledge: FurnishingPriors,
         config: Config,
         rng: np.random.Generator,
     ) -> None:

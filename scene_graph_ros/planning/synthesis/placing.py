@@ -14,7 +14,12 @@ from scene_graph_ros.planning.solver.spots import WallFace
 from scene_graph_ros.planning.solver.surfaces import Placement, surfaces
 from scene_graph_ros.planning.solver.world import World
 from scene_graph_ros.planning.synthesis.floorplan import Ways, keep_out
-from scene_graph_ros.planning.synthesis.priors import SIDE_BY_SIDE, Pairing, Priors, side_gaps
+from scene_graph_ros.planning.synthesis.priors import (
+    SIDE_BY_SIDE,
+    FurnishingPriors,
+    Pairing,
+    side_gaps,
+)
 
 DRAWS, CHAINS, STEPS, TESTED = 120, 40, 5, 25
 STRIDE, HEAT = 0.12, 0.15
@@ -35,7 +40,7 @@ class Placer:
         self,
         world: World,
         room: SceneGraph,
-        priors: Priors,
+        priors: FurnishingPriors,
         symmetric: bool,
         rng: np.random.Generator,
     ) -> None:

@@ -77,7 +77,7 @@ class Pairing(BaseModel):
         return rows
 
 
-class Priors(BaseModel):
+class FurnishingPriors(BaseModel):
     """`pairings` and `walls` are by class, and shared by all room types."""
 
     rooms: dict[str, RoomType]
@@ -150,5 +150,5 @@ def side_gaps(rows: BoxRows, *others: Box) -> Array:
 
 
 @cache
-def priors(weights: str) -> Priors:
-    return validated(Priors, stored.read(stored.path_of(MODEL, weights), MODEL)[1])
+def priors(weights: str) -> FurnishingPriors:
+    return validated(FurnishingPriors, stored.read(stored.path_of(MODEL, weights), MODEL)[1])

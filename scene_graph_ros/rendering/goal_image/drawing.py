@@ -18,7 +18,7 @@ from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image.cutouts import Sources, cutouts
 from scene_graph_ros.rendering.goal_image.flat_graph import graph_of
 from scene_graph_ros.rendering.goal_image.solid import SolidScene
-from scene_graph_ros.rendering.keyframes import KeyframeStore
+from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.rendering.ldi.building import check_size
 from scene_graph_ros.sensors.frame import Frame
 
@@ -49,7 +49,7 @@ def goal_image(
     *,
     seed: int = 0,
     sources: Sources | None = None,
-    memory: KeyframeStore | None = None,
+    memory: SourceFrames | None = None,
     config: Config | None = None,
 ) -> GoalImage:
     """What the frame's camera would see after the edits, or once a goal has been reached.

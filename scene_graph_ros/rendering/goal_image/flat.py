@@ -9,7 +9,7 @@ import torch
 
 from scene_graph_ros.catalogue.models import closest_model, load_mesh, snug
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array, Mask
+from scene_graph_ros.geometry.arrays import Array, ColorImage, Mask
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import around, grown
@@ -215,7 +215,7 @@ class FlatScene:
         return node
 
 
-def _shade_under(color: Array, bounds: Array) -> None:
+def _shade_under(color: ColorImage, bounds: Array) -> None:
     """Darken a soft ellipse round a thing's base, or it would seem to float."""
     width = max(min(bounds[2:] - bounds[:2]), 1)
     v, u = np.ogrid[: color.shape[0], : color.shape[1]]

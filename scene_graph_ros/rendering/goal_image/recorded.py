@@ -13,7 +13,7 @@ from scene_graph_ros.planning.goal import Goal
 from scene_graph_ros.rendering.goal_image.cutouts import Sources
 from scene_graph_ros.rendering.goal_image.drawing import GoalImage, goal_image
 from scene_graph_ros.rendering.goal_image.sight import OutOfView, changes_of, fitness, unseen
-from scene_graph_ros.rendering.keyframes import KeyframeStore, sharpness
+from scene_graph_ros.rendering.keyframes import SourceFrames, sharpness
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.recordings.recording import Recording
 
@@ -24,7 +24,7 @@ class FrameChoice(NamedTuple):
     frame: Frame
     number: int
     best: int | None
-    keyframes: KeyframeStore
+    keyframes: SourceFrames
 
     @property
     def advice(self) -> str:
@@ -41,7 +41,7 @@ def choose_frame(
 ) -> FrameChoice:
     """Frame `number`, or the one of most `worth` allowing for blur, or else the middle one."""
     scores: list[float] = []
-    chosen, keyframes = None, KeyframeStore()
+    chosen, keyframes = None, SourceFrames()
     with Recording(path, config.input, depthless=graph is None) as recording:
         number = recording.count // 2 if number is None and worth is None else number
         for frame in recording.frames():

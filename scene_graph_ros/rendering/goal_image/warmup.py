@@ -10,7 +10,7 @@ from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.relations import relate
 from scene_graph_ros.mapping.warmup import small_room
 from scene_graph_ros.rendering.goal_image.drawing import goal_image
-from scene_graph_ros.rendering.keyframes import KeyframeStore
+from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.rendering.removal.recall import exposure_gain
 
 PLAIN = Config(goal={'network': False}, images={'segmenter': 'none'})
@@ -33,7 +33,7 @@ def warm_up() -> None:
             ]
         )
     )
-    (memory := KeyframeStore()).keep(small_room())
+    (memory := SourceFrames()).keep(small_room())
     edits = ['2 in front of 3', 'replace 3 with cup']
     goal_image(small_room(), edits, graph, memory=memory, config=PLAIN)
     exposure_gain(small_room(), small_room())  # which warps one view into another

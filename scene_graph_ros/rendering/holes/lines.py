@@ -6,7 +6,7 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Mask, fast_kernel
+from scene_graph_ros.geometry.arrays import Array, Mask, Points, fast_kernel
 from scene_graph_ros.geometry.masks import Window, around
 from scene_graph_ros.rendering.disparity import NOISE
 from scene_graph_ros.rendering.holes.surroundings import Surroundings
@@ -62,7 +62,7 @@ def continue_lines(scene: Surroundings) -> None:
             _draw(scene.look, scene.known, scene.origin, *course, origins)
 
 
-def _at(image: Array, points: Array) -> Array:
+def _at(image: Array, points: Points) -> Array:
     """The pixels at (..., 2) positions. The border's pixels go on beyond it."""
     u, v = np.moveaxis(np.rint(points).astype(int), -1, 0)
     return np.asarray(image[v.clip(0, image.shape[0] - 1), u.clip(0, image.shape[1] - 1)])

@@ -8,7 +8,7 @@ import numpy as np
 from numpy import float32 as f32
 from numpy import uint32 as u32
 
-from scene_graph_ros.geometry.arrays import Array, DisparityImage, Mask, fast_kernel
+from scene_graph_ros.geometry.arrays import Array, DisparityImage, Mask, Points, fast_kernel
 
 SAMPLES = 8  # along each side of a patch, at which two patches are compared
 LIGHT = f32(0.7)  # the share of a difference in mean colour that is put down to the light
@@ -34,7 +34,7 @@ def jacobian(slope_u: f32, slope_v: f32, du: f32, dv: f32) -> tuple[f32, f32, f3
 
 @fast_kernel
 def search(
-    look: Array, weights: Array, disparity: DisparityImage, offered: Array, centres: Array,
+    look: Array, weights: Array, disparity: DisparityImage, offered: Array, centres: Points,
     active: Mask, slopes: Array, shifts: Array, side: int, jumps: Array, tries: int,
 ) -> Array:  # fmt: skip
     """Improve each patch's shift to its source, in place. Returns the RGB that it must gain."""

@@ -38,7 +38,7 @@ DEEPEST = 1.3  # what is hidden is at most this many times as far as anything se
 class Rays(NamedTuple):
     """For each point and ray, what it found. The disparity is 0 if it found nothing."""
 
-    disparity: Array
+    disparity: DisparityImage
     label: Array
     look: Array
     cues: Array

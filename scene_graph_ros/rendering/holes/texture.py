@@ -7,7 +7,7 @@ import numpy as np
 from numpy import float32 as f32
 from numpy import uint32 as u32
 
-from scene_graph_ros.geometry.arrays import Array, DisparityImage, Mask, fast_kernel
+from scene_graph_ros.geometry.arrays import Array, DisparityImage, Mask, Points, fast_kernel
 from scene_graph_ros.rendering.holes.matching import SAMPLES, jacobian, search
 from scene_graph_ros.rendering.holes.surroundings import Surroundings
 
@@ -60,7 +60,7 @@ def _grid(hole: Mask, stride: int) -> tuple[Array, Array]:
 
 @fast_kernel
 def _paste(
-    fine: Array, shading: Array, usable: Mask, painted: Array, centres: Array, active: Mask,
+    fine: Array, shading: Array, usable: Mask, painted: Array, centres: Points, active: Mask,
     slopes: Array, shifts: Array, lights: Array, side: int,
 ) -> Array:  # fmt: skip
     """Weighted sums of the patches: of their shading and its weight, and the same for the rest."""

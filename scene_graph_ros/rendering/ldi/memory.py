@@ -15,7 +15,7 @@ from scene_graph_ros.geometry.poses import invert, pose
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.mapping.keyframes import KeyframeSelector
 from scene_graph_ros.rendering.disparity import NOISE, reciprocal
-from scene_graph_ros.rendering.keyframes import KeyframeStore
+from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.rendering.ldi.repair import shrunk
 from scene_graph_ros.rendering.ldi.sheets import Canvas, Recall
 from scene_graph_ros.sensors.frame import Frame
@@ -28,7 +28,7 @@ PRIOR = 30.0  # what a tile with nothing to compare takes from the whole view
 DARK = 25  # added to both sides, since a ratio of dark values means little
 
 
-class Memory(KeyframeStore):
+class Memory(SourceFrames):
     """Keyframes, from which removal copies at full resolution, and coloured surface voxels.
 
     The voxels serve the narrow bands behind depth edges, which every LDI needs all over the image.

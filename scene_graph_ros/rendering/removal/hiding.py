@@ -15,7 +15,7 @@ from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.language.references import Resolver
 from scene_graph_ros.rendering.disparity import reciprocal
-from scene_graph_ros.rendering.keyframes import KeptFrame, KeyframeStore, at_most
+from scene_graph_ros.rendering.keyframes import KeptFrame, SourceFrames, at_most
 from scene_graph_ros.rendering.ldi.building import build_ldi
 from scene_graph_ros.rendering.ldi.image import ROOM, Ldi
 from scene_graph_ros.rendering.ldi.instances import find_instances
@@ -161,7 +161,7 @@ def hide_live(
     frame: Frame,
     graph: SceneGraph | None,
     names: Sequence[int | str] | None,
-    memory: KeyframeStore | None,
+    memory: SourceFrames | None,
     config: Config,
 ) -> Ldi:
     """The LDI of one frame of a stream without these things, or with None, without any."""

@@ -17,7 +17,7 @@ import transformers
 from scipy.spatial import KDTree
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage, Points
 from scene_graph_ros.geometry.grid import clusters, one_per_cell
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.nets.pretrained import Pretrained, load
@@ -38,7 +38,7 @@ MERGE_OVERLAP, MERGE_LIKENESS = 0.7, 0.8
 
 @dataclass(eq=False)
 class _Object:
-    points: Array
+    points: Points
     total: Array  # the sum of its crops' unit vectors
 
     @property
@@ -107,7 +107,7 @@ class ConceptGraphs:
         vector = self._siglip.model(pixel_values=pixels).pooler_output.float()
         return torch.nn.functional.normalize(vector)[0].numpy()
 
-    def _masks(self, color: Array) -> list[Array]:
+    def _masks(self, color: ColorImage) -> list[Array]:
         """SAM's automatic masks: those of a grid of prompts that are sure, stable and distinct."""
         pixels = self._prompter(images=color, return_tensors='pt')['pixel_values']
         features, offers = self._sam.get_image_embeddings(pixels), list[tuple[float, Array]]()

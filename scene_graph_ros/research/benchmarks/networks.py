@@ -23,7 +23,7 @@ from scene_graph_ros.sim.rooms import make_room
 
 WARM_UPS, REPEATS = 2, 7
 # It is given the number of the call, so that no cache can answer it.
-Job = Callable[[int], ArrayLike | None]
+NetworkCall = Callable[[int], ArrayLike | None]
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Inputs:
         return mask
 
 
-def jobs(inputs: Inputs, config: Config) -> Iterator[tuple[str, Job]]:
+def jobs(inputs: Inputs, config: Config) -> Iterator[tuple[str, NetworkCall]]:
     """Each is loaded only when it is reached."""
     import torch
 
@@ -103,7 +103,7 @@ def jobs(inputs: Inputs, config: Config) -> Iterator[tuple[str, Job]]:
     yield 'SceneGraphGen', lambda _: list(sg.surprise(inputs.room, config).values())
 
 
-def _timed(job: Job) -> tuple[float, Array]:
+def _timed(job: NetworkCall) -> tuple[float, Array]:
     """The median milliseconds, and all the results. Each comes back to the CPU, so it is done."""
     times, results = [], []
     for call in range(WARM_UPS + REPEATS):

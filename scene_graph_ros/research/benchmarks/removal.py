@@ -15,7 +15,7 @@ from scene_graph_ros.mapping.mapper import Mapper
 from scene_graph_ros.planning.goal import imagine
 from scene_graph_ros.rendering.goal_image.drawing import goal_image
 from scene_graph_ros.rendering.goal_image.sight import Alteration, fitness
-from scene_graph_ros.rendering.keyframes import KeyframeStore
+from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.rendering.removal.hiding import hide_live
 from scene_graph_ros.sensors.frame import Frame
 
@@ -24,7 +24,7 @@ THINGS, LIVE_FRAMES = 6, 10
 
 def timings(frames: Sequence[Frame], config: Config) -> Iterator[str]:
     """On the largest loose things of the frames' own map. The first only warms things up."""
-    mapper, memory = Mapper(config.changed({'detector.model': 'none'})), KeyframeStore()
+    mapper, memory = Mapper(config.changed({'detector.model': 'none'})), SourceFrames()
     for frame in frames:
         mapper.add(frame)
         memory.keep(frame)

@@ -25,10 +25,10 @@ from scene_graph_ros.planning.goal import Goal, imagine
 from scene_graph_ros.rendering.goal_image.drawing import goal_image
 from scene_graph_ros.rendering.goal_image.flat_graph import FLOOR, graph_of
 from scene_graph_ros.rendering.goal_image.sight import changes_of, fitness, share_seen
-from scene_graph_ros.rendering.keyframes import KeyframeStore
+from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.sensors.frame import Frame
-from scene_graph_ros.sim.render import Renderer, View
-from scene_graph_ros.sim.rooms import Item, Room, layout_of, make_room
+from scene_graph_ros.sim.render import Renderer, SimulatedView
+from scene_graph_ros.sim.rooms import Item, SimulatedRoom, layout_of, make_room
 from scene_graph_ros.sim.walk import CAMERA, Noise, path, walk
 
 OPS = ('remove', 'relate', 'add', 'replace')
@@ -43,9 +43,9 @@ class Pair(NamedTuple):
     edit: dict[str, Any]
     goal: Goal
     frame: Frame
-    memory: KeyframeStore
-    rooms: tuple[Room, Room]
-    views: tuple[View, View]
+    memory: SourceFrames
+    rooms: tuple[SimulatedRoom, SimulatedRoom]
+    views: tuple[SimulatedView, SimulatedView]
     items: dict[int, int]
     truth: Array
 
@@ -56,7 +56,7 @@ def held_out_seeds() -> list[int]:
 
 def pairs(seed: int, config: Config) -> Iterator[Pair]:
     """The map is our own, made with true masks. The goal is carried out in the simulator."""
-    room, rng, memory = make_room(seed), np.random.default_rng(seed), KeyframeStore()
+    room, rng, memory = make_room(seed), np.random.default_rng(seed), SourceFrames()
     mapper, renderer = Mapper(config.changed({'detector.model': 'none'})), Renderer(room)
     frames, eyes = list(walk(room, frames=FRAMES, renderer=renderer)), path(room, 0, FRAMES)
     for frame in frames:
@@ -107,7 +107,9 @@ def _edit(
     return {'op': op, **fields[op]}
 
 
-def carried_out(room: Room, goal: Goal, items: dict[int, int]) -> tuple[Room, dict[int, int]]:
+def carried_out(
+    room: SimulatedRoom, goal: Goal, items: dict[int, int]
+) -> tuple[SimulatedRoom, dict[int, int]]:
     things, ids = {item.id: item for item in room.items}, dict(items)
     for change in changes_of(goal):
         old, new = change

@@ -16,7 +16,7 @@ from scene_graph_ros.mapping.mapper import Mapper
 from scene_graph_ros.planning.tidying.choices import REACH
 from scene_graph_ros.planning.tidying.tidier import tidy
 from scene_graph_ros.sim.render import Renderer
-from scene_graph_ros.sim.rooms import Item, Room, make_room
+from scene_graph_ros.sim.rooms import Item, SimulatedRoom, make_room
 from scene_graph_ros.sim.walk import walk
 
 SEEDS = range(6, 23)  # matching was tuned on rooms up to 19; the last three are held out
@@ -33,7 +33,7 @@ TRIES, DROP = 100, 2.4  # places tried for a thing; the height from which it is 
 BACK = 0.25  # metres from its old place within which a thing is back
 
 
-def messed_up(room: Room) -> Room:
+def messed_up(room: SimulatedRoom) -> SimulatedRoom:
     """Some loose things are left at random on the floor, or small ones on a top, seat or bed."""
     rng, bearing = np.random.default_rng([room.seed, 17]), {item.on for item in room.items}
     loose = [i for i in room.items if i.id not in bearing and max(i.box.size) < 1]
@@ -65,7 +65,7 @@ def _dropped(box: Box, holder: Node, renderer: Renderer, rng: np.random.Generato
     return box.spanning(float(heights.max()), float(heights.max()) + box.size[2])
 
 
-def mapped(room: Room, visit: int, folder: Path, config: Config) -> SceneGraph:
+def mapped(room: SimulatedRoom, visit: int, folder: Path, config: Config) -> SceneGraph:
     """By a new mapper, so that no id carries over. It is kept in `folder`."""
     if not (path := folder / f'room_{room.seed}_visit_{visit}.json').exists():
         mapper = Mapper(config)
@@ -76,7 +76,7 @@ def mapped(room: Room, visit: int, folder: Path, config: Config) -> SceneGraph:
     return SceneGraph.load(path)
 
 
-def _item_of(node: Node, room: Room) -> Item | None:
+def _item_of(node: Node, room: SimulatedRoom) -> Item | None:
     """The thing that most of a node's points are on."""
     points = node.solid.corners() if node.points is None else node.points
     shares = [item.box.contains(points, 0.03).mean() for item in room.items]
@@ -85,7 +85,11 @@ def _item_of(node: Node, room: Room) -> Item | None:
 
 
 def score(
-    tidy_room: Room, messy: Room, before: SceneGraph, now: SceneGraph, config: Config
+    tidy_room: SimulatedRoom,
+    messy: SimulatedRoom,
+    before: SceneGraph,
+    now: SceneGraph,
+    config: Config,
 ) -> Counter[str]:
     """The counts of KEYS. Two things of one model and size are twins, which nothing tells apart."""
     displaced = {item.id: item for item in set(tidy_room.items) - set(messy.items)}

@@ -16,7 +16,12 @@ from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.nets.graph_gen import EDGES
 from scene_graph_ros.planning.synthesis.dreaming import dream
 from scene_graph_ros.planning.synthesis.furnish import furnished, room_of
-from scene_graph_ros.planning.synthesis.priors import SIDE_BY_SIDE, Priors, priors, side_gaps
+from scene_graph_ros.planning.synthesis.priors import (
+    SIDE_BY_SIDE,
+    FurnishingPriors,
+    priors,
+    side_gaps,
+)
 from scene_graph_ros.research.training.graphs import our_rooms
 
 REPEATS = 6
@@ -84,7 +89,7 @@ def dreams(config: Config, repeats: int = REPEATS) -> Iterator[str]:
         yield f'{name}: MMD² of objects {figures[0]:.3f}, of walks {figures[1]:.3f}'
 
 
-def without(full: Priors, part: str) -> Priors:
+def without(full: FurnishingPriors, part: str) -> FurnishingPriors:
     """The priors less symmetry, orientation or side-to-side, or as they are."""
     less = full.model_copy(deep=True)
     for room in less.rooms.values():

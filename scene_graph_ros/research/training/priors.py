@@ -25,8 +25,8 @@ from scene_graph_ros.planning.synthesis import priors
 from scene_graph_ros.planning.synthesis.priors import (
     SIDE_BY_SIDE,
     Factor,
+    FurnishingPriors,
     Pairing,
-    Priors,
     Relation,
     RoomType,
     Thing,
@@ -193,7 +193,7 @@ def _has_front(label: str) -> bool:
     )
 
 
-def learn(graphs_: Sequence[SceneGraph]) -> Priors:
+def learn(graphs_: Sequence[SceneGraph]) -> FurnishingPriors:
     by_type, samples = (
         defaultdict[str, list[_Room]](list),
         defaultdict[tuple[str, str], list[Array]](list),
@@ -217,7 +217,7 @@ def learn(graphs_: Sequence[SceneGraph]) -> Priors:
         if any(map(kind_of(label).is_a, BACKED_BY_WALL)):  # walls are often missing from the data
             _, left, back, right = sides.get(label, [0.0] * 4)
             sides[label] = [0, min(left, 0.6), max(back, 0.9), min(right, 0.6)]
-    return Priors(rooms=rooms, pairings=pairings, walls=sides)
+    return FurnishingPriors(rooms=rooms, pairings=pairings, walls=sides)
 
 
 def _wall_gaps(rows: BoxRows, walls: Sequence[Box]) -> Array:

@@ -13,7 +13,7 @@ from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.research.training.graphs import Variants
 from scene_graph_ros.sim.carpentry import MAKERS, made
-from scene_graph_ros.sim.rooms import HEIGHT, Item, Room
+from scene_graph_ros.sim.rooms import HEIGHT, Item, SimulatedRoom
 
 EVERY = 4  # of each class's meshes, one in this many is held out
 PLAIN = 0.5  # the share that is made by `carpentry`, of its classes, in a training scan
@@ -63,7 +63,7 @@ class Furniture:
 furniture_of = cache(Furniture)
 
 
-def furnished_room(number: int, held_out: bool, rng: np.random.Generator) -> Room:
+def furnished_room(number: int, held_out: bool, rng: np.random.Generator) -> SimulatedRoom:
     rooms, furniture = (
         [one for one in layouts() if one.held_out == held_out],
         furniture_of(held_out),
@@ -86,4 +86,4 @@ def furnished_room(number: int, held_out: bool, rng: np.random.Generator) -> Roo
         )
         if not crowded and box.top < HEIGHT:
             items[item.id] = replace(item, box=box)
-    return Room(floor.size[:2], tuple(items.values()), number + 10_000 * held_out)
+    return SimulatedRoom(floor.size[:2], tuple(items.values()), number + 10_000 * held_out)

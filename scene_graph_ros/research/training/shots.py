@@ -23,7 +23,7 @@ from scene_graph_ros.research.training.loop import CONSOLE
 from scene_graph_ros.research.training.rooms import furnished_room, furniture_of
 from scene_graph_ros.sensors.frame import Frame, Masks
 from scene_graph_ros.sim.render import Renderer
-from scene_graph_ros.sim.rooms import Room
+from scene_graph_ros.sim.rooms import SimulatedRoom
 from scene_graph_ros.sim.walk import Noise
 
 FORMAT, VERSION = 'scene_graph_shot', 1
@@ -117,7 +117,7 @@ def _shots(number: int, held_out: bool) -> Iterator[Shot]:
         yield Shot(camera, world_T_camera, colors, view.depth, ids, measured, graph)
 
 
-def viewpoint(room: Room, renderer: Renderer, rng: np.random.Generator) -> Pose:
+def viewpoint(room: SimulatedRoom, renderer: Renderer, rng: np.random.Generator) -> Pose:
     """world_T_camera for a robot or a person who looks towards some object, with a clear view."""
     probe = Camera(width=16, height=12, fx=12, fy=12, cx=7.5, cy=5.5)
     for _ in range(40):

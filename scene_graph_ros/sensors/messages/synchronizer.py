@@ -20,7 +20,7 @@ from scene_graph_ros.sensors.poses.gravity import Scan, posed
 from scene_graph_ros.sensors.poses.registered import viewpoint
 from scene_graph_ros.sensors.poses.sources import PoseTopic
 from scene_graph_ros.sensors.poses.tf import TIME_JUMP, TfError
-from scene_graph_ros.sensors.poses.world import World
+from scene_graph_ros.sensors.poses.world import WorldFrame
 from scene_graph_ros.sensors.topics import Selection
 from scene_graph_ros.sensors.units import float32_damage
 
@@ -68,7 +68,7 @@ class FrameSynchronizer:
         roaming: bool = False,
     ) -> None:
         self.health = health or Health()
-        self.world = World(config, self.health, roaming)
+        self.world = WorldFrame(config, self.health, roaming)
         self._builder = FrameBuilder(selection, config)
         self._poses = PoseTopic(self.world.tree, bool(config.pose), self.health)
         self._restamper = Restamper(self.health)

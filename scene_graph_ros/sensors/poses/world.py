@@ -21,7 +21,7 @@ _PUBLISH_TF = (
 )
 
 
-class World:
+class WorldFrame:
     """Looks up each scan's pose in TF, levels it, and checks it against the other scans.
 
     If TF has no moving link, the sensor is taken to be fixed. If such a sensor then moves, its

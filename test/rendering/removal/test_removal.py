@@ -8,7 +8,7 @@ from scenes import BOX, ROOM, SOFA, TABLE, VASE, frames, pose_at, shot
 import scene_graph_ros as sg
 from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.geometry.poses import pose, transform
-from scene_graph_ros.rendering.keyframes import KeyframeStore
+from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.rendering.removal.hiding import Hider, hide_live
 from scene_graph_ros.rendering.removal.masking import outliner, watershed_outline
 from scene_graph_ros.rendering.removal.seeds import OWN, seeds_of_node
@@ -72,7 +72,7 @@ def test_what_another_frame_saw_is_copied_despite_its_exposure_and_pose():
     frame = with_pattern(shot(2, eye=eye))[0]
     spot &= frame.masks.ids == BOX.id
     above = pose((1.0, 2.9, 2.2), (1, 0, 0, 0))
-    other, memory = with_pattern(shot(3, eye=above))[0], KeyframeStore()
+    other, memory = with_pattern(shot(3, eye=above))[0], SourceFrames()
     dimmer = (0.8 * other.color).astype(np.uint8)
     memory.keep(replace(other, color=dimmer, world_T_camera=pose((0.01, 0, 0)) @ above))
     filled, recalled = (without_the_box(frame, memory=one).color for one in (None, memory))
@@ -82,7 +82,7 @@ def test_what_another_frame_saw_is_copied_despite_its_exposure_and_pose():
 
 @pytest.mark.parametrize('graph', [GRAPH, None])
 def test_live_hiding_takes_names_from_a_graph_or_from_masks(graph):
-    view = hide_live(FRAME, graph, ['box'], KeyframeStore(), EDGES).render(np.eye(4))
+    view = hide_live(FRAME, graph, ['box'], SourceFrames(), EDGES).render(np.eye(4))
     bare = shot(2, replace(ROOM, items=(SOFA, TABLE, VASE)))
     assert error(view.color, bare.color, OWN_PIXELS) < 0.55 * error(
         FRAME.color, bare.color, OWN_PIXELS
@@ -109,7 +109,7 @@ def test_hiding_everything_leaves_the_floor_and_the_walls():
 
 def test_a_keyframe_gives_way_to_a_sharper_one_or_live_to_a_newer_one():
     sharp = frames()[0]
-    blurred, store = replace(sharp, color=cv2.blur(sharp.color, (7, 7))), KeyframeStore()
+    blurred, store = replace(sharp, color=cv2.blur(sharp.color, (7, 7))), SourceFrames()
     assert [store.keep(one) for one in (blurred, sharp, blurred)] == [True, False, False]
     assert [np.array_equal(frame.color, sharp.color) for frame, _ in store.kept] == [True]
     store.keep(replace(blurred, stamp=sharp.stamp + 5), live=True)
