@@ -57,4 +57,7 @@ def prepare_all(config: Config) -> None:
         mapping.warm_up()
         compiled.result()
     imaging.warm_up()
+    from scene_graph_ros.nets.eight_bit import has_eight_bits  # torch must load after the fork
+
+    has_eight_bits()  # the check compiles the 8-bit layers' kernels
     print('Ready: with these settings, only training needs a network from now on')
