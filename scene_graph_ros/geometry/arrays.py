@@ -12,19 +12,43 @@ from scene_graph_ros.errors import log
 from scene_graph_ros.geometry.compiling import PROGRESS
 
 # These names say what an array holds. They fix no dtype, since OpenCV's stubs give none.
-Array = NDArray[Any]  # anything else; its function's docstring says what
+Array = NDArray[Any]  # any array, in code that works on every kind
+
 Points = Array  # (..., 3) positions in metres, or (..., 2) on a floor plan
-Directions = Array  # (..., 3) vectors with no position, such as normals
+Directions = Array  # (..., 3) vectors with no position, such as normals and offsets
+Lengths = Array  # metres: distances, heights or sizes
+Angles = Array  # radians
+Stamps = Array  # seconds
 Pose = Array  # (..., 4, 4) rigid transforms; `a_T_b` takes points from frame b to frame a
+RotationMatrix = Array  # (..., 3, 3), or (..., 2, 2) on a floor plan
+Covariance = Array  # (..., N, N)
 BoxRows = Array  # (..., 7) boxes: centre x, y, z, size x, y, z, and yaw
+PlaneRows = Array  # (..., K) the coefficients of each plane
+Faces = Array  # (F, 3) the indices of each triangle's vertices
+
+Raster = Array  # (H, W) or (H, W, C): an image or a floor plan that no name below fits
 ColorImage = Array  # (H, W, 3) RGB, uint8 unless its function says otherwise
-Colors = Array  # (N, 3) RGB, one for each point
 DepthImage = Array  # (H, W) metres along the optical axis, 0 where unknown
 DisparityImage = Array  # (H, W) inverse metres, or (L, H, W) in layers; 0 where unknown
+OccupancyCells = Array  # (H, W) as in nav_msgs: -1 unknown, 0 free, 100 occupied
+Pixels = Array  # (..., 2) image coordinates u, v
+Cells = Array  # (..., 2) or (..., 3) integer coordinates in a grid
+Keys = Array  # int64, each the coordinates of a cell packed into one number
+Records = Array  # a structured array, whose dtype names its fields
+Bytes = Array  # uint8 that is encoded or packed
+
+Colors = Array  # (N, 3) RGB, one for each point
 Mask = Array  # booleans, one for each pixel, cell or point
 Indices = Array  # integer positions in another array
-Ids = Array  # integers that name the node, segment or room of each pixel or point
-Embeddings = Array  # (..., D) feature vectors of images or text
+Ids = Array  # integers that name the node, segment, class or room of each pixel or point
+Counts = Array  # how many of something each item has
+Weights = Array  # how much each item counts in a sum or a fit
+Scores = Array  # how good or alike each item is; higher is better
+Costs = Array  # how bad each item is; lower is better
+Probabilities = Array  # from 0 to 1
+Embeddings = Array  # (..., D) feature vectors of images, text or shapes
+Parameters = Array  # the coefficients of a model, or the unknowns of an optimization
+
 _Function = TypeVar('_Function', bound=Callable[..., Any])
 
 
@@ -56,7 +80,7 @@ def _warn_of_no_cache() -> None:
     )
 
 
-def groups(labels: Array) -> dict[int, Array]:
+def groups(labels: Ids) -> dict[int, Indices]:
     """The indices that hold each non-negative label, in ascending order of both."""
     kept = np.flatnonzero(labels >= 0)
     order = kept[np.argsort(labels[kept], kind='stable')]
@@ -82,7 +106,7 @@ def thin(rows: Array, most: int) -> Array:
 
 
 @kernel
-def find_root(parents: Array, item: int) -> int:
+def find_root(parents: Indices, item: int) -> int:
     """The representative of `item` in a union-find forest."""
     while parents[item] != item:
         parents[item] = parents[parents[item]]
@@ -91,7 +115,7 @@ def find_root(parents: Array, item: int) -> int:
 
 
 @kernel
-def unite(parents: Array, a: int, b: int) -> None:
+def unite(parents: Indices, a: int, b: int) -> None:
     """Join two sets of a union-find forest under the lower of their roots."""
     a, b = find_root(parents, a), find_root(parents, b)
     parents[max(a, b)] = min(a, b)
