@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import logging
+import os
 import signal
 import sys
 from pathlib import Path
@@ -207,6 +208,21 @@ app.command()(with_options(mcp))
 app.add_typer(measuring_commands.app)
 
 
+def _start_quickly() -> None:
+    """Leave out what takes a tenth of a short command's time and does nothing for it."""
+    # Imports create long-lived objects, a million with torch, and searching them for garbage takes
+    # seconds. A short command ends before the first collection.
+    gc.set_threshold(500_000)
+    gc.callbacks.append(_collect_more_often)
+    atexit.register(_skip_final_collection)
+    os.environ.setdefault('PYDANTIC_DISABLE_PLUGINS', '1')  # found by reading every package
+
+
+def _collect_more_often(*_: object) -> None:
+    gc.set_threshold(50_000)
+    gc.callbacks.remove(_collect_more_often)
+
+
 def _skip_final_collection() -> None:
     if 'triton' not in sys.modules:  # Triton would report the uncollected objects as leaks
         gc.freeze()
@@ -218,9 +234,7 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label or a path need not fit the terminal
         sys.stdout.reconfigure(errors='backslashreplace')
     logging.basicConfig(format='note: %(message)s')
-    # Torch creates a million long-lived objects. Garbage collection over them takes seconds.
-    gc.set_threshold(50_000)
-    atexit.register(_skip_final_collection)
+    _start_quickly()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleaned up
     try:
         app(arguments[:ours], 'scene-graph', obj=arguments[ours:])

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from scene_graph_ros.cli.output import Output
     from scene_graph_ros.config import Config
 
+_RESULT_SUFFIXES = ('.json', '.npz', '.ply', '.yaml', '.pgm', '.html')  # of what a replay writes
+
 
 def as_graph_file(path: Path | None) -> Path | None:
     """Lets a replay's output folder stand for its graph.json."""
@@ -29,6 +31,9 @@ def as_scene_file(path: Path) -> Path:
     """The same, where a recording is allowed too. One that holds a graph.json stays a recording."""
     if not os.path.isfile(graph := path / 'graph.json'):
         return path
+    # The readers of recordings take a tenth of a second to import, so do without them if possible.
+    if all(one.suffix in _RESULT_SUFFIXES and one.is_file() for one in path.glob('[!.]*')):
+        return graph
     from scene_graph_ros.sensors.recordings.recording import is_recording
 
     return path if is_recording(path) else graph
