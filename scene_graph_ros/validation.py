@@ -15,7 +15,7 @@ _SURROGATE = re.compile('[\ud800-\udfff]')
 class Record(BaseModel):
     """A model whose keys may be written in any letter case."""
 
-    model_config = ConfigDict(allow_inf_nan=False)
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)  # a command uses few of them
 
     @model_validator(mode='before')
     @classmethod

@@ -92,8 +92,8 @@ def _gap(points: Points | None) -> float:
     """The usual distance between neighbouring points."""
     if points is None or len(points) <= 3:
         return 0.0
-    tree = KDTree(points, balanced_tree=False, compact_nodes=False)
-    return float(np.quantile(tree.query(thin(points, 100), [3])[0], 0.7))
+    tree = KDTree(points, leafsize=64, balanced_tree=False, compact_nodes=False)
+    return float(np.quantile(tree.query(thin(points, 40), [3])[0], 0.7))
 
 
 def _scene(

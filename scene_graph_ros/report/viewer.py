@@ -12,6 +12,7 @@ from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.palette import color_of
 
 MAX_POINTS = 600_000
+EXTENT_SAMPLE = 10_000  # points from which the view's bounds are taken
 LabelledCloud = tuple[Array, Array, Array]  # points, their colours, and the ids of their nodes
 
 
@@ -42,8 +43,9 @@ def viewed(
     kept = thin(np.arange(len(cloud[0])), MAX_POINTS)
     runs = groups(cloud[2][kept])
     order = kept[np.concatenate([kept[:0], *runs.values()])]
-    points, supports = cloud[0][order], graph.supports()
-    low, high = np.quantile(points, (0.002, 0.998), axis=0) if len(points) else np.zeros((2, 3))
+    points, supports = cloud[0].take(order, axis=0), graph.supports()
+    sample = thin(points, EXTENT_SAMPLE) if len(points) else np.zeros((1, 3))
+    low, high = np.quantile(sample, (0.002, 0.998), axis=0)
     middle = (low + high) / 2
     unit = max(abs(points - middle).max(initial=0), 1) / 32767
 
@@ -69,7 +71,7 @@ def viewed(
         })  # fmt: skip
     return {
         'xyz': as_text(np.rint((points - middle) / unit).astype('<i2').tobytes()),
-        'rgb': as_text(cloud[1][order].tobytes()),
+        'rgb': as_text(cloud[1].take(order, axis=0).tobytes()),
         'middle': middle.tolist(),
         'unit': unit,
         'voxel': spacing * (len(cloud[0]) / max(len(kept), 1)) ** 0.5,

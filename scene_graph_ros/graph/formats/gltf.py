@@ -116,7 +116,8 @@ class _Document:
             'normalized': rows.dtype.name == 'uint8',
         }
         if width == 3:  # positions must state their bounds
-            accessor |= {'min': rows.min(axis=0).tolist(), 'max': rows.max(axis=0).tolist()}
+            axes = np.ascontiguousarray(rows.T)  # NumPy is slow to reduce down narrow columns
+            accessor |= {'min': axes.min(axis=1).tolist(), 'max': axes.max(axis=1).tolist()}
         return self._listed('accessors', accessor)
 
     def _listed(self, name: str, item: dict[str, Any]) -> int:

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from scene_graph_ros.planning.tidying.candidates import Candidate
 from scene_graph_ros.planning.tidying.choices import distance
@@ -29,6 +28,8 @@ class Correspondence(NamedTuple):
 def assigned(matches: Iterable[Correspondence]) -> list[Correspondence]:
     """The best matches say what the things are. Those are then paired at the least total cost,
     since the best match of one look-alike may leave a poor one for the next."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and only restoring needs it
+
     ranked = sorted(matches, key=_rank)
     kept = _exclusive(ranked)
     rows = {id(match.new): i for i, match in enumerate(kept)}

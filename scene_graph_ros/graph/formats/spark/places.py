@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 import shapely
-from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial import KDTree
 
 from scene_graph_ros.geometry.arrays import Array, groups
@@ -94,6 +93,8 @@ def _widest(free: shapely.Geometry) -> list[tuple[Array, float]]:
 
 def _link(places: PlaceLayer, own: list[int], doorways: list[int], free: shapely.Geometry) -> None:
     """Join each place to the nearest ones in sight, and each doorway to the nearest."""
+    from scipy.cluster.hierarchy import DisjointSet  # here, since every command loads this module
+
     xy = np.array([places.positions[i][:2] for i in own])
     tree, joined = KDTree(xy), DisjointSet(range(len(own)))
     apart, others = tree.query(xy, range(1, min(len(own), 3 * NEIGHBOURS) + 1))
