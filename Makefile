@@ -58,21 +58,38 @@ lock:
 	| uv pip compile --quiet --upgrade --universal --python-version 3.10 --no-header --no-annotate \
 	  --group dev --output-file requirements.lock requirements.txt -
 
+# pip and the compilers each use one core, so the steps of setting up run two at a time.
+TOGETHER := --no-print-directory --jobs 2
+TORCH_AND_CUDA := '^(cuda-|nvidia-|triton=|torch=|torchvision=)'
+.PHONY: install-torch install-rest messages prepare
+
 $(VENV)/.libraries: requirements.lock
 	$(MAKE) --no-print-directory system
 	$(PYTHON) -m venv $(VENV)
+	$(MAKE) $(TOGETHER) install-torch install-rest
+	touch $@
+
+install-torch:
 ifeq ($(TORCH),cpu)
 	grep -E '^torch(vision)?==' requirements.lock > $(VENV)/torch.lock
 	$(INSTALL) --index-url $(TORCH_INDEX) --requirement $(VENV)/torch.lock
-	grep -Ev '^(cuda-|nvidia-|triton=|torch=|torchvision=)' requirements.lock > $(VENV)/cpu.lock
-	$(INSTALL) --requirement $(VENV)/cpu.lock
 else
-	$(INSTALL) --requirement requirements.lock
+	grep -E $(TORCH_AND_CUDA) requirements.lock > $(VENV)/torch.lock
+	$(INSTALL) --requirement $(VENV)/torch.lock
 endif
-	touch $@
+
+# It names each download and its size. A second progress bar would draw over the first.
+install-rest:
+	grep -Ev $(TORCH_AND_CUDA) requirements.lock > $(VENV)/rest.lock
+	$(INSTALL) --progress-bar off --requirement $(VENV)/rest.lock
 
 $(VENV)/.ready: $(VENV)/.libraries setup.py pyproject.toml CMakeLists.txt $(wildcard msg/* srv/*)
+	$(MAKE) $(TOGETHER) messages prepare
+	touch $@
+
+messages:
 	@echo 'Compiling the messages, which takes about a minute'
 	"$(BIN)/python" -m pip install --quiet --no-deps --no-build-isolation --editable .
+
+prepare:
 	"$(BIN)/python" -m scene_graph_ros prepare
-	touch $@

@@ -18,6 +18,12 @@ WITH_ROS = (
     and sys.version_info < (3, 15)
     and 'ROS_DISTRO' not in os.environ
 )
+CMAKE_OPTIONS = (
+    '-GNinja',
+    '-DBUILD_TESTING=OFF',
+    '-DCMAKE_UNITY_BUILD=ON',
+    '-DCMAKE_UNITY_BUILD_BATCH_SIZE=0',
+)
 
 
 def requirements(name):
@@ -45,7 +51,7 @@ class BuildMessages(build_ext):
             build = prefix.with_name(f'build-{source.name}')
             options = [f'-DCMAKE_INSTALL_PREFIX={prefix}', f'-DPython3_EXECUTABLE={sys.executable}']
             for command in (
-                ['-S', source, '-B', build, '-GNinja', '-DBUILD_TESTING=OFF', *options],
+                ['-S', source, '-B', build, *CMAKE_OPTIONS, *options],
                 ['--build', build, '--target', 'install'],
             ):
                 subprocess.run(['cmake', *command], env=environment, check=True)

@@ -16,6 +16,17 @@ macro(generate_interfaces)
 
   rosidl_generate_interfaces(${PROJECT_NAME} ${INTERFACES_FILES} DEPENDENCIES ${INTERFACES_DEPENDENCIES})
 
+  # A unity build takes less than half the time, but two kinds of generated file cannot be joined.
+  # The descriptions use the same static names, and introspection specializes templates too late.
+  if(CMAKE_UNITY_BUILD)
+    get_target_property(sources ${PROJECT_NAME}__rosidl_generator_c SOURCES)
+    list(FILTER sources INCLUDE REGEX "__description[.]c$")
+    set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    set(introspection ${PROJECT_NAME}__rosidl_typesupport_introspection_cpp)
+    set_target_properties(${introspection} PROPERTIES UNITY_BUILD OFF)
+    target_precompile_headers(${introspection} PRIVATE <algorithm> <array> <memory> <string> <vector>)
+  endif()
+
   # CMake will not export NumPy's headers from a virtual environment that is inside the checkout.
   get_target_property(folders ${PROJECT_NAME}__rosidl_generator_py INTERFACE_INCLUDE_DIRECTORIES)
   if(folders)

@@ -7,7 +7,9 @@ export AMENT_PREFIX_PATH=$venv CMAKE_PREFIX_PATH=$venv
 LD_LIBRARY_PATH=$(printf '%s:' "$venv"/lib/*/site-packages/ros_*.libs)$venv/lib
 export LD_LIBRARY_PATH
 mkdir -p "$work" && cd "$work"
-colcon build --event-handlers console_direct- --paths "$source" --cmake-args -DBUILD_TESTING=OFF "-DPython3_EXECUTABLE=$venv/bin/python"
+colcon build --event-handlers console_direct- --paths "$source" --cmake-args -GNinja \
+    -DBUILD_TESTING=OFF -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
+    "-DPython3_EXECUTABLE=$venv/bin/python"
 source install/setup.bash
 install/scene_graph_ros/lib/scene_graph_ros/mapper --help >/dev/null
 python -c '
