@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scene_graph_ros.geometry.arrays import Array, Indices, Points
+from scene_graph_ros.geometry.arrays import ColorImage, Faces, Indices, Pixels, Points
 from scene_graph_ros.geometry.box import Box, Vector
 from scene_graph_ros.geometry.triangles import sample_faces
 from scene_graph_ros.graph.vocabulary import kind_of
@@ -27,13 +27,13 @@ class Mesh:
     """Triangles, each with a material: an RGB texture, or a single pixel of paint."""
 
     vertices: Points
-    faces: Indices
-    uv: Array
-    materials: Array
-    textures: list[Array]
+    faces: Faces
+    uv: Pixels
+    materials: Indices
+    textures: list[ColorImage]
 
     @classmethod
-    def painted(cls, vertices: Points, faces: Indices, rgb: ArrayLike) -> 'Mesh':
+    def painted(cls, vertices: Points, faces: Faces, rgb: ArrayLike) -> 'Mesh':
         """All of one colour."""
         blank = np.zeros((len(vertices), 2)), np.zeros(len(faces), int)
         return cls(vertices, faces, *blank, [np.reshape(rgb, (1, 1, 3))])
@@ -78,7 +78,7 @@ def distortion(one: Vector, other: Vector) -> float:
 
 
 @cache
-def surface_points(name: str) -> Array:
+def surface_points(name: str) -> Points:
     """Points that are spread evenly over a model, once it fills the unit cube about the origin."""
     mesh, size = load_mesh(name), np.ptp(load_mesh(name).vertices, axis=0).clip(1e-6)
     return np.asarray(

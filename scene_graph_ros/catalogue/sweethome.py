@@ -12,7 +12,7 @@ import numpy as np
 
 from scene_graph_ros.catalogue.models import TEXTURE_SIDE, Mesh
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import ColorImage, Lengths, Pixels
 from scene_graph_ros.graph.vocabulary import kind_of, kinds, plain
 
 LIBRARIES = Path('/usr/share/sweethome3d/furniture')
@@ -72,7 +72,7 @@ class Piece:
         return name and kinds()[name].name
 
     @property
-    def size(self) -> Array:
+    def size(self) -> Lengths:
         return np.array([float(self[side]) for side in ('depth', 'width', 'height')]) / 100
 
     def load(self) -> Mesh:
@@ -99,7 +99,7 @@ class Piece:
         return Mesh(vertices, faces, np.vstack(uvs).clip(-1000, 1000), materials, list(textures))
 
 
-def _finish(part: Any) -> tuple[Array, Array]:
+def _finish(part: Any) -> tuple[Pixels, ColorImage]:
     """Its texture coordinates, and its texture or one pixel of its paint."""
     material, uv = getattr(part.visual, 'material', None), getattr(part.visual, 'uv', None)
     if material and material.image and uv is not None and min(material.image.size) > 2:

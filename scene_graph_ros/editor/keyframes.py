@@ -8,7 +8,7 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, ColorImage
+from scene_graph_ros.geometry.arrays import ColorImage, Pixels
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.poses import invert, transform
@@ -90,7 +90,7 @@ class Keyframes:
         return before, after, notes
 
 
-def _cropped(frame: Frame, pixels: Array) -> bytes:
+def _cropped(frame: Frame, pixels: Pixels) -> bytes:
     pad = 4 + np.ptp(pixels, axis=0).max() / 12
     ends = np.array([pixels.min(axis=0) - pad, pixels.max(axis=0) + pad])
     (left, top), (right, bottom) = ends.clip(0).astype(int)

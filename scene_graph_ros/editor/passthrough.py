@@ -11,7 +11,7 @@ import numpy as np
 
 from scene_graph_ros.config import HmdConfig
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, DisparityImage, Pose
+from scene_graph_ros.geometry.arrays import DisparityImage, Pose, Raster
 from scene_graph_ros.geometry.surface import STEEPEST_SLOPE
 from scene_graph_ros.rendering.disparity import NOISE
 from scene_graph_ros.rendering.ldi.image import Ldi
@@ -56,7 +56,7 @@ def stream_bytes(ldi: Ldi, frame_id: str, stale_after: float) -> bytes:
     return b''.join([len(text).to_bytes(4, 'little'), text, *parts])
 
 
-def _deflated(cells: Array) -> bytes:
+def _deflated(cells: Raster) -> bytes:
     """Each int16 less the one on its left, zigzag coded, with all low bytes before the high."""
     steps = np.maximum((cells * STEPS + 0.5).clip(max=32767).astype('<i2'), cells > 0)
     steps[..., 1:] -= steps[..., :-1].copy()
@@ -65,7 +65,7 @@ def _deflated(cells: Array) -> bytes:
     return deflater.compress(planes.tobytes()) + deflater.flush()
 
 
-def _halved(disparity: DisparityImage) -> Array:
+def _halved(disparity: DisparityImage) -> DisparityImage:
     """The nearest of each four, so that a thing keeps its outline."""
     return cv2.dilate(disparity, np.ones((2, 2), np.uint8), anchor=(0, 0))[::2, ::2]
 

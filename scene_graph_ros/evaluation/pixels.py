@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage, Raster
 
 
 def psnr(errors: Sequence[Array]) -> float:
@@ -14,7 +14,7 @@ def psnr(errors: Sequence[Array]) -> float:
     return float(10 * np.log10(255**2 * sum(error.size for error in errors) / max(squares, 1e-9)))
 
 
-def ssim(one: Array, other: Array) -> Array:
+def ssim(one: ColorImage, other: ColorImage) -> Raster:
     """(H, W) structural similarity of 8-bit RGB, with the window and constants of Wang et al."""
     a, b = one.astype(np.float32), other.astype(np.float32)
     mean_a, mean_b, squares, product = (

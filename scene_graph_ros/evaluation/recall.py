@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Counts, Indices, Mask, Probabilities, Scores
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.relations import relate
 from scene_graph_ros.graph.vocabulary import UNNAMED
@@ -18,7 +18,7 @@ from scene_graph_ros.nets.tables import PREDICATES
 KS = {'objects': (1, 5, 10), 'predicates': (1, 3, 5), 'triplets': (1, 50, 100)}
 
 
-def ranks(scores: Array, truth: Array) -> Array:
+def ranks(scores: Scores, truth: Mask) -> Counts:
     """For each true entry of each row, how many false ones score at least as much."""
     rows, columns = np.nonzero(truth)
     return np.asarray(
@@ -27,7 +27,7 @@ def ranks(scores: Array, truth: Array) -> Array:
 
 
 def _triplet_ranks(
-    labels: Array, predicates: Array, ends: Array, named: Array, truth: Array
+    labels: Probabilities, predicates: Probabilities, ends: Indices, named: Mask, truth: Mask
 ) -> Iterator[int]:
     """A triplet's score is the product of its parts'. Each pair's triplets are ranked together."""
     for (a, b), chances, true in zip(ends.T, predicates, truth, strict=True):
@@ -85,7 +85,7 @@ def recalls(
     )
 
 
-def truth_of(graph: SceneGraph, ids: list[int], ends: Array) -> Array:
+def truth_of(graph: SceneGraph, ids: list[int], ends: Indices) -> Mask:
     """(E, 26): the predicates that the graph gives each of these pairs."""
     rows = {(ids[a], ids[b]): i for i, (a, b) in enumerate(ends.T.tolist())}
     predicates = np.zeros((len(rows), len(PREDICATES)), np.float32)

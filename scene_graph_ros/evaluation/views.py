@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from scene_graph_ros.evaluation.pixels import psnr
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Mask, Pose
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.rendering.ldi.building import KINDS, build_ldi
 from scene_graph_ros.rendering.ldi.image import Ldi
@@ -17,7 +17,7 @@ AHEAD = 3  # frames
 EVERY = 4
 
 
-def regions(source: Frame, later: Frame, filled: Ldi, single: Ldi) -> list[Array]:
+def regions(source: Frame, later: Frame, filled: Ldi, single: Ldi) -> list[Mask]:
     """A later frame's pixels within the source's view, the disoccluded ones, and the margin's.
 
     A pixel is disoccluded if the single layer does not reach it. Every method is scored on these.
@@ -33,7 +33,7 @@ def regions(source: Frame, later: Frame, filled: Ldi, single: Ldi) -> list[Array
     return [beyond < 0, (beyond < 0) & holes, (beyond > 0) & (beyond < filled.margin)]
 
 
-def _between(source: Frame, later: Frame) -> Array:
+def _between(source: Frame, later: Frame) -> Pose:
     assert source.world_T_camera is not None and later.world_T_camera is not None
     return invert(source.world_T_camera) @ later.world_T_camera
 

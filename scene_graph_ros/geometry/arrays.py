@@ -45,7 +45,9 @@ Counts = Array  # how many of something each item has
 Weights = Array  # how much each item counts in a sum or a fit
 Scores = Array  # how good or alike each item is; higher is better
 Costs = Array  # how bad each item is; lower is better
+Fractions = Array  # shares of a whole, from 0 to 1
 Probabilities = Array  # from 0 to 1
+FeatureRows = Array  # (N, K): a row for each item, and a different quantity in each column
 Embeddings = Array  # (..., D) feature vectors of images, text or shapes
 Parameters = Array  # the coefficients of a model, or the unknowns of an optimization
 

@@ -8,7 +8,18 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scene_graph_ros.geometry.arrays import Array, BoxRows, Points, kernel, thin
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    BoxRows,
+    Directions,
+    Indices,
+    Lengths,
+    Mask,
+    Points,
+    RotationMatrix,
+    kernel,
+    thin,
+)
 
 MIN_SIZE = 0.01
 Vector = tuple[float, float, float]
@@ -49,15 +60,15 @@ class Box:
         return math.prod(self.size)
 
     @property
-    def row(self) -> Array:
+    def row(self) -> BoxRows:
         return np.array([*self.center, *self.size, self.yaw], np.float64)
 
-    def corners(self) -> Array:
+    def corners(self) -> Points:
         """(8, 3): the bottom face anticlockwise, then the top face."""
         footprint = _footprint(self.row)
         return np.column_stack([np.tile(footprint, (2, 1)), np.repeat([self.bottom, self.top], 4)])
 
-    def local(self, points: Points) -> Array:
+    def local(self, points: Points) -> Points:
         """(N, 3) world points in the box's own axes."""
         return np.asarray((points - self.center) @ _turn(self.yaw))
 
@@ -65,7 +76,7 @@ class Box:
         """(N, 3) points in the box's own axes, as world points."""
         return np.asarray(points @ _turn(self.yaw).T + self.center)
 
-    def contains(self, points: Points, margin: float = 0.0) -> Array:
+    def contains(self, points: Points, margin: float = 0.0) -> Mask:
         """Which of the (N, 3) points lie inside the box grown by `margin`."""
         return _contains(self.row, np.ascontiguousarray(points, np.float64), float(margin))
 
@@ -74,15 +85,15 @@ class Box:
         size = (*self.size[:2], max(top - bottom, MIN_SIZE))
         return Box((*self.center[:2], (bottom + top) / 2), size, self.yaw)
 
-    def nearest(self, point: Array) -> Array:
+    def nearest(self, point: Points) -> Points:
         """The point of the box that is nearest to another."""
         half = np.divide(self.size, 2)
         return self.center + _turn(self.yaw) @ self.local(point).clip(-half, half)
 
-    def moved(self, offset: Array) -> 'Box':
+    def moved(self, offset: Directions) -> 'Box':
         return Box(tuple((self.center + offset).tolist()), self.size, self.yaw)
 
-    def facing(self, direction: Array) -> 'Box':
+    def facing(self, direction: Directions) -> 'Box':
         """The same space, with +x on the side nearest to the (x, y) `direction`."""
         quarters = round((math.atan2(direction[1], direction[0]) - self.yaw) / (math.pi / 2))
         size = (self.size[1], self.size[0], self.size[2]) if quarters % 2 else self.size
@@ -114,7 +125,7 @@ def wrap(angle: float) -> float:
     return float((angle + math.pi) % (2 * math.pi) - math.pi)
 
 
-def box_rows(boxes: Iterable[Box]) -> Array:
+def box_rows(boxes: Iterable[Box]) -> BoxRows:
     """(N, 7) rows."""
     return np.array([(*box.center, *box.size, box.yaw) for box in boxes], float).reshape(-1, 7)
 
@@ -129,7 +140,7 @@ def fit_box(points: Points, trim: float = 0.0) -> Box:
     return Box.around(sample if trim else points, yaw, trim)
 
 
-def upright_box(center: ArrayLike, size: ArrayLike, axes: Array) -> Box:
+def upright_box(center: ArrayLike, size: ArrayLike, axes: RotationMatrix) -> Box:
     """The upright box round one that is turned any way; `axes` has its x, y and z as columns."""
     level = [axis for axis in range(3) if axis != abs(axes[2]).argmax()]
     yaw = math.atan2(axes[1, level[0]], axes[0, level[0]])
@@ -141,12 +152,12 @@ def _tightest_yaw(points: Points) -> float:
     return math.radians(cv2.minAreaRect((points[:, :2] - points[0, :2]).astype(np.float32))[2])
 
 
-def _turn(yaw: float) -> Array:
+def _turn(yaw: float) -> RotationMatrix:
     cos, sin = math.cos(yaw), math.sin(yaw)
     return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
 
 
-def half_extents(rows: BoxRows, yaw: float = 0.0) -> Array:
+def half_extents(rows: BoxRows, yaw: float = 0.0) -> Lengths:
     """(N, 3): how far each box reaches from its centre, along axes that are turned by `yaw`."""
     turns = rows[:, 6] - yaw
     cos, sin, (x, y, z) = abs(np.cos(turns)), abs(np.sin(turns)), rows[:, 3:6].T
@@ -154,8 +165,8 @@ def half_extents(rows: BoxRows, yaw: float = 0.0) -> Array:
 
 
 def near_pairs(
-    rows: BoxRows, reach: float, among: Array | None = None, involving: Array | None = None
-) -> tuple[Array, Array]:
+    rows: BoxRows, reach: float, among: Mask | None = None, involving: Mask | None = None
+) -> tuple[Indices, Indices]:
     """Indices (a, b) of the ordered pairs of boxes whose footprints may be within `reach`.
 
     Both are marked in `among`, and at least one in `involving`, where those are given.
@@ -173,7 +184,7 @@ def near_pairs(
 
 
 @kernel
-def _contains(row: BoxRows, points: Points, margin: float) -> Array:
+def _contains(row: BoxRows, points: Points, margin: float) -> Mask:
     cos, sin, inside = math.cos(row[6]), math.sin(row[6]), np.empty(len(points), np.bool_)
     for i in range(len(points)):
         x, y, z = points[i, 0] - row[0], points[i, 1] - row[1], points[i, 2] - row[2]
@@ -183,7 +194,7 @@ def _contains(row: BoxRows, points: Points, margin: float) -> Array:
 
 
 @kernel
-def _footprint(row: BoxRows) -> Array:
+def _footprint(row: BoxRows) -> Points:
     corners = np.empty((4, 2))
     cos, sin = math.cos(row[6]), math.sin(row[6])
     for i in range(4):
@@ -194,7 +205,7 @@ def _footprint(row: BoxRows) -> Array:
 
 
 @kernel
-def _footprint_in(a: Array, b: Array) -> Array:
+def _footprint_in(a: BoxRows, b: BoxRows) -> Points:
     """The corners of a's footprint in b's axes."""
     moved = a.copy()
     cos, sin, x, y = math.cos(b[6]), math.sin(b[6]), a[0] - b[0], a[1] - b[1]
@@ -203,7 +214,7 @@ def _footprint_in(a: Array, b: Array) -> Array:
 
 
 @kernel
-def shared_area(a: Array, b: Array) -> float:
+def shared_area(a: BoxRows, b: BoxRows) -> float:
     """The area that two footprints share (Sutherland-Hodgman clipping)."""
     polygon, clipped, count = np.empty((16, 2)), np.empty((16, 2)), 4
     corners = _footprint_in(a, b)
@@ -232,7 +243,7 @@ def shared_area(a: Array, b: Array) -> float:
 
 
 @kernel
-def _corner_gap(a: Array, b: Array) -> tuple[float, bool]:
+def _corner_gap(a: BoxRows, b: BoxRows) -> tuple[float, bool]:
     """The squared distance of a's nearest corner from b, and whether a side of b parts the two."""
     cos, sin, x, y = math.cos(b[6]), math.sin(b[6]), a[0] - b[0], a[1] - b[1]
     x, y = cos * x + sin * y, cos * y - sin * x
@@ -247,14 +258,14 @@ def _corner_gap(a: Array, b: Array) -> tuple[float, bool]:
 
 
 @kernel
-def footprint_gap(a: Array, b: Array) -> float:
+def footprint_gap(a: BoxRows, b: BoxRows) -> float:
     """The distance between two footprints; 0 where they meet."""
     one, other = _corner_gap(a, b), _corner_gap(b, a)
     return math.sqrt(min(one[0], other[0])) if one[1] or other[1] else 0.0
 
 
 @kernel
-def compare_footprints(a: Array, b: Array) -> tuple[Array, Array]:
+def compare_footprints(a: BoxRows, b: BoxRows) -> tuple[Lengths, Array]:
     """The gap and the shared area of each pair of rows."""
     gaps, areas = np.empty(len(a)), np.zeros(len(a))
     for i in range(len(a)):

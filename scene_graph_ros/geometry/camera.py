@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, DepthImage, Points
+from scene_graph_ros.geometry.arrays import DepthImage, Parameters, Pixels, Points, Raster
 from scene_graph_ros.limits import MAX_PIXELS, check_limit
 
 WIDEST_VIEW = 100  # image sides to a focal length; a right angle takes 2
@@ -34,7 +34,7 @@ class Camera:
         check_limit(self.width * self.height, MAX_PIXELS, 'pixels')
 
     @property
-    def matrix(self) -> Array:
+    def matrix(self) -> Parameters:
         """The 3x3 intrinsic matrix."""
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1.0]])
 
@@ -64,12 +64,12 @@ class Camera:
         points[..., 2] = depth
         return points
 
-    def project(self, points: Points) -> Array:
+    def project(self, points: Points) -> Pixels:
         """(..., 3) points in front of the camera to (..., 2) pixel positions (u, v)."""
         return points[..., :2] / points[..., 2:] * (self.fx, self.fy) + (self.cx, self.cy)
 
 
-def resized(image: Array, width: int, height: int) -> Array:
+def resized(image: Raster, width: int, height: int) -> Raster:
     """A colour image as `Camera.resized` would see it."""
     method = cv2.INTER_AREA if width < image.shape[1] else cv2.INTER_LINEAR
     return cv2.resize(image, (width, height), interpolation=method)

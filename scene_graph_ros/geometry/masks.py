@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Mask
+from scene_graph_ros.geometry.arrays import Mask
 
 Window = tuple[slice, slice]
 
@@ -15,11 +15,11 @@ def around(mask: Mask, share: float, least: int) -> Window:
     return np.s_[max(y - reach, 0) : y + height + reach, max(x - reach, 0) : x + width + reach]
 
 
-def disc(radius: int) -> Array:
+def disc(radius: int) -> Mask:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
 
 
-def grown(mask: Mask, radius: int) -> Array:
+def grown(mask: Mask, radius: int) -> Mask:
     """Shrunk, if the radius is negative."""
     out, window = np.zeros_like(mask), around(mask, 0, abs(radius) + 1)
     operation = cv2.dilate if radius > 0 else cv2.erode
@@ -27,13 +27,13 @@ def grown(mask: Mask, radius: int) -> Array:
     return out
 
 
-def islands(mask: Mask, gap: int, most: int) -> list[Array]:
+def islands(mask: Mask, gap: int, most: int) -> list[Mask]:
     """The mask's parts that are more than `gap` pixels apart; the mask itself if they are many."""
     joined = cv2.dilate(mask.view(np.uint8), np.ones((gap, gap), np.uint8))
     count, labels = cv2.connectedComponents(joined)
     return [mask] if count > most + 1 else [mask & (labels == i) for i in range(1, count)]
 
 
-def hull(mask: Mask) -> Array:
+def hull(mask: Mask) -> Mask:
     corners = cv2.convexHull(cv2.findNonZero(mask.view(np.uint8)))
     return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), corners, (1,)) > 0

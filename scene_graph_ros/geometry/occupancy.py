@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Indices, OccupancyCells, Points
 
 FREE, OCCUPIED, UNKNOWN = 0, 100, -1
 PlanArea = tuple[float, float, float, float]  # least x, least y, greatest x, greatest y; metres
@@ -19,7 +19,7 @@ class OccupancyGrid:
     at the outer corner of `cells[0, 0]`, and `floor` is the world's z of the floor.
     """
 
-    cells: Array
+    cells: OccupancyCells
     resolution: float
     origin: tuple[float, float]
     floor: float = 0.0
@@ -29,16 +29,16 @@ class OccupancyGrid:
         (x, y), (rows, columns) = self.origin, self.cells.shape
         return x, y, x + columns * self.resolution, y + rows * self.resolution
 
-    def indices(self, points: ArrayLike) -> tuple[Array, Array]:
+    def indices(self, points: ArrayLike) -> tuple[Indices, Indices]:
         """The rows and the columns of (..., 2) or (..., 3) points, which may be off the grid."""
         cells = np.floor((np.asarray(points)[..., :2] - self.origin) / self.resolution).astype(int)
         return cells[..., 1], cells[..., 0]
 
-    def centers(self, rows: ArrayLike, columns: ArrayLike) -> Array:
+    def centers(self, rows: ArrayLike, columns: ArrayLike) -> Points:
         """The (..., 2) world positions of these cells."""
         return np.asarray((np.stack([columns, rows], -1) + 0.5) * self.resolution + self.origin)
 
-    def at(self, points: ArrayLike) -> Array:
+    def at(self, points: ArrayLike) -> OccupancyCells:
         """The cell under each point; UNKNOWN off the grid."""
         rows, columns = self.indices(points)
         height, width = self.cells.shape

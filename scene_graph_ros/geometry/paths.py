@@ -5,11 +5,11 @@ import math
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Indices, kernel
+from scene_graph_ros.geometry.arrays import Cells, Costs, Indices, Mask, kernel
 
 
 @kernel
-def flood(costs: Array, row: int, column: int, goals: Array, slack: float) -> tuple[Array, Array]:
+def flood(costs: Costs, row: int, column: int, goals: Mask, slack: float) -> tuple[Costs, Indices]:
     """Dijkstra from one cell: the cost of reaching each cell, and the flat index of its parent.
 
     `costs` is the cost of crossing each cell, 0 where that is impossible. The search ends once it
@@ -36,7 +36,7 @@ def flood(costs: Array, row: int, column: int, goals: Array, slack: float) -> tu
     return totals, parents
 
 
-def trace(parents: Indices, row: int, column: int) -> Array:
+def trace(parents: Indices, row: int, column: int) -> Cells:
     """The (N, 2) cells from where `flood` began to this one."""
     cells = [row * parents.shape[1] + column]
     while (parent := int(parents.flat[cells[-1]])) >= 0:

@@ -43,7 +43,7 @@ def transform(a_T_b: Pose, points: Points) -> Points:
     return np.asarray(points @ a_T_b[:3, :3].T + a_T_b[:3, 3])
 
 
-def interpolate(start: Array, end: Array, fraction: float) -> Array:
+def interpolate(start: Pose, end: Pose, fraction: float) -> Pose:
     """The pose part of the way between two others, as tf2 gives it: linear, and slerp."""
     turn = Rotation.from_matrix(start[:3, :3].T @ end[:3, :3]).as_rotvec()
     between = np.eye(4)
@@ -52,7 +52,7 @@ def interpolate(start: Array, end: Array, fraction: float) -> Array:
     return between
 
 
-def separation(a: Array, b: Array) -> tuple[float, float]:
+def separation(a: Pose, b: Pose) -> tuple[float, float]:
     """The distance and the angle between two poses."""
     cosine = (np.sum(a[:3, :3] * b[:3, :3]) - 1) / 2
     return float(np.linalg.norm(a[:3, 3] - b[:3, 3])), float(np.arccos(np.clip(cosine, -1, 1)))

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Directions, Indices, Points
+from scene_graph_ros.geometry.arrays import Array, Directions, Faces, Points
 
 
-def face_areas(vertices: Points, faces: Indices) -> Array:
+def face_areas(vertices: Points, faces: Faces) -> Array:
     return np.asarray(np.linalg.norm(_crossed(vertices, faces), axis=1) / 2)
 
 
-def sample_faces(vertices: Points, faces: Indices, count: int) -> tuple[Points, Directions]:
+def sample_faces(vertices: Points, faces: Faces, count: int) -> tuple[Points, Directions]:
     """Points that are spread evenly over a mesh, the same each time, and their unit normals."""
     rng, areas = np.random.default_rng(0), face_areas(vertices, faces)
     drawn = rng.choice(len(faces), count, p=areas / areas.sum())
@@ -17,6 +17,6 @@ def sample_faces(vertices: Points, faces: Indices, count: int) -> tuple[Points, 
     return points, _crossed(vertices, faces)[drawn] / (2 * areas[drawn, None])
 
 
-def _crossed(vertices: Points, faces: Indices) -> Directions:
+def _crossed(vertices: Points, faces: Faces) -> Directions:
     a, b, c = vertices[faces].swapaxes(0, 1)
     return np.cross(b - a, c - a)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from scene_graph_ros.geometry.arrays import Array, Points, Pose
+from scene_graph_ros.geometry.arrays import Points, Pose
 from scene_graph_ros.geometry.box import Box, wrap
 from scene_graph_ros.geometry.poses import transform
 
@@ -64,7 +64,7 @@ class Room:
         inside = middle if self.polygon.contains(middle) else self.polygon.point_on_surface()
         return inside.x, inside.y
 
-    def rings(self, z: float) -> list[Array]:
+    def rings(self, z: float) -> list[Points]:
         """Its outline and then its holes, as closed (N, 3) lines at this height."""
         lines = (np.array([*corners, corners[0]], float) for corners in (self.outline, *self.holes))
         return [np.column_stack([line, np.full(len(line), z)]) for line in lines]
@@ -88,12 +88,12 @@ class Doorway:
         return 'stairs' if self.landing else 'doorway'
 
     @property
-    def jambs(self) -> Array:
+    def jambs(self) -> Points:
         """(2, 2): the x and y of its two sides."""
         across = np.array([-np.sin(self.yaw), np.cos(self.yaw)]) * self.width / 2
         return np.array([self.center[:2] - across, self.center[:2] + across])
 
-    def frame(self) -> Array:
+    def frame(self) -> Points:
         """An (N, 3) line to draw it by: up one jamb and down the other, or round the stairs."""
         feet = np.column_stack([self.jambs, [self.center[2]] * 2])
         heads = feet + (

@@ -7,7 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from scene_graph_ros.errors import InputError, unknown
-from scene_graph_ros.geometry.arrays import Array, BoxRows, Indices
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    BoxRows,
+    FeatureRows,
+    Fractions,
+    Indices,
+    Lengths,
+    Mask,
+)
 from scene_graph_ros.geometry.box import Box, compare_footprints
 from scene_graph_ros.graph.vocabulary import plain
 
@@ -27,8 +35,8 @@ SAME_SHAPE_IOU = 0.6
 class Pairs:
     """Subject boxes `a` and object boxes `b`, as (N, 7) rows, and what is measured between them."""
 
-    a: Array
-    b: Array
+    a: BoxRows
+    b: BoxRows
     view_yaw: float = 0.0
 
     def take(self, indices: Indices) -> 'Pairs':
@@ -39,60 +47,60 @@ class Pairs:
         return some
 
     @cached_property
-    def _footprints(self) -> Array:
+    def _footprints(self) -> FeatureRows:
         return np.array(compare_footprints(self.a, self.b))
 
     @cached_property
-    def gap(self) -> Array:
+    def gap(self) -> Lengths:
         """The shortest distance between the boxes."""
         return np.hypot(self.level_gap, np.maximum(-self.shared_height, 0))
 
     @property
-    def level_gap(self) -> Array:
+    def level_gap(self) -> Lengths:
         """The distance between the footprints."""
         return self._footprints[0]
 
     @cached_property
-    def cover(self) -> Array:
+    def cover(self) -> Fractions:
         """The fraction of a's footprint that lies in b's."""
         return self._footprints[1] / np.maximum(self.a[:, 3] * self.a[:, 4], 1e-9)
 
     @cached_property
-    def shared_height(self) -> Array:
+    def shared_height(self) -> Lengths:
         return np.minimum(top(self.a), top(self.b)) - np.maximum(bottom(self.a), bottom(self.b))
 
     @cached_property
-    def enclosed(self) -> Array:
+    def enclosed(self) -> Fractions:
         """The fraction of a's volume that lies in b."""
         return self.cover * np.maximum(self.shared_height, 0) / np.maximum(self.a[:, 5], 1e-9)
 
     @cached_property
-    def lift(self) -> Array:
+    def lift(self) -> Lengths:
         """How far a's bottom is above b's top."""
         return bottom(self.a) - top(self.b)
 
     @cached_property
-    def ahead(self) -> Array:
+    def ahead(self) -> Lengths:
         """How much further from the observer a is than b."""
         return (self.a[:, :2] - self.b[:, :2]) @ [np.cos(self.view_yaw), np.sin(self.view_yaw)]
 
     @cached_property
-    def leftward(self) -> Array:
+    def leftward(self) -> Lengths:
         """How much further to the observer's left a is than b."""
         return (self.a[:, :2] - self.b[:, :2]) @ [-np.sin(self.view_yaw), np.cos(self.view_yaw)]
 
     @cached_property
-    def likeness(self) -> Array:
+    def likeness(self) -> Fractions:
         """The IoU of the boxes once their centres and axes are made to agree."""
         shared = np.minimum(self.a[:, 3:6], self.b[:, 3:6]).prod(axis=1)
         return shared / np.maximum(volume(self.a) + volume(self.b) - shared, 1e-12)
 
 
-def bottom(rows: BoxRows) -> Array:
+def bottom(rows: BoxRows) -> Lengths:
     return rows[:, 2] - rows[:, 5] / 2
 
 
-def top(rows: BoxRows) -> Array:
+def top(rows: BoxRows) -> Lengths:
     return rows[:, 2] + rows[:, 5] / 2
 
 
@@ -100,24 +108,24 @@ def volume(rows: BoxRows) -> Array:
     return rows[:, 3] * rows[:, 4] * rows[:, 5]
 
 
-def _diagonal(rows: BoxRows) -> Array:
+def _diagonal(rows: BoxRows) -> Lengths:
     return np.sqrt(rows[:, 3] ** 2 + rows[:, 4] ** 2 + rows[:, 5] ** 2)
 
 
-def _touches(p: Pairs) -> Array:
+def _touches(p: Pairs) -> Mask:
     return p.gap <= CONTACT
 
 
-def _rests(p: Pairs) -> Array:
+def _rests(p: Pairs) -> Mask:
     """Over b and not floating. It may be down in b's box, which takes in a sofa's back."""
     return _touches(p) & (p.a[:, 2] > bottom(p.b))
 
 
-def _within(p: Pairs) -> Array:
+def _within(p: Pairs) -> Mask:
     return (p.enclosed >= 0.5) & (volume(p.a) < volume(p.b))
 
 
-RULES: dict[str, Callable[[Pairs], Array]] = {
+RULES: dict[str, Callable[[Pairs], Mask]] = {
     'supported by': _touches,
     'attached to': lambda p: p.gap <= np.maximum(CONTACT, UNSCANNED * _diagonal(p.a)),
     'standing on': _rests,
@@ -170,7 +178,7 @@ PREPOSITIONS = {
 _WITHIN = frozenset({'standing in', 'lying in', 'hanging in', 'build in', 'inside'})
 
 
-def _square(rows: BoxRows) -> Array:
+def _square(rows: BoxRows) -> Mask:
     """Whether a quarter turn leaves the footprint as it was."""
     return abs(rows[:, 3] - rows[:, 4]) <= 0.15 * np.maximum(rows[:, 3], rows[:, 4])
 

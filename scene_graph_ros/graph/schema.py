@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import AfterValidator, ConfigDict, Field, ValidationError
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Embeddings
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.building_schema import decode_building, encode_building
 from scene_graph_ros.graph.elements import Edge, Node
@@ -137,7 +137,7 @@ def _take_room(extra: dict[str, Any], rooms: set[int], node_id: int) -> int | No
     return room
 
 
-def _take_embedding(extra: dict[str, Any], node_id: int) -> Array | None:
+def _take_embedding(extra: dict[str, Any], node_id: int) -> Embeddings | None:
     """Users' files may have their own `embedding`. Unless it has our form, it stays theirs."""
     given = extra.get('embedding')
     if not (isinstance(given, Mapping) and list(given) == ['float16']):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, BoxRows, Indices, Mask
+from scene_graph_ros.geometry.arrays import BoxRows, Costs, Indices, Mask
 from scene_graph_ros.graph.predicates import RULES, Pairs, bottom, top, volume
 from scene_graph_ros.graph.thresholds import Thresholds
 from scene_graph_ros.graph.vocabulary import UNNAMED, Kind, Kinds, named
@@ -66,7 +66,7 @@ class Supports:
         found = np.flatnonzero(joined & (pairs.a[:, 2] > pairs.b[:, 2]))
         return [(int(self._a[pair]), 'attached to', int(self._b[pair])) for pair in found]
 
-    def _costs(self) -> Array:
+    def _costs(self) -> Costs:
         t, pairs, kinds = self._t, self._pairs, self._kinds
         soft, door = kinds.having(lambda k: k.posture == 'lying'), self._are('door')
         place = np.where(
@@ -83,7 +83,7 @@ class Supports:
         fits = [floor + resting, self._on_objects() + resting, self._on_walls(), ceiling]
         return np.asarray(np.choose(place, fits) + habit[self._a, place])
 
-    def _on_objects(self) -> Array:
+    def _on_objects(self) -> Costs:
         t, p, kinds, a, b = self._t, self._pairs, self._kinds, self._a, self._b
         holder = kinds.having(lambda k: bool(k.holds) or k.name == UNNAMED)[b]
         hollow = kinds.having(lambda k: k.holds in ('seat', 'inside') or k.name == UNNAMED)[b]
@@ -104,7 +104,7 @@ class Supports:
             - t.shelved * (shelves & (p.enclosed > 0.9) & (raised > 1))
         )
 
-    def _on_walls(self) -> Array:
+    def _on_walls(self) -> Costs:
         t, p, kinds, a = self._t, self._pairs, self._kinds, self._a
         middles = np.column_stack([p.a[:, :3], np.zeros((len(p.a), 4))])
         could_stand = self._grounded & kinds.having(lambda k: 'floor' in k.on)

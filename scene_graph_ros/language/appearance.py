@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Embeddings, Probabilities, Scores
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.perception.classes import ClassTable
 
@@ -45,17 +45,17 @@ class Appearance:
         self._chances /= total
         self._rivals = (best + np.log(total))[:, 0]
 
-    def of_classes(self, weights: Mapping[str, float]) -> Array:
+    def of_classes(self, weights: Mapping[str, float]) -> Probabilities:
         """The probability of being one of these classes, each counted by its weight."""
         columns = np.array([weights.get(label, 0) for label in self._table.labels], np.float32)
         return self._spread(_times(self._chances, columns))
 
-    def of_text(self, vector: Array) -> Array:
+    def of_text(self, vector: Embeddings) -> Probabilities:
         """The probability that each node is what a text says, with the text as one more class."""
         odds = SCALE * _times(self._vectors, vector) + NOVELTY - self._rivals
         return self._spread(np.exp(-np.logaddexp(0, -odds)))
 
-    def cosines(self, vector: Array) -> Array:
+    def cosines(self, vector: Embeddings) -> Scores:
         return self._spread(_times(self._vectors, vector))
 
     def _spread(self, values: Array) -> Array:
@@ -69,7 +69,7 @@ def _times(rows: Array, vector: Array) -> Array:
     return np.asarray(np.einsum('ij,j->i', rows, vector))
 
 
-def class_odds(vectors: Array, table: ClassTable) -> Array:
+def class_odds(vectors: Embeddings, table: ClassTable) -> Scores:
     """(N, classes) log-odds for image embeddings."""
     rarities = np.array([kind.rarity for kind in table.kinds], np.float32)
     return np.asarray(SCALE * vectors @ table.embeddings.T - RARITY * rarities)

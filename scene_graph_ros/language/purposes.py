@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Embeddings
 from scene_graph_ros.graph.vocabulary import classes, kind_of, named, singulars
 from scene_graph_ros.language.lexicon import Words
 from scene_graph_ros.perception.classes import ClassTable
@@ -151,7 +151,7 @@ def _stem(word: str) -> str:
     return word[:-1] if word[-2:] == word[-1:] * 2 else word
 
 
-def related_classes(words: Words, vector: Array, table: ClassTable) -> dict[str, float]:
+def related_classes(words: Words, vector: Embeddings, table: ClassTable) -> dict[str, float]:
     """The classes nearest in meaning to a purpose that no affordance names.
 
     A class that the purpose itself mentions is left out: `keep milk fresh` should not find milk.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Mask
 from scene_graph_ros.geometry.box import box_rows, near_pairs
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.predicates import RULES, SUPPORT, Pairs, bottom, top, volume
@@ -61,7 +61,7 @@ def _by_boxes(
     return set(ids[a[_holds(relation, Pairs(rows[a], rows[b], graph.view_yaw))]].tolist())
 
 
-def _holds(relation: str, p: Pairs) -> Array:
+def _holds(relation: str, p: Pairs) -> Mask:
     match relation:
         case 'on':
             return RULES['standing on'](p) & (p.cover > 0.5) & (bottom(p.a) > bottom(p.b) + 0.01)
@@ -84,7 +84,7 @@ def _holds(relation: str, p: Pairs) -> Array:
     return RULES[relation](p)
 
 
-def _faced(p: Pairs) -> Array:
+def _faced(p: Pairs) -> Mask:
     """Whether a is in front of b's broad side, from any viewpoint: a coffee table and a sofa."""
     offset, cos, sin = p.a[:, :2] - p.b[:, :2], np.cos(p.b[:, 6]), np.sin(p.b[:, 6])
     x, y = cos * offset[:, 0] + sin * offset[:, 1], cos * offset[:, 1] - sin * offset[:, 0]

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from scene_graph_ros.geometry.arrays import Array, Points, thin
+from scene_graph_ros.geometry.arrays import Points, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.poses import invert, transform
@@ -56,7 +56,7 @@ def is_absent(node: Node, holder: Node | None, own: Surfaces, measured: Measurem
     return holder is not None and not _is_fragment(node) and _is_bare(node.solid, holder, other)
 
 
-def _standing_clear(node: Node, own: Surfaces) -> Array:
+def _standing_clear(node: Node, own: Surfaces) -> Points:
     """The node's points, but for those beside a surface that would stay if it were taken away."""
     box = node.solid
     points = box.placed(_GRID * box.size) if node.points is None else thin(node.points, 200)

@@ -8,7 +8,15 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array, ColorImage, Points, Pose
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    Covariance,
+    Embeddings,
+    Indices,
+    Mask,
+    Points,
+    Pose,
+)
 from scene_graph_ros.geometry.poses import levelling, pose, transform
 from scene_graph_ros.localization.keypoints import Keypoints
 from scene_graph_ros.localization.ransac import rigid_ransac
@@ -38,7 +46,7 @@ class ImagePose(NamedTuple):
     inliers: int
 
 
-def global_descriptor(color: ColorImage, config: Config) -> Array:
+def global_descriptor(color: ColorImage, config: Config) -> Embeddings:
     """A unit vector for a whole image: the mean of DINOv2's patch features."""
     from scene_graph_ros.nets.features import CHANNELS, features
 
@@ -52,10 +60,10 @@ class _Side(NamedTuple):
     """One end of some matches: (N, 3) points and their (N, 3, 3) covariances."""
 
     points: Points
-    covariances: Array
+    covariances: Covariance
 
     @classmethod
-    def of(cls, view: KeypointView, rows: Array) -> '_Side':
+    def of(cls, view: KeypointView, rows: Indices) -> '_Side':
         points = view.keypoints.points[rows]
         ranges = np.linalg.norm(points, axis=1)[:, None, None]
         rays = points @ view.world_T_camera[:3, :3].T
@@ -96,13 +104,13 @@ def propose(pairs: Sequence[tuple[KeypointView, KeypointView]], tilting: bool) -
     return sorted(poses, key=lambda one: -one.inliers)
 
 
-def levelled(a_T_b: Pose, pivot: Array) -> Array:
+def levelled(a_T_b: Pose, pivot: Points) -> Pose:
     """The nearest transform that keeps z up, and takes `pivot` to the same place."""
     moved = transform(a_T_b, pivot)
     return np.asarray(pose(moved) @ levelling(a_T_b[:3, 2]) @ pose(-moved) @ a_T_b)
 
 
-def _refined(ours: _Side, theirs: _Side, map_T_query: Pose, tilting: bool) -> tuple[Array, Array]:
+def _refined(ours: _Side, theirs: _Side, map_T_query: Pose, tilting: bool) -> tuple[Pose, Mask]:
     """Robust least squares, which trusts a keypoint's direction more than its depth."""
     axes = list(range(6)) if tilting else UPRIGHT_AXES
     for leniency in (16, 16, 4, 4, 1, 1, 1, 1):

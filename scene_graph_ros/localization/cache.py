@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import ColorImage, Embeddings, Records
 from scene_graph_ros.localization.appearance import KeypointView
 from scene_graph_ros.localization.index import Index
 from scene_graph_ros.localization.keypoints import Keypoints
@@ -22,8 +22,8 @@ class PlaceCache:
         self.place_map = lru_cache(8)(store.place_map)
         self.view = lru_cache(100)(self._view)
         self._revision: object = None
-        self._postings: dict[int, Array] = {}
-        self._descriptors: dict[int, Array] | None = None
+        self._postings: dict[int, Records] = {}
+        self._descriptors: dict[int, Embeddings] | None = None
 
     def refresh(self) -> None:
         """Take in what any process has changed."""
@@ -35,7 +35,7 @@ class PlaceCache:
             self._revision, self._descriptors = revision, None
 
     @property
-    def descriptors(self) -> dict[int, Array]:
+    def descriptors(self) -> dict[int, Embeddings]:
         """The global descriptors of each place that has keyframes, one row to a keyframe."""
         if self._descriptors is None:
             self._descriptors = self.store.descriptors()
@@ -51,5 +51,5 @@ def view_of(keyframe: StoredKeyframe) -> KeypointView:
     )
 
 
-def upright_color(keyframe: StoredKeyframe) -> Array:
+def upright_color(keyframe: StoredKeyframe) -> ColorImage:
     return np.asarray(turned(keyframe.color, quarter_turns(keyframe.map_T_camera)))

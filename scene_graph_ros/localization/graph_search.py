@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array, Pose, thin
+from scene_graph_ros.geometry.arrays import Covariance, Pose, Scores, thin
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.localization import structure, terms
@@ -75,7 +75,7 @@ class GraphSearch:
             for number, score in zip(dict.fromkeys(order), scores[: self._top], strict=False)
         ]
 
-    def _index_scores(self) -> Array:
+    def _index_scores(self) -> Scores:
         index, store, graph = self._cache.index, self._cache.store, self._query.graph
         if (method := self._config.places.method) == 'default':
             counts = terms.our_terms(graph, self._outline)
@@ -125,7 +125,7 @@ class GraphSearch:
             number, self._query.surfaces, stored, ImagePose(pose, 0), tilting=False
         )
 
-    def _located(self, number: int, pose: Pose, covariance: Array) -> Match:
+    def _located(self, number: int, pose: Pose, covariance: Covariance) -> Match:
         place, outline = self._cache.place_map(number), self._outline
         things = outline.rows[~outline.shell, :3]
         points = things if len(things) else self._query.surfaces.points

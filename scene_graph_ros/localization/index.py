@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import sparse
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Counts, Records, Scores, Weights
 from scene_graph_ros.localization.terms import EDGES, OURS, PUBLISHED, TRIPLETS
 
 SETS = EDGES + TRIPLETS + OURS
@@ -16,7 +16,7 @@ CONTAINMENT = 0.85  # 1 would never hold a place's other contents against it, an
 class Index:
     """A query is its terms' counts, and the store's number for each term that it knows."""
 
-    def __init__(self, postings: Sequence[Array]) -> None:
+    def __init__(self, postings: Sequence[Records]) -> None:
         rows = np.concatenate([np.zeros(0, POSTING), *postings])
         starts = np.cumsum([0, *map(len, postings)])
         terms, counts = np.ascontiguousarray(rows['term']), rows['count'].astype(np.float32)
@@ -29,10 +29,12 @@ class Index:
         self._sizes = {name: by_place @ (sets == SETS.index(name)) for name in PUBLISHED}
         self._weights = {n: by_place @ (self._rarity * (sets == SETS.index(n))) for n in OURS}
 
-    def _rarity_of(self, places: Array) -> Array:
+    def _rarity_of(self, places: Counts) -> Weights:
         return np.log(1 + (self._by_term.shape[0] + 1) / (places + 0.5))
 
-    def _shared(self, counts: Mapping[str, int], known: Mapping[str, int], weighted: bool) -> Array:
+    def _shared(
+        self, counts: Mapping[str, int], known: Mapping[str, int], weighted: bool
+    ) -> Weights:
         """The size of each place's intersection with a multiset."""
         found = [term for term in counts if known.get(term, np.inf) < self._by_term.shape[1]]
         numbers = np.array([known[term] for term in found], int)
@@ -43,7 +45,7 @@ class Index:
 
     def published(
         self, counts: Mapping[str, int], known: Mapping[str, int], jaccard: bool, sets: str
-    ) -> Array:
+    ) -> Scores:
         """The mean over these multisets of Jaccard's or Szymkiewicz and Simpson's coefficient."""
         total = np.zeros(self._by_term.shape[0])
         for name in sets:
@@ -58,7 +60,7 @@ class Index:
             )
         return total / len(sets)
 
-    def weighted(self, counts: Mapping[str, int], known: Mapping[str, int]) -> Array:
+    def weighted(self, counts: Mapping[str, int], known: Mapping[str, int]) -> Scores:
         """The share of the query that each place has, with rare terms counting for more."""
         rarity = np.append(self._rarity, self._rarity_of(np.ones(1)))
         numbers = [min(known.get(term, len(rarity)), len(rarity) - 1) for term in counts]

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, ColorImage, DepthImage, Points
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    DepthImage,
+    Directions,
+    Embeddings,
+    Indices,
+    Lengths,
+    Pixels,
+    Points,
+)
 from scene_graph_ros.geometry.camera import Camera, resized
 
 SIDE, MOST = 640, 1500  # pixels along an image's longer side, and keypoints in it
@@ -18,9 +27,9 @@ HOLE = 1 / 50  # of the image; a corner often has no depth, and takes a reading 
 class Keypoints:
     """`rays` are (N, 2) x / z and y / z, and `points` are (N, 3), or 0 where there is no depth."""
 
-    rays: Array
+    rays: Directions
     points: Points
-    descriptors: Array
+    descriptors: Embeddings
 
     @classmethod
     def of(cls, color: ColorImage, camera: Camera, depth: DepthImage | None = None) -> 'Keypoints':
@@ -38,7 +47,7 @@ class Keypoints:
         descriptors = np.sqrt(histograms / histograms.sum(axis=1, keepdims=True).clip(1))
         return cls(rays, points, descriptors)
 
-    def matches(self, other: 'Keypoints') -> tuple[Array, Array]:
+    def matches(self, other: 'Keypoints') -> tuple[Indices, Indices]:
         """The rows in each of the keypoints that are each other's nearest, and clearly so."""
         if min(len(self.rays), len(other.rays)) < 2:
             return np.zeros(0, int), np.zeros(0, int)
@@ -52,7 +61,7 @@ class Keypoints:
         return rows, nearest[rows]
 
 
-def _depth_at(pixels: Array, depth: DepthImage) -> Array:
+def _depth_at(pixels: Pixels, depth: DepthImage) -> Lengths:
     side = 2 * round(HOLE * max(depth.shape) / 2) + 1
     nearest = cv2.erode(np.where(depth > 0, depth, np.float32(np.inf)), np.ones((side, side)))
     u, v = pixels.round().astype(int).clip(0, np.subtract(depth.shape[::-1], 1)).T

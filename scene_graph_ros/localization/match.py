@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from scene_graph_ros.geometry.arrays import Array, Pose
+from scene_graph_ros.geometry.arrays import Covariance, Pose
 from scene_graph_ros.localization.changes import Change
 from scene_graph_ros.localization.registration import carried
 
@@ -21,13 +21,13 @@ class Match:
     frame_id: str
     reason: str = ''
     map_T_query: Pose | None = None
-    covariance: Array | None = field(default=None, repr=False)
+    covariance: Covariance | None = field(default=None, repr=False)
     pairs: tuple[tuple[int, int], ...] = ()
     changes: tuple[Change, ...] = ()
     room: int | None = None
     recognized: bool = False
 
-    def located(self, map_T_query: Pose, covariance: Array, room: int | None) -> 'Match':
+    def located(self, map_T_query: Pose, covariance: Covariance, room: int | None) -> 'Match':
         """With a pose that has been verified."""
         found = replace(self, map_T_query=map_T_query, covariance=covariance, room=room)
         return replace(found, reason='', recognized=True)

@@ -11,7 +11,7 @@ import numpy as np
 
 from scene_graph_ros.fusion.free_space import SIDE
 from scene_graph_ros.fusion.free_volume import FreeVolume
-from scene_graph_ros.geometry.arrays import Array, Colors, Points, Pose
+from scene_graph_ros.geometry.arrays import Array, Colors, Mask, Points, Pose
 from scene_graph_ros.geometry.grid import one_per_cell
 from scene_graph_ros.geometry.poses import checked_pose, pose, transform
 from scene_graph_ros.graph.building import rooms_at
@@ -37,7 +37,7 @@ class MapCloud:
 
     points: Points
     colors: Colors | None
-    things: Array
+    things: Mask
 
     @classmethod
     def of(cls, graph: SceneGraph) -> 'MapCloud':

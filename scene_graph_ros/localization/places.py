@@ -12,7 +12,7 @@ import numpy as np
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import PathLike
-from scene_graph_ros.geometry.arrays import Array, ColorImage
+from scene_graph_ros.geometry.arrays import ColorImage, Embeddings
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.limits import MAX_PIXELS, MAX_PLACE_NODES, check_limit
 from scene_graph_ros.localization import appearance
@@ -73,7 +73,7 @@ class Places:
 
     def _described(
         self, name: str, source: 'SceneGraph | Mapper | PlaceMap', overwrite: bool
-    ) -> tuple[PlaceMap, Array]:
+    ) -> tuple[PlaceMap, Embeddings]:
         visit = PlaceMap.of(source)
         if not visit.graph.nodes:
             raise InputError(f'the graph for {name!r} is empty, so it could never be found')
@@ -114,7 +114,7 @@ class Places:
 
     def localize(
         self,
-        query: 'SceneGraph | Mapper | PlaceMap | Frame | Array',
+        query: 'SceneGraph | Mapper | PlaceMap | Frame | ColorImage',
         top: int = 5,
         *,
         compare: bool = True,

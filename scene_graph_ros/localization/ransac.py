@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Lengths, Mask, Points, Pose, Weights
 from scene_graph_ros.geometry.poses import transform
 
 DRAWS, SCORED = 1500, 150  # triples that are drawn, and those of them that are tried as poses
 SHORTEST = 0.1  # metres between the points of a triple
 
 
-def rigid_ransac(ours: Array, theirs: Array, slack: Array) -> tuple[Array, Array] | None:
+def rigid_ransac(ours: Points, theirs: Points, slack: Lengths) -> tuple[Pose, Mask] | None:
     """theirs_T_ours, and which of the (N, 3) pairs it brings to within their `slack` in metres."""
     if len(ours) < 3:
         return None
@@ -35,7 +35,7 @@ def rigid_ransac(ours: Array, theirs: Array, slack: Array) -> tuple[Array, Array
     return pose, inliers
 
 
-def _kabsch(ours: Array, theirs: Array, weights: Array) -> Array:
+def _kabsch(ours: Points, theirs: Points, weights: Weights) -> Pose:
     """(B, 4, 4): the weighted least-squares transform for each of B sets of pairs."""
     weights = (weights / weights.sum(axis=1, keepdims=True))[..., None]
     here, there = ((weights * points).sum(axis=1, keepdims=True) for points in (ours, theirs))

@@ -10,7 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Pose, kernel
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    Covariance,
+    Directions,
+    FeatureRows,
+    Ids,
+    Indices,
+    Lengths,
+    Mask,
+    Points,
+    Pose,
+    Scores,
+    kernel,
+)
 from scene_graph_ros.geometry.box import wrap
 from scene_graph_ros.geometry.poses import transform, yaw_pose
 from scene_graph_ros.graph.vocabulary import UNNAMED, kind_of
@@ -31,6 +44,8 @@ SEEDS, CANDIDATES, KEPT = 110, 600, 6
 APART, TURNED = 0.5, math.radians(15)  # two poses that differ by less are one
 _LEVEL = np.ix_([0, 1, 2, 5], [0, 1, 2, 5])
 
+LevelPose = Array  # (..., 4) x, y, z and yaw
+
 
 class Alignment(NamedTuple):
     """`pairs` are indices in the query and the place. `rival` is another pose's evidence."""
@@ -38,8 +53,8 @@ class Alignment(NamedTuple):
     map_T_query: Pose
     evidence: float
     rival: float
-    pairs: Array
-    covariance: Array
+    pairs: Indices
+    covariance: Covariance
 
 
 @lru_cache(maxsize=1 << 16)
@@ -54,7 +69,7 @@ def label_odds(one: str, other: str) -> float:
     return RELATED if a.hierarchy[1] == b.hierarchy[1] != UNNAMED else UNLIKE
 
 
-def pair_odds(query: Outline, place: Outline) -> Array:
+def pair_odds(query: Outline, place: Outline) -> Scores:
     """(N, M): the log odds that two nodes are one object, by label and size."""
     (ours, rows), (theirs, columns) = (
         np.unique(o.labels, return_inverse=True) for o in (query, place)
@@ -89,7 +104,7 @@ def align(query: Outline, place: Outline) -> Alignment | None:
     pairs = _Pairs(i, j, query.rows[i, :3] - middle, place.rows[j, :3], noise, gains)
     poses, scores = _hypotheses(*pairs[:1], *pairs[2:], SEEDS)
     classes = np.unique(query.labels, return_inverse=True)[1]
-    found: list[tuple[float, Array, Array]] = []
+    found: list[tuple[float, LevelPose, Indices]] = []
     for _ in range(KEPT):
         if not len(scores):
             break
@@ -112,24 +127,27 @@ def align(query: Outline, place: Outline) -> Alignment | None:
 
 
 class _Pairs(NamedTuple):
-    """PoseCandidate pairs. A row of `gains` has the evidence if a pose makes the centres meet, the
-    angle between the boxes, and what it is worth if that becomes a half turn, or a quarter.
+    """Pairs of a query's node and a place's node that may be one object.
+
+    The columns of `gains` are: the evidence if a pose makes their centres meet; the angle between
+    their boxes; and the extra evidence if the pose makes that angle a multiple of 180 degrees, or
+    of 90.
     """
 
-    ours: Array
-    theirs: Array
-    here: Array
-    there: Array
-    noise: Array
-    gains: Array
+    ours: Indices
+    theirs: Indices
+    here: Points
+    there: Points
+    noise: Lengths
+    gains: FeatureRows
 
 
-def _differs(poses: Pose, pose: Pose) -> Array:
+def _differs(poses: LevelPose, pose: LevelPose) -> Mask:
     turns = abs((poses[:, 3] - pose[3] + math.pi) % math.tau - math.pi)
     return np.asarray((np.linalg.norm(poses[:, :3] - pose[:3], axis=1) > APART) | (turns > TURNED))
 
 
-def _refined(pairs: _Pairs, pose: Pose, classes: Array) -> tuple[float, Array, Array]:
+def _refined(pairs: _Pairs, pose: LevelPose, classes: Ids) -> tuple[float, LevelPose, Indices]:
     """The score, the pose and the one-to-one pairs after weighted least squares."""
     for last in (False, False, True):
         worth = _worth(pairs.here, pairs.there, pairs.noise, pairs.gains, pose)
@@ -150,7 +168,7 @@ def _refined(pairs: _Pairs, pose: Pose, classes: Array) -> tuple[float, Array, A
     return float(worth[chosen] @ (1 / earlier)), pose, chosen[worth[chosen] > 0.7]
 
 
-def _covariance(map_T_query: Pose, here: Array, there: Array, noise: Array) -> Array:
+def _covariance(map_T_query: Pose, here: Points, there: Points, noise: Lengths) -> Covariance:
     """6x6 in ROS's order, about the query's origin. Both frames are taken to be level."""
     moved = transform(map_T_query, here)
     middle = moved.sum(axis=0) / max(len(moved), 1)
@@ -162,14 +180,14 @@ def _covariance(map_T_query: Pose, here: Array, there: Array, noise: Array) -> A
     return carried(covariance, map_T_query[:3, 3] - middle)
 
 
-def carried(covariance: Array, arm: Array) -> Array:
+def carried(covariance: Covariance, arm: Directions) -> Covariance:
     """The covariance of a pose that is fixed to another, `arm` away in the map's axes."""
     lever, moved = _levers(arm[None])[0], covariance.copy()
     moved[_LEVEL] = lever @ covariance[_LEVEL] @ lever.T
     return moved
 
 
-def _levers(arms: Array) -> Array:
+def _levers(arms: Directions) -> Array:
     """How x, y, z and yaw at the end of each arm change with those at its start."""
     levers = np.tile(np.eye(4), (len(arms), 1, 1))
     levers[:, 0, 3], levers[:, 1, 3] = -arms[:, 1], arms[:, 0]
@@ -177,7 +195,9 @@ def _levers(arms: Array) -> Array:
 
 
 @kernel
-def _worth(here: Array, there: Array, noise: Array, gains: Array, pose: Pose) -> Array:
+def _worth(
+    here: Points, there: Points, noise: Lengths, gains: FeatureRows, pose: LevelPose
+) -> Scores:
     cos, sin, worth = math.cos(pose[3]), math.sin(pose[3]), np.zeros(len(here))
     for k in range(len(here)):
         x = cos * here[k, 0] - sin * here[k, 1] + pose[0] - there[k, 0]
@@ -193,7 +213,7 @@ def _worth(here: Array, there: Array, noise: Array, gains: Array, pose: Pose) ->
 
 
 @kernel
-def _one_to_one(ours: Array, theirs: Array, worth: Array) -> Array:
+def _one_to_one(ours: Indices, theirs: Indices, worth: Scores) -> Indices:
     used, taken = np.zeros(ours.max() + 1, np.bool_), np.zeros(theirs.max() + 1, np.bool_)
     order, count = np.flatnonzero(worth > 0.05), 0
     order = order[np.argsort(-worth[order])]
@@ -207,8 +227,8 @@ def _one_to_one(ours: Array, theirs: Array, worth: Array) -> Array:
 
 @kernel
 def _hypotheses(
-    ours: Array, here: Array, there: Array, noise: Array, gains: Array, seeds: int
-) -> tuple[Array, Array]:
+    ours: Indices, here: Points, there: Points, noise: Lengths, gains: FeatureRows, seeds: int
+) -> tuple[LevelPose, Scores]:
     """The pose and the score of each two of the first pairs whose distances agree."""
     seeds = min(seeds, len(here))
     poses, scores, count = np.empty((seeds * seeds // 2, 4)), np.empty(seeds * seeds // 2), 0

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from scene_graph_ros.geometry.arrays import Array, Pose
+from scene_graph_ros.geometry.arrays import Points, Pose
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.localization.outline import Outline, class_of
 from scene_graph_ros.localization.registration import Alignment, align, label_odds
@@ -63,7 +63,7 @@ def walls_cross(query: Outline, place: Outline, map_T_query: Pose) -> bool:
     return bool((across & meet).any())
 
 
-def _wall_ends(outline: Outline) -> Array:
+def _wall_ends(outline: Outline) -> Points:
     """(N, 2, 3): the middle line of each wall, less the OVERHANG at each end."""
     reach = outline.sides[:, 1] / 2 - OVERHANG
     walls = np.array([class_of(label) == 'wall' for label in outline.labels]) & (reach > 0)

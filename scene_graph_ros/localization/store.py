@@ -16,7 +16,7 @@ import numpy as np
 
 from scene_graph_ros.errors import InputError, first_line, unknown
 from scene_graph_ros.files import PathLike
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Embeddings, Records
 from scene_graph_ros.graph import vocabulary
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.localization import terms
@@ -165,7 +165,7 @@ class Store:
         rows = self._db.execute('SELECT name, nodes, stored FROM places ORDER BY name')
         return [StoredPlace(*row) for row in rows]
 
-    def put(self, name: str, visit: PlaceMap, descriptors: Array, overwrite: bool) -> None:
+    def put(self, name: str, visit: PlaceMap, descriptors: Embeddings, overwrite: bool) -> None:
         """`descriptors` has a row for each of the visit's keyframes, or none."""
         graph = visit.graph
         self._db.execute('DELETE FROM places WHERE id = ?', [self.replaced(name, overwrite)])
@@ -204,7 +204,7 @@ class Store:
         ids = dict(self._db.execute(query, [json.dumps(list(stored.values()))]))
         return {text: ids[term] for text, term in stored.items() if term in ids}
 
-    def postings(self, after: int) -> dict[int, Array]:
+    def postings(self, after: int) -> dict[int, Records]:
         rows = self._db.execute('SELECT id, postings FROM indexed WHERE id > ?', [after])
         return {number: np.frombuffer(data, POSTING) for number, data in rows}
 
@@ -215,7 +215,7 @@ class Store:
         rows = np.frombuffer(boxes, '<f8').reshape(-1, 7).copy()
         return Outline(ids, labels, rows, frame_id, rooms)
 
-    def descriptors(self) -> dict[int, Array]:
+    def descriptors(self) -> dict[int, Embeddings]:
         rows = self._db.execute('SELECT id, descriptors FROM maps WHERE length(descriptors) > 0')
         return {number: np.frombuffer(data, DESCRIPTOR).astype('f4') for number, data in rows}
 

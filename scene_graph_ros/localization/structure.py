@@ -11,7 +11,16 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import correlate, find_peaks
 
-from scene_graph_ros.geometry.arrays import Array, kernel, thin
+from scene_graph_ros.geometry.arrays import (
+    FeatureRows,
+    Indices,
+    Lengths,
+    Points,
+    Pose,
+    Weights,
+    kernel,
+    thin,
+)
 from scene_graph_ros.geometry.grid import cell_numbers, one_per_cell
 from scene_graph_ros.geometry.poses import pose, yaw_pose
 from scene_graph_ros.localization.surfaces import APART, LEVEL, Surfaces, poses_differ
@@ -24,7 +33,7 @@ RISES, PEAKS, POSES = 3, 3, 6  # tried: differences in height, shifts for each h
 CONTENDER = 0.6  # of the most votes
 
 
-def propose(query: Surfaces, place: Surfaces) -> list[Array]:
+def propose(query: Surfaces, place: Surfaces) -> list[Pose]:
     """Likely map_T_query poses, best first. None of them is verified."""
     here, there = np.median(query.points, axis=0), np.median(place.points, axis=0)
     ours, theirs = thin(_patches(query, here), VOTERS), _patches(place, there)
@@ -36,7 +45,7 @@ def propose(query: Surfaces, place: Surfaces) -> list[Array]:
         for peak in _peaks(ours, theirs, rise)
     ]
     votes, poses = np.array(found)[:, 0], np.array(found)[:, 1:]
-    kept: list[Array] = []
+    kept: list[Pose] = []
     for row in np.argsort(-votes, kind='stable')[: (votes > CONTENDER * votes.max()).sum()]:
         map_T_query = yaw_pose(poses[row, :3] + there, poses[row, 3]) @ pose(-here)
         if all(poses_differ(map_T_query, other, here) for other in kept):
@@ -46,7 +55,7 @@ def propose(query: Surfaces, place: Surfaces) -> list[Array]:
     return kept
 
 
-def _patches(surfaces: Surfaces, origin: Array) -> Array:
+def _patches(surfaces: Surfaces, origin: Points) -> FeatureRows:
     """(N, 4): x, y, z and the heading of the normal, of each upright patch."""
     upright = surfaces.normals.any(axis=1) & (abs(surfaces.normals[:, 2]) < LEVEL)
     points, normals = surfaces.points[upright] - origin, surfaces.normals[upright]
@@ -54,11 +63,11 @@ def _patches(surfaces: Surfaces, origin: Array) -> Array:
     return np.column_stack([points[kept], np.arctan2(normals[kept, 1], normals[kept, 0])])
 
 
-def _heights(surfaces: Surfaces, origin: Array) -> Array:
+def _heights(surfaces: Surfaces, origin: Points) -> Lengths:
     return np.asarray(surfaces.points[abs(surfaces.normals[:, 2]) > LEVEL, 2] - origin[2])
 
 
-def _rises(ours: Array, theirs: Array) -> list[float]:
+def _rises(ours: Lengths, theirs: Lengths) -> list[float]:
     """The shifts in z that best put floors on floors, and table tops on table tops."""
     edges = np.arange(-TALLEST / 2, TALLEST / 2, HEIGHT_STEP)
     # The root keeps a large ceiling from outweighing the floor and the furniture together.
@@ -72,7 +81,7 @@ def _rises(ours: Array, theirs: Array) -> list[float]:
     return ((best - len(one) + 1) * HEIGHT_STEP).tolist() or [0.0]
 
 
-def _peaks(ours: Array, theirs: Array, rise: float) -> Iterator[tuple[float, ...]]:
+def _peaks(ours: FeatureRows, theirs: FeatureRows, rise: float) -> Iterator[tuple[float, ...]]:
     """The votes, x, y, z and yaw of the best few shifts for each heading."""
     radius = float(np.quantile(np.hypot(*ours.T[:2]), 0.9))
     low, span = theirs[:, :2].min(axis=0) - radius, np.ptp(theirs[:, :2], axis=0) + 2 * radius
@@ -98,7 +107,7 @@ def _peaks(ours: Array, theirs: Array, rise: float) -> Iterator[tuple[float, ...
             votes[max(x - gap, 0) : x + gap + 1, max(y - gap, 0) : y + gap + 1] = 0
 
 
-def _weights(patches: Array) -> Array:
+def _weights(patches: FeatureRows) -> Weights:
     """Walls fit in many ways, so the patches of one large plane each count for less."""
     heading = patches[:, 3] % math.pi
     offsets = patches[:, 0] * np.cos(heading) + patches[:, 1] * np.sin(heading)
@@ -108,7 +117,7 @@ def _weights(patches: Array) -> Array:
 
 @kernel
 def _vote(
-    votes: Array, ours: Array, weights: Array, theirs: Array, starts: Array, ends: Array
+    votes: Weights, ours: Points, weights: Weights, theirs: Points, starts: Indices, ends: Indices
 ) -> None:
     """Each patch votes for the four cells round each shift, but for no cell twice."""
     voter = np.full(votes.shape, -1, np.int32)

@@ -9,7 +9,19 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from scene_graph_ros.fusion.free_volume import FreeVolume
-from scene_graph_ros.geometry.arrays import Array, Colors, Directions, Points, Pose, thin
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    Colors,
+    Covariance,
+    Directions,
+    Indices,
+    Lengths,
+    Mask,
+    Parameters,
+    Points,
+    Pose,
+    thin,
+)
 from scene_graph_ros.geometry.grid import estimate_normals, one_per_cell
 from scene_graph_ros.geometry.poses import invert, pose, separation, transform
 
@@ -34,7 +46,7 @@ class Surfaces:
         self,
         points: Points,
         colors: Colors | None = None,
-        things: Array | None = None,
+        things: Mask | None = None,
         free: FreeVolume | None = None,
     ) -> None:
         origin = points[:1].sum(axis=0)  # the grids are float32, and a map may be in UTM
@@ -52,15 +64,15 @@ class Surfaces:
         return KDTree(self.points, balanced_tree=False)
 
     @cached_property
-    def sample(self) -> Array:
+    def sample(self) -> Indices:
         """The rows of at most SAMPLE points that have a normal."""
         return thin(np.flatnonzero(self.normals.any(axis=1)), SAMPLE)
 
-    def distances(self, points: Points, reach: float) -> Array:
+    def distances(self, points: Points, reach: float) -> Lengths:
         """To the nearest point of these surfaces; infinite if none is within `reach`."""
         return np.asarray(self.tree.query(points, distance_upper_bound=reach)[0])
 
-    def seen_through(self, points: Points) -> Array:
+    def seen_through(self, points: Points) -> Mask:
         """Which points lie in free space, well away from any of these surfaces."""
         free = self.free.contains(points) if self.free else np.zeros(len(points), bool)
         free[free] = np.isinf(self.distances(points[free], OFF_IT))
@@ -78,10 +90,10 @@ class SurfaceFit(NamedTuple):
     furniture: float  # square metres of objects that coincide with objects
     furniture_share: float  # of the query's objects that the stored visit had in view
     likeness: float | None  # the correlation of the colours where they coincide, if both have any
-    covariance: Array  # 6x6, about the query's origin
+    covariance: Covariance  # 6x6, about the query's origin
 
 
-def icp(query: Surfaces, place: Surfaces, map_T_query: Pose, tilting: bool = False) -> Array:
+def icp(query: Surfaces, place: Surfaces, map_T_query: Pose, tilting: bool = False) -> Pose:
     """Point-to-plane ICP. Unless it is `tilting`, both frames keep their z up."""
     sample, normals = query.points[query.sample], query.normals[query.sample]
     middle = transform(map_T_query, sample).mean(axis=0)
@@ -100,13 +112,13 @@ def icp(query: Surfaces, place: Surfaces, map_T_query: Pose, tilting: bool = Fal
     return map_T_query
 
 
-def nudged(a_T_b: Pose, step: Array, pivot: Array) -> Array:
+def nudged(a_T_b: Pose, step: Parameters, pivot: Points) -> Pose:
     """After a small `step` in x, y, z, roll, pitch and yaw, turning about `pivot` in frame a."""
     turn = Rotation.from_rotvec(step[3:]).as_quat()
     return np.asarray(pose(pivot + step[:3], turn) @ pose(-pivot) @ a_T_b)
 
 
-def poses_differ(one: Array, other: Array, middle: Array) -> bool:
+def poses_differ(one: Pose, other: Pose, middle: Points) -> bool:
     """Whether two poses of a query, whose contents lie about `middle`, are different answers."""
     metres, radians = separation(one @ pose(middle), other @ pose(middle))
     return metres > APART or radians > TURNED
@@ -151,7 +163,7 @@ def compare(query: Surfaces, place: Surfaces, map_T_query: Pose) -> SurfaceFit:
 
 def _partners(
     points: Points, normals: Directions, place: Surfaces, reach: float
-) -> tuple[Array, Array]:
+) -> tuple[Indices, Indices]:
     """The rows of the points that have a parallel surface within reach, and its rows."""
     distances, nearest = place.tree.query(points, distance_upper_bound=reach)
     rows = np.flatnonzero(np.isfinite(distances))
@@ -159,7 +171,7 @@ def _partners(
     return rows, nearest[rows]
 
 
-def _likeness(query: Surfaces, rows: Array, place: Surfaces, partners: Array) -> float | None:
+def _likeness(query: Surfaces, rows: Indices, place: Surfaces, partners: Indices) -> float | None:
     """Logarithms about their means do not change with exposure or white balance."""
     if query.colors is None or place.colors is None:
         return None
@@ -170,16 +182,16 @@ def _likeness(query: Surfaces, rows: Array, place: Surfaces, partners: Array) ->
     return float(ours @ theirs / max(np.linalg.norm(ours) * np.linalg.norm(theirs), 1e-9))
 
 
-def _dots(ones: Array, others: Array) -> Array:
+def _dots(ones: Directions, others: Directions) -> Array:
     return np.asarray(np.einsum('ij,ij->i', ones, others))
 
 
-def _jacobian(arms: Array, normals: Directions) -> Array:
+def _jacobian(arms: Directions, normals: Directions) -> Array:
     """How far points move along their normals with x, y, z, roll, pitch and yaw."""
     return np.column_stack([normals, np.cross(arms, normals)])
 
 
-def _covariance(arms: Array, normals: Directions) -> Array:
+def _covariance(arms: Directions, normals: Directions) -> Covariance:
     """Drift bends whole walls, so the points count as only a few independent readings."""
     jacobian, readings, noise = _jacobian(arms, normals), 30, 0.04
     information = jacobian.T @ jacobian * readings / max(len(arms), 1) / noise**2

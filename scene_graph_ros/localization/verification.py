@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Points
 from scene_graph_ros.localization.appearance import ImagePose
 from scene_graph_ros.localization.surfaces import SurfaceFit, Surfaces, compare, icp, poses_differ
 
@@ -91,7 +91,7 @@ def choose(
         rivals = [one for one in candidates if one.support >= RIVAL * best.support]
     else:
         return None, {}
-    middle: Array = np.median(query.points, axis=0)
+    middle: Points = np.median(query.points, axis=0)
     for rival in rivals:
         if rival.place != best.place:
             ours, theirs = (f'{names[one.place]!r} fits as well' for one in (rival, best))

@@ -7,7 +7,7 @@ import numpy as np
 import transformers
 from torch import Tensor
 
-from scene_graph_ros.geometry.arrays import Array, ColorImage
+from scene_graph_ros.geometry.arrays import ColorImage, Raster
 from scene_graph_ros.nets.pretrained import Pretrained
 
 METRIC = ('zoedepth', 'glpn')  # Depth Anything says in its configuration which it is
@@ -21,7 +21,7 @@ class DepthModel:
         kind = getattr(settings, 'depth_estimation_type', '')
         self._metric = kind == 'metric' or settings.model_type in METRIC
 
-    def __call__(self, color: ColorImage, ours: Array) -> Array:
+    def __call__(self, color: ColorImage, ours: Raster) -> Raster:
         """The log of metres. A relative model's disparity is scaled to fit `ours`, also a log."""
         options: dict[str, Any] = (
             {'do_pad': False} if hasattr(self._net.processor, 'do_pad') else {}

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Ids
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.predicates import SUPPORT
 from scene_graph_ros.nets.gcn import mlp
@@ -45,7 +45,7 @@ def in_order(graph: SceneGraph, rng: np.random.Generator) -> list[int]:
     return list(order)
 
 
-def edges_among(graph: SceneGraph, ids: Sequence[int]) -> Array:
+def edges_among(graph: SceneGraph, ids: Sequence[int]) -> Ids:
     index, edges = {node_id: i for i, node_id in enumerate(ids)}, np.zeros((len(ids),) * 2, int)
     for a, name, b, _ in graph.edges:
         if name in EDGES and a in index and b in index:
@@ -76,7 +76,7 @@ class SceneGraphGen(nn.Module):
         self.outgoing = mlp(2 * _LOCAL, 64, len(EDGES))
         self.incoming = mlp(2 * _LOCAL + _EDGE, 32, len(EDGES))
 
-    def sequence(self, room: int, labels: Sequence[str], edges: Array) -> Sequences:
+    def sequence(self, room: int, labels: Sequence[str], edges: Ids) -> Sequences:
         classes = torch.from_numpy(class_rows(labels, self.classes))
         return Sequences(torch.tensor([room]), classes[None], torch.from_numpy(edges)[None])
 

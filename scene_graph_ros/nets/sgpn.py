@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from scene_graph_ros.geometry.arrays import Array, BoxRows, Points
+from scene_graph_ros.geometry.arrays import BoxRows, FeatureRows, Indices, Mask, Points
 from scene_graph_ros.geometry.box import box_rows, near_pairs
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.predicates import Pairs, bottom, top
@@ -26,9 +26,9 @@ class Scanned(NamedTuple):
 
     points: Points  # (N, P, 3), in each box's own axes
     rows: BoxRows  # (N, 7), as `Table` has them
-    shell: Array  # (N, 3): whether it is a floor, a wall or a ceiling
-    ends: Array  # (2, E)
-    measures: Array  # (E, 8), of each pair of boxes
+    shell: Mask  # (N, 3): whether it is a floor, a wall or a ceiling
+    ends: Indices  # (2, E)
+    measures: FeatureRows  # (E, 8), of each pair of boxes
 
     @classmethod
     def of(cls, graph: SceneGraph, count: int = POINTS) -> tuple[list[int], 'Scanned']:
@@ -61,7 +61,7 @@ class Scanned(NamedTuple):
         return cls(points, rows, shell, ends, measures)
 
 
-def _near(rows: BoxRows, shell: Array) -> Array:
+def _near(rows: BoxRows, shell: Mask) -> Indices:
     """Each object with its nearest objects and with the structure that it touches, both ways."""
     a, b = near_pairs(rows, REACH, involving=~shell)
     gaps = Pairs(rows[a], rows[b]).gap

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, BoxRows
+from scene_graph_ros.geometry.arrays import BoxRows, Indices, Mask
 from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.predicates import RULES, VIEW_YAW
@@ -18,10 +18,10 @@ _NO_BOX = Box((0, 0, 0), (1, 1, 1))
 class Table(NamedTuple):
     """One graph, or several side by side. An ordered pair has one edge, with all its predicates."""
 
-    classes: Array  # (N, C): 1 for the node's class and for each broader one
+    classes: Mask  # (N, C): 1 for the node's class and for each broader one
     rows: BoxRows  # (N, 7) boxes
-    ends: Array  # (2, E)
-    predicates: Array  # (E, 26)
+    ends: Indices  # (2, E)
+    predicates: Mask  # (E, 26)
 
     @classmethod
     def of(cls, graph: SceneGraph, classes: Sequence[str]) -> 'Table':
@@ -45,7 +45,7 @@ class Table(NamedTuple):
         classes, rows, predicates = (np.vstack([t[i] for t in tables]) for i in (0, 1, 3))
         return cls(classes, rows, ends, predicates)
 
-    def among(self, chosen: Array) -> 'Table':
+    def among(self, chosen: Indices) -> 'Table':
         """The subgraph of these nodes."""
         index = np.full(len(self.rows), -1)
         index[chosen] = np.arange(len(chosen))
@@ -63,7 +63,7 @@ def origin_of(graph: SceneGraph) -> Box:
     return Box((x, y, ground), (1, 1, 1), graph.view_yaw - VIEW_YAW)
 
 
-def class_rows(labels: Sequence[str], classes: Sequence[str]) -> Array:
+def class_rows(labels: Sequence[str], classes: Sequence[str]) -> Mask:
     """A label that is not among the classes is known by the broader ones that are."""
     rows = np.zeros((len(labels), len(classes)), np.float32)
     columns = {name: column for column, name in enumerate(classes)}

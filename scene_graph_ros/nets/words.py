@@ -7,7 +7,7 @@ import numpy as np
 import torch
 import transformers
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Embeddings
 from scene_graph_ros.nets.device import choose_device
 from scene_graph_ros.nets.hub import model_type
 from scene_graph_ros.nets.pretrained import load
@@ -26,9 +26,9 @@ class SentenceEncoder:
         encoder = transformers.T5EncoderModel if is_t5 else transformers.AutoModel
         model, self._tokenizer = load(encoder, transformers.AutoTokenizer, name, SETTING)
         self._run = Runner(model.float(), name, choose_device(device))
-        self._known: dict[str, Array] = {}
+        self._known: dict[str, Embeddings] = {}
 
-    def __call__(self, labels: Sequence[str]) -> Array:
+    def __call__(self, labels: Sequence[str]) -> Embeddings:
         labels = [label.lower() for label in labels]
         fresh = sorted(set(labels) - self._known.keys(), key=len)
         for some in (fresh[start : start + BATCH] for start in range(0, len(fresh), BATCH)):

@@ -14,7 +14,8 @@ from tf2_msgs.msg import TFMessage
 
 from scene_graph_ros import msg
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, groups, thin
+from scene_graph_ros.geometry import arrays
+from scene_graph_ros.geometry.arrays import groups, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.poses import checked_pose, pose, quaternion_xyzw, yaw_pose
 from scene_graph_ros.graph.building import Doorway, Room
@@ -50,12 +51,12 @@ def _xyz(values: object) -> dict[str, float]:
     return dict(zip('xyzw', np.asarray(values, float).tolist(), strict=False))
 
 
-def pose_message(a_T_b: Array) -> Pose:
+def pose_message(a_T_b: arrays.Pose) -> Pose:
     turn = Quaternion(**_xyz(quaternion_xyzw(a_T_b)))
     return Pose(position=Point(**_xyz(a_T_b[:3, 3])), orientation=turn)
 
 
-def pose_of(message: Pose, name: str) -> Array:
+def pose_of(message: Pose, name: str) -> arrays.Pose:
     t, q = message.position, message.orientation
     if not abs(math.hypot(q.x, q.y, q.z, q.w) - 1) < 0.05:
         raise InputError(f'{name} must be rigid, but its quaternion is not of unit length')
@@ -245,7 +246,7 @@ def event_message(event: Event, frame_id: str) -> msg.Event:
     )
 
 
-def tf_message(parent: str, child: str, parent_T_child: Array) -> TFMessage:
+def tf_message(parent: str, child: str, parent_T_child: arrays.Pose) -> TFMessage:
     transform = Transform(
         translation=Vector3(**_xyz(parent_T_child[:3, 3])),
         rotation=Quaternion(**_xyz(quaternion_xyzw(parent_T_child))),

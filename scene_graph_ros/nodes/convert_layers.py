@@ -8,7 +8,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from scene_graph_ros import msg
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Raster
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.nodes.convert import pose_message, pose_of, time_message
 from scene_graph_ros.rendering.ldi.image import Ldi
@@ -45,7 +45,7 @@ def ldi_of(message: msg.LayeredDepthImage) -> Ldi:
     )
 
 
-def image_message(header: Header, pixels: Array, encoding: str = 'rgb8') -> Image:
+def image_message(header: Header, pixels: Raster, encoding: str = 'rgb8') -> Image:
     (height, width), data = pixels.shape[:2], array.array('B')
     data.frombytes(pixels.reshape(-1).view(np.uint8).data)
     return Image(

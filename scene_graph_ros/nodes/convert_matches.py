@@ -7,7 +7,7 @@ from geometry_msgs.msg import PoseWithCovariance
 
 from scene_graph_ros import msg, srv
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import ColorImage
 from scene_graph_ros.localization.match import Match
 from scene_graph_ros.localization.place_map import PlaceMap
 from scene_graph_ros.nodes import convert
@@ -52,7 +52,7 @@ def exported(response: Any) -> PlaceMap:
     return PlaceMap.unpack(convert.graph_of(response.graph, response.cloud), bytes(response.npz))
 
 
-def image_of(request: srv.Localize.Request, depth_scale: float) -> Frame | Array:
+def image_of(request: srv.Localize.Request, depth_scale: float) -> Frame | ColorImage:
     """A photo, or with depth a frame."""
     color = decode_color(request.color)
     if not request.depth.width:

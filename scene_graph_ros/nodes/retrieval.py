@@ -14,7 +14,7 @@ from tf2_msgs.msg import TFMessage
 from scene_graph_ros import msg, srv
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, log
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import ColorImage
 from scene_graph_ros.geometry.poses import separation
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.localization.place_map import PlaceMap
@@ -101,7 +101,7 @@ class RetrievalNode(Worker):
 
     def _localize(self, request: srv.Localize.Request, response: srv.Localize.Response) -> None:
         own: PlaceMap | None = None
-        query: PlaceMap | SceneGraph | Frame | Array
+        query: PlaceMap | SceneGraph | Frame | ColorImage
         if request.color.width:
             query = image_of(request, self._config.input.depth_scale)
         elif request.graph.nodes:

@@ -12,7 +12,16 @@ from itertools import product
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Points, kernel, thin
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    Costs,
+    Ids,
+    Indices,
+    Lengths,
+    Points,
+    kernel,
+    thin,
+)
 from scene_graph_ros.geometry.box import MIN_SIZE, Box
 from scene_graph_ros.geometry.grid import clusters
 from scene_graph_ros.graph.model import Node, SceneGraph
@@ -32,6 +41,8 @@ TRIM = 0.01  # the share of its points that a box leaves out at each face, as no
 SUNK = 0.01
 POCKET = 0.006  # metres round it
 STRAY = 4  # points; a lump of no more is noise
+
+SummedVolume = Array  # (LATTICE + 1,) * 3: the weight of the cells up to each corner
 
 
 def is_obstacle(node: Node) -> bool:
@@ -72,7 +83,7 @@ def _shapes(node: Node, neighbours: list[Node]) -> tuple[Box, ...]:
     return tuple(Box.from_row(np.array(row)) for row in rows) or (box,)
 
 
-def _sample(node: Node) -> Array:
+def _sample(node: Node) -> Points:
     return np.array([node.solid.center]) if node.points is None else thin(node.points, 500)
 
 
@@ -80,11 +91,11 @@ def _extent(node: Node) -> float:
     return math.hypot(*node.solid.size)
 
 
-def _within(span: Array, points: Points) -> Array:
+def _within(span: Points, points: Points) -> Points:
     return points[((points >= span[0]) & (points <= span[1])).all(axis=1)]
 
 
-def _pocketed(span: Array, other: Array, own: Array) -> Iterator[Array]:
+def _pocketed(span: Points, other: Points, own: Points) -> Iterator[Points]:
     """What is left of a (2, 3) span round a thing in it: the parts that were seen, and its base."""
     if len(sunk := _within(span, other)) <= SUNK * len(other):
         yield span
@@ -98,7 +109,7 @@ def _pocketed(span: Array, other: Array, own: Array) -> Iterator[Array]:
                 yield part
 
 
-def _without_strays(points: Points) -> Array:
+def _without_strays(points: Points) -> Points:
     x, y, z = np.ptp(points, axis=0)
     spacing = float(np.sqrt((x * y + x * z + y * z) / len(points)))
     lumps = clusters(points, max(2 * spacing, 0.03))
@@ -106,7 +117,7 @@ def _without_strays(points: Points) -> Array:
     return points[(sizes >= min(STRAY + 1, int(sizes.max())))[lumps]]
 
 
-def _summed(neighbours: Iterable[Array], size: Array) -> Array:
+def _summed(neighbours: Iterable[Points], size: Lengths) -> SummedVolume:
     """A summed-volume table over the points' extent, in which each neighbour weighs 1."""
     table = np.zeros((LATTICE + 1,) * 3, np.float32)
     for points in neighbours:
@@ -117,7 +128,7 @@ def _summed(neighbours: Iterable[Array], size: Array) -> Array:
 
 
 @kernel
-def _price(span: Array, table: Array, scale: Array) -> float:
+def _price(span: Points, table: SummedVolume, scale: Array) -> float:
     """Of the box from span[:3] to span[3:]."""
     a, b, c = round(span[0] * scale[0]), round(span[1] * scale[1]), round(span[2] * scale[2])
     x, y, z = round(span[3] * scale[0]), round(span[4] * scale[1]), round(span[5] * scale[2])
@@ -128,7 +139,7 @@ def _price(span: Array, table: Array, scale: Array) -> float:
 
 
 @kernel
-def _growing(points: Points, order: Array, table: Array, scale: Array) -> Array:
+def _growing(points: Points, order: Indices, table: SummedVolume, scale: Array) -> Costs:
     """The price of the box round the first point, the first two, and so on."""
     span, prices = np.array([np.inf] * 3 + [-np.inf] * 3), np.empty(len(order))
     for i in range(len(order)):
@@ -140,7 +151,7 @@ def _growing(points: Points, order: Array, table: Array, scale: Array) -> Array:
 
 
 @kernel
-def _cut(points: Points, table: Array, scale: Array) -> Array:
+def _cut(points: Points, table: SummedVolume, scale: Array) -> Ids:
     """The leaf of each point, after cutting the dearest leaf again and again."""
     leaves, prices = np.zeros(len(points), np.int64), np.zeros(LEAVES)
     orders = [np.argsort(points[:, axis]) for axis in range(3)]
@@ -160,7 +171,7 @@ def _cut(points: Points, table: Array, scale: Array) -> Array:
 
 
 @kernel
-def _merged(points: Points, leaves: Array, table: Array, scale: Array, worth: float) -> Array:
+def _merged(points: Points, leaves: Ids, table: SummedVolume, scale: Array, worth: float) -> Ids:
     """The box of each point, once there are few enough and no merge costs less than `worth`."""
     spans, owners = np.full((LEAVES, 6), np.inf), np.arange(LEAVES)
     spans[:, 3:] = -np.inf

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from scene_graph_ros.catalogue.models import all_models, closest_model, load_mesh, surface_points
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Embeddings
 from scene_graph_ros.graph.formats.gltf import Meshes
 from scene_graph_ros.graph.model import Node, SceneGraph
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from scene_graph_ros.planning.shapes import Shapes
 
 
-def with_shape(node: Node, config: Config, code: Array | None = None) -> Node:
+def with_shape(node: Node, config: Config, code: Embeddings | None = None) -> Node:
     """The node with a shape that fills its box, and points on it. With none known it stays a box.
 
     `code` is the generated shape that Graph-to-3D proposed for it.

@@ -8,7 +8,7 @@ import torch
 
 from scene_graph_ros.catalogue.models import distortion
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Costs, Embeddings, Faces, Indices, Points
 from scene_graph_ros.geometry.box import Vector
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import kind_of
@@ -39,17 +39,17 @@ class Shapes:
         ]
         self.of_class = cache(self._of_class)
 
-    def _of_class(self, label: str) -> Array:
+    def _of_class(self, label: str) -> Indices:
         """The learned shapes of a class, or of the next broader one if that is not too broad."""
         known = kind_of(label).among(self._net.labels, broad=False)[:1]
         return np.flatnonzero(np.isin(self._net.labels, known))
 
-    def _misfits(self, node: Node) -> Array:
+    def _misfits(self, node: Node) -> Costs:
         assert node.box
         size = node.box.size
         return np.array([distortion(self.examples[i][1], size) for i in self.of_class(node.label)])
 
-    def like(self, graph: SceneGraph, rng: np.random.Generator | None = None) -> Array:
+    def like(self, graph: SceneGraph, rng: np.random.Generator | None = None) -> Embeddings:
         """For each node, the code of a shape of its class and proportions; zeros if none is."""
         codes = np.zeros((len(graph.nodes), self._codes.shape[1]), np.float32)
         for code, node in zip(codes, graph.nodes, strict=True):
@@ -58,7 +58,7 @@ class Shapes:
                 code[:] = self._codes[found[np.argmin(self._misfits(node) - luck)]]
         return codes
 
-    def kept_to_class(self, node: Node, code: Array) -> Array | None:
+    def kept_to_class(self, node: Node, code: Embeddings) -> Embeddings | None:
         """The nearest code that is surely of the node's class. None if no such shape is known."""
         if len(found := self.of_class(node.label)) == 0:
             return None
@@ -68,14 +68,14 @@ class Shapes:
         anchor = self._codes[found[best]]
         return anchor + (code - anchor) * min(1, STRAY / max(distances[best], 1e-6))
 
-    def points(self, code: Array) -> Array:
+    def points(self, code: Embeddings) -> Points:
         """AtlasNet's points, in the unit cube."""
         steps = (torch.arange(PATCH_SIDE) + 0.5) / PATCH_SIDE
         codes = torch.from_numpy(code).float()[None]
         points = self._run(self._net.atlas, codes, torch.cartesian_prod(steps, steps))[0]
         return points.numpy().clip(-0.5, 0.5).astype(float)
 
-    def mesh(self, node: Node) -> tuple[Array, Array] | None:
+    def mesh(self, node: Node) -> tuple[Points, Faces] | None:
         """The vertices and faces of a node's generated `shape`, which is DeepSDF's surface."""
         import open3d
 

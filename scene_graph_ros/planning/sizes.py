@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from scene_graph_ros.catalogue.models import models_of
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Lengths
 from scene_graph_ros.geometry.box import Box, Vector
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import Kind
@@ -30,7 +30,7 @@ def usual_size(kind: Kind) -> Vector:
     return width, length, height
 
 
-def believable(kind: Kind, size: Array) -> Array:
+def believable(kind: Kind, size: Lengths) -> Lengths:
     """A proposed size, brought into its class's range."""
     length = max(size[:2])
     footprint = size[:2] * np.clip(length, *kind.length) / length

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from scene_graph_ros.geometry.arrays import Array, Colors, Points, thin
+from scene_graph_ros.geometry.arrays import Colors, Lengths, Mask, Points, thin
 from scene_graph_ros.graph.building import BELOW_FLOOR, DOOR_HEIGHT, Room
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.report.viewer import LabelledCloud, as_text
@@ -28,19 +28,19 @@ def floor_plans(
 
 
 def _plan(
-    graph: SceneGraph, rooms: list[Room], cloud: LabelledCloud, spacing: float, trail: Array
+    graph: SceneGraph, rooms: list[Room], cloud: LabelledCloud, spacing: float, trail: Points
 ) -> dict[str, Any]:
     storey, ids = graph.storey_of(rooms[0]), {room.id for room in rooms}
     corners = np.vstack([room.outline for room in rooms])
     low, high = corners.min(axis=0) - MARGIN, corners.max(axis=0) + MARGIN
 
-    def placed(points: Any) -> Array:
+    def placed(points: Any) -> Points:
         return (np.atleast_2d(points)[:, :2] - (low[0], high[1])) * (1, -1)
 
     def line(points: Any) -> str:
         return 'M' + ' '.join(f'{x:.2f},{y:.2f}' for x, y in placed(points).tolist())
 
-    def is_here(points: Points, height: float) -> Array:
+    def is_here(points: Points, height: float) -> Mask:
         return (points[:, 2] > storey.elevation - BELOW_FLOOR) & (
             points[:, 2] < storey.elevation + height
         )
@@ -67,7 +67,7 @@ def _plan(
     }
 
 
-def _from_above(xy: Array, colors: Colors, size: Array, spacing: float) -> str:
+def _from_above(xy: Points, colors: Colors, size: Lengths, spacing: float) -> str:
     """A WebP picture of the points, the last of them on top."""
     step = max(FINEST, 1.5 * spacing, size.max() / MOST_PIXELS)
     shape = np.ceil(size / step).astype(int)

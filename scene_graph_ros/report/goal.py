@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.files import as_jpeg
-from scene_graph_ros.geometry.arrays import Array, Points, thin
+from scene_graph_ros.geometry.arrays import Colors, Points, thin
 from scene_graph_ros.geometry.box import BOX_FACES
 from scene_graph_ros.geometry.triangles import face_areas, sample_faces
 from scene_graph_ros.graph.formats import write_graph
@@ -111,7 +111,7 @@ def _scene(
     return viewed(graph, (points, colors, ids), spacing, sparse=sparse)
 
 
-def _drawn(node: Node, meshes: Meshes, spacing: float) -> tuple[Array, Array]:
+def _drawn(node: Node, meshes: Meshes, spacing: float) -> tuple[Points, Colors]:
     """Its own points; or else shaded ones from its mesh, or from its box."""
     assert node.box
     if node.id not in meshes and node.points is not None and len(node.points):

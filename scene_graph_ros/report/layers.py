@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from scene_graph_ros.config import HmdConfig
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import ColorImage
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.poses import pose
 from scene_graph_ros.rendering.disparity import reciprocal
@@ -43,7 +43,7 @@ def write_ldi(ldi: Ldi, folder: Path, hmd: HmdConfig) -> None:
     (folder / 'layers.glb').write_bytes(glb(ldi))
 
 
-def sheet(ldi: Ldi) -> Array:
+def sheet(ldi: Ldi) -> ColorImage:
     """The first layers in colour and in depth, then the empty room and the largest objects."""
     low, high = np.quantile(ldi.disparity[ldi.disparity > 0], (0.01, 0.99))
     tiles, kind = [], 'depth' if ldi.measured else 'predicted depth'
@@ -61,7 +61,7 @@ def sheet(ldi: Ldi) -> Array:
     return np.vstack([np.hstack(tiles[i : i + COLUMNS]) for i in range(0, len(tiles), COLUMNS)])
 
 
-def _tile(layer: Layer, title: str) -> Array:
+def _tile(layer: Layer, title: str) -> ColorImage:
     height, width = layer.depth.shape
     color = np.where(layer.rgba[..., 3:] > 0, layer.rgba[..., :3], np.array([22, 26, 34], 'u1'))
     tile = resized(color, TILE, max(round(TILE * height / width), 1))
@@ -71,7 +71,7 @@ def _tile(layer: Layer, title: str) -> Array:
     )
 
 
-def parallax(ldi: Ldi) -> list[Array]:
+def parallax(ldi: Ldi) -> list[ColorImage]:
     """The views of an eye that circles, and keeps looking at the middle of the scene."""
     width = min(ldi.camera.width, VIDEO_WIDTH)
     camera = ldi.camera.resized(width, max(round(width * ldi.camera.height / ldi.camera.width), 1))

@@ -4,18 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import UNNAMED
 from scene_graph_ros.mapping.replay import Replay
 from scene_graph_ros.nets.device import IN_USE
 from scene_graph_ros.report.floor_plan import floor_plans
-from scene_graph_ros.report.viewer import as_text, rendered, viewed
+from scene_graph_ros.report.viewer import LabelledCloud, as_text, rendered, viewed
 
 
 def render_page(
     result: Replay,
-    cloud: tuple[Array, Array, Array],
+    cloud: LabelledCloud,
     title: str,
     score: str,
     ldi: Path | None,

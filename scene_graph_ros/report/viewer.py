@@ -7,13 +7,13 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, groups, thin
+from scene_graph_ros.geometry.arrays import Colors, Ids, Points, groups, thin
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.palette import color_of
 
 MAX_POINTS = 600_000
 EXTENT_SAMPLE = 10_000  # points from which the view's bounds are taken
-LabelledCloud = tuple[Array, Array, Array]  # points, their colours, and the ids of their nodes
+LabelledCloud = tuple[Points, Colors, Ids]  # the ids are those of nodes
 
 
 def rendered(template: str, **values: Any) -> str:

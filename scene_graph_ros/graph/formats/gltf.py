@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, Indices, Points
+from scene_graph_ros.geometry.arrays import Array, Faces, Indices, Points
 from scene_graph_ros.geometry.box import BOX_LINES
 from scene_graph_ros.graph.building_schema import encode_building
 from scene_graph_ros.graph.model import Node, SceneGraph
@@ -81,7 +81,7 @@ class _Document:
         vertices: Points,
         colors: ArrayLike,
         mode: int,
-        faces: Indices | None = None,
+        faces: Faces | None = None,
         extras: Mapping[str, Any] | None = None,
     ) -> None:
         """Vertices are stored from `origin`, so that single precision does at any coordinates."""

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Angles, Costs, Indices, Lengths, Mask, Points, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.planning.approach.driving import COMFORT, Drivable
@@ -24,14 +24,14 @@ CRAMPED, OFF_CENTRE, STRETCHED = 0.4, 0.3, 3.0
 
 
 class Candidates(NamedTuple):
-    rows: Array
-    columns: Array
-    yaws: Array
-    costs: Array
-    spare: Array  # metres of free space round the base
-    slack: Array  # metres of reach left over
+    rows: Indices
+    columns: Indices
+    yaws: Angles
+    costs: Costs
+    spare: Lengths  # metres of free space round the base
+    slack: Lengths  # metres of reach left over
 
-    def where(self, kept: Array) -> 'Candidates':
+    def where(self, kept: Mask | Indices) -> 'Candidates':
         return Candidates(*(column[kept] for column in self))
 
     def allowing_for_drift(self) -> 'Candidates':
@@ -43,7 +43,7 @@ class Candidates(NamedTuple):
 
 def facing(
     node: Node, drivable: Drivable, most: float, best: float, stride: int
-) -> tuple[Candidates, Array]:
+) -> tuple[Candidates, Points]:
     """The poses that fit within `most` of a node, and its nearest point to each."""
     rows, columns = cells_round(drivable.grid, node.solid, most, stride)
     roomy = drivable.room[rows, columns] >= drivable.radius
@@ -61,7 +61,7 @@ def facing(
     return found.where(fits), ends[fits]
 
 
-def _nearest(node: Node, bases: Array) -> Array:
+def _nearest(node: Node, bases: Points) -> Points:
     """Its measured points if it has any, since a box's corner may be empty, and else its parts."""
     if node.points is not None and len(node.points) > STRAYS:
         points = thin(node.points, 400)[:, :2]
@@ -74,7 +74,7 @@ def _nearest(node: Node, bases: Array) -> Array:
     return ends[np.linalg.norm(ends - bases, axis=2).argmin(axis=0), np.arange(len(bases))]
 
 
-def _cramped(drivable: Drivable, rows: Array, columns: Array) -> Array:
+def _cramped(drivable: Drivable, rows: Indices, columns: Indices) -> Costs:
     return CRAMPED * (drivable.radius + COMFORT - drivable.room[rows, columns]).clip(0)
 
 

@@ -7,7 +7,7 @@ import shapely
 from scene_graph_ros.config.fields import numbers
 from scene_graph_ros.config.robot import RobotConfig
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, Indices
+from scene_graph_ros.geometry.arrays import Angles, Costs, Indices, Lengths, Mask, Points
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.occupancy import FREE, UNKNOWN, OccupancyGrid
 from scene_graph_ros.geometry.paths import flood, trace
@@ -42,7 +42,7 @@ class Drivable:
             raise Unreachable(f'the map has no free space {what}; map more of the floor')
         self._largest = int(np.bincount(self._parts[passable]).argmax())
 
-    def entry(self, start: Array) -> tuple[int, int]:
+    def entry(self, start: Points) -> tuple[int, int]:
         """The nearest cell that the base fits in, and can get to from where it is."""
         rows, columns = cells_round(self.grid, Box((start[0], start[1], 0), (0, 0, 0)), BLIND)
         fits = self._parts[rows, columns] > 0
@@ -59,11 +59,11 @@ class Drivable:
             "space; give it in the map's frame"
         )
 
-    def connected(self, rows: Array, columns: Array, entry: tuple[int, int] | None) -> Array:
+    def connected(self, rows: Indices, columns: Indices, entry: tuple[int, int] | None) -> Mask:
         """Which cells can be driven to from `entry`; with none, from most of the free space."""
         return self._parts[rows, columns] == (self._parts[entry] if entry else self._largest)
 
-    def spare(self, rows: Array, columns: Array, yaws: Array) -> Array:
+    def spare(self, rows: Indices, columns: Indices, yaws: Angles) -> Lengths:
         """Metres of free space round the whole footprint at each pose; negative if it collides."""
         spare = self.room[rows, columns] - self.radius
         if len(self._outline):
@@ -76,20 +76,22 @@ class Drivable:
             spare[fits] = np.minimum(spare[fits], nearest)
         return spare
 
-    def drive(self, entry: tuple[int, int], rows: Array, columns: Array) -> tuple[Array, Array]:
+    def drive(
+        self, entry: tuple[int, int], rows: Indices, columns: Indices
+    ) -> tuple[Costs, Indices]:
         """The cost in metres of driving to each cell, or infinity, and the tree for `path`."""
         goals = np.zeros(self.room.shape, bool)
         goals[rows, columns] = True
         totals, parents = flood(self._costs, *entry, goals, DETOUR)
         return totals[rows, columns], parents
 
-    def path(self, parents: Indices, row: int, column: int) -> Array:
+    def path(self, parents: Indices, row: int, column: int) -> Points:
         """The (N, 2) corners of the way to a cell."""
         cells = trace(parents, row, column).astype(np.int32)
         return self.grid.centers(*cv2.approxPolyDP(cells, 0.7, False).reshape(-1, 2).T)
 
 
-def _without_specks(grid: OccupancyGrid) -> Array:
+def _without_specks(grid: OccupancyGrid) -> Mask:
     """The free cells, and small unknown patches with only free cells round them."""
     free = grid.cells == FREE
     if not free.any():
@@ -103,7 +105,7 @@ def _without_specks(grid: OccupancyGrid) -> Array:
     return free | small[patches]
 
 
-def _footprint(base: RobotConfig, cell: float) -> tuple[Array, float]:
+def _footprint(base: RobotConfig, cell: float) -> tuple[Points, float]:
     """Points all over a polygon, as x + iy, and the radius that it needs in order to pass.
 
     As in Nav2's grid planners, that is the inscribed circle's.

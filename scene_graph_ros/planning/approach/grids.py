@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Indices
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.occupancy import FREE, OCCUPIED, UNKNOWN, OccupancyGrid
 from scene_graph_ros.graph.building import BELOW_FLOOR
@@ -47,7 +47,7 @@ def paint(grid: OccupancyGrid, box: Box, value: int, margin: float = 0.0) -> Non
 
 def cells_round(
     grid: OccupancyGrid, box: Box, margin: float, stride: int = 1
-) -> tuple[Array, Array]:
+) -> tuple[Indices, Indices]:
     """The rows and columns of a window that holds all within `margin` of a box."""
     corners = box.corners()
     ends = grid.indices([corners.min(axis=0) - margin, corners.max(axis=0) + margin])

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Points
 
 
 class Unreachable(InputError):
@@ -30,7 +30,7 @@ class Approach:
     """Poses, best first, and the way to the first: (N, 2) corners, and ids in order."""
 
     poses: tuple[BasePose, ...]
-    path: Array
+    path: Points
     rooms: tuple[int, ...]
     doorways: tuple[int, ...]
 

@@ -5,14 +5,14 @@ from itertools import groupby, pairwise
 import numpy as np
 import shapely
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Points
 from scene_graph_ros.graph.building import rooms_at
 from scene_graph_ros.graph.model import SceneGraph
 
 SPACING = 0.2  # metres between the points of a path that are looked up
 
 
-def route(graph: SceneGraph, path: Array, floor: float) -> tuple[tuple[int, ...], tuple[int, ...]]:
+def route(graph: SceneGraph, path: Points, floor: float) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """The ids of the rooms in order, and of the doorways between them."""
     line = shapely.LineString([*path, path[-1]])
     points = shapely.get_coordinates(line.segmentize(SPACING) if line.length else line)

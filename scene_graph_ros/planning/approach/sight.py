@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.arrays import BoxRows, Lengths, OccupancyCells, Points, kernel
 from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.geometry.occupancy import FREE, OccupancyGrid
 from scene_graph_ros.graph.model import Node
@@ -31,7 +31,7 @@ class Screens:
         }
         self._bounds = Bounds({i: node.solid for i, node in self._nodes.items()})
 
-    def gaps(self, bases: Array, ends: Array, target: Box, node_id: int, reach: float) -> Array:
+    def gaps(self, bases: Points, ends: Points, target: Box, node_id: int, reach: float) -> Lengths:
         """Metres by which each line, from (N, 2) bases to points of a target, misses them all."""
         boxes, middle = list[Box](), np.array([target.center])
         for node in (self._nodes[i] for i in self._bounds.near(target, reach) if i != node_id):
@@ -48,8 +48,8 @@ class Screens:
 
 @kernel
 def _gaps(
-    bases: Array, ends: Array, boxes: Array, cells: Array, origin: Array, cell: float
-) -> Array:
+    bases: Points, ends: Points, boxes: BoxRows, cells: OccupancyCells, origin: Points, cell: float
+) -> Lengths:
     """A box blocks only where the grid is not free, since a wall's box spans its doorways."""
     gaps, cos, sin = np.full(len(bases), np.inf), np.cos(boxes[:, 6]), np.sin(boxes[:, 6])
     for i in range(len(bases)):

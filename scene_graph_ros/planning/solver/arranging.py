@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scene_graph_ros.catalogue.layouts import SLAB
-from scene_graph_ros.geometry.arrays import Array, BoxRows
+from scene_graph_ros.geometry.arrays import BoxRows, Lengths, Parameters
 from scene_graph_ros.graph import predicates
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.planning.solver.bearing import Bearing
@@ -76,7 +76,7 @@ class Arrangement:
         for edge in {e[:3]: e for e in (*graph.edges, *bearing.assumed, *bearing.wall.values())}:
             self._constraints += self._demands(Edge(*edge))
 
-    def solve(self) -> tuple[Array, list[Reason]]:
+    def solve(self) -> tuple[BoxRows, list[Reason]]:
         """The boxes, and the edges and pairs of ids that they fail."""
         nested, sides = self._bearing.nested(), dict[_Pair, SoftConstraint]()
         pairs = [p for p in combinations(self._things, 2) if frozenset(p) not in nested]
@@ -106,7 +106,7 @@ class Arrangement:
         )  # with no choices to make, every constraint can be missed at a price
         return np.array([self._row(node.id, values) for node in self._graph.nodes]), missed
 
-    def _row(self, node_id: int, values: Array) -> list[float]:
+    def _row(self, node_id: int, values: Parameters) -> list[float]:
         block = self._blocks[node_id]
         terms = *block.center, *map(block.own, range(3))
         return [*(term.at(values) for term in terms), block.quarter * math.pi / 2]
@@ -114,7 +114,7 @@ class Arrangement:
     def _near(self, term: Linear, target: float, price: float) -> None:
         self._constraints.append(SoftConstraint([term - target], price, exact=True))
 
-    def _shell(self, rows: dict[int, Array]) -> dict[int, LinearBox]:
+    def _shell(self, rows: dict[int, BoxRows]) -> dict[int, LinearBox]:
         """Floors and ceilings span the room. Walls on one side share it between them."""
         (x, y, height), zero, blocks = self._room, Linear(), {}
         walls: list[list[int]] = [[], [], [], []]
@@ -196,7 +196,7 @@ class Arrangement:
     def _backs_on_a_wall(self, node: Node) -> bool:
         return self._carrier(node.id) is None and any(map(node.is_a, BACKED_BY_WALL))
 
-    def _keep_in_place(self, node_id: int, rows: dict[int, Array]) -> None:
+    def _keep_in_place(self, node_id: int, rows: dict[int, BoxRows]) -> None:
         """What is carried goes where its carrier does, and never drags that along."""
         carrier = self._carrier(node_id)
         for axis, center in enumerate(self._blocks[node_id].center[:2]):
@@ -245,7 +245,7 @@ class Arrangement:
         over[across : across + 2] = [gap - b.own(1) * 0.1 for gap in over[across : across + 2]]
         return over, [a.low(2) - b.low(2) - b.sides[2] * self._ledges.get(holder.id, 1.0)]
 
-    def _sizes(self, values: Array | None) -> Iterator[SoftConstraint]:
+    def _sizes(self, values: Parameters | None) -> Iterator[SoftConstraint]:
         """Comparisons are linear in the logs of the sides, so those follow tangents at `values`."""
 
         def logs(node_id: int) -> Iterator[Linear]:
@@ -272,7 +272,7 @@ class Arrangement:
                 terms = [(x + y + z) * sign - math.log(ratio) - SPARE]
             yield from (SoftConstraint([term], APART, edge) for term in terms)
 
-    def _meeting(self, pairs: Sequence[_Pair], values: Array) -> list[_Pair]:
+    def _meeting(self, pairs: Sequence[_Pair], values: Parameters) -> list[_Pair]:
         spans = {
             i: [(b.low(axis).at(values), b.high(axis).at(values)) for axis in range(3)]
             for i, b in self._blocks.items()
@@ -286,7 +286,7 @@ class Arrangement:
             )
         ]
 
-    def _apart(self, pair: _Pair, values: Array | None, tried: list[Linear]) -> SoftConstraint:
+    def _apart(self, pair: _Pair, values: Parameters | None, tried: list[Linear]) -> SoftConstraint:
         """On the side where they are apart, or else the nearest not yet tried. Or on any side."""
         a, b = (self._blocks[i] for i in pair)
         bases = [self._bearing.base.get(i) for i in pair]
@@ -311,5 +311,5 @@ def _quarter(row: BoxRows) -> int:
     return int(round(row[6] / (math.pi / 2)) % 4)
 
 
-def _along_axes(row: BoxRows) -> Array:
+def _along_axes(row: BoxRows) -> Lengths:
     return row[[4, 3, 5]] if _quarter(row) % 2 else row[3:6]

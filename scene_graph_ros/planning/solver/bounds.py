@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, BoxRows
+from scene_graph_ros.geometry.arrays import BoxRows, Points
 from scene_graph_ros.geometry.box import Box, box_rows, half_extents
 
 
@@ -26,6 +26,6 @@ class Bounds:
         self._limits[:, self._columns[node_id]] = _limits(box.row[None])[:, 0]
 
 
-def _limits(rows: BoxRows) -> Array:
+def _limits(rows: BoxRows) -> Points:
     half = half_extents(rows)[:, :2]
     return np.hstack([rows[:, :2] - half, rows[:, :2] + half]).T

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, BoxRows, Mask, Points, kernel
+from scene_graph_ros.geometry.arrays import BoxRows, Lengths, Mask, Points, kernel
 from scene_graph_ros.graph.model import Node
 
 MIN_POINTS = 50  # with fewer, a node's box is the better description of it
@@ -12,7 +12,7 @@ FLUSH = 0.03  # metres that a measured surface may stray from level
 STRAYS = 2  # so many points in a box may be noise
 
 
-def measured_points(node: Node) -> Array | None:
+def measured_points(node: Node) -> Points | None:
     """Its points, if there are enough to describe it."""
     if node.points is None or len(node.points) < MIN_POINTS:
         return None
@@ -20,7 +20,7 @@ def measured_points(node: Node) -> Array | None:
 
 
 @kernel
-def _in_footprint(row: BoxRows, points: Points, half_x: float, half_y: float) -> tuple[Array, int]:
+def _in_footprint(row: BoxRows, points: Points, half_x: float, half_y: float) -> tuple[Points, int]:
     """The first so many rows are the points over or under a rectangle about a box's centre.
 
     They are in the box's axes, with heights from its bottom.
@@ -50,7 +50,7 @@ def are_empty(rows: BoxRows, points: Points, margin: float, above: float) -> Mas
 
 
 @kernel
-def surface_offsets(rows: BoxRows, points: Points, reach: float, flush: float) -> Array:
+def surface_offsets(rows: BoxRows, points: Points, reach: float, flush: float) -> Lengths:
     """How far each box must rise to rest on the points. Infinite where they would not carry it.
 
     They carry it if some are within `flush` of its bottom towards each of its four corners. A box
@@ -74,7 +74,7 @@ def surface_offsets(rows: BoxRows, points: Points, reach: float, flush: float) -
 
 
 @kernel
-def landing_offsets(rows: BoxRows, points: Points, margin: float) -> Array:
+def landing_offsets(rows: BoxRows, points: Points, margin: float) -> Lengths:
     """How far above its present height each box stops when it is lowered onto the points."""
     offsets = np.empty(len(rows))
     for i in range(len(rows)):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Lengths
 from scene_graph_ros.graph import predicates
 from scene_graph_ros.planning.solver.program import Linear
 from scene_graph_ros.planning.solver.spots import INSIDE
@@ -22,7 +22,7 @@ class LinearBox(NamedTuple):
 
     center: list[Linear]
     sides: list[Linear]
-    wanted: Array  # the size that was proposed, in its own axes
+    wanted: Lengths  # the size that was proposed, in its own axes
     quarter: int
 
     def low(self, axis: int) -> Linear:

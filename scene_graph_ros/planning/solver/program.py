@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, sparse
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Parameters
 
 Reason = tuple[object, ...]
 _CONSTANT = -1
@@ -29,7 +29,7 @@ class Linear(dict[int, float]):
     def __sub__(self, other: 'Linear | float') -> 'Linear':
         return self + other * -1.0
 
-    def at(self, values: Array) -> float:
+    def at(self, values: Parameters) -> float:
         return float(sum(weight * values[key] for key, weight in self.items()))
 
 
@@ -41,7 +41,7 @@ class SoftConstraint(NamedTuple):
     reason: Reason = ()
     exact: bool = False
 
-    def missed(self, values: Array) -> bool:
+    def missed(self, values: Parameters) -> bool:
         best = max(choice.at(values) for choice in self.choices)
         return (abs(best) if self.exact else -best) > 1e-5
 
@@ -56,7 +56,7 @@ class Program:
         self._bounds.append((low, high))
         return Linear({len(self._bounds) - 1: 1.0})
 
-    def solve(self, constraints: Iterable[SoftConstraint]) -> Array | None:
+    def solve(self, constraints: Iterable[SoftConstraint]) -> Parameters | None:
         """The cheapest values found, followed by a 1 for the constants."""
         bounds, costs = list(self._bounds), [0.0] * len(self._bounds)
         rows: list[tuple[Linear, float]] = []

@@ -9,7 +9,7 @@ import torch
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, BoxRows
+from scene_graph_ros.geometry.arrays import BoxRows, Embeddings, Scores
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.nets import stored
@@ -34,14 +34,14 @@ class Proposer:
     def knows(self, node: Node) -> bool:
         return any(kind_of(name) == node.kind for name in self._net.classes)
 
-    def generate(self, graph: SceneGraph, rng: np.random.Generator) -> tuple[Array, Array]:
+    def generate(self, graph: SceneGraph, rng: np.random.Generator) -> tuple[BoxRows, Embeddings]:
         """Boxes and shape codes for a graph's labels and edges."""
         batch = Batch.of(Table.of(graph, self._net.classes))
         return _in_frame(self._run(self._net.decode, batch, _noise(graph, rng)), graph)
 
     def manipulate(
         self, graph: SceneGraph, changed: Collection[int], rng: np.random.Generator
-    ) -> tuple[Array, Array]:
+    ) -> tuple[BoxRows, Embeddings]:
         """The same, with the `changed` nodes redrawn among the boxes that the others have."""
         batch = Batch.of(Table.of(graph, self._net.classes))
         mask = torch.tensor([node.id in changed for node in graph.nodes])
@@ -53,7 +53,7 @@ class Proposer:
 
     def scores(
         self, graph: SceneGraph, edges: Sequence[Edge], node_id: int, rows: BoxRows
-    ) -> Array:
+    ) -> Scores:
         """For each box that a node might have, the log odds of these edges of it in a real room."""
         near = graph.among(i for edge in edges for i in (edge.subject, edge.object))
         near = SceneGraph(near.nodes, edges, view_yaw=graph.view_yaw)
@@ -83,7 +83,7 @@ def _noise(graph: SceneGraph, rng: np.random.Generator) -> torch.Tensor:
     return torch.from_numpy(rng.standard_normal((len(graph.nodes), LATENT), np.float32))
 
 
-def _in_frame(made: Decoded, graph: SceneGraph) -> tuple[Array, Array]:
+def _in_frame(made: Decoded, graph: SceneGraph) -> tuple[BoxRows, Embeddings]:
     rows, origin = made.rows.numpy().astype(float), origin_of(graph)
     rows[:, :3] = origin.placed(rows[:, :3])
     rows[:, 6] = (rows[:, 6] + origin.yaw + math.pi) % math.tau - math.pi

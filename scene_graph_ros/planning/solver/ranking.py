@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array, BoxRows
+from scene_graph_ros.geometry.arrays import Angles, BoxRows, Scores
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Edge, SceneGraph
 from scene_graph_ros.planning.edits import Aim
@@ -23,7 +23,7 @@ EFFORT = 1.0  # log odds that a metre from its landmarks costs
 TURNING = 0.5  # and a radian of turning, where a relation may be a reason for it
 SAME_TURN = 0.1  # radians
 # The log odds of each box for a node, given the edges that it is to have.
-Judge = Callable[[SceneGraph, Sequence[Edge], int, Array], Array]
+Judge = Callable[[SceneGraph, Sequence[Edge], int, BoxRows], Scores]
 
 
 def network_of(config: Config) -> 'Proposer | None':
@@ -35,7 +35,7 @@ def network_of(config: Config) -> 'Proposer | None':
     return proposer(config)
 
 
-def facing(rows: BoxRows, other: Box) -> Array:
+def facing(rows: BoxRows, other: Box) -> Scores:
     """The cosine of the angle between where each box looks and where the other is."""
     x, y = (other.center[:2] - rows[:, :2]).T
     return np.asarray(np.cos(rows[:, 6] - np.arctan2(y, x)))
@@ -44,7 +44,7 @@ def facing(rows: BoxRows, other: Box) -> Array:
 def judge_of(config: Config) -> Judge:
     """It scores places by the arrangement modes, and by Graph-to-3D's critic if that is on."""
 
-    def judge(scene: SceneGraph, edges: Sequence[Edge], node_id: int, rows: BoxRows) -> Array:
+    def judge(scene: SceneGraph, edges: Sequence[Edge], node_id: int, rows: BoxRows) -> Scores:
         network, node = network_of(config), scene.node(node_id)
         odds = network.scores(scene, edges, node_id, rows) if network else np.zeros(len(rows))
         for other in (scene.node(edge.object) for edge in edges):
@@ -88,6 +88,6 @@ def likeliest(
     return rows[best[0]]
 
 
-def _turns(rows: BoxRows, yaw: float) -> Array:
+def _turns(rows: BoxRows, yaw: float) -> Angles:
     """Radians from a heading, either way."""
     return np.asarray(abs(np.angle(np.exp(1j * (rows[:, 6] - yaw)))))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from scene_graph_ros.geometry.arrays import Array, BoxRows, Mask
+from scene_graph_ros.geometry.arrays import BoxRows, Mask
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.predicates import RULES, Pairs
@@ -215,12 +215,12 @@ class _Attempt:
         return out
 
     def _allowed(
-        self, group: list[int], leads: Array, holder: int, obstacles: Obstacles, margin: float
+        self, group: list[int], leads: BoxRows, holder: int, obstacles: Obstacles, margin: float
     ) -> Mask:
         """Which boxes for the group's first node meet the demands, and leave every member clear."""
         nodes, rows, ok = self._world.nodes, self._rows(group, leads), np.ones(len(leads), bool)
 
-        def boxes(i: int) -> Array:
+        def boxes(i: int) -> BoxRows:
             box = None if i in rows else nodes[i].box
             return np.tile(box.row, (len(ok), 1)) if box else rows[i]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from scene_graph_ros.geometry.arrays import Array, BoxRows, Mask, Points
+from scene_graph_ros.geometry.arrays import BoxRows, Lengths, Mask, Points
 from scene_graph_ros.geometry.box import Box, box_rows, half_extents
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.predicates import Pairs
@@ -92,7 +92,7 @@ class Spots(ABC):
 
     def _scattered(
         self, count: int, rng: np.random.Generator, near: Sequence[Box], aim: Aim | None, over: bool
-    ) -> tuple[Array, Array]:
+    ) -> tuple[BoxRows, Lengths]:
         """Boxes over the holder's, and for each the (x, y) that its centre may be off the middle.
 
         With `over`, they may overhang.

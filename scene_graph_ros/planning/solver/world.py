@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, BoxRows
+from scene_graph_ros.geometry.arrays import BoxRows, Mask
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.building import Doorway
 from scene_graph_ros.graph.model import Node, SceneGraph
@@ -84,7 +84,7 @@ class World:
         nodes = [*(walls.get(i, node) for i, node in self.nodes.items()), *others]
         return Obstacles(nodes, self.passages, extent, excused)
 
-    def faces_the_room(self, rows: BoxRows) -> Array:
+    def faces_the_room(self, rows: BoxRows) -> Mask:
         """A wall has two faces, and there may be floor before only one of them."""
         ahead = rows[:, :3] + 0.4 * np.transpose(
             [np.cos(rows[:, 6]), np.sin(rows[:, 6]), 0 * rows[:, 6]]

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Counts, Weights
 from scene_graph_ros.graph.vocabulary import STRUCTURE
 from scene_graph_ros.planning.synthesis.priors import FurnishingPriors, RoomType
 
@@ -44,10 +44,10 @@ class Chooser:
         self._anchors = np.array([np.isin(self.labels, priors.anchors(k)) for k in self.labels])
         self._free, self._classes = ~self._anchors.any(axis=1), np.arange(len(things))
 
-    def _counted(self, counts: Mapping[str, float]) -> Array:
+    def _counted(self, counts: Mapping[str, float]) -> Weights:
         return np.array([counts.get(label, 0) for label in self.labels])
 
-    def _score(self, state: Array, total: int) -> float:
+    def _score(self, state: Counts, total: int) -> float:
         """The log of the factor graph's joint probability, but for a constant."""
         present = state > 0
         held = (self._grounded + self._holders @ present) * (self._free | self._anchors @ present)

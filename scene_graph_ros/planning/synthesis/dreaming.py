@@ -11,7 +11,7 @@ import torch
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, unknown
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Ids, Indices, Mask, Probabilities
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import UNNAMED, Kind, kind_of, plain
 from scene_graph_ros.nets.graph_gen import (
@@ -70,7 +70,7 @@ class _Sampler:
         self._numbers, self._edges = list[int](), np.zeros((LONGEST, LONGEST), int)
         self._structural = np.array([kind_of(label).structural for label in self._net.labels])
 
-    def graph(self) -> tuple[list[str], Array]:
+    def graph(self) -> tuple[list[str], Ids]:
         """The labels, and the matrix of edges."""
         net, numbers, edges = self._net, self._numbers, self._edges
         for _ in range(LONGEST):
@@ -107,7 +107,7 @@ class _Sampler:
                 edges[start + k, n] = self._drawn(replies, np.arange(len(EDGES)) <= CLOSE)
             state, start = seen[[k], : state.shape[1]], start + k + 1
 
-    def _allowed(self, edges: Array) -> Array:
+    def _allowed(self, edges: Ids) -> Mask:
         """(node, edge): one support each, and `close by` only between things that share one."""
         structural, held = self._structural[self._numbers], edges[-1] >= HELD
         allowed = np.ones((len(edges), len(EDGES)), bool)
@@ -116,7 +116,7 @@ class _Sampler:
         allowed[:, CLOSE] = siblings & ((edges[-1] == CLOSE).sum() < MOST_CLOSE)
         return allowed
 
-    def _drawn(self, logits: torch.Tensor, allowed: Array) -> Array:
+    def _drawn(self, logits: torch.Tensor, allowed: Mask) -> Indices:
         noisy = logits.numpy() + self._rng.gumbel(size=logits.shape)
         return np.asarray(np.where(allowed, noisy, -np.inf).argmax(axis=-1))
 
@@ -145,7 +145,7 @@ class _Outlook:
         states, logits = run(net.read, self._read)
         self._state, self.labels = states[0, -1:], logits[0, -1].softmax(dim=0).numpy()
 
-    def supports(self, labels: Sequence[str]) -> Array:
+    def supports(self, labels: Sequence[str]) -> Probabilities:
         """(label, node, support predicate): the chances of where a new thing would be."""
         run, net, count = self._run, self._run.net, len(labels)
         new, nodes = (
@@ -185,7 +185,9 @@ def complete(graph: SceneGraph, top: int = 5, config: Config | None = None) -> l
     unseen = [Node(min(real, default=0) - 1 - i, 'wall') for i in range((4 - count) * bool(real))]
     whole, labels = replace(graph, nodes=[*graph.nodes, *unseen]), run.net.labels
     outlooks = _outlooks(whole, run, holders_only=False)
-    places: dict[int, Array] = defaultdict(lambda: np.zeros((len(labels), len(EDGES) - HELD)))
+    places: dict[int, Probabilities] = defaultdict(
+        lambda: np.zeros((len(labels), len(EDGES) - HELD))
+    )
     for outlook in outlooks:
         for i, chances in zip(outlook.ids, outlook.supports(labels).swapaxes(0, 1), strict=True):
             places[i] += chances * (i in real)
@@ -221,7 +223,9 @@ def surprise(graph: SceneGraph, config: Config | None = None) -> dict[int, float
         if node.id in holders and not node.kind.structural and node.kind.among(known)
     ]
     labels, scores = sorted({node.kind.name for node in things}), {n.id: 0.0 for n in graph.nodes}
-    by_class, by_sort = (defaultdict[str, Array](lambda: np.zeros(len(labels))) for _ in range(2))
+    by_class, by_sort = (
+        defaultdict[str, Probabilities](lambda: np.zeros(len(labels))) for _ in range(2)
+    )
     for outlook in _outlooks(graph, run, True) if things else ():
         for i, chances in zip(outlook.ids, outlook.supports(labels).sum(axis=2).T, strict=True):
             by_class[graph.node(i).kind.name] += chances / ORDERS
@@ -232,7 +236,7 @@ def surprise(graph: SceneGraph, config: Config | None = None) -> dict[int, float
         place = sort if kind_of(sort).structural else 'surface'
         chances *= [LATER ** (*kind_of(label).on, place).index(place) for label in labels]
 
-    def odd(chances: dict[str, Array], name: str, k: int) -> float:
+    def odd(chances: dict[str, Probabilities], name: str, k: int) -> float:
         best = max((row[k] for row in chances.values()), default=0)
         return float(
             np.log(

@@ -10,7 +10,7 @@ import numpy as np
 from scene_graph_ros.catalogue.models import closest_model, surface_points
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import Infeasible
-from scene_graph_ros.geometry.arrays import Array, BoxRows, Points
+from scene_graph_ros.geometry.arrays import BoxRows, Embeddings, Points
 from scene_graph_ros.geometry.box import Box, footprint_gap, near_pairs, wrap
 from scene_graph_ros.graph.model import Edge, SceneGraph
 from scene_graph_ros.graph.predicates import ORDERS, RULES, VIEW_YAW, Pairs
@@ -33,7 +33,7 @@ class _Draft(NamedTuple):
     """Boxes for an observer who looks along +y."""
 
     rows: BoxRows
-    codes: dict[int, Array]
+    codes: dict[int, Embeddings]
     bearing: Bearing
 
 
@@ -65,7 +65,7 @@ def _boxed(graph: SceneGraph, rows: BoxRows) -> SceneGraph:
     return replace(graph, nodes=[replace(node, box=Box.from_row(row)) for node, row in pairs])
 
 
-def _moved(rows: BoxRows, frame: Box) -> Array:
+def _moved(rows: BoxRows, frame: Box) -> BoxRows:
     yaws = [wrap(yaw + frame.yaw) for yaw in rows[:, 6]]
     return np.column_stack([frame.placed(rows[:, :3]), rows[:, 3:6], yaws])
 
@@ -109,7 +109,7 @@ def _arranged(graph: SceneGraph, network: 'Proposer | None', rng: np.random.Gene
 
 def _proposed(
     graph: SceneGraph, network: 'Proposer | None', rng: np.random.Generator
-) -> tuple[Proposal, dict[int, Array]]:
+) -> tuple[Proposal, dict[int, Embeddings]]:
     count, codes, ledges = len(graph.nodes), {}, {}
     if network is None:
         reach = 0.6 * math.sqrt(count)
@@ -165,7 +165,7 @@ def _faults(graph: SceneGraph, bearing: Bearing, rows: BoxRows) -> Iterator[Reas
             yield pair
 
 
-def _best_headings(graph: SceneGraph, draft: _Draft, network: 'Proposer | None') -> Array:
+def _best_headings(graph: SceneGraph, draft: _Draft, network: 'Proposer | None') -> BoxRows:
     """Turn each seat to its table, or with the network anything to its likeliest heading."""
     rows, bearing = draft.rows.copy(), draft.bearing
     scene, edges = _boxed(graph, rows), [*graph.edges, *bearing.assumed]

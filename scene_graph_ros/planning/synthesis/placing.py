@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from scene_graph_ros.geometry.arrays import Array, BoxRows
+from scene_graph_ros.geometry.arrays import Array, BoxRows, Scores
 from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import kind_of
@@ -70,7 +70,7 @@ class Placer:
         )
         related = self._related(node, holder) + self._related(Node(0, like), holder)
 
-        def scores(rows: BoxRows) -> Array:
+        def scores(rows: BoxRows) -> Scores:
             valid = world.faces_the_room(rows) if hung else spots.carries(rows)
             if valid.any() and self._outline:
                 valid[valid] = shapely.covers(self._outline, _footprints(rows[valid]))
@@ -127,7 +127,7 @@ class Placer:
 
     def _proposals(
         self, node: Node, holder: Node, related: list[tuple[Node, Pairing]]
-    ) -> Iterator[Array]:
+    ) -> Iterator[BoxRows]:
         assert node.box
         for other, pairing in related:
             assert other.box
@@ -139,7 +139,7 @@ class Placer:
                 rows[:, :2] += GAP * np.transpose([np.cos(rows[:, 6]), np.sin(rows[:, 6])])
                 yield rows
 
-    def _mirror_images(self, node: Node, related: list[tuple[Node, Pairing]]) -> Array:
+    def _mirror_images(self, node: Node, related: list[tuple[Node, Pairing]]) -> BoxRows:
         """Of each of its twins, across each axis of what they both stand by."""
         assert node.box
         twins = box_rows(
@@ -165,8 +165,8 @@ class Placer:
 
     def _scores(
         self, node: Node, holder: Node, rows: BoxRows, related: list[tuple[Node, Pairing]]
-    ) -> Array:
-        by_class, anchors, anchored = dict[str, Array](), self._priors.anchors(node.label), []
+    ) -> Scores:
+        by_class, anchors, anchored = dict[str, Scores](), self._priors.anchors(node.label), []
         for other, pairing in related:
             assert other.box
             turns = np.rint((rows[:, 6] - other.box.yaw) / (math.pi / 2)).astype(int) % 4

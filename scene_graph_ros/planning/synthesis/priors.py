@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from scene_graph_ros.errors import InputError, unknown
-from scene_graph_ros.geometry.arrays import Array, BoxRows
+from scene_graph_ros.geometry.arrays import BoxRows, FeatureRows, Lengths, Scores
 from scene_graph_ros.geometry.box import Box, Vector, box_rows, half_extents
 from scene_graph_ros.graph.vocabulary import kind_of, plain
 from scene_graph_ros.nets import stored
@@ -54,7 +54,7 @@ class Pairing(BaseModel):
     turns: list[float]  # the share at each quarter turn; empty unless one stands out
     sides: list[float]  # the share with its front, left, back or right side at the other
 
-    def closeness(self, rows: BoxRows, other: Box) -> Array:
+    def closeness(self, rows: BoxRows, other: Box) -> Scores:
         """The K-means score of each box, from 0 to 1."""
         modes = np.array(self.modes)
         misses = ((relative(rows, other)[:, None] - modes[:, :4]) ** 2).sum(axis=2) / modes[
@@ -64,7 +64,7 @@ class Pairing(BaseModel):
             ((modes[:, 5] / modes[:, 5].max()) ** 0.5 / (1 + misses / 4) ** 2).max(axis=1)
         )
 
-    def draw(self, box: Box, other: Box, count: int, rng: np.random.Generator) -> Array:
+    def draw(self, box: Box, other: Box, count: int, rng: np.random.Generator) -> BoxRows:
         """Boxes from the modes, square to the other."""
         modes, rows = np.array(self.modes), np.tile(box.row, (count, 1))
         chosen = modes[rng.choice(len(modes), count, p=modes[:, 5] / modes[:, 5].sum())]
@@ -123,12 +123,12 @@ def _akin(label: str, names: tuple[str, ...]) -> list[str]:
     return own or narrower * (len(kind.hierarchy) > 2) + _broader(label, names)
 
 
-def _reach(rows: BoxRows, other: Box) -> Array:
+def _reach(rows: BoxRows, other: Box) -> Lengths:
     """How far apart the centres are along the other's axes when the boxes just touch."""
     return np.asarray(half_extents(rows, other.yaw)[:, :2] + np.divide(other.size[:2], 2) + 1e-6)
 
 
-def relative(rows: BoxRows, other: Box) -> Array:
+def relative(rows: BoxRows, other: Box) -> FeatureRows:
     """(N, 4): the paper's x, y and angle.
 
     A place is 1 where sides touch, whatever the sizes, and grows as a log from there.
@@ -139,7 +139,7 @@ def relative(rows: BoxRows, other: Box) -> Array:
     return np.hstack([place, TURN_SCALE * np.cos(turns), TURN_SCALE * np.sin(turns)])
 
 
-def side_gaps(rows: BoxRows, *others: Box) -> Array:
+def side_gaps(rows: BoxRows, *others: Box) -> Lengths:
     """(N, 4): from the middle of each side of each box to the nearest of the others' footprints."""
     marks = box_rows(others)[:, :, None, None]
     sides = rows[:, [3, 4, 3, 4]] / 2 * SIDES * np.exp(1j * rows[:, 6:])

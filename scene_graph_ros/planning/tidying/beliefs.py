@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import softmax
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Costs, Lengths
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import Kind, kind_of
 from scene_graph_ros.perception.classes import class_table
@@ -90,9 +90,9 @@ class Beliefs:
         return self._known[node.id]
 
     @cached_property
-    def _largest(self) -> Array:
+    def _largest(self) -> Lengths:
         return np.array([(k.length[1], k.width[1], k.height[1]) for k in class_table().kinds])
 
     @cached_property
-    def _rarities(self) -> Array:
+    def _rarities(self) -> Costs:
         return PER_RARITY * np.array([kind.rarity for kind in class_table().kinds])

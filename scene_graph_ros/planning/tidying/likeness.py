@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, Colors, Costs, FeatureRows, thin
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import UNNAMED
 from scene_graph_ros.planning.tidying.choices import yaw_along
@@ -36,10 +36,10 @@ class Overlay(NamedTuple):
     misfit: float = 0.0
 
 
-def differences(come: Sequence[Node], gone: Sequence[Node], same_model: bool) -> Array:
+def differences(come: Sequence[Node], gone: Sequence[Node], same_model: bool) -> Costs:
     """(come, gone) costs: how unlike each two are in all but shape."""
 
-    def gaps(trait: Callable[[Node], ArrayLike | None], metric: str) -> Array:
+    def gaps(trait: Callable[[Node], ArrayLike | None], metric: str) -> Costs:
         """NaN where either lacks the trait."""
         own, old = ([trait(node) for node in nodes] for nodes in (come, gone))
         found = np.full((len(come), len(gone)), np.nan)
@@ -73,7 +73,7 @@ def overlay_of(node: Node, old: Node) -> Overlay:
     return Overlay(x, y, old.solid.yaw + cmath.phase(turn), misfit)
 
 
-def _aligned(part: Array, whole: Array) -> tuple[complex, complex, float]:
+def _aligned(part: FeatureRows, whole: FeatureRows) -> tuple[complex, complex, float]:
     """The turn and shift, in the complex plane, that lay a part on a whole, and their misfit."""
     sample, tree = thin(part, SAMPLE), KDTree(whole)
     turns = np.exp(2j * math.pi * np.arange(TURNS) / TURNS)[:, None]
@@ -87,18 +87,18 @@ def _aligned(part: Array, whole: Array) -> tuple[complex, complex, float]:
     return turn, shift, float(np.append(gaps[best], back).clip(max=FAR).mean() / FAR)
 
 
-def _plan(features: Array) -> Complex:
+def _plan(features: FeatureRows) -> Complex:
     return features[..., 0] + 1j * features[..., 1]
 
 
-def _moved(features: Array, turn: Complex | complex, shift: Complex | complex) -> Array:
+def _moved(features: FeatureRows, turn: Complex | complex, shift: Complex | complex) -> FeatureRows:
     plan = _plan(features) * turn + shift
     moved = np.broadcast_to(features, (*plan.shape, features.shape[1])).copy()
     moved[..., 0], moved[..., 1] = plan.real, plan.imag
     return moved
 
 
-def _features(node: Node, colored: bool) -> Array:
+def _features(node: Node, colored: bool) -> FeatureRows:
     """Its points from the middle of its box's bottom, with their colours less its mean one."""
     assert node.points is not None
     points = node.solid.local(node.points) + np.array([0, 0, node.solid.size[2] / 2])
@@ -107,7 +107,7 @@ def _features(node: Node, colored: bool) -> Array:
     return np.hstack([points, METRES_PER_COLOR * (node.colors - node.colors.mean(axis=0))])
 
 
-def _color(node: Node, band: int) -> Array | None:
+def _color(node: Node, band: int) -> Colors | None:
     """At one height, since a map may have seen mostly the shade of a lamp, or mostly its foot."""
     if node.points is None or node.colors is None:
         return None

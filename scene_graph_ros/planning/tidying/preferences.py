@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.files import read_yaml
-from scene_graph_ros.geometry.arrays import Array, Embeddings
+from scene_graph_ros.geometry.arrays import Embeddings, Parameters, Scores
 from scene_graph_ros.graph.vocabulary import kind_of, named, plain
 from scene_graph_ros.nets import stored
 from scene_graph_ros.nets.tables import class_rows
@@ -45,7 +45,7 @@ VOTE_RIDGE = 3.0  # times the embeddings' variance; by cross-validation, without
 REFITTED = 300  # labels; Housekeep's own objects come first
 
 
-def ridge(known: Array, targets: Array, strength: float) -> tuple[Array, Array]:
+def ridge(known: Embeddings, targets: Scores, strength: float) -> tuple[Parameters, Parameters]:
     """The weights and the bias of a linear map from a few (N, D) vectors to their targets."""
     middle, mean = known.mean(axis=0), targets.mean(axis=0)
     offsets = known - middle
@@ -55,11 +55,11 @@ def ridge(known: Array, targets: Array, strength: float) -> tuple[Array, Array]:
     return weights, mean - middle @ weights
 
 
-def _unit(vectors: Array) -> Array:
+def _unit(vectors: Embeddings) -> Embeddings:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-6))
 
 
-def _power(vectors: Array) -> float:
+def _power(vectors: Embeddings) -> float:
     """Their mean squared length."""
     return float((vectors**2).sum(axis=1).mean())
 
@@ -70,7 +70,7 @@ def _concepts() -> list[str]:
     return [name for names in groups.values() for name in names]
 
 
-def fit_votes(vectors: Array, votes: Array) -> dict[str, Array]:
+def fit_votes(vectors: Embeddings, votes: Scores) -> dict[str, Parameters]:
     """`weights` and `bias` map an embedding to votes, and `middle` is the mean embedding."""
     weights, bias = ridge(vectors, votes, VOTE_RIDGE * vectors.var(axis=0).sum())
     return {'weights': weights, 'bias': bias, 'middle': vectors.mean(axis=0)}
@@ -94,13 +94,13 @@ class Preferences:
         self._known = dict(zip(header['labels'], self._arrays['votes'], strict=True))
         self._embedder = '' if plain(settings.embedder) in ('', 'none') else settings.embedder
 
-    def _embedded(self, labels: Sequence[str]) -> Array:
+    def _embedded(self, labels: Sequence[str]) -> Embeddings:
         from scene_graph_ros.nets.words import words
 
         return words(self._embedder, self._device)(labels)
 
     @cached_property
-    def _fitted(self) -> dict[str, Array]:
+    def _fitted(self) -> dict[str, Parameters]:
         """As stored, unless that was for another text model."""
         own, probe = self._embedded([PROBE])[0], self._arrays['probe']
         if own.shape == probe.shape and own @ probe > SAME_MODEL:
@@ -108,14 +108,14 @@ class Preferences:
         labels = list(self._known)[:REFITTED]
         return fit_votes(self._embedded(labels), self._arrays['votes'][:REFITTED])
 
-    def _offsets(self, labels: Sequence[str]) -> Array:
+    def _offsets(self, labels: Sequence[str]) -> Embeddings:
         """Vectors without what all names of things share, so that unrelated ones are orthogonal."""
         if self._embedder:
             return np.asarray(self._embedded(labels) - self._fitted['middle'])
         classes = sorted({name for one in labels for name in kind_of(one).hierarchy[:-1]})
         return _unit(class_rows(labels, classes))
 
-    def _with_concepts(self, offsets: Embeddings) -> Array:
+    def _with_concepts(self, offsets: Embeddings) -> Embeddings:
         """Each offset, beside the square roots of its chances of belonging to each concept."""
         cosines = _unit(offsets) @ _unit(self._offsets(_concepts())).T
         chances = softmax(CONCEPT_SHARPNESS * cosines, axis=1)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Points
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.predicates import CLOSE
@@ -146,7 +146,7 @@ def _is_in_the_way(other: Node, box: Box) -> bool:
     return bool(space.contains(other.points, -SIDE_NOISE).sum() > STRAY_POINTS)
 
 
-def _pieces(floor: Node, around: Array) -> Iterator[Node]:
+def _pieces(floor: Node, around: Points) -> Iterator[Node]:
     """Ever larger parts of a floor round a point, and at last all of it."""
     box, reach = floor.solid, FIRST_REACH
     half = np.divide(box.size, 2)

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Points
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.planning.approach import Navigator, Unreachable
 from scene_graph_ros.research.tables.flats import FLATS, toured
@@ -35,7 +35,7 @@ class Truth:
         spots = np.mgrid[x0:x1:SPACING, y0:y1:SPACING].reshape(2, -1).T
         self.spots = spots[shapely.contains_xy(free, spots)]
 
-    def reaches(self, bases: Array, item: Item) -> bool:
+    def reaches(self, bases: Points, item: Item) -> bool:
         """Whether from any of (N, 2) places it is within reach, and not behind a wall."""
         shape, points = footprint(item.box), shapely.points(bases)
         lines = shapely.shortest_line(

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array, Points
+from scene_graph_ros.geometry.arrays import Mask, Points
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.vocabulary import STRUCTURE
@@ -20,7 +20,7 @@ from scene_graph_ros.research.tables.rooms import mapped
 NEAR = 0.01  # metres from a shape within which a point counts as covered
 
 
-def _held(boxes: Sequence[Box], points: Points, margin: float = 0.0) -> Array:
+def _held(boxes: Sequence[Box], points: Points, margin: float = 0.0) -> Mask:
     return np.any([box.contains(points, margin) for box in boxes], axis=0)
 
 

@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Scores
 from scene_graph_ros.graph.building import BELOW_FLOOR, Point
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.mapping.mapper import Mapper
@@ -39,14 +39,14 @@ def table(config: Config) -> Iterator[str]:
         yield f'All of {len(seeds)}: {summary(total)}'
 
 
-def _pairs(fits: Array) -> list[tuple[int, int]]:
+def _pairs(fits: Scores) -> list[tuple[int, int]]:
     """The best one-to-one matches among the entries over 0."""
     return [
         (a, b) for a, b in zip(*linear_sum_assignment(fits, True), strict=True) if fits[a, b] > 0
     ]
 
 
-def _near(true: Sequence[Point], found: Sequence[Point]) -> Array:
+def _near(true: Sequence[Point], found: Sequence[Point]) -> Scores:
     return (SAME_PLACE - cdist(np.reshape(true, (-1, 3)), np.reshape(found, (-1, 3)))).clip(0)
 
 

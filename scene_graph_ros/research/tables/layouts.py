@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import Infeasible
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import BoxRows, Embeddings, Lengths
 from scene_graph_ros.geometry.box import Box, box_rows, wrap
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.predicates import ORDERS, Pairs
@@ -55,7 +55,9 @@ class _Maker:
         self._alone, self._network = method == 'network', proposer(config)
         self._config = config.changed(_ALONE if method == 'solver' else _LEARNED)
 
-    def _boxed(self, scene: SceneGraph, ids: set[int], made: tuple[Array, Array]) -> SceneGraph:
+    def _boxed(
+        self, scene: SceneGraph, ids: set[int], made: tuple[BoxRows, Embeddings]
+    ) -> SceneGraph:
         nodes = [
             replace(node, box=Box.from_row(row), extra={'shape': {'code': code}})
             if node.id in ids
@@ -138,7 +140,7 @@ class _Tally:
         return ', '.join(f'{name} {value:.2f}' for name, value in (figures | errors).items())
 
 
-def _sides(box: Box) -> Array:
+def _sides(box: Box) -> Lengths:
     return np.array([*sorted(box.size[:2]), box.size[2]]) + 0.01
 
 

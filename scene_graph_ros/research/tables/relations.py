@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 import numpy as np
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Counts, Scores
 from scene_graph_ros.graph.model import Edge, SceneGraph
 from scene_graph_ros.graph.predicates import SUPPORT
 from scene_graph_ros.graph.relations import Relations
@@ -24,7 +24,7 @@ FACTORS = (1.0, 0.6, 1.6)  # of each shipped threshold, that calibration chooses
 FOLDS, RESAMPLES = 5, 2000
 
 
-def tally(scans: Iterable[SceneGraph], thresholds: Thresholds) -> Array:
+def tally(scans: Iterable[SceneGraph], thresholds: Thresholds) -> Counts:
     """(measure, 2): twice the number of right edges, and those found plus those annotated."""
     counts = np.zeros((len(MEASURES), 2))
     for scan in scans:
@@ -41,7 +41,7 @@ def _by_measure(edges: Sequence[Edge]) -> list[set[tuple[int, str, int]]]:
     ]
 
 
-def f1_scores(counts: Array) -> Array:
+def f1_scores(counts: Counts) -> Scores:
     return np.asarray(counts[..., 0] / counts[..., 1].clip(1))
 
 
@@ -80,6 +80,6 @@ def cross_validated(scans: Sequence[SceneGraph]) -> Iterator[str]:
         )
 
 
-def _varied(rooms: Sequence[Sequence[SceneGraph]], name: str, factor: float) -> Array:
+def _varied(rooms: Sequence[Sequence[SceneGraph]], name: str, factor: float) -> Counts:
     thresholds = replace(CALIBRATED, **{name: getattr(CALIBRATED, name) * factor})
     return np.array([tally(room, thresholds) for room in rooms])

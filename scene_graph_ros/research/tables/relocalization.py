@@ -11,7 +11,7 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.files import make_folder
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Points, Pose, thin
 from scene_graph_ros.geometry.poses import invert, pose, separation, transform, yaw_pose
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.localization.changes import CHANGED
@@ -88,7 +88,7 @@ def shape_only(visit: PlaceMap) -> PlaceMap:
     return PlaceMap(replace(visit.graph, nodes=nodes), cloud, visit.free)
 
 
-def pose_error(match: Match, name: str, truth: Array, point: Array) -> tuple[float, float]:
+def pose_error(match: Match, name: str, truth: Pose, point: Points) -> tuple[float, float]:
     """Metres at a point of the query, and degrees. Infinite in another place."""
     if match.name != name or match.map_T_query is None:
         return math.inf, math.inf

@@ -15,7 +15,7 @@ from scene_graph_ros.catalogue.layouts import layouts
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.evaluation.consistency import RIGHT_POSE
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Pose
 from scene_graph_ros.geometry.poses import invert, pose, yaw_pose
 from scene_graph_ros.graph.building import UNTYPED, Room, ring
 from scene_graph_ros.graph.model import Node, SceneGraph
@@ -31,7 +31,7 @@ PITCH = 15.0  # metres between the rooms of a building that is made of scans
 _Queries = list[tuple[str, SceneGraph]]
 
 
-def random_pose(rng: np.random.Generator) -> Array:
+def random_pose(rng: np.random.Generator) -> Pose:
     return yaw_pose(rng.uniform(-5, 5, 3), rng.uniform(-math.pi, math.pi))
 
 
@@ -95,7 +95,7 @@ def tables(scans: Sequence[SceneGraph], config: Config) -> Iterator[str]:
     yield from poses(stored, later, config)
 
 
-def side_by_side(rooms: Sequence[SceneGraph]) -> tuple[SceneGraph, list[Array]]:
+def side_by_side(rooms: Sequence[SceneGraph]) -> tuple[SceneGraph, list[Pose]]:
     """One building of these rooms, numbered from 1, and the building_T_room of each."""
     nodes, outlines, placements = list[Node](), [], []
     for number, room in enumerate(rooms, start=1):

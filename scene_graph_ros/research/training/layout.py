@@ -10,7 +10,7 @@ from rich.progress import track
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, relu, softplus
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Embeddings, Ids, Indices
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.predicates import ORDERS, RULES, SUPPORT, Pairs
 from scene_graph_ros.nets.gcn import mlp
@@ -107,7 +107,7 @@ class LayoutTask(TrainingTask):
         found, displaced = self.net.critic(both)[:, 1].chunk(2)
         return loss + 3 * (softplus(-found) + softplus(displaced)).mean()
 
-    def _scene(self, rng: np.random.Generator) -> tuple[Table, Table, Array, Array]:
+    def _scene(self, rng: np.random.Generator) -> tuple[Table, Table, Embeddings, Ids]:
         """A part of a room, the graph to decode it with, its shapes, and each node's task."""
         room, whole, codes = self._rooms[rng.integers(len(self._rooms))]
         chosen = _indices(room, graphs.neighbourhood(room, int(rng.triangular(3, 8, 18)), rng))
@@ -131,7 +131,7 @@ class LayoutTask(TrainingTask):
         return real, changed, codes[chosen], tasks
 
 
-def _indices(room: SceneGraph, ids: list[int]) -> Array:
+def _indices(room: SceneGraph, ids: list[int]) -> Indices:
     return np.flatnonzero(np.isin([node.id for node in room.nodes], ids))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from scene_graph_ros.geometry.arrays import Array, Points
+from scene_graph_ros.geometry.arrays import FeatureRows, Points
 
 LARGEST_GROUP, MOST_MODES, MOST_SAMPLES = 4, 8, 400
 TIGHTEST = 0.15  # a mode's least spread
@@ -42,7 +42,7 @@ def members(tree: Tree) -> Iterator[str]:
         yield from members(branch)
 
 
-def modes(points: Points) -> Array:
+def modes(points: Points) -> FeatureRows:
     """(K, D + 2): each centre, its spread and its share. K has the best silhouette."""
     from sklearn.cluster import KMeans
     from sklearn.metrics import silhouette_score

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, max_pool2d, relu
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Raster
 from scene_graph_ros.graph.vocabulary import UNNAMED, kinds
 from scene_graph_ros.nets.completion import OBJECTS, Omld
 from scene_graph_ros.nets.running import planes
@@ -49,7 +49,7 @@ class ObjectsTask(ImageTask):
         return [self.net.parameters(), self.critic.parameters()]
 
     def losses(self, rng: np.random.Generator, device: torch.device) -> dict[str, Tensor]:
-        rooms, things = [], list[tuple[str, Array]]()
+        rooms, things = [], list[tuple[str, Raster]]()
         for _ in range(10 * THINGS):
             room, own = self._examples(self.drawn(rng))
             rooms.append(_varied(room, (0, 4, 9), rng))
@@ -99,7 +99,7 @@ class ObjectsTask(ImageTask):
             'recomposition': mean_of(before, others).mean(),
         }
 
-    def _examples_of(self, file: Path) -> tuple[Array, list[tuple[str, Array]]]:
+    def _examples_of(self, file: Path) -> tuple[Raster, list[tuple[str, Raster]]]:
         """What is given and then the truth: of the room, and of each object that others border."""
         shot = Shot.load(file)
         frame, color, ids = shot.frame(), shot.colors[0], shot.ids[0]
@@ -126,7 +126,7 @@ class ObjectsTask(ImageTask):
         return room, things
 
 
-def _varied(image: Array, colours: tuple[int, ...], rng: np.random.Generator) -> Array:
+def _varied(image: Raster, colours: tuple[int, ...], rng: np.random.Generator) -> Raster:
     """Maybe mirrored, and with the channels of each RGB that starts at `colours` reordered."""
     order, shuffled = np.arange(image.shape[2]), rng.permutation(3)
     for start in colours:

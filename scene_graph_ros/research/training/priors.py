@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from scene_graph_ros.catalogue.layouts import layouts
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import make_folder
-from scene_graph_ros.geometry.arrays import Array, BoxRows
+from scene_graph_ros.geometry.arrays import BoxRows, FeatureRows, Fractions, Lengths
 from scene_graph_ros.geometry.box import Box, Vector, box_rows
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.predicates import Pairs
@@ -146,18 +146,18 @@ def _room_type(rooms: Sequence[_Room]) -> RoomType | None:
     return RoomType(defining=max(bulk, key=bulk.__getitem__), things=things, factors=factors)
 
 
-def _sizes(label: str, seen: list[Array]) -> list[Vector]:
+def _sizes(label: str, seen: list[Lengths]) -> list[Vector]:
     """Typical sizes. One outside its class's range comes last: it is often a rotated box."""
     kept = [(size, believable(kind_of(label), size)) for size in seen]
     sound = [size for was, size in kept if np.allclose(was, size)]
     return [tuple(size.tolist()) for size in (sound or [size for _, size in kept])[:SAMPLES]]
 
 
-def _salient(shares: Array) -> list[float]:
+def _salient(shares: Fractions) -> list[float]:
     return list(np.where(shares >= SALIENT['sides'], shares, 0).round(3).tolist())
 
 
-def _pairing(samples: Array, labels: tuple[str, str]) -> Pairing | None:
+def _pairing(samples: FeatureRows, labels: tuple[str, str]) -> Pairing | None:
     """How two classes are placed relative to each other, or None if there is no pattern.
 
     Each sample has the relative position and the gap at each side. Mirror images count too. K-means
@@ -196,9 +196,9 @@ def _has_front(label: str) -> bool:
 def learn(graphs_: Sequence[SceneGraph]) -> FurnishingPriors:
     by_type, samples = (
         defaultdict[str, list[_Room]](list),
-        defaultdict[tuple[str, str], list[Array]](list),
+        defaultdict[tuple[str, str], list[FeatureRows]](list),
     )
-    walls = defaultdict[str, list[Array]](list)
+    walls = defaultdict[str, list[FeatureRows]](list)
     for graph in graphs_:
         by_type[graph.room_type or ANY_ROOM].append(room := _Room(graph))
         for i, j in room.nearest():
@@ -220,7 +220,7 @@ def learn(graphs_: Sequence[SceneGraph]) -> FurnishingPriors:
     return FurnishingPriors(rooms=rooms, pairings=pairings, walls=sides)
 
 
-def _wall_gaps(rows: BoxRows, walls: Sequence[Box]) -> Array:
+def _wall_gaps(rows: BoxRows, walls: Sequence[Box]) -> Lengths:
     return np.min([priors.side_gaps(rows, wall) for wall in walls], axis=0) if walls else rows[:0]
 
 

@@ -12,7 +12,7 @@ from scipy import ndimage
 from torch import Tensor
 
 from scene_graph_ros.catalogue.sweethome import LIBRARIES, Piece, indoor_pieces
-from scene_graph_ros.geometry.arrays import Array, Points
+from scene_graph_ros.geometry.arrays import FeatureRows, Lengths, Points
 from scene_graph_ros.nets.shapes import MODEL, ShapeSpace
 from scene_graph_ros.research.training.loop import CONSOLE, TrainingTask
 
@@ -62,7 +62,7 @@ def _nearest(points: Tensor, others: Tensor) -> Tensor:
     return (points - nearest).norm(dim=-1).mean()
 
 
-def _sampled(piece: Piece) -> tuple[Array, Array]:
+def _sampled(piece: Piece) -> tuple[Points, FeatureRows]:
     """Points on a model's outside, and points near it with their signed distances."""
     model = piece.load()
     faces = model.faces
@@ -70,14 +70,14 @@ def _sampled(piece: Piece) -> tuple[Array, Array]:
     scene = open3d.t.geometry.RaycastingScene()
     scene.add_triangles(mesh.vertices.astype(np.float32), faces.astype(np.uint32))
 
-    def distances(points: Points) -> Array:
+    def distances(points: Points) -> Lengths:
         return scene.compute_distance(points.astype(np.float32)).numpy()
 
     axis, rng = np.linspace(-REACH, REACH, GRID), np.random.default_rng(piece.number)
     shell = distances(np.stack(np.meshgrid(axis, axis, axis, indexing='ij'), axis=-1)) < SKIN
     depth = ndimage.distance_transform_edt(ndimage.binary_fill_holes(shell)) * 2 * REACH / GRID
 
-    def buried(points: Points) -> Array:
+    def buried(points: Points) -> Lengths:
         cells = (points.T / REACH + 1) * (GRID - 1) / 2
         return ndimage.map_coordinates(depth, cells, order=1)
 

@@ -8,7 +8,7 @@ import numpy as np
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, first_line
 from scene_graph_ros.files import make_folder
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Scores
 from scene_graph_ros.graph.vocabulary import UNNAMED, kinds, plain
 from scene_graph_ros.nets import stored
 from scene_graph_ros.nets.words import words
@@ -39,7 +39,7 @@ class Housekeep(NamedTuple):
         return cls(places, objects, ranks)
 
     @property
-    def votes(self) -> Array:
+    def votes(self) -> Scores:
         """(object, place), from -1 to 1."""
         return np.asarray(np.sign(self.ranks).mean(axis=2).T)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Counts
 from scene_graph_ros.sensors.agreement.causes import Cause
 from scene_graph_ros.sensors.agreement.overlap import disagreement, overlapping
 
@@ -33,7 +33,7 @@ class Diagnosis:
         """Whether every mistake is ruled out. This is final: none can start in mid-recording."""
         return len(self.causes) == 1
 
-    def add(self, counts: Array, step: float) -> None:
+    def add(self, counts: Counts, step: float) -> None:
         """Take in one key view.
 
         `counts` has its `votes` under each cause. `step` is its distance from the last key view,

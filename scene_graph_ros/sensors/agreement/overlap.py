@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Points, Pose
+from scene_graph_ros.geometry.arrays import Counts, Fractions, Indices, Lengths, Points, Pose
 from scene_graph_ros.sensors.frame import Cloud, Frame
 
 BIN = np.radians(1.5)
@@ -24,9 +24,9 @@ MIN_OVERLAP = 0.15  # of the points; with less, two scans say nothing about each
 class RangeImage:
     """The nearest and the farthest reading in each direction from a camera or a lidar."""
 
-    sample: Array  # (N, 3) points in the sensor's frame
-    near: Array
-    far: Array  # 0 where there is no reading
+    sample: Points  # (N, 3) points in the sensor's frame
+    near: Lengths
+    far: Lengths  # 0 where there is no reading
     axes: tuple[int, int, int]  # the last one is the pole of the grid
 
     @classmethod
@@ -50,7 +50,7 @@ class RangeImage:
     def typical_range(self) -> float:
         return float(np.linalg.norm(self.sample, axis=1).mean())
 
-    def compare(self, points: Points) -> tuple[Array, Array]:
+    def compare(self, points: Points) -> tuple[Counts, Counts]:
         """Count the (..., N, 3) points on this scan's surfaces, and those in its free space."""
         bins, ranges = _binned(points, self.axes)
         near, far = self.near[bins], self.far[bins]
@@ -58,7 +58,7 @@ class RangeImage:
         return ((ranges < far * (1 + TOLERANCE)) & ~floating).sum(axis=-1), floating.sum(axis=-1)
 
 
-def _between_rings(near: Array, far: Array) -> tuple[Array, Array]:
+def _between_rings(near: Lengths, far: Lengths) -> tuple[Lengths, Lengths]:
     """Fill the gaps between a lidar's rings.
 
     The ground's range changes fast from ring to ring, so a bin spans the rings on both sides.
@@ -70,21 +70,21 @@ def _between_rings(near: Array, far: Array) -> tuple[Array, Array]:
     return cv2.erode(near, both).ravel(), (cv2.dilate(far, both) * inside).ravel()
 
 
-def _sample(points: Points, most: int) -> Array:
+def _sample(points: Points, most: int) -> Points:
     """At most `most` points. A fixed stride could keep only one of a lidar's rings."""
     if len(points) <= most:
         return points.copy()
     return np.asarray(points[np.sort((np.arange(most) * GOLDEN % 1 * len(points)).astype(int))])
 
 
-def _binned(points: Points, axes: tuple[int, int, int]) -> tuple[Array, Array]:
+def _binned(points: Points, axes: tuple[int, int, int]) -> tuple[Indices, Lengths]:
     x, y, z = (points[..., axis] for axis in axes)
     flat = np.sqrt(x * x + y * y)
     row, column = (np.arctan2(z, flat) + np.pi / 2) / BIN, (np.arctan2(y, x) + np.pi) / BIN
     return row.astype(np.intp) * COLUMNS + column.astype(np.intp), np.sqrt(flat * flat + z * z)
 
 
-def votes(a: RangeImage, b: RangeImage, a_T_b: Pose) -> Array:
+def votes(a: RangeImage, b: RangeImage, a_T_b: Pose) -> Counts:
     """For (..., 4, 4) poses, (..., 3) counts: points that agree, that conflict, and all points.
 
     A point that is hidden from the other scan counts neither way. Counts of pairs can be added.
@@ -96,11 +96,11 @@ def votes(a: RangeImage, b: RangeImage, a_T_b: Pose) -> Array:
     return np.stack([on, off, np.full_like(on, len(a.sample) + len(b.sample))], axis=-1)
 
 
-def overlapping(counts: Array) -> bool:
+def overlapping(counts: Counts) -> bool:
     return bool(counts[0] + counts[1] > MIN_OVERLAP * counts[2])
 
 
-def disagreement(counts: Array) -> Array:
+def disagreement(counts: Counts) -> Fractions:
     """The share of the overlap that does not agree. It goes to 1 as the overlap vanishes."""
     on, off, total = np.moveaxis(counts, -1, 0)
     return 1 - on / np.maximum(on + off, np.maximum(MIN_OVERLAP * total, 1))

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, ColorImage, DepthImage, thin
+from scene_graph_ros.geometry.arrays import ColorImage, DepthImage, Scores, thin
 
 WIDTH = 160  # of the images that are compared
 STEP = 1.1  # a ratio of neighbouring depths that makes an outline
@@ -17,7 +17,7 @@ GUESSES = np.stack(np.meshgrid(_ZOOMS, range(-16, 17, 2), range(-8, 9, 2)), -1).
 DISPLACEMENT = np.hypot(np.log(GUESSES[:, 0]) / 3, np.hypot(*GUESSES[:, 1:].T) / WIDTH)  # widths
 
 
-def outline_contrast(color: ColorImage, depth: DepthImage) -> Array | None:
+def outline_contrast(color: ColorImage, depth: DepthImage) -> Scores | None:
     """For each guess, the colour's contrast at the depth's outlines; about 0 by chance.
 
     None if the view has too few outlines.

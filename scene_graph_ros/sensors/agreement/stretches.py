@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Counts
 from scene_graph_ros.sensors.agreement.overlap import disagreement, overlapping
 
 KEY_VIEWS = 8  # in a stretch
@@ -17,7 +17,7 @@ class Stretches:
 
     def __init__(self) -> None:
         self.errors: list[float] = []
-        self._votes: list[Array] = []
+        self._votes: list[Counts] = []
         self._scans = self._judged = self._ruined = 0  # scans: in the open one, and in the rest
 
     @property
@@ -38,7 +38,7 @@ class Stretches:
     def count_scan(self) -> None:
         self._scans += 1
 
-    def add(self, counts: Array) -> bool:
+    def add(self, counts: Counts) -> bool:
         """Take in a key view's votes, and say whether that ends a stretch."""
         self._votes.append(counts)
         return len(self._votes) == KEY_VIEWS and self.close()

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.errors import SetupError
-from scene_graph_ros.geometry.arrays import Array, DepthImage, Points, Pose, kernel
+from scene_graph_ros.geometry.arrays import DepthImage, Points, Pose, Raster, kernel
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.sensors.messages.common import Message
 
@@ -67,7 +67,7 @@ class Lens:
             )
         return cls(camera, tuple(d.tolist()), fisheye)
 
-    def rectify(self, image: Array, blend: bool) -> Array:
+    def rectify(self, image: Raster, blend: bool) -> Raster:
         """The image as `camera` would see it. Depth and ids must not be blended."""
         if not self.distortion:
             return image
@@ -76,7 +76,7 @@ class Lens:
 
 
 @lru_cache(maxsize=8)
-def _maps(lens: Lens) -> tuple[Array, Array]:
+def _maps(lens: Lens) -> tuple[Raster, Raster]:
     k, size = lens.camera.matrix, (lens.camera.width, lens.camera.height)
     if lens.fisheye:
         d = np.array(lens.distortion[:4])
@@ -97,7 +97,7 @@ def register(
 
 @kernel
 def _splat(
-    points: Points, m: Array, lens: tuple[float, ...], focal: tuple[float, float], out: Array
+    points: Points, m: Pose, lens: tuple[float, ...], focal: tuple[float, float], out: DepthImage
 ) -> None:
     """Draw each reading as a square of its own size, nearest first."""
     for v in range(points.shape[0]):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from scene_graph_ros.errors import InputError, SetupError
-from scene_graph_ros.geometry.arrays import Array, Colors, Points, thin
+from scene_graph_ros.geometry.arrays import Array, Colors, Indices, Points, Pose, thin
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL
 from scene_graph_ros.limits import MAX_COORDINATE, MAX_POINTS, check_limit
@@ -16,7 +16,7 @@ MIN_IMAGE_SIDE = 48
 PINHOLE_ERROR = 1.0  # pixels
 
 
-def decode_cloud(message: Message) -> tuple[Array, Array | None]:
+def decode_cloud(message: Message) -> tuple[Points, Colors | None]:
     """(H, W, 3) points, which may not be finite, and their (H, W, 3) uint8 RGB if there is any."""
     height, width, data = message.height, message.width, bytes_of(message)
     check_limit(height * width, MAX_POINTS, 'points')
@@ -55,7 +55,7 @@ def decode_cloud(message: Message) -> tuple[Array, Array | None]:
     return points, None
 
 
-def as_scan(points: Points, colors: Colors | None) -> tuple[Frame | Cloud, Array]:
+def as_scan(points: Points, colors: Colors | None) -> tuple[Frame | Cloud, Pose]:
     """An unposed scan from (H, W, 3) points, and cloud_T_scan, since a frame has optical axes."""
     known = (abs(points) < MAX_COORDINATE).all(axis=-1) & points.any(axis=-1)
     if min(points.shape[:2]) >= MIN_IMAGE_SIDE and known.sum() > MIN_IMAGE_SIDE:
@@ -69,7 +69,9 @@ def as_scan(points: Points, colors: Colors | None) -> tuple[Frame | Cloud, Array
     return Cloud(points=points[known], colors=None if colors is None else colors[known]), np.eye(4)
 
 
-def _pinhole(points: Points, rows: Array, columns: Array, shape: tuple[int, ...]) -> Camera | None:
+def _pinhole(
+    points: Points, rows: Indices, columns: Indices, shape: tuple[int, ...]
+) -> Camera | None:
     """The camera that puts each point on its own pixel, if there is one."""
     if points[:, 2].min() <= 0:
         return None

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Bytes
 
 Message = Any
 
@@ -33,7 +33,7 @@ def frame_of(message: Message) -> str:
     return str(message.header.frame_id).lstrip('/')
 
 
-def bytes_of(message: Message) -> Array:
+def bytes_of(message: Message) -> Bytes:
     return np.frombuffer(message.data, np.uint8)
 
 

@@ -13,7 +13,7 @@ from rosbags.image import ImageError
 from rosbags.image.image import convert_color, to_cvtype
 
 from scene_graph_ros.errors import InputError, SetupError, first_line
-from scene_graph_ros.geometry.arrays import Array, ColorImage, DepthImage, Ids
+from scene_graph_ros.geometry.arrays import Bytes, ColorImage, DepthImage, Ids, Raster
 from scene_graph_ros.limits import MAX_DECOMPRESSED_BYTES, MAX_PIXELS, check_limit
 from scene_graph_ros.sensors.messages.common import Message, bytes_of
 from scene_graph_ros.sensors.messages.rvl import decode_rvl
@@ -118,7 +118,7 @@ def check_scale(depth: DepthImage, units_per_metre: float) -> None:
     )
 
 
-def _raw(message: Message) -> Array:
+def _raw(message: Message) -> Raster:
     name = message.encoding.upper() if message.encoding[:1].isdigit() else message.encoding.lower()
     try:
         _, _, scalar, channels = to_cvtype(name)
@@ -149,7 +149,7 @@ def _raw(message: Message) -> Array:
     return np.ascontiguousarray(image[..., 0] if channels == 1 else image, scalar)
 
 
-def decompress(data: Array) -> Array:
+def decompress(data: Bytes) -> Raster:
     """The pixels of a picture file, in OpenCV's order."""
     try:
         with warnings.catch_warnings():
@@ -171,7 +171,7 @@ def decompress(data: Array) -> Array:
     return image
 
 
-def _compressed_depth(data: Array, encoding: str) -> Array:
+def _compressed_depth(data: Bytes, encoding: str) -> Raster:
     body = data[_DEPTH_HEADER:]
     values = decode_rvl(body) if 'rvl' in encoding else decompress(body)
     if not encoding.startswith('32f'):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from types import SimpleNamespace as Fields
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Raster
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.sensors.messages.common import Message, split_stamp
 
@@ -39,7 +39,7 @@ def info(frame: str, camera: Camera, model: str = '', distortion: Sequence[float
     )
 
 
-def image(stamp: float, frame: str, pixels: Array) -> Message:
+def image(stamp: float, frame: str, pixels: Raster) -> Message:
     """(H, W, 3) uint8 RGB, or (H, W) of any type."""
     single = f'{8 * pixels.itemsize}{_SCALARS[pixels.dtype.kind]}C1'
     return Fields(

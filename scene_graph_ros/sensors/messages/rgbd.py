@@ -6,7 +6,7 @@ import numpy as np
 from scene_graph_ros.config import InputConfig
 from scene_graph_ros.errors import InputError, SetupError
 from scene_graph_ros.files import read_yaml, reading
-from scene_graph_ros.geometry.arrays import Array, Pose
+from scene_graph_ros.geometry.arrays import ColorImage, DepthImage, Pose
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.sensors.frame import Frame, Masks, NamedBox
@@ -94,7 +94,7 @@ class FrameBuilder:
         """The boxes of a detector that saw the image of the frame that was built last."""
         return decode_detections(message, self._size, self._names)
 
-    def _metres(self, message: Message) -> Array:
+    def _metres(self, message: Message) -> DepthImage:
         try:
             depth = decode_depth(message, self._config.depth_scale)
         except SetupError as error:
@@ -144,7 +144,7 @@ class FrameBuilder:
         )
 
 
-def _narrowed(rgb: Array) -> Array:
+def _narrowed(rgb: ColorImage) -> ColorImage:
     if rgb.shape[1] <= WIDEST_COLOR:
         return rgb
     return resized(rgb, WIDEST_COLOR, max(1, round(WIDEST_COLOR * rgb.shape[0] / rgb.shape[1])))

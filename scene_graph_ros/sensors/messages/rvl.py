@@ -3,11 +3,11 @@
 import numpy as np
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, kernel
+from scene_graph_ros.geometry.arrays import Bytes, Raster, kernel
 from scene_graph_ros.limits import MAX_PIXELS, check_limit
 
 
-def decode_rvl(data: Array) -> Array:
+def decode_rvl(data: Bytes) -> Raster:
     """(H, W) uint16 from the width, the height and the code words, all 32-bit little-endian."""
     words = data[: len(data) // 4 * 4].copy().view('<u4')
     width, height = words[:2].tolist() if len(words) > 2 else (0, 0)
@@ -19,7 +19,7 @@ def decode_rvl(data: Array) -> Array:
 
 
 @kernel
-def _number(words: Array, at: int) -> tuple[int, int]:
+def _number(words: Bytes, at: int) -> tuple[int, int]:
     """The number that starts at nibble `at`, or -1 if it is damaged, and the next nibble.
 
     Each nibble holds 3 bits of the number, lowest first.
@@ -36,7 +36,7 @@ def _number(words: Array, at: int) -> tuple[int, int]:
 
 
 @kernel
-def _expand(words: Array, pixels: Array) -> bool:
+def _expand(words: Bytes, pixels: Raster) -> bool:
     at = done = previous = 0
     while done < len(pixels):
         zeros, at = _number(words, at)

@@ -7,7 +7,7 @@ import numpy as np
 
 from scene_graph_ros.config import InputConfig
 from scene_graph_ros.errors import InputError, SetupError
-from scene_graph_ros.geometry.arrays import Array, Pose
+from scene_graph_ros.geometry.arrays import Colors, Points, Pose
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.sensors.frame import Frame, Masks
 from scene_graph_ros.sensors.health import Health
@@ -208,7 +208,7 @@ class FrameSynchronizer:
         self.health.note('slivers', f'segments with no volume are skipped: {self._slivers} so far')
         return replace(masks, names={i: n for i, n in masks.names.items() if i not in slivers})
 
-    def _cloud(self, message: Message, sensor: str) -> tuple[Array, Array | None]:
+    def _cloud(self, message: Message, sensor: str) -> tuple[Points, Colors | None]:
         """Its points in the sensor's frame, and their colours."""
         points, colors = decode_cloud(message)
         if damage := float32_damage(points.reshape(-1, 3)):

@@ -6,7 +6,7 @@ from copy import copy
 import numpy as np
 
 from scene_graph_ros.config import InputConfig
-from scene_graph_ros.geometry.arrays import Array, Pose, thin
+from scene_graph_ros.geometry.arrays import Directions, Pose, thin
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, UP, checked_pose, levelling
 from scene_graph_ros.sensors.axes import UP_AXES
 from scene_graph_ros.sensors.frame import Cloud, Frame
@@ -209,7 +209,7 @@ class GravityAligner:
         else:
             self._health.notes.pop('leaning', None)
 
-    def _floor(self) -> Array:
+    def _floor(self) -> Directions:
         """Up for a sensor with no pose, which is taken to be roughly upright."""
         scans = [self._held[i] for i in thin(np.arange(len(self._held)), 8)]
         normals = np.vstack([scan_normals(s) @ pose_of(s)[:3, :3].T for s in scans])

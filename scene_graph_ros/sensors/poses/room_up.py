@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Directions, Points, thin
+from scene_graph_ros.geometry.arrays import Directions, Lengths, Points, thin
 from scene_graph_ros.geometry.grid import clusters, estimate_normals, one_per_cell
 from scene_graph_ros.geometry.poses import UP
 from scene_graph_ros.sensors.poses.upright import LEVEL_ENOUGH, PARALLEL, SAMPLE, plane_directions
@@ -43,7 +43,7 @@ class RoomScan:
         up = self.up()
         return self._share(up, SEAT_HEIGHT, min(TABLE_HEIGHTS[1], 0.6 * self._span(up)))
 
-    def _heights(self, up: Directions) -> Array:
+    def _heights(self, up: Directions) -> Lengths:
         return self._points @ up - np.quantile(thin(self._points, 20 * SAMPLE) @ up, 0.02)
 
     def _span(self, up: Directions) -> float:
@@ -54,7 +54,7 @@ class RoomScan:
         height, level = self._heights(up), abs(self._normals @ up) > PARALLEL
         return float((level & (height > low) & (height < high)).mean())
 
-    def _best_floor(self) -> Array:
+    def _best_floor(self) -> Directions:
         heights = [self._heights(up) for up in self._planes]
         contents = np.ones(len(self._points), bool)
         for height in heights:
@@ -73,7 +73,7 @@ class RoomScan:
         return best
 
 
-def _expected_up(points: Points) -> tuple[Array, float]:
+def _expected_up(points: Points) -> tuple[Directions, float]:
     """The likeliest up, and how much likelier: z, unless this is one view in a camera's axes."""
     ranges = np.linalg.norm(points, axis=1)
     for forward in (1, -1):  # optical axes, then OpenGL's

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Points, Raster, thin
 from scene_graph_ros.geometry.grid import one_per_cell
 from scene_graph_ros.sensors.frame import Cloud, Frame
 
@@ -43,7 +43,7 @@ class FirstView:
         return len(shifts) >= MIN_CORNERS and np.quantile(shifts, 0.35) > SHIFT * scan.camera.fx
 
 
-def _points(scan: Frame | Cloud) -> Array:
+def _points(scan: Frame | Cloud) -> Points:
     return (
         scan.points
         if isinstance(scan, Cloud)
@@ -51,7 +51,7 @@ def _points(scan: Frame | Cloud) -> Array:
     )
 
 
-def _grey(scan: Frame | Cloud) -> Array | None:
+def _grey(scan: Frame | Cloud) -> Raster | None:
     if isinstance(scan, Cloud) or scan.color is None:
         return None
     return cv2.cvtColor(scan.color, cv2.COLOR_RGB2GRAY)

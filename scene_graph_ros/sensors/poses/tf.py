@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, Pose
+from scene_graph_ros.geometry.arrays import Pose
 from scene_graph_ros.geometry.poses import interpolate, invert, pose, quaternion_xyzw, separation
 from scene_graph_ros.limits import MAX_COORDINATE, check_limit
 from scene_graph_ros.sensors.messages.common import Message, frame_of, stamp_of
@@ -144,7 +144,7 @@ class TfTree:
             raise TfError(f'TF does not connect {source!r} to {target!r}; publish that transform')
         return up[: up.index(meeting)], down[: down.index(meeting)]
 
-    def _at(self, frame: str, stamp: float) -> Array:
+    def _at(self, frame: str, stamp: float) -> Pose:
         link = self._links[frame]
         after = 0 if link.static else bisect_left(link.stamps, stamp - SAME_STAMP)
         if link.static or (after < len(link.stamps) and link.stamps[after] <= stamp + SAME_STAMP):

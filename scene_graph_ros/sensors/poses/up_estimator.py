@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Directions, Points, Pose, thin
+from scene_graph_ros.geometry.arrays import Directions, Points, Pose, Scores, thin
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, UP, separation, transform
 from scene_graph_ros.sensors.frame import Cloud, Frame
 from scene_graph_ros.sensors.poses.upright import (
@@ -71,8 +71,8 @@ class UpEstimator:
     """Keeps the pose of each distinct view, and a sample of the surfaces of some."""
 
     def __init__(self) -> None:
-        self.poses: list[Array] = []
-        self._surfels: dict[int, tuple[Array, Array]] = {}
+        self.poses: list[Pose] = []
+        self._surfels: dict[int, tuple[Points, Directions]] = {}
         self._stride = 1
 
     def add(self, scan: Frame | Cloud, pose: Pose) -> bool:
@@ -119,7 +119,7 @@ def starts_at_origin(world_T_optical: Pose) -> bool:
     return sum(separation(BODY_T_OPTICAL, world_T_optical)) < AT_ORIGIN
 
 
-def _candidates(evidence: UpEvidence) -> tuple[Array, Array]:
+def _candidates(evidence: UpEvidence) -> tuple[Directions, Scores]:
     """(K, 3) directions, of which z is the first, and their prior log odds."""
     planes = [normal for _, normal in plane_directions(evidence.normals)[:5]]
     corners = [np.cross(a, b) for a, b in combinations(planes, 2) if abs(a @ b) < 0.7]
@@ -140,7 +140,7 @@ def _candidates(evidence: UpEvidence) -> tuple[Array, Array]:
     return ups, priors
 
 
-def _by_attitude(ups: Directions, evidence: UpEvidence) -> Array:
+def _by_attitude(ups: Directions, evidence: UpEvidence) -> Scores:
     """Log odds from the sensor's attitude: it is seldom rolled, and seldom points upwards."""
     right, down, ahead = np.einsum('ki,nij->jkn', ups, evidence.poses[:, :3, :3])
     mounts = [(right, -down, 0.0), (right, down, ROLLED_MOUNT)]
@@ -152,14 +152,14 @@ def _by_attitude(ups: Directions, evidence: UpEvidence) -> Array:
     return np.max(odds, axis=0).clip(ANY_ATTITUDE) - 5 * (ahead - 0.2).clip(0).mean(axis=1)
 
 
-def _by_motion(ups: Directions, evidence: UpEvidence) -> Array:
+def _by_motion(ups: Directions, evidence: UpEvidence) -> Scores:
     """Log odds from the sensor's motion: it mostly turns about up, and travels level."""
     own = np.einsum('ki,nij->knj', ups, evidence.poses[:, :3, :3])
     tilt, climb = np.sqrt(own.var(axis=1).sum(axis=1)), (ups @ evidence.poses[:, :3, 3].T).std(1)
     return TILTING * np.log(tilt + 0.03) + CLIMBING * np.log(climb.clip(max=1) + 0.05)
 
 
-def _by_surfaces(ups: Directions, evidence: UpEvidence) -> Array:
+def _by_surfaces(ups: Directions, evidence: UpEvidence) -> Scores:
     """Log odds from the surfaces.
 
     Most are level or upright, more face up than down, and rooms are wider than they are tall.

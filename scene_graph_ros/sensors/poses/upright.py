@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Directions, Pose, thin
+from scene_graph_ros.geometry.arrays import Directions, Points, Pose, thin
 from scene_graph_ros.geometry.grid import estimate_normals, one_per_cell
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, separation
 from scene_graph_ros.geometry.surface import Surface
@@ -22,7 +22,7 @@ def scan_normals(scan: Frame | Cloud) -> Directions:
     return scan_surfels(scan)[1]
 
 
-def scan_surfels(scan: Frame | Cloud) -> tuple[Array, Array]:
+def scan_surfels(scan: Frame | Cloud) -> tuple[Points, Directions]:
     """A sample of points, and their unit normals, which face the sensor, in its own frame."""
     if isinstance(scan, Frame):
         surface = Surface.of(scan.depth, scan.camera)
@@ -39,7 +39,7 @@ def scan_surfels(scan: Frame | Cloud) -> tuple[Array, Array]:
     return points[kept], normals[kept]
 
 
-def plane_directions(normals: Directions) -> list[tuple[float, Array]]:
+def plane_directions(normals: Directions) -> list[tuple[float, Directions]]:
     """The commonest directions, each with its share of the normals, commonest first."""
     found, rest = [], normals
     while len(rest) > max(MIN_PLANE * len(normals), 10):
@@ -68,7 +68,7 @@ def held_upright(up: Directions, world_T_optical: Sequence[Pose]) -> bool:
     return bool(((abs(x) < 0.6) & (y < -0.25) & (z < 0.7)).mean() > 0.6)
 
 
-def find_floor(normals: Directions, world_T_optical: Sequence[Pose]) -> Array | None:
+def find_floor(normals: Directions, world_T_optical: Sequence[Pose]) -> Directions | None:
     """The normal of the floor or a table, if a sensor that is roughly upright sees one."""
     floors = [
         (share + _squareness(normals, up), up)
@@ -78,7 +78,7 @@ def find_floor(normals: Directions, world_T_optical: Sequence[Pose]) -> Array | 
     return max(floors, key=lambda floor: floor[0])[1] if floors else None
 
 
-def camera_up(frame: Frame) -> Array | None:
+def camera_up(frame: Frame) -> Directions | None:
     """Up in the camera's own axes, if it sees a floor or a table."""
     return find_floor(scan_normals(frame), [np.eye(4)])
 

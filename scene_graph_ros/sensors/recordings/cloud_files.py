@@ -11,7 +11,7 @@ import numpy as np
 
 from scene_graph_ros.errors import InputError, first_line
 from scene_graph_ros.files import reading
-from scene_graph_ros.geometry.arrays import Array, Colors, Indices, Points
+from scene_graph_ros.geometry.arrays import Colors, Faces, Points, Pose
 from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.limits import MAX_DECOMPRESSED_BYTES, MAX_POINTS, check_limit
 from scene_graph_ros.sensors.axes import Z_UP_T_Y_UP
@@ -35,9 +35,9 @@ class CloudFile:
 
     points: Points
     colors: Colors | None = None
-    faces: Indices | None = None
+    faces: Faces | None = None
     rows: int = 1  # more if it is organized
-    viewpoint: Array | None = None  # the pose of the sensor
+    viewpoint: Pose | None = None  # the pose of the sensor
     per_metre: float = 0  # if the file names its unit
 
 
@@ -72,21 +72,21 @@ def _cut_short(count: int, what: str = 'points') -> InputError:
     return InputError(f'it does not hold the {count:,} {what} that it declares; export it again')
 
 
-def _as_bytes(colors: Colors) -> Array:
+def _as_bytes(colors: Colors) -> Colors:
     """Colours as uint8. Their range is 1, 255 or 65535, whatever type the file stores."""
     top = np.nanmax(colors, initial=0)
     full = 1 if top <= 1.001 and colors.dtype.kind == 'f' else 255 if top <= 255 else 65535
     return np.rint(np.nan_to_num(colors) * (255 / full)).clip(0, 255).astype(np.uint8)
 
 
-def _named_colors(fields: Mapping[str, Any]) -> Array | None:
+def _named_colors(fields: Mapping[str, Any]) -> Colors | None:
     for names in _CHANNELS:
         if all(name in fields for name in names):
             return _as_bytes(np.column_stack([np.ravel(fields[name]) for name in names]))
     return None
 
 
-def _mesh(points: Points, faces: Indices, colors: Colors | None) -> CloudFile:
+def _mesh(points: Points, faces: Faces, colors: Colors | None) -> CloudFile:
     """A mesh whose faces get their colours from its vertices."""
     if not 0 <= faces.min() <= faces.max() < len(points):
         raise InputError('its faces name vertices that are not there; export it again')
@@ -219,7 +219,7 @@ def _read_scene(path: Path, _: bytes) -> CloudFile:
     return _mesh(points, faces, colors)
 
 
-def _vertex_colors(part: Any) -> Array:
+def _vertex_colors(part: Any) -> Colors:
     visual, shape = part.visual, (len(part.vertices), 3)
     if visual.kind == 'texture':
         painted = None if visual.uv is None else visual.material.to_color(visual.uv)

@@ -11,7 +11,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, first_line
 from scene_graph_ros.files import PathLike, reading
-from scene_graph_ros.geometry.arrays import Array, ColorImage
+from scene_graph_ros.geometry.arrays import ColorImage, Raster
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.limits import MAX_PIXELS, check_limit
 from scene_graph_ros.sensors.frame import Frame
@@ -29,7 +29,7 @@ def read_photo(path: PathLike, config: Config | None = None) -> Frame:
     return Frame(color=_on_white(rgba), camera=guessed_camera(rgba, focal))
 
 
-def guessed_camera(image: Array, focal: float = USUAL_FOCAL) -> Camera:
+def guessed_camera(image: ColorImage, focal: float = USUAL_FOCAL) -> Camera:
     height, width = image.shape[:2]
     f = focal / FILM_DIAGONAL * math.hypot(width, height)
     return Camera(width=width, height=height, fx=f, fy=f, cx=(width - 1) / 2, cy=(height - 1) / 2)
@@ -40,7 +40,7 @@ def read_color(path: PathLike) -> ColorImage:
     return _on_white(read_picture(path)[0])
 
 
-def read_picture(path: PathLike) -> tuple[Array, float]:
+def read_picture(path: PathLike) -> tuple[Raster, float]:
     """Upright (H, W, 4) uint8 RGBA, and the focal length of its lens for 35 mm film."""
     with opened_image(path) as image:
         focal = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.FocalLengthIn35mmFilm)
@@ -68,7 +68,7 @@ def in_eight_bits(image: Image.Image, mode: str) -> Image.Image:
     return image.convert(mode)
 
 
-def _on_white(rgba: Array) -> Array:
+def _on_white(rgba: Raster) -> ColorImage:
     picture = Image.fromarray(rgba)
     return np.array(Image.alpha_composite(Image.new('RGBA', picture.size, 'white'), picture))[
         ..., :3

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from scene_graph_ros.geometry.arrays import Array, groups
+from scene_graph_ros.geometry.arrays import Points, groups
 from scene_graph_ros.graph.building import (
     DOOR_HEIGHT,
     UNTYPED,
@@ -30,12 +30,12 @@ SEAM = 0.5  # metres; narrower gaps between a room's places are closed in its ou
 
 @dataclass
 class PlaceLayer:
-    positions: list[Array] = field(default_factory=list)
+    positions: list[Points] = field(default_factory=list)
     clearances: list[float] = field(default_factory=list)
     rooms: list[int | None] = field(default_factory=list)
     links: set[tuple[int, int]] = field(default_factory=set)
 
-    def add(self, position: Array, clearance: float, room: int | None) -> int:
+    def add(self, position: Points, clearance: float, room: int | None) -> int:
         self.positions.append(position)
         self.clearances.append(float(clearance))
         self.rooms.append(room)
@@ -75,7 +75,7 @@ def places_of(graph: SceneGraph) -> PlaceLayer:
     return places
 
 
-def _widest(free: shapely.Geometry) -> list[tuple[Array, float]]:
+def _widest(free: shapely.Geometry) -> list[tuple[Points, float]]:
     """Greedily, the largest discs whose centres lie in no larger one."""
     if free.is_empty:
         return []

@@ -16,7 +16,7 @@ from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.palette import color_of
 from scene_graph_ros.validation import validated
 
-Records = list[dict[str, Any]]
+JsonRecords = list[dict[str, Any]]
 _BUILDING = symbol('B', 0)
 _PLACE = {
     'num_basis_points': 0,
@@ -30,11 +30,11 @@ _PLACE = {
 }
 
 
-def encode(graph: SceneGraph, classes: dict[str, int]) -> tuple[Records, Records]:
+def encode(graph: SceneGraph, classes: dict[str, int]) -> tuple[JsonRecords, JsonRecords]:
     """The nodes and edges. As in Hydra, an object's parent is a place, and a place's a room."""
     if not graph.rooms:
         return [], []
-    ours, nodes, edges, corners = encode_building(graph), Records(), Records(), []
+    ours, nodes, edges, corners = encode_building(graph), JsonRecords(), JsonRecords(), []
     for room, fields in zip(graph.rooms, ours['rooms'], strict=True):
         storey = graph.storey_of(room)
         top = storey.elevation + (storey.height or ROOM_HEIGHT)

@@ -13,7 +13,7 @@ import numpy as np
 
 from scene_graph_ros.config import InputConfig
 from scene_graph_ros.errors import InputError, first_line
-from scene_graph_ros.geometry.arrays import Array, Pose
+from scene_graph_ros.geometry.arrays import ColorImage, Mask, Pose, Raster
 from scene_graph_ros.geometry.camera import Camera, resized
 from scene_graph_ros.geometry.poses import checked_pose, quaternion_xyzw
 from scene_graph_ros.sensors.health import Health
@@ -39,9 +39,9 @@ class CapturedView:
     stamp: float
     pose: Pose
     lens: Lens
-    depth: Callable[[], Array]
-    color: Callable[[], Array] | None
-    confidence: Callable[[], Array] | None = None
+    depth: Callable[[], Raster]
+    color: Callable[[], ColorImage] | None
+    confidence: Callable[[], Mask] | None = None
 
 
 class Capture(MessageSource):
@@ -111,14 +111,14 @@ def pinhole(size: Sequence[float], lens: Sequence[float]) -> Camera:
     return Camera(width=width, height=height, fx=fx, fy=fy, cx=cx, cy=cy)
 
 
-def pixels_of(file: Path) -> Array:
+def pixels_of(file: Path) -> Raster:
     """A depth or a confidence image, with the values that its file has."""
     if file.suffix.lower() == '.npy':
         return np.array(np.load(file, mmap_mode='r')).squeeze()
     return decompress(np.frombuffer(file.read_bytes(), np.uint8))
 
 
-def color_of(file: Path) -> Array:
+def color_of(file: Path) -> ColorImage:
     """RGB pixels as stored. EXIF rotation is ignored, since the pose is for the stored pixels."""
     return decode_color(plain.compressed(0, CAMERA, '', file.read_bytes()))
 
@@ -140,7 +140,7 @@ class Video:
         sides = cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT
         self.size = [self._reader.get(side) for side in sides]
 
-    def frame(self, index: int) -> Array:
+    def frame(self, index: int) -> ColorImage:
         if index < self._next:
             self._reader.set(cv2.CAP_PROP_POS_FRAMES, 0)
             self._next = 0

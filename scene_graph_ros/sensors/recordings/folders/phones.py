@@ -12,7 +12,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from scene_graph_ros.config import InputConfig
 from scene_graph_ros.errors import InputError, first_line
 from scene_graph_ros.files import read_json, reading
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Bytes, DepthImage
 from scene_graph_ros.geometry.poses import pose
 from scene_graph_ros.limits import MAX_DECOMPRESSED_BYTES, MAX_PIXELS, check_limit
 from scene_graph_ros.parsing import parse_json
@@ -148,7 +148,7 @@ def _content(file: Path | zipfile.Path) -> bytes:
     return content
 
 
-def _lzfse(file: Path | zipfile.Path) -> Array:
+def _lzfse(file: Path | zipfile.Path) -> Bytes:
     import lzfse
 
     try:
@@ -157,13 +157,13 @@ def _lzfse(file: Path | zipfile.Path) -> Array:
         raise InputError(f'{file.name} is damaged') from error
 
 
-def _lzfse_depth(file: Path | zipfile.Path, data: _Record3d) -> Array:
+def _lzfse_depth(file: Path | zipfile.Path, data: _Record3d) -> DepthImage:
     """Older versions do not give the depth's size, but it has the shape of the colour."""
     metres = _lzfse(file).view('<f4')
     return metres.reshape(data.dh or round(np.sqrt(metres.size * data.h / data.w)), -1)
 
 
-def _exr_depth(file: Path | zipfile.Path) -> Array:
+def _exr_depth(file: Path | zipfile.Path) -> DepthImage:
     import OpenEXR
 
     content = _content(file)
