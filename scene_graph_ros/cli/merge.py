@@ -42,6 +42,6 @@ def merge_to(first: Path, second: Path, out: Output, config: Config) -> None:
 
 
 def _resumed(path: Path, config: Config) -> Mapper:
-    mapper = Mapper(config)
+    mapper = Mapper(config, lazy=True)
     mapper.resume(path)
     return mapper

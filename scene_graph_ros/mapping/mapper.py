@@ -3,8 +3,7 @@
 import copy
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,20 +19,18 @@ from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.relations import Relations
 from scene_graph_ros.mapping import storage
-from scene_graph_ros.mapping.classifier import Classifier, ClassifierParams
+from scene_graph_ros.mapping.classifier import Classifier
 from scene_graph_ros.mapping.context import in_context
 from scene_graph_ros.mapping.corrections import records
 from scene_graph_ros.mapping.corrections.corrector import Corrector
 from scene_graph_ros.mapping.corrections.model import Outcome
 from scene_graph_ros.mapping.drift_watch import DriftWatch
 from scene_graph_ros.mapping.events import Event, EventLog
-from scene_graph_ros.mapping.fragments import FragmentParams
-from scene_graph_ros.mapping.keyframes import Keyframe, KeyframeSelector, Percept, PerceptionQueue
-from scene_graph_ros.mapping.looks import Crop, LookParams, ViewSelector
+from scene_graph_ros.mapping.frontend import Frontend
+from scene_graph_ros.mapping.keyframes import KeyframeSelector, PerceptionQueue
 from scene_graph_ros.mapping.merging import merge_scene
 from scene_graph_ros.mapping.naming import Namer
 from scene_graph_ros.mapping.networks import Networks
-from scene_graph_ros.mapping.objects import SegmentParams
 from scene_graph_ros.mapping.occupancy import ROBOT_HEIGHT, occupancy_of
 from scene_graph_ros.mapping.rooms import records as room_records
 from scene_graph_ros.mapping.rooms.grid import Origin
@@ -43,25 +40,11 @@ from scene_graph_ros.mapping.rooms.nav2 import on_lattice
 from scene_graph_ros.mapping.rooms.tiles import Tiles
 from scene_graph_ros.mapping.rooms.tracker import BuildingState, RoomTracker
 from scene_graph_ros.mapping.scene import Scene
+from scene_graph_ros.mapping.stages import Stages as Stages
 from scene_graph_ros.perception.classes import class_table
-from scene_graph_ros.perception.detection import Detect, Detection
-from scene_graph_ros.perception.embedding import MODEL, Embed
-from scene_graph_ros.perception.observations import from_boxes, from_masks
-from scene_graph_ros.perception.superpixels import SuperpixelParams, superpixels
-from scene_graph_ros.perception.upright import detect_upright, embed_upright, quarter_turns
+from scene_graph_ros.perception.detection import Detect
+from scene_graph_ros.perception.embedding import MODEL
 from scene_graph_ros.sensors.frame import Cloud, Frame
-
-
-@dataclass(frozen=True)
-class Stages:
-    """The parameters of each stage. Users set none of these; tests and ablations do."""
-
-    superpixels: SuperpixelParams = field(default_factory=SuperpixelParams)
-    fragments: FragmentParams = field(default_factory=FragmentParams)
-    looks: LookParams = field(default_factory=LookParams)
-    classifier: ClassifierParams = field(default_factory=ClassifierParams)
-    segments: SegmentParams = field(default_factory=SegmentParams)
-    commit_every: int = 16  # fused scans
 
 
 class Mapper:
@@ -70,8 +53,8 @@ class Mapper:
     The same scans give the same graph, however often it is asked for. With `realtime`, nothing
     ever waits for a network, which looks at as many keyframes as it has time for. `detect` stands
     in for the configured model: a function from an upright RGB image to a list of `Detection`.
-    Unless the input will be `colored`, no image model is loaded. A mapper is for one thread at a
-    time.
+    Unless the input will be `colored`, no image model is loaded. If `lazy`, it is loaded only when
+    a frame needs it, which resuming and merging never do. A mapper is for one thread at a time.
     """
 
     def __init__(
@@ -81,6 +64,7 @@ class Mapper:
         realtime: bool = False,
         detect: Detect | None = None,
         colored: bool = True,
+        lazy: bool = False,
         stages: Stages | None = None,
     ) -> None:
         self.config = config = config or Config()
@@ -88,7 +72,7 @@ class Mapper:
         self._nav2 = on_lattice(read_map(config.map.nav2_map)) if config.map.nav2_map else Tiles()
         self._networks = Networks(detect=detect)
         if colored and not detect:
-            self._networks = Networks.of(config, realtime)
+            self._networks = Networks.of(config, realtime, lazy)
         embeds, settings = self._networks.embed is not None, config.detector
         self._model, own = (settings.model, settings.own_classes) if embeds else (MODEL, ())
         table = class_table(self._model, own, config.compute.device)
@@ -113,14 +97,10 @@ class Mapper:
         self._stamp = scene.stamps[-1] if scene.stamps else 0.0
         self.corrector = Corrector(scene, self.graph)
         self._queue.clear()
-        self._drift, self._views = (
-            DriftWatch(scene),
-            ViewSelector(self._stages.looks, self.config.detector.effort),
-        )
-        # A 30 Hz camera says little that is new in each frame, and less that needs naming.
+        self._drift = DriftWatch(scene)
+        self._frontend = Frontend(scene, self.config, self._stages, self._networks, self._queue)
+        # A 30 Hz camera says little that is new in each frame.
         self._fusing = KeyframeSelector(0.05, math.radians(3), seconds=0.09, frames=3)
-        self._cutting = KeyframeSelector(0.2, math.radians(12), seconds=0.39, frames=4)
-        self._detecting = KeyframeSelector(0.3, math.radians(15), seconds=1.5, frames=4)
 
     def add(self, scan: Frame | Cloud) -> None:
         """Fuse one posed frame, or one cloud, into the map."""
@@ -152,49 +132,13 @@ class Mapper:
             return
         surface = Surface.of(frame.depth, frame.camera)
         map_T_camera = self._begin(frame, frame.world_T_camera, surface.points.reshape(-1, 3))
+        patches = self._frontend.begin(frame, surface, map_T_camera, forced=labelled)
         scene, reach = self.scene, self.config.map.max_depth
         seen, gone = fuse_view(scene.grid, scene.scan, surface, frame.color, map_T_camera, reach)
         scene.carve(gone)
         scene.colored |= frame.color is not None
-        if self._cutting.opens(map_T_camera, frame.stamp) or labelled:
-            color = copy.copy(frame.color)  # callers reuse their buffers
-            keyframe = Keyframe(surface, seen, scene.scan, color, quarter_turns(map_T_camera))
-            self._cut(keyframe, frame, map_T_camera[:3, 3])
-            self._perceive(keyframe, frame, map_T_camera)
-            if color is not None:
-                view = color, frame.depth, frame.camera, map_T_camera
-                scene.keyframe_store.offer(*view, scene.scan)
-
-    def _cut(self, keyframe: Keyframe, frame: Frame, eye: Array) -> None:
-        surface = keyframe.surface
-        color = None if frame.color is None else surface.sample(frame.color)
-        masks = surface.sample(frame.masks.ids) if frame.masks else None
-        patches = superpixels(surface, color, masks, self._stages.superpixels)
-        self.scene.fragments.cut(patches, keyframe.seen, surface, eye, self._stages.fragments)
-
-    def _perceive(self, keyframe: Keyframe, frame: Frame, map_T_camera: Pose) -> None:
-        """Hand a keyframe to whatever names things: the user's masks, SigLIP 2 or a detector."""
-        queue, networks, surface = self._queue, self._networks, keyframe.surface
-        if frame.masks:
-            found = from_masks(frame.masks, frame.depth, surface)
-            queue.record(keyframe, Percept(observations=found, exact=True))
-        elif frame.detections is not None:
-            least = self.config.detector.threshold
-            found = from_boxes((Detection(*d) for d in frame.detections if d[1] >= least), surface)
-            queue.record(keyframe, Percept(observations=found))
-        elif frame.color is None or self.config.input.masks or self.config.input.detections:
-            return
-        elif networks.embed:
-            fragments = self.scene.fragments
-            for window in self._views.choose(
-                fragments, keyframe.seen, surface, frame.stamp, queue.room
-            ):
-                queue.submit(keyframe, partial(_look, networks.embed, keyframe, window))
-        elif queue.room and self._detecting.opens(map_T_camera, frame.stamp):
-            if networks.detect:
-                queue.submit(keyframe, partial(_detect, networks.detect, keyframe))
-            else:
-                queue.record(keyframe, Percept())  # for the objects' pictures
+        if patches:
+            self._frontend.finish(frame, surface, map_T_camera, seen, patches)
 
     def _add_cloud(self, cloud: Cloud) -> None:
         finished, scene = cloud.world_T_sensor is None, self.scene
@@ -347,15 +291,3 @@ class Mapper:
         self.corrector.restore(corrections)
         self.graph()
         self.events()  # what was saved is not news
-
-
-def _look(embed: Embed, keyframe: Keyframe, window: Crop) -> Percept:
-    assert keyframe.color is not None
-    part = keyframe.color[window.slices(keyframe.color.shape)]
-    return Percept(embed_upright(embed, part, keyframe.turns), window)
-
-
-def _detect(detect: Detect, keyframe: Keyframe) -> Percept:
-    assert keyframe.color is not None
-    found = detect_upright(detect, keyframe.color, keyframe.turns)
-    return Percept(observations=from_boxes(found, keyframe.surface))

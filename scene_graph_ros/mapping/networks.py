@@ -1,6 +1,8 @@
 """The networks that a mapper's settings call for."""
 
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -21,8 +23,8 @@ class Networks:
     workers: int = 1
 
     @classmethod
-    def of(cls, config: Config, realtime: bool) -> 'Networks':
-        """Loaded, and in real time also run once, so that no frame waits for a first call."""
+    def of(cls, config: Config, realtime: bool, lazy: bool = False) -> 'Networks':
+        """Loaded unless `lazy`, and in real time also run once, so that no frame waits for that."""
         settings = config.detector
         if not settings.enabled or config.input.masks or config.input.detections:
             return cls()
@@ -33,15 +35,16 @@ class Networks:
         # Offline, a pass on each core beats sharing one. Live, the camera keeps a core.
         workers = 1 if realtime else min(cores(), MOST_WORKERS)
         threads = max(1, min((cores() - realtime) // workers, MOST_THREADS))
-        network: Embed | Detect
-        if model_type(settings.model, 'detector.model') == 'siglip':
-            network = embed = image_embedder(
-                settings.model, config.compute.device, settings.quantize, threads
-            )
-            found = cls(embed=embed, workers=workers)
-        else:
-            network = detect = Detector(settings.model, config, threads)
-            found = cls(detect=detect, workers=workers)
+        embeds = model_type(settings.model, 'detector.model') == 'siglip'
+        device = config.compute.device
+
+        @cache
+        def loaded() -> Any:
+            if embeds:
+                return image_embedder(settings.model, device, settings.quantize, threads)
+            return Detector(settings.model, config, threads)
+
+        network: Any = (lambda color: loaded()(color)) if lazy else loaded()
         if realtime:
             network(np.zeros((480, 640, 3), np.uint8))
-        return found
+        return cls(network, None, workers) if embeds else cls(None, network, workers)

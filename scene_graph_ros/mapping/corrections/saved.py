@@ -10,6 +10,7 @@ from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import PathLike, atomic_write, locked, npz_file
 from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.graph.formats import graph_file
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.mapping import storage
 from scene_graph_ros.mapping.corrections import records
@@ -53,11 +54,10 @@ class SavedMap:
     def __init__(self, path: PathLike, overwrite: bool = False) -> None:
         found = self.required_file(path)
         self.path, self._overwrite = found, overwrite
-        replayed = found.name == MAP_FILE and not found.with_suffix('.json').exists()
-        self.graph_path = found.with_name(GRAPH_FILE) if replayed else found.with_suffix('.json')
-        self._cloud_paths = [
-            one for one in [found.with_name(CLOUD_FILE)] if replayed and one.exists()
-        ]
+        own = found.with_suffix('.json')  # which the node writes, even for a map named 'map'
+        self.graph_path = own if own.exists() else graph_file(found)
+        cloud = found.with_name(CLOUD_FILE)
+        self._cloud_paths = [cloud] if self.graph_path != own and cloud.exists() else []
         self._open()
 
     @staticmethod
