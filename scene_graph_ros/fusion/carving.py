@@ -198,8 +198,8 @@ def _misses(
                 radius = int(size * lens[0] / d / 2 + 0.5)
                 for y in range(max(row - radius, 0), min(row + radius + 1, height)):
                     for x in range(max(column - radius, 0), min(column + radius + 1, width)):
-                        if abs(depth[y, x] - d) < within:
-                            better[y, x] = index
+                        at = np.uint64(y), np.uint64(x)  # no test for a negative index, no branch
+                        better[at] = index if abs(depth[at] - d) < within else better[at]
             if missed:
                 voxel['misses'] += 1
                 if voxel['misses'] >= min(voxel['hits'] + 1, MOST_MISSES):

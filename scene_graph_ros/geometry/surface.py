@@ -49,9 +49,11 @@ class Surface:
 
     def sample(self, image: Array) -> Array:
         """A full-size image on this grid."""
-        middle = self.stride // 2
-        rows = image[middle :: self.stride, middle :: self.stride]
-        return np.ascontiguousarray(rows[: self.camera.height, : self.camera.width])
+        stride, width, height = self.stride, self.camera.width, self.camera.height
+        whole = image[: height * stride, : width * stride]
+        if image.ndim == 3:  # NumPy copies strided pixels a byte at a time
+            return cv2.resize(whole, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+        return np.ascontiguousarray(whole[stride // 2 :: stride, stride // 2 :: stride])
 
 
 @kernel

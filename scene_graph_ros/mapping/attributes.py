@@ -5,13 +5,16 @@ import math
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Colors, Directions, Points, thin
+from scene_graph_ros.geometry.arrays import Colors, Directions, Indices, Points, kernel, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.vocabulary import Kind
 
 # The upper end of each colour's range of hue, in OpenCV's half degrees.
 HUES = {'red': 8, 'orange': 20, 'yellow': 34, 'green': 82, 'blue': 130, 'purple': 155, 'pink': 170}
 COLORS = (*HUES, 'red', 'brown', 'beige', 'white', 'grey', 'black')
+_HUE_ENDS = np.array(list(HUES.values()))
+_GREEN = COLORS.index('green')
+_BROWN, _BEIGE, _WHITE, _GREY, _BLACK = range(len(HUES) + 1, len(COLORS))
 _WEIGHTS = np.array([0.4 if name in ('black', 'grey') else 1 for name in COLORS])  # or shadow
 
 
@@ -59,24 +62,34 @@ def color_name(colors: Colors) -> str:
     """The commonest basic colour among (N, 3) RGB values."""
     hsv = cv2.cvtColor(np.ascontiguousarray(thin(colors, 500))[None], cv2.COLOR_RGB2HSV)
     lit = hsv[0, :, 2] > 6  # anything darker is black whatever its paint
-    hue, saturation, value = (hsv[0, lit] if lit.mean() > 0.1 else hsv[0]).T
-    # Lamps and daylight tint dark things warm or blue, but not green, so less of that is enough.
-    leafy = (hue > 26) & (hue <= HUES['green']) & (saturation > 60)
-    chroma = saturation * (value / 255) * np.where(leafy, 3.5, 1)
-    warm = (hue > 6) & (hue <= 26)
-    special = {
-        'black': (value < 70) & (chroma < 14),
-        'white': (saturation < 35) & (value > 190),
-        'grey': (saturation < 35) | (chroma < 14),
-        'beige': warm & (saturation < 110) & (value > 125),
-        'brown': warm & (value < 190),
-    }
-    by_hue = np.searchsorted(list(HUES.values()), hue)
-    by_hue[leafy & (value < 100)] = COLORS.index('green')
-    codes = np.select(list(special.values()), [COLORS.index(name) for name in special], by_hue)
+    codes = _color_numbers(hsv[0, lit] if lit.mean() > 0.1 else hsv[0])
     votes = np.bincount(codes, minlength=len(COLORS)) * _WEIGHTS
     votes[0] += votes[len(HUES)]  # red is at both ends of the hues
     return COLORS[votes.argmax()]
+
+
+@kernel
+def _color_numbers(hsv: Colors) -> Indices:
+    """The index in `COLORS` of each of (N, 3) hues, saturations and values."""
+    numbers = np.empty(len(hsv), np.int64)
+    for i in range(len(hsv)):
+        hue, saturation, value = hsv[i, 0], hsv[i, 1], hsv[i, 2]
+        # Lamps and daylight tint dark things warm or blue, but not green, so less green is enough.
+        warm, leafy = 6 < hue <= 26, 26 < hue <= _HUE_ENDS[_GREEN] and saturation > 60
+        chroma = saturation * (value / 255) * (3.5 if leafy else 1.0)
+        if value < 70 and chroma < 14:
+            numbers[i] = _BLACK
+        elif saturation < 35 and value > 190:
+            numbers[i] = _WHITE
+        elif saturation < 35 or chroma < 14:
+            numbers[i] = _GREY
+        elif warm and saturation < 110 and value > 125:
+            numbers[i] = _BEIGE
+        elif warm and value < 190:
+            numbers[i] = _BROWN
+        else:
+            numbers[i] = _GREEN if leafy and value < 100 else np.searchsorted(_HUE_ENDS, hue)
+    return numbers
 
 
 def _shape(box: Box, points: Points) -> str:

@@ -189,7 +189,7 @@ def _unlikeness(old: Node, new: Node) -> float:
         return np.inf
     one, other = (np.add([max(n.solid.size[:2]), n.solid.size[2]], 0.05) for n in (old, new))
     cost = float(abs(np.log(one / other)).max() / np.log(SIZE_RATIO))
-    if old.colors is not None and new.colors is not None:
+    if cost < 1 and old.colors is not None and new.colors is not None:
         # The rim of a small thing has the colour of what was behind it, light or dark.
         was, now = (np.quantile(c, (0.25, 0.5, 0.75), axis=0) for c in (old.colors, new.colors))
         cost = max(cost, float(np.linalg.norm(was - now, axis=1).min()) / COLOR_DISTANCE)

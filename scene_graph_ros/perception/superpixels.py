@@ -14,6 +14,7 @@ from scene_graph_ros.geometry.arrays import Array, ColorImage, fast_kernel, find
 from scene_graph_ros.geometry.surface import Surface, step_limit
 
 _BINS = 256
+_TRIPLE = 'V12'  # three float32 as one item, which NumPy copies several times faster
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,13 @@ def superpixels(
     `color` and `masks` are on the surface's grid. No patch crosses a boundary of `masks`.
     """
     shape = surface.depth.shape
-    traits = np.zeros((*shape, 6), np.float32)
-    traits[..., :3] = cv2.blur(surface.normals, (3, 3)) / params.normal_step
-    if color is not None:
-        traits[..., 3:] = paint_of(cv2.medianBlur(color, 3)) / params.color_step
+    normals = cv2.blur(surface.normals, (3, 3))
+    paint = np.zeros_like(normals) if color is None else paint_of(cv2.medianBlur(color, 3))
+    normals /= params.normal_step
+    paint /= params.color_step
+    traits = np.hstack([part.reshape(-1, 3).view(_TRIPLE) for part in (normals, paint)]).view('f4')
     masks = np.zeros(shape, np.int32) if masks is None else masks.astype(np.int32)
-    traits, focal = traits.reshape(-1, 6), float(surface.camera.fx)
+    focal = float(surface.camera.fx)
     edges = _sorted_edges(traits, surface.depth, masks, focal)
     spans = np.minimum(params.span_m * focal / surface.depth.clip(0.1), params.span_px)
     return _merge(edges, traits, surface.depth, spans.ravel(), params.min_px)

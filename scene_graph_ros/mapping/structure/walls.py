@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Directions, Points, groups, kernel, thin
+from scene_graph_ros.geometry.arrays import Array, Directions, Mask, Points, groups, kernel, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.grid import clusters
 from scene_graph_ros.mapping.structure.planes import (
@@ -87,30 +87,31 @@ def upright_normal(points: Points, inward: Array) -> Array:
 
 
 @kernel
-def _on_line(xy: Array, facing: Array, taken: Array, at: Array, normal: Directions) -> Array:
+def _on_line(xy: Array, facing: Array, taken: Array, at: Points, normal: Directions) -> Mask:
     on = np.empty(len(xy), np.bool_)
     for i in range(len(xy)):
         off = (xy[i, 0] - at[0]) * normal[0] + (xy[i, 1] - at[1]) * normal[1]
         turn = facing[i, 0] * normal[0] + facing[i, 1] * normal[1]
         on[i] = (abs(off) < 1.3 * ON_PLANE) & (abs(turn) > ALIGNED) & (taken[i] < 0)
-    return np.flatnonzero(on)
+    return on
 
 
 @kernel
 def find_lines(xy: Array, facing: Array, seeds: Array, least: int) -> Array:
     """For each point, the line that it is on in plan view, or -1. The fullest lines go first."""
     line = np.full(len(xy), -1)
-    support = np.array([len(_on_line(xy, facing, line, xy[s], facing[s])) for s in seeds])
+    support = np.array([_on_line(xy, facing, line, xy[s], facing[s]).sum() for s in seeds])
     for seed in seeds[np.argsort(-support, kind='mergesort')][: (support > least // 2).sum()]:
         if line[seed] >= 0:
             continue
-        on = _on_line(xy, facing, line, xy[seed], facing[seed])
+        on = np.flatnonzero(_on_line(xy, facing, line, xy[seed], facing[seed]))
         for _ in range(3):
             if len(on) > least // 2:
                 at = np.array([xy[on, 0].mean(), xy[on, 1].mean()])
                 x, y = xy[on, 0] - at[0], xy[on, 1] - at[1]
                 angle = math.atan2(2 * (x * y).sum(), (x * x - y * y).sum()) / 2
-                on = _on_line(xy, facing, line, at, np.array([-math.sin(angle), math.cos(angle)]))
+                normal = np.array([-math.sin(angle), math.cos(angle)])
+                on = np.flatnonzero(_on_line(xy, facing, line, at, normal))
         if len(on) >= least:
             line[on] = seed
     return line
