@@ -65,8 +65,9 @@ class Box:
 
     def corners(self) -> Points:
         """(8, 3): the bottom face anticlockwise, then the top face."""
-        footprint = _footprint(self.row)
-        return np.column_stack([np.tile(footprint, (2, 1)), np.repeat([self.bottom, self.top], 4)])
+        faces = np.empty((2, 4, 3))
+        faces[..., :2], faces[0, :, 2], faces[1, :, 2] = _footprint(self.row), self.bottom, self.top
+        return faces.reshape(8, 3)
 
     def local(self, points: Points) -> Points:
         """(N, 3) world points in the box's own axes."""

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, Directions, Points, Pose
+from scene_graph_ros.geometry.arrays import Angles, Array, Directions, Lengths, Points, Pose
 from scene_graph_ros.limits import MAX_COORDINATE
 
 # REP 103: a body has x forward and z up; an optical frame has z forward and y down.
@@ -54,8 +54,15 @@ def interpolate(start: Pose, end: Pose, fraction: float) -> Pose:
 
 def separation(a: Pose, b: Pose) -> tuple[float, float]:
     """The distance and the angle between two poses."""
-    cosine = (np.sum(a[:3, :3] * b[:3, :3]) - 1) / 2
-    return float(np.linalg.norm(a[:3, 3] - b[:3, 3])), float(np.arccos(np.clip(cosine, -1, 1)))
+    metres, radians = separations(a, b)
+    return float(metres), float(radians)
+
+
+def separations(a: Pose, b: Pose) -> tuple[Lengths, Angles]:
+    """The distances and the angles between two arrays of poses, which are broadcast together."""
+    offsets = a[..., :3, 3] - b[..., :3, 3]
+    cosines = (np.einsum('...ij,...ij', a[..., :3, :3], b[..., :3, :3]) - 1) / 2
+    return np.sqrt((offsets * offsets).sum(axis=-1)), np.arccos(cosines.clip(-1, 1))
 
 
 def levelling(up: Directions) -> Pose:

@@ -34,7 +34,7 @@ class MapServices:
         check_file_name(request.name, 'a saved map')
         archive = Archive(self._config.node.data_dir)
         saved = archive.find(request.into)
-        first, second = Mapper(self._config), Mapper(self._config)
+        first, second = (Mapper(self._config, lazy=True) for _ in range(2))
         first.resume(saved.path)
         with TemporaryDirectory() as folder:
             with self._live().paused() as mapper:
