@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from scene_graph_ros.fusion.voxels import VoxelMap, grown
-from scene_graph_ros.geometry.arrays import Array, Embeddings, kernel, thin
+from scene_graph_ros.geometry.arrays import Array, Embeddings, Ids, Indices, Lengths, kernel, thin
 from scene_graph_ros.geometry.grid import cell_numbers
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.mapping.journal import Journal
@@ -53,27 +53,25 @@ class Fragments:
         self, patches: Array, seen: Array, surface: Surface, eye: Array, params: FragmentParams
     ) -> None:
         """Make fragments of a keyframe's superpixels. `seen` is the voxel at each pixel, or -1."""
-        pixels = np.flatnonzero((patches.ravel() >= 0) & (seen >= 0))
-        if len(pixels) == 0:
+        layer, patch = self._grid.layers[LAYER], np.where(seen >= 0, patches.ravel(), -1)
+        if patch.max() < 0:
             return
-        patch, voxels, depth = patches.ravel()[pixels], seen[pixels], surface.depth.ravel()[pixels]
-        old = self.at(voxels)
-        sizes = np.bincount(patch)
-        improved = (old == 0) | (depth < params.nearer * self.table['range'][old])
-        fresh = np.flatnonzero(np.bincount(patch, improved) > params.renewed * sizes)
-        shares = sparse.csr_array(
-            ((old > 0) / sizes[patch].astype(np.float32), (patch, old)),
-            (len(sizes), len(self.table)),
-        )
+        old, nearer = self.at(seen), params.nearer * self.table['range']
+        totals, runs = _overlaps(patch, old, surface.depth.ravel(), nearer)
+        sizes, improved, depths, squares = totals.T
+        renewed = improved > params.renewed * sizes
+        fresh = np.flatnonzero(renewed)
+        shares = sparse.csr_array((runs[2], (runs[0], runs[1])), (len(sizes), len(self.table)))
+        shares.data = (shares.data / sizes.repeat(np.diff(shares.indptr))).astype(np.float32)
         inherited = self._inherited(shares[fresh])
         target = _heaviest(shares.indptr, shares.indices, shares.data)
         target[fresh] = rows = self._allocate(len(fresh))
-        self.table['range'][rows] = np.bincount(patch, depth)[fresh] / sizes[fresh]
-        self.table['area'][rows] = np.bincount(patch, depth**2)[fresh] / surface.camera.fx**2
+        self.table['range'][rows] = depths[fresh] / sizes[fresh]
+        self.table['area'][rows] = squares[fresh] / surface.camera.fx**2
         self.table['eye'][rows] = eye
         self.table['planned'][rows], self.table['weight'][rows], self.embeddings[rows] = inherited
-        taken = (old == 0) | np.isin(patch, fresh, kind='table')
-        self._grid.layers[LAYER][voxels[taken]] = target[patch[taken]]
+        taken = (patch >= 0) & ((old == 0) | renewed[patch])
+        layer[seen[taken]] = target[patch[taken]]
 
     def _inherited(self, shares: sparse.csr_array) -> tuple[Array, Array, Array]:
         """What new fragments take over from those that they cover by these shares."""
@@ -139,6 +137,30 @@ class Fragments:
         size = (int((~unused).sum()) + wanted) * 4 // 3 + 1024
         if size > len(self.table):
             self.table, self.embeddings = grown(self.table, size), grown(self.embeddings, size)
+
+
+@kernel
+def _overlaps(patch: Ids, old: Indices, depth: Lengths, nearer: Lengths) -> tuple[Array, Array]:
+    """Sums over each superpixel, and how it covers the `old` fragments. Pixels of -1 are skipped.
+
+    The sums are of pixels, of those that are new or `nearer` than their fragment's, of depth, and
+    of its square. Each run of pixels on one fragment gives a column: superpixel, fragment, length.
+    """
+    totals, runs = np.zeros((patch.max() + 1, 4)), np.empty((3, len(patch)), np.int32)
+    last = -1
+    for i, own in enumerate(patch):
+        if own < 0:
+            continue
+        totals[own, 0] += 1
+        totals[own, 1] += (old[i] == 0) | (depth[i] < nearer[old[i]])
+        totals[own, 2] += depth[i]
+        totals[own, 3] += depth[i] * depth[i]
+        if old[i]:
+            if last < 0 or runs[0, last] != own or runs[1, last] != old[i]:
+                last += 1
+                runs[0, last], runs[1, last], runs[2, last] = own, old[i], 0
+            runs[2, last] += 1
+    return totals, runs[:, : last + 1]
 
 
 @kernel

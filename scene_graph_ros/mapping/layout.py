@@ -115,14 +115,22 @@ def clutter_of(one: Array, first: Array, other: Array, second: Array) -> float:
 def in_top(top: Array, top_extents: Array, other: Array, other_extents: Array) -> bool:
     """Whether the other region is only a ripple of depth noise in a top."""
     rise = other[POINT + 2] / other[AREA] - _top(top, top_extents)
-    return abs(rise) < ON_TOP and (other_extents[:-2] - top_extents[:-2]).max() < ON_TOP / 2
+    return abs(rise) < ON_TOP and _within(other_extents, top_extents)
 
 
 @fast_kernel
 def nested(one: Array, other: Array) -> bool:
     """Whether the higher of two regions lies within the lower one's footprint."""
-    upper, lower = (one, other) if one[-2] > other[-2] else (other, one)
-    return (lower[:-2] - upper[:-2]).max() < ON_TOP / 2
+    return _within(other, one) if one[-2] > other[-2] else _within(one, other)
+
+
+@fast_kernel
+def _within(inner: Array, outer: Array) -> bool:
+    """Whether one footprint lies within another. A loop, since array arithmetic would allocate."""
+    beyond = inner[0] - outer[0]
+    for k in range(1, len(inner) - 2):
+        beyond = max(beyond, inner[k] - outer[k])
+    return beyond < ON_TOP / 2
 
 
 @fast_kernel
