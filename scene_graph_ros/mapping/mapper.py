@@ -50,9 +50,9 @@ from scene_graph_ros.sensors.frame import Cloud, Frame
 class Mapper:
     """Fuses posed frames and clouds into one node for each real object.
 
-    The same scans give the same graph, however often it is asked for. With `realtime`, nothing
-    ever waits for a network, which looks at as many keyframes as it has time for. `detect` stands
-    in for the configured model: a function from an upright RGB image to a list of `Detection`.
+    The same scans give the same graph, however often it is asked for. `realtime` gives that up:
+    nothing ever waits for a network, which looks at as many keyframes as it has time for. `detect`
+    stands in for the configured model: a function from an upright RGB image to `Detection`s.
     Unless the input will be `colored`, no image model is loaded. If `lazy`, it is loaded only when
     a frame needs it, which resuming and merging never do. A mapper is for one thread at a time.
     """
@@ -109,7 +109,8 @@ class Mapper:
         elif len(scan.points):
             self._add_cloud(scan)
         self._stamp = scan.stamp
-        if self._uncommitted >= self._stages.commit_every:
+        # In real time a graph is soon asked for, and then one update serves for both.
+        if self._uncommitted >= self._stages.commit_every * (2 if self._realtime else 1):
             self._commit()
 
     def use_map(self, occupancy: Array, resolution: float, origin: Origin = (0, 0, 0)) -> None:
@@ -178,6 +179,8 @@ class Mapper:
 
     def _current(self) -> Scene:
         """The scene, with everything that has been added so far."""
+        if self._uncommitted >= self._stages.commit_every:
+            self._commit()
         percepts = self._queue.peek()
         if self._previewed != len(percepts):
             self.scene.preview(percepts)

@@ -127,6 +127,12 @@ class Scene:
             self.tracks.prune(self.grid)
             self._pruned_at = len(self.tracks)
 
+    def regroup(self) -> None:
+        """Find every node again, as if the whole map had changed."""
+        self.discard_preview()
+        self.grid.dirty[:] = True
+        self.commit([])
+
     def cloud(self) -> tuple[Array, Array, Array]:
         """Points, colours and node ids. A point of no node takes the id of one close beside it."""
         alive = self.grid.alive()

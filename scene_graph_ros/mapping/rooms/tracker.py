@@ -27,7 +27,7 @@ from scene_graph_ros.mapping.scene import Scene
 from scene_graph_ros.mapping.structure_nodes import COARSE
 
 COMMIT_EVERY = 48  # scans; a division costs as much as several of them
-LIVE_EVERY = 16  # scans between previews, while they keep coming
+LIVE_EVERY = 20  # scans between previews while they keep coming; out of step with scene commits
 RIM = 1.0  # metres round a change that are read with it, so that its shadows are whole
 SHIFTED = 0.15  # metres by which a floor may move before its storey is read again
 DOORWAY_REACH = 0.6  # metres round a doorway, by which it is known again
