@@ -39,15 +39,12 @@ class Relations:
         self._edges = np.empty(0, object)
         self._keys = np.empty((3, 0), np.int64)  # the object, subject and predicate of each
 
-    def edges(self, graph: SceneGraph) -> list[Edge]:
-        nodes = [node for node in graph.nodes if node.box]
-        edges = [e for e in graph.edges if not (graph.node(e[0]).box and graph.node(e[2]).box)]
-        if not nodes:
-            return edges
-        rows, kinds = box_rows(n.box for n in nodes if n.box), Kinds([n.label for n in nodes])
-        ids, holder = [node.id for node in nodes], [-1] * len(nodes)
-        shell = kinds.having(lambda kind: kind.structural)
-
+    def supports(self, graph: SceneGraph) -> list[Edge]:
+        """Only the edges from each node to what holds it."""
+        if not (nodes := [node for node in graph.nodes if node.box]):
+            return []
+        rows, kinds = box_rows(n.solid for n in nodes), Kinds([n.label for n in nodes])
+        ids, shell = [node.id for node in nodes], kinds.having(lambda kind: kind.structural)
         touching = np.array(near_pairs(rows, CONTACT))
         a, b = np.hstack([near_pairs(rows, REACH, shell), touching[:, ~shell[touching].all(0)]])
         stated = [
@@ -56,10 +53,21 @@ class Relations:
             if child in ids and parent in ids
             if holds(graph.node(child).solid, predicate, graph.node(parent).solid)
         ]
-        supports = Supports(kinds, a, b, Pairs(rows[a], rows[b]), self._thresholds)
-        for child, predicate, parent in supports.edges(stated):
-            edges.append(Edge(ids[child], predicate, ids[parent]))
-            holder[child] = parent
+        found = Supports(kinds, a, b, Pairs(rows[a], rows[b]), self._thresholds).edges(stated)
+        return [Edge(ids[child], predicate, ids[parent]) for child, predicate, parent in found]
+
+    def edges(self, graph: SceneGraph, supports: list[Edge] | None = None) -> list[Edge]:
+        """All edges. Pass the graph's `supports` if they are known already."""
+        nodes = [node for node in graph.nodes if node.box]
+        edges = [e for e in graph.edges if not (graph.node(e[0]).box and graph.node(e[2]).box)]
+        if not nodes:
+            return edges
+        rows, kinds = box_rows(n.solid for n in nodes), Kinds([n.label for n in nodes])
+        ids, shell = [node.id for node in nodes], kinds.having(lambda kind: kind.structural)
+        holder, row_of = [-1] * len(nodes), {node_id: row for row, node_id in enumerate(ids)}
+        for edge in self.supports(graph) if supports is None else supports:
+            edges.append(edge)
+            holder[row_of[edge.subject]] = row_of[edge.object]
 
         before, self._known = self._known, {}
         for node, parent in zip(nodes, holder, strict=True):

@@ -25,16 +25,17 @@ SMALLEST_ON_LEGS = 0.4  # metres
 def in_context(graph: SceneGraph, relations: Relations) -> SceneGraph:
     """The graph with its edges, and with the boxes that these call for."""
     graph = replace(graph, nodes=_with_wider_floors(graph.nodes))
-    graph = replace(graph, edges=relations.edges(graph))
-    holders = {i: graph.node(edge.object).label for i, edge in graph.supports().items()}
+    supports = relations.supports(graph)
+    held = replace(graph, edges=supports).supports()
+    holders = {i: graph.node(edge.object).label for i, edge in held.items()}
     floors = [node.solid for node in graph.nodes if node.label == 'floor']
     loose = [n for n in graph.nodes if n.kind.on[:1] == ('wall',) and holders.get(n.id) != 'wall']
     nodes = [_grounded(node, holders.get(node.id), floors) for node in graph.nodes]
     nodes = _with_wider_walls(nodes, loose)
     if all(new is old for new, old in zip(nodes, graph.nodes, strict=True)):
-        return graph
-    nodes = _with_wider_floors(nodes)
-    return replace(graph, nodes=nodes, edges=relations.edges(SceneGraph(nodes)))
+        return replace(graph, edges=relations.edges(graph, supports))
+    graph = replace(graph, nodes=_with_wider_floors(nodes))
+    return replace(graph, edges=relations.edges(graph))
 
 
 def _grounded(node: Node, holder: str | None, floors: list[Box]) -> Node:
