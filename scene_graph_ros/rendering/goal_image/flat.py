@@ -131,7 +131,9 @@ class FlatScene:
             return {}
         chances = {node.id: self._likely(node) for node in self._before.nodes[2:]}
         things = [seeds_in_image(node, self._before, chances, self._seen) for node in nodes]
-        masks = [outliner(self._config)(self._seen, seeds.roles) for seeds in things]
+        masks = [
+            outliner(self._config)(self._seen, self.disparity, seeds.roles) for seeds in things
+        ]
         found = (grown(mask, CONTACT) for mask in masks)
         # Predicted depth blurs a thing into its surroundings, so part them again.
         own = np.any(masks, axis=0) | np.any([seeds.roles == OWN for seeds in things], axis=0)

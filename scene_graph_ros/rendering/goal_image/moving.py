@@ -22,6 +22,7 @@ from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image import sprites
 from scene_graph_ros.rendering.goal_image.sight import SEEN, share_in_image, share_seen
 from scene_graph_ros.rendering.keyframes import KeptFrame
+from scene_graph_ros.rendering.ldi.repair import repaired
 from scene_graph_ros.rendering.removal.alignment import DRIFT
 from scene_graph_ros.rendering.removal.masking import outliner
 from scene_graph_ros.rendering.removal.recall import exposure_gain
@@ -58,7 +59,10 @@ class MovedThing:
         color = np.asarray(source.color, np.float32)
         seeds = [seeds_of_node(source, self._graph, node, ids).roles for node in self._nodes]
         outline = outliner(config, crop=True)
-        found = [outline(np.asarray(source.color), one) for one in seeds if (one == OWN).any()]
+        disparity = repaired(np.asarray(source.color), source.depth, source.camera.fx)
+        found = [
+            outline(np.asarray(source.color), disparity, one) for one in seeds if (one == OWN).any()
+        ]
         if not found or not (mask := np.any(found, axis=0)).any():
             return None
         corners = np.vstack([node.solid.corners() for node in self._nodes])

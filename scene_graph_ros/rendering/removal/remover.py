@@ -12,7 +12,8 @@ from scene_graph_ros.geometry.masks import around, grown
 from scene_graph_ros.rendering.disparity import NOISE, reciprocal
 from scene_graph_ros.rendering.inpainting import FAST, THOROUGH, fill_with
 from scene_graph_ros.rendering.keyframes import KeptFrame
-from scene_graph_ros.rendering.removal.masking import Outliner, parts_at, slack
+from scene_graph_ros.rendering.removal.masking import Outliner
+from scene_graph_ros.rendering.removal.parts import parts_at, slack
 from scene_graph_ros.rendering.removal.recall import recall
 from scene_graph_ros.rendering.removal.seeds import (
     FURNITURE,
@@ -51,7 +52,7 @@ def remove(
 ) -> Removal:
     """`disparity` is the frame's, repaired. Other `views` serve for things that are nodes."""
     assert frame.color is not None
-    masks = [outline(frame.color, seeds.roles) for seeds in things]
+    masks = [outline(frame.color, disparity, seeds.roles) for seeds in things]
     hole, avoid, own = np.zeros((3, *disparity.shape), bool)
     for mask, seeds in zip(masks, things, strict=True):
         spared = _spared(mask, seeds, disparity)

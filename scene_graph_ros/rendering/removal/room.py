@@ -11,7 +11,7 @@ from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.rendering.disparity import NOISE
 from scene_graph_ros.rendering.inpainting import FAST, THOROUGH, fill_with
 from scene_graph_ros.rendering.ldi.image import ROOM
-from scene_graph_ros.rendering.removal.masking import part_areas, slack
+from scene_graph_ros.rendering.removal.parts import part_areas, slack
 from scene_graph_ros.rendering.removal.remover import Removal
 from scene_graph_ros.sensors.frame import Frame
 

@@ -9,6 +9,7 @@ import scene_graph_ros as sg
 from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.rendering.keyframes import SourceFrames
+from scene_graph_ros.rendering.ldi.repair import repaired
 from scene_graph_ros.rendering.removal.hiding import Hider, hide_live
 from scene_graph_ros.rendering.removal.masking import outliner, watershed_outline
 from scene_graph_ros.rendering.removal.seeds import OWN, seeds_of_node
@@ -36,7 +37,7 @@ def test_the_network_outlines_a_thing_whose_depth_is_shifted_and_partly_missing(
     depth[rows.min() - 3 : rows.min() + 8] = 0
     roles = seeds_of_node(replace(FRAME, depth=depth), GRAPH, GRAPH.node(BOX.id), ()).roles
     assert (roles == OWN)[OWN_PIXELS].mean() < 0.85
-    mask = outliner(sg.Config())(FRAME.color, roles)
+    mask = outliner(sg.Config())(FRAME.color, repaired(FRAME.color, depth, FRAME.camera.fx), roles)
     assert mask[OWN_PIXELS].mean() > 0.96
     assert not mask[~grown(OWN_PIXELS, 5)].any()
 
