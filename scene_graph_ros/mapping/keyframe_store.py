@@ -11,7 +11,7 @@ from scene_graph_ros.errors import InputError
 from scene_graph_ros.fusion.correction import Moved
 from scene_graph_ros.geometry.arrays import Array, ColorImage, DepthImage, Pose
 from scene_graph_ros.geometry.camera import Camera, resized
-from scene_graph_ros.geometry.poses import checked_pose, pose
+from scene_graph_ros.geometry.poses import checked_pose, pose, separations
 
 # A frame is kept if each kept one is this many metres or radians away, or a share of both.
 SPACING = 0.5, 0.35
@@ -43,13 +43,14 @@ class StoredKeyframe:
         small, size = resized(color, *_size(color, COLOR_SIDE)), _size(depth, DEPTH_SIDE)
         units = cv2.resize(depth, size, interpolation=cv2.INTER_NEAREST_EXACT) / DEPTH_UNIT
         units = np.where(units < 2**16 - 1, units.round(), 0).astype(np.uint16)
-        jpeg = cv2.imencode('.jpg', small[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
+        bgr = cv2.cvtColor(small, cv2.COLOR_RGB2BGR)
+        jpeg = cv2.imencode('.jpg', bgr, [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
         png = cv2.imencode('.png', units)[1]
         return cls(scan, map_T_camera, camera.resized(*size), jpeg.tobytes(), png.tobytes())
 
     @property
     def color(self) -> Array:
-        return np.ascontiguousarray(_decoded(self.jpeg, cv2.IMREAD_COLOR)[..., ::-1])
+        return cv2.cvtColor(_decoded(self.jpeg, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
 
     @property
     def depth(self) -> Array:
@@ -126,9 +127,8 @@ def decode_keyframes(arrays: Mapping[str, Array]) -> list[StoredKeyframe]:
 
 def _spacings(ones: Array, others: Array) -> Array:
     """(N, M): how far apart two lists of poses are, where 1 is the `SPACING`."""
-    metres = np.linalg.norm(ones[:, None, :3, 3] - others[:, :3, 3], axis=2)
-    cosines = (np.einsum('nij,mij->nm', ones[:, :3, :3], others[:, :3, :3]) - 1) / 2
-    return np.asarray(metres / SPACING[0] + np.arccos(cosines.clip(-1, 1)) / SPACING[1])
+    metres, radians = separations(ones[:, None], others)
+    return np.asarray(metres / SPACING[0] + radians / SPACING[1])
 
 
 def _size(image: Array, longest: int) -> tuple[int, int]:
