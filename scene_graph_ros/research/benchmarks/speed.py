@@ -1,5 +1,6 @@
 """Timings, each beside its peer on the same frames."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -23,68 +24,81 @@ from scene_graph_ros.sim.rooms import make_room
 from scene_graph_ros.sim.tours import CAMERA
 from scene_graph_ros.sim.walk import walk
 
+WARM_UP = 50  # frames; enough to reach a commit of the rooms
 ROOM_PITCH = (5.3, 7.2)  # metres; the largest of the rooms, and a wall
 VISIT, CORRECT_EVERY, GRAPH_EVERY = 170, 40, 28  # frames; graphs fall all along a commit's span
 
 
-def time_mapping(mapper: Mapper, frames: Iterable[Frame]) -> float:
-    """Mean ms a frame, with two graphs a second."""
-    seconds = due = count = 0.0
-    for frame in frames:
-        start = time.perf_counter()
-        mapper.add(frame)
-        if frame.stamp >= due:
-            mapper.graph()
-            due = frame.stamp + 0.5
-        seconds, count = seconds + time.perf_counter() - start, count + 1
-    return 1000 * seconds / count
+class Stopwatch:
+    """Adds up the time inside its `with` blocks: on the clock, and of CPU over all threads."""
+
+    def __init__(self) -> None:
+        self.seconds = np.zeros(2)
+
+    def __enter__(self) -> None:
+        self.seconds -= time.perf_counter(), time.process_time()
+
+    def __exit__(self, *_: object) -> None:
+        self.seconds += time.perf_counter(), time.process_time()
 
 
 def stream(frames: list[Frame], config: Config) -> Iterator[str]:
-    warm_up()
-    mapper = Mapper(config)
-    start = time.perf_counter()
-    for frame in frames:
-        mapper.add(frame)
-    mapper.graph()
-    alone = 1000 * (time.perf_counter() - start) / len(frames)
+    """The mapper beside Open3D. Each first runs on a few frames, which loads its code."""
     camera, rate = frames[0].camera, (len(frames) - 1) / (frames[-1].stamp - frames[0].stamp)
-    fused, live = mapper.scans, time_mapping(Mapper(config), frames)
-    peer, points = _open3d(frames, config.map.max_depth)
     yield f'{len(frames)} frames of {camera.width}x{camera.height} at {rate:.0f} Hz; ms a frame:'
-    yield f'  ours, depth and colour into voxels, no objects: {_fusion(frames, config):.1f}'
-    yield f'  ours, no detector, one graph at the end: {alone:.1f} ({fused} frames needed fusing)'
-    yield f'  ours, no detector, two graphs a second: {live:.1f}'
-    yield f'  Open3D VoxelBlockGrid, depth and colour: {peer:.1f} ({points:,} surface points)'
+    contenders: dict[str, Callable[[list[Frame], Config, Stopwatch], str]] = {
+        'ours, depth and colour into voxels, no objects': _fusion,
+        'ours, no detector, one graph at the end': _mapping,
+        'ours, no detector, two graphs a second': partial(_mapping, period=0.5),
+        'Open3D VoxelBlockGrid, depth and colour': _open3d,
+    }
+    for name, run in contenders.items():
+        run(frames[:WARM_UP], config, Stopwatch())
+        result = run(frames, config, watch := Stopwatch())
+        clock, cpu = 1000 * watch.seconds / len(frames)
+        yield f'  {name}: {clock:.1f}, and {cpu:.1f} of CPU ({result})'
 
 
-def _fusion(frames: list[Frame], config: Config) -> float:
-    """Ms a frame for the mapper's first stage alone, on every frame."""
-    grid, start = VoxelMap(VOXEL_SIZE), time.perf_counter()
-    for scan, frame in enumerate(frames):
-        view = Surface.of(frame.depth, frame.camera), frame.color, pose_of(frame)
-        grid.erase(fuse_view(grid, scan, *view, config.map.max_depth)[1])
-    return 1000 * (time.perf_counter() - start) / len(frames)
+def _mapping(
+    frames: list[Frame], config: Config, watch: Stopwatch, period: float = math.inf
+) -> str:
+    """With a graph every `period` seconds of the recording, and one at the end."""
+    mapper, due = Mapper(config), frames[0].stamp + period
+    with watch:
+        for frame in frames:
+            mapper.add(frame)
+            if frame.stamp >= due:
+                mapper.graph()
+                due = frame.stamp + period
+        mapper.graph()
+    return f'{mapper.scans} frames needed fusing'
 
 
-def _open3d(frames: list[Frame], max_depth: float) -> tuple[float, int]:
-    """Ms a frame for its fastest TSDF at our voxel size, and the size of the surface it made."""
+def _fusion(frames: list[Frame], config: Config, watch: Stopwatch) -> str:
+    """The mapper's first stage alone, on every frame."""
+    grid = VoxelMap(VOXEL_SIZE)
+    with watch:
+        for scan, frame in enumerate(frames):
+            view = Surface.of(frame.depth, frame.camera), frame.color, pose_of(frame)
+            grid.erase(fuse_view(grid, scan, *view, config.map.max_depth)[1])
+    return f'{len(grid):,} voxels'
+
+
+def _open3d(frames: list[Frame], config: Config, watch: Stopwatch) -> str:
+    """Its fastest TSDF, at our voxel size."""
     import open3d as o3d
 
-    kinds = (o3d.core.float32, o3d.core.uint16, o3d.core.uint16)
+    kinds, max_depth = (o3d.core.float32, o3d.core.uint16, o3d.core.uint16), config.map.max_depth
     grid = o3d.t.geometry.VoxelBlockGrid(
         ('tsdf', 'weight', 'color'), kinds, (1, 1, 3), VOXEL_SIZE, 8, 50_000
     )
-    seconds = 0.0
     for frame in frames:
-        assert frame.world_T_camera is not None
         color, depth = map(o3d.t.geometry.Image, (frame.color, (1000 * frame.depth).astype('u2')))
-        view = o3d.core.Tensor(frame.camera.matrix), o3d.core.Tensor(invert(frame.world_T_camera))
-        start = time.perf_counter()
-        blocks = grid.compute_unique_block_coordinates(depth, *view, 1000.0, max_depth, 4.0)
-        grid.integrate(blocks, depth, color, *view, 1000.0, max_depth, 4.0)
-        seconds += time.perf_counter() - start
-    return 1000 * seconds / len(frames), len(grid.extract_point_cloud().point.positions)
+        view = o3d.core.Tensor(frame.camera.matrix), o3d.core.Tensor(invert(pose_of(frame)))
+        with watch:
+            blocks = grid.compute_unique_block_coordinates(depth, *view, 1000.0, max_depth, 4.0)
+            grid.integrate(blocks, depth, color, *view, 1000.0, max_depth, 4.0)
+    return f'{len(grid.extract_point_cloud().point.positions):,} surface points'
 
 
 def whole_replay(bag: Path, config: Config, folder: Path) -> Iterator[str]:
@@ -149,6 +163,7 @@ def one_more_room(floor: Mapper, rooms: int) -> Iterator[str]:
 
 
 def _cpu_ms(task: Callable[[], object]) -> float:
-    start = time.process_time()
-    task()
-    return 1000 * (time.process_time() - start)
+    watch = Stopwatch()
+    with watch:
+        task()
+    return 1000 * float(watch.seconds[1])
