@@ -19,6 +19,7 @@ from scene_graph_ros.geometry.poses import (
     separation,
     transform,
 )
+from scene_graph_ros.geometry.surface import Surface
 
 
 def triples(low, high):
@@ -124,3 +125,12 @@ def test_a_camera_that_cannot_exist_is_refused():
     for lens in ({'fx': 0}, {'fx': 0.004}, {'cx': 1e30}, {'cy': math.nan}):
         with pytest.raises(InputError, match='camera'):
             Camera(**{'width': 640, 'height': 480, 'fx': 500, 'fy': 500, 'cx': 0, 'cy': 0, **lens})
+
+
+@pytest.mark.parametrize(('width', 'height'), [(300, 201), (541, 361), (963, 541), (1280, 723)])
+def test_colours_and_ids_are_sampled_at_the_same_pixels(width, height):
+    camera = Camera(width=width, height=height, fx=300, fy=300, cx=width / 2, cy=height / 2)
+    surface = Surface.of(np.ones((height, width), np.float32), camera)
+    color = np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8)
+    planes = [surface.sample(color[..., channel]) for channel in range(3)]
+    np.testing.assert_array_equal(surface.sample(color), np.dstack(planes))
