@@ -23,14 +23,16 @@ COLUMNS = 4
 MOST_OBJECTS = 7
 SWAY = 0.04  # of the scene's depth
 VIDEO_FRAMES, VIDEO_WIDTH = 48, 640
-GRID = 2  # pixels to a cell of the mesh
+MESH_CELLS = 320  # at most about this many across, and each of two pixels or more
 
 
 def write_ldi(ldi: Ldi, folder: Path, hmd: HmdConfig) -> None:
     """The `LDI_FILES`."""
     ldi.save(folder / 'ldi.npz')
     Image.fromarray(sheet(ldi)).save(folder / 'layers.png')
-    Image.fromarray(np.hstack(Headset(hmd).views(ldi))).save(folder / 'stereo.png')
+    Image.fromarray(np.hstack(Headset(hmd).views(ldi))).save(
+        folder / 'stereo.png', compress_level=2
+    )
     first, *rest = map(Image.fromarray, parallax(ldi))
     first.save(
         folder / 'parallax.webp',
@@ -89,11 +91,12 @@ def glb(ldi: Ldi) -> bytes:
     import trimesh
 
     scene, (height, width) = trimesh.Scene(), ldi.disparity.shape[1:]
-    v, u = np.mgrid[:height:GRID, :width:GRID]
+    step = max(2, round(width / MESH_CELLS))
+    v, u = np.mgrid[:height:step, :width:step]
     uv = np.column_stack([(u.ravel() + 0.5) / width, 1 - (v.ravel() + 0.5) / height])
     for number, disparity in enumerate(ldi.disparity):
         grown = np.where(disparity > 0, disparity, cv2.dilate(disparity, np.ones((5, 5), np.uint8)))
-        if len(faces := grid_faces(grown[v, u], ldi.camera.fx, GRID)):
+        if len(faces := grid_faces(grown[v, u], ldi.camera.fx, step)):
             points = ldi.canvas.unproject(reciprocal(grown))[v, u].reshape(-1, 3) * (1, -1, -1)
             texture = Image.fromarray(ldi.texels[number, ..., :3])
             texture.format = 'JPEG'
