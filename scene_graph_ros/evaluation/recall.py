@@ -58,15 +58,11 @@ def recalls(
             [[kind.name == label != UNNAMED for label in net.labels] for kind in kinds]
         )
         things = np.array([not kind.structural and kind.name != UNNAMED for kind in kinds], bool)
-        near, edges = (
-            near + truth.sum(),
-            edges + sum(not graph.node(e[0]).kind.structural for e in graph.edges),
-        )
+        near += truth.sum()
+        edges += sum(not graph.node(e[0]).kind.structural for e in graph.edges)
         for method, logits in zip(('SGPN', 'no GCN'), run(net, scanned), strict=True):
-            labels, predicates = (
-                logits.labels.softmax(dim=1).numpy(),
-                logits.predicates.sigmoid().numpy(),
-            )
+            labels = logits.labels.softmax(dim=1).numpy()
+            predicates = logits.predicates.sigmoid().numpy()
             labels[:, net.labels.index(UNNAMED)] = 0  # the thesis has no class for a fragment
             unknown = [len(net.labels)] * (things & ~named.any(axis=1)).sum()
             found[method, 'objects'] += ranks(labels[things], named[things]).tolist() + unknown

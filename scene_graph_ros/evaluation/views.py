@@ -24,10 +24,8 @@ def regions(source: Frame, later: Frame, filled: Ldi, single: Ldi) -> list[Mask]
     """
     move, camera = _between(source, later), source.camera
     points = transform(move, later.camera.unproject(filled.render(move, later.camera).depth))
-    pixels, size = (
-        camera.project(np.maximum(points, (-1e9, -1e9, 1e-3))),
-        (camera.width, camera.height),
-    )
+    pixels = camera.project(np.maximum(points, (-1e9, -1e9, 1e-3)))
+    size = (camera.width, camera.height)
     beyond = np.maximum(-pixels, pixels + 1 - size).max(axis=2)
     holes = single.render(move, later.camera).invented
     return [beyond < 0, (beyond < 0) & holes, (beyond > 0) & (beyond < filled.margin)]

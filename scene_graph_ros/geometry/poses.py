@@ -25,6 +25,11 @@ def yaw_pose(translation: ArrayLike, yaw: float) -> Pose:
     return pose(translation, (0, 0, np.sin(yaw / 2), np.cos(yaw / 2)))
 
 
+def yaw_of(a_T_b: Pose) -> float:
+    """The heading of frame b's x axis in frame a."""
+    return float(np.arctan2(a_T_b[1, 0], a_T_b[0, 0]))
+
+
 def quaternion_xyzw(a_T_b: Pose) -> Array:
     """The rotation of a transform."""
     return np.asarray(Rotation.from_matrix(a_T_b[:3, :3]).as_quat())

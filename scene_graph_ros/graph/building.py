@@ -3,7 +3,6 @@
 Each of the three has ids of its own, apart from the nodes'.
 """
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,7 +13,7 @@ import shapely
 
 from scene_graph_ros.geometry.arrays import Points, Pose
 from scene_graph_ros.geometry.box import Box, wrap
-from scene_graph_ros.geometry.poses import transform
+from scene_graph_ros.geometry.poses import transform, yaw_of
 
 Ring = tuple[tuple[float, float], ...]  # (x, y) corners; the first is not repeated
 Point = tuple[float, float, float]
@@ -126,7 +125,7 @@ def moved_building(
     rooms: Sequence[Room], doorways: Sequence[Doorway], new_T_old: Pose
 ) -> tuple[list[Room], list[Doorway]]:
     """Rooms and doorways after a turn about z and a level shift."""
-    turn = math.atan2(new_T_old[1, 0], new_T_old[0, 0])
+    turn = yaw_of(new_T_old)
 
     def at(point: Point) -> Point:
         return tuple(transform(new_T_old, np.array(point)).tolist())

@@ -69,9 +69,8 @@ class Supports:
     def _costs(self) -> Costs:
         t, pairs, kinds = self._t, self._pairs, self._kinds
         soft, door = kinds.having(lambda k: k.posture == 'lying'), self._are('door')
-        place = np.where(
-            soft[self._a] & door[self._b], WALL, self._place[self._b]
-        )  # as a coat hangs
+        hung_on_a_door = soft[self._a] & door[self._b]  # such as a coat
+        place = np.where(hung_on_a_door, WALL, self._place[self._b])
         habit = self._kinds.having(
             lambda k: [
                 t.later_place * k.on.index(n) if n in k.on else t.unlisted_place for n in PLACES

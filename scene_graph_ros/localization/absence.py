@@ -66,7 +66,7 @@ def _standing_clear(node: Node, own: Surfaces) -> Points:
 
 
 def _is_black(node: Node) -> bool:
-    """Black things return little light, so a depth camera often reads what is behind them."""
+    """Whether it is black. A depth camera often reads what is behind a black object."""
     return node.colors is not None and bool(np.median(node.colors.max(axis=1)) < BLACK)
 
 
@@ -87,7 +87,7 @@ def _looks_light(points: Points, keyframes: Sequence[StoredKeyframe]) -> bool:
 
 
 def _is_fragment(node: Node) -> bool:
-    """A piece of a larger thing comes and goes with the angle of view."""
+    """Whether it is too small for its class. Such pieces come and go with the viewpoint."""
     size, kind = node.solid.size, node.kind
     sliver = kind.backed and min(size[:2]) < 0.8 * kind.length[0]
     return bool(sliver or kind.misfit(max(size[:2]), size[2])[0] > 1)

@@ -40,7 +40,7 @@ class KeypointView(NamedTuple):
 
 
 class ImagePose(NamedTuple):
-    """`inliers` is the most keypoints that agree with the pose in any one pair of images."""
+    """A proposed pose. `inliers` is the most keypoints that agree with it in one image pair."""
 
     map_T_query: Pose
     inliers: int

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from scene_graph_ros.geometry.arrays import Pose
 from scene_graph_ros.geometry.box import box_rows, near_pairs
-from scene_graph_ros.geometry.poses import transform
+from scene_graph_ros.geometry.poses import transform, yaw_of
 from scene_graph_ros.graph.building import moved_building
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.predicates import Pairs
@@ -35,7 +35,7 @@ class Change(NamedTuple):
 
 def in_frame(graph: SceneGraph, new_T_old: Pose) -> SceneGraph:
     """The graph in a frame that is moved, and turned about z."""
-    yaw = math.atan2(new_T_old[1, 0], new_T_old[0, 0])
+    yaw = yaw_of(new_T_old)
 
     def moved(node: Node) -> Node:
         if node.box is None:
@@ -85,7 +85,10 @@ def changes(
     pairs: Iterable[tuple[int, int]],
     measured: tuple[Measurements, Measurements],
 ) -> list[Change]:
-    """All are in the place's frame. `pairs` are ids in each graph of objects that are the same."""
+    """What has changed between two visits, which must both be in the place's frame.
+
+    `pairs` has the ids, in each graph, of the objects that are known to be the same.
+    """
     pairs = [
         (a, b)
         for a, b in pairs
@@ -133,7 +136,7 @@ def _alike(one: Node, other: Node) -> bool:
 
 
 def _keep_overlapping(now: _Inventory, then: _Inventory) -> None:
-    """A thing seen in part, in pieces or under another name is still there."""
+    """Mark overlapping objects as kept: one may be seen in part, in pieces or misnamed."""
     rows, count = np.vstack([now.rows, then.rows]), len(now.things)
     a, b = near_pairs(rows, 0.0)
     a, b = a[(a < count) & (b >= count)], b[(a < count) & (b >= count)]
@@ -147,7 +150,7 @@ def _keep_overlapping(now: _Inventory, then: _Inventory) -> None:
 
 
 def _unlikeness(a: Node, b: Node) -> float:
-    """Infinite for two that cannot be one object."""
+    """How much two objects differ; infinite if they cannot be the same one."""
     one, other = (
         np.array([*sorted(box.size[:2]), box.size[2]]) + 0.05 for box in (a.solid, b.solid)
     )

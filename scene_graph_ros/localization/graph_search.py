@@ -102,7 +102,7 @@ class GraphSearch:
         return {number: replace(self._located(number, pose, fit.covariance), pairs=pairs)}, {}
 
     def _by_measurements(self) -> tuple[dict[int, Match], dict[int, str]]:
-        """Where objects do not settle it, keyframes and the shape of the room may."""
+        """Look for a pose from surfaces and keyframes, for when the objects give none."""
         query, candidates = self._query.surfaces, []
         for number in list(dict.fromkeys([*self._aligned[:1], *self._scores]))[:FEWEST]:
             if stored := self._cache.place_map(number).surfaces:
@@ -127,7 +127,7 @@ class GraphSearch:
 
     def _located(self, number: int, pose: Pose, covariance: Covariance) -> Match:
         place, outline = self._cache.place_map(number), self._outline
-        things = outline.rows[~outline.shell, :3]
+        things = outline.rows[~outline.structural, :3]
         points = things if len(things) else self._query.surfaces.points
         room = place.room_at(transform(pose, thin(points, 200)))
         match = Match(self._cache.names[number], 0.0, place.graph.frame_id)
@@ -162,16 +162,16 @@ class GraphSearch:
 
 
 def _matched_share(fit: Alignment, query: Outline) -> float:
-    return float((~query.shell[fit.pairs[:, 0]]).sum() / max((~query.shell).sum(), 1))
+    return float((~query.structural[fit.pairs[:, 0]]).sum() / max((~query.structural).sum(), 1))
 
 
 def _suffices(fit: Alignment, query: Outline) -> bool:
-    objects, matched = (~query.shell).sum(), (~query.shell[fit.pairs[:, 0]]).sum()
+    objects, matched = (~query.structural).sum(), (~query.structural[fit.pairs[:, 0]]).sum()
     usual = ENOUGH + FOR_EACH * objects if _matched_share(fit, query) >= MOSTLY else math.inf
     enough = len(fit.pairs) >= MIN_PAIRS and matched >= MIN_OBJECTS
     return bool(enough and fit.evidence >= min(usual, ALWAYS_ENOUGH))
 
 
 def _within_reach(evidence: float) -> float:
-    """Evidence above this is too near to tell apart. Large rooms differ more by noise alone."""
+    """The least evidence that rivals this much. Noise grows with the size of the room."""
     return evidence - LEAD - 0.08 * evidence

@@ -44,7 +44,7 @@ class _Hit(NamedTuple):
 
 
 class ImageSearch:
-    """Only the places that were stored with keyframes take part."""
+    """Searches by appearance, among the places that were stored with keyframes."""
 
     def __init__(self, cache: PlaceCache, config: Config) -> None:
         self._cache, self._config = cache, config
@@ -70,7 +70,7 @@ class ImageSearch:
         ]
 
     def frame(self, frame: Frame, top: int) -> list[Match]:
-        """`map_T_query` is the camera's pose, or that of the frame's world if it has one."""
+        """Matches for an RGB-D frame. The query is the frame's world, or its camera if unposed."""
         assert frame.color is not None
         posed = frame.world_T_camera
         hits = self._hits(
@@ -109,7 +109,7 @@ class ImageSearch:
         return list(self._candidates(pairs, query.surfaces, tilting=False))
 
     def _hits(self, color: ColorImage) -> list[_Hit]:
-        """The likest keyframes of every place, best first."""
+        """The most similar keyframes of every place, best first."""
         descriptor, hits = appearance.global_descriptor(color, self._config), []
         for place, stored in self._cache.descriptors.items():
             cosines = stored @ descriptor
@@ -133,7 +133,7 @@ class ImageSearch:
                     yield PoseCandidate.of(place, query, stored, proposal, tilting)
 
     def _by_shape(self, place: int, query: Surfaces, up: Directions) -> Iterator[PoseCandidate]:
-        """Keypoints fail on a view from the far side of the room, and its shape may not."""
+        """Poses from the view's shape, which may work from a viewpoint where keypoints fail."""
         level_T_camera, stored = levelling(up), self._cache.place_map(place).surfaces
         for pose in structure.propose(Surfaces(transform(level_T_camera, query.points)), stored):
             yield PoseCandidate.of(place, query, stored, ImagePose(pose @ level_T_camera, 0), True)

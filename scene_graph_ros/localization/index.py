@@ -50,11 +50,9 @@ class Index:
         total = np.zeros(self._by_term.shape[0])
         for name in sets:
             own = {term: count for term, count in counts.items() if term[0] == name}
-            shared, size, sizes = (
-                self._shared(own, known, False),
-                sum(own.values()),
-                self._sizes[name],
-            )
+            shared = self._shared(own, known, False)
+            size = sum(own.values())
+            sizes = self._sizes[name]
             total += shared / np.maximum(
                 size + sizes - shared if jaccard else np.minimum(size, sizes), 1
             )

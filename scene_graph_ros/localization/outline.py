@@ -14,7 +14,7 @@ from scene_graph_ros.graph.vocabulary import kind_of, plain
 
 @dataclass(frozen=True)
 class Outline:
-    """Only the nodes that have a box."""
+    """The nodes of a graph that have a box, as parallel lists."""
 
     ids: Sequence[int]
     labels: Sequence[str]
@@ -37,7 +37,7 @@ class Outline:
         return Outline(ids, labels, self.rows[rows], self.frame_id, [self.rooms[i] for i in rows])
 
     @cached_property
-    def shell(self) -> Mask:
+    def structural(self) -> Mask:
         return np.array([kind_of(label).structural for label in self.labels], bool)
 
     @cached_property
@@ -52,5 +52,5 @@ class Outline:
 
 
 def class_of(label: str) -> str:
-    """One name for all that a class is called."""
+    """The vocabulary's name for a label, so that synonyms compare equal."""
     return kind_of(plain(label)).name

@@ -136,7 +136,7 @@ class Places:
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        """Writers wait for this to end, so objects are detected outside it."""
+        """A read transaction. It blocks writers, so run slow work such as detection outside it."""
         with self._store.transaction():
             self._cache.refresh()
             yield
@@ -190,13 +190,13 @@ class Places:
         return PlaceMap.of(mapper)
 
     def _settled(self, matches: list[Match]) -> bool:
-        """Whether appearance has said all: it found the place, or every place has keyframes."""
+        """Whether objects need not be tried: appearance found the place, or covered them all."""
         searched = len(self._cache.descriptors) if matches else 0
         return searched == len(self._cache.names) or any(one.recognized for one in matches)
 
 
 def _with_changes(match: Match, now: PlaceMap, then: PlaceMap) -> Match:
-    """Both are in the place's frame."""
+    """The match, with what has changed between two visits that are in the place's frame."""
     pairs = match.pairs or same_objects(now.graph, then.graph)
     found = changes(now.graph, then.graph, pairs, (now.measurements, then.measurements))
     return replace(match, pairs=pairs, changes=tuple(found))

@@ -29,7 +29,7 @@ from scene_graph_ros.geometry.poses import transform, yaw_pose
 from scene_graph_ros.graph.vocabulary import UNNAMED, kind_of
 from scene_graph_ros.localization.outline import Outline
 
-# The figures down to SHELL were calibrated on 3DSSG's rescans, whole, noisy and in glimpses.
+# The figures down to STRUCTURE were calibrated on 3DSSG's rescans, whole, noisy and in glimpses.
 STAYED, MOVED = 0.6, 0.15  # the shares of a visit's objects; the others are new
 # How much likelier a pair of labels is for one object than for two, as a log.
 SAME, AKIN, RELATED, NAMELESS, UNLIKE = 2.6, 1.5, 0.3, 0.0, -1.6
@@ -39,7 +39,7 @@ SIZE_TAIL = 1.2
 PLACE_NOISE, PART_NOISE = 0.05, 0.22
 ROOMINESS = 0.6  # cubic metres; the less, the likelier a fit by chance
 ALIGNED = 1.0  # what it is worth that two boxes are turned alike
-SHELL = 0.5  # the weight of the size of a floor or a wall, which are seldom seen whole
+STRUCTURE = 0.5  # the weight of the size of a floor or a wall, which are seldom seen whole
 SEEDS, CANDIDATES, KEPT = 110, 600, 6
 APART, TURNED = 0.5, math.radians(15)  # two poses that differ by less are one
 _LEVEL = np.ix_([0, 1, 2, 5], [0, 1, 2, 5])
@@ -78,11 +78,13 @@ def pair_odds(query: Outline, place: Outline) -> Scores:
     ratios = np.log(query.sides + 0.05)[:, None] - np.log(place.sides + 0.05)
     # Heavy tails, since a side that was half hidden says nothing of the other two.
     sizes = SIZE_GAIN - SIZE_TAIL * np.log1p((ratios / SIZE_NOISE) ** 2).sum(axis=2)
-    return np.asarray(labels[rows][:, columns] + sizes * np.where(query.shell, SHELL, 1)[:, None])
+    return np.asarray(
+        labels[rows][:, columns] + sizes * np.where(query.structural, STRUCTURE, 1)[:, None]
+    )
 
 
 def align(query: Outline, place: Outline) -> Alignment | None:
-    """None if no two pairs of objects agree on any pose."""
+    """The best pose of a query in a place; None if no two pairs of objects agree on one."""
     if min(len(query.ids), len(place.ids)) < 2:
         return None
     odds = pair_odds(query, place)
@@ -94,7 +96,7 @@ def align(query: Outline, place: Outline) -> Alignment | None:
     unlike = np.linalg.norm(query.sides[i] - place.sides[j], axis=1)
     noise = np.hypot(PLACE_NOISE, PART_NOISE * unlike) + 0.02 * place.sides[j, 1]
     # What each node is worth wherever it is: it may be new, or one of the place's that was moved.
-    anyhow = np.log(1 - STAYED - MOVED + MOVED * np.exp(odds).mean(axis=1)) * ~query.shell
+    anyhow = np.log(1 - STAYED - MOVED + MOVED * np.exp(odds).mean(axis=1)) * ~query.structural
     gains = odds[i, j] - anyhow[i] + np.log(ROOMINESS * STAYED / (math.sqrt(math.tau) * noise) ** 3)
     turns, (short, long, _) = query.lengthways[i] - place.lengthways[j], place.sides[j].T
     gains = np.column_stack(
@@ -169,7 +171,7 @@ def _refined(pairs: _Pairs, pose: LevelPose, classes: Ids) -> tuple[float, Level
 
 
 def _covariance(map_T_query: Pose, here: Points, there: Points, noise: Lengths) -> Covariance:
-    """6x6 in ROS's order, about the query's origin. Both frames are taken to be level."""
+    """The pose's 6x6 covariance in ROS's order, about the query's origin. Tilt is not estimated."""
     moved = transform(map_T_query, here)
     middle = moved.sum(axis=0) / max(len(moved), 1)
     scaled = (_levers(moved - middle)[:, :3] / noise[:, None, None]).reshape(-1, 4)

@@ -53,7 +53,7 @@ def _stored(term: str) -> str:
 
 
 class StoredPlace(NamedTuple):
-    """`stored` is in seconds since 1970."""
+    """One row of the store's listing. `stored` is in seconds since 1970."""
 
     name: str
     nodes: int
@@ -61,7 +61,7 @@ class StoredPlace(NamedTuple):
 
 
 class Store:
-    """Every method but the first two is called inside `transaction`."""
+    """The store's tables. Apart from `close`, call its methods inside `transaction`."""
 
     def __init__(self, path: PathLike) -> None:
         self.path, self._lock = Path(path).expanduser(), threading.RLock()
@@ -111,7 +111,7 @@ class Store:
         return next(iter(self._db.execute(query, arguments).fetchone() or [None]))
 
     def _recipe(self) -> object:
-        """None for an empty file."""
+        """The recipe by which the index was built; None for an empty file."""
         if not self._value('SELECT count(*) FROM sqlite_master'):
             return None
         if self._value('PRAGMA application_id') != APPLICATION:
@@ -131,16 +131,16 @@ class Store:
         self._db.execute("REPLACE INTO meta VALUES ('recipe', ?)", [recipe])
 
     def revision(self) -> object:
-        """It differs once anybody has changed the store."""
+        """A value that changes whenever any process changes the store."""
         self._value('SELECT count(*) FROM meta')  # the next figure is as of the last read
         return self._value('PRAGMA data_version'), self._db.total_changes
 
     def names(self) -> dict[int, str]:
-        """By number. A number is never used again, not even for a place's next visit."""
+        """The places' names by number. A number is never reused, even if a place is replaced."""
         return dict(self._db.execute('SELECT id, name FROM places ORDER BY id'))
 
     def _find(self, name: str) -> int | None:
-        """An exact match comes first, as an older store may hold two spellings of a name."""
+        """A place's number. An exact match wins, since an older store may hold two spellings."""
         check_name(name, 'a place')
         number = self._value('SELECT id FROM places WHERE name = ?', name)
         if number is None and not name.isascii():
@@ -166,7 +166,7 @@ class Store:
         return [StoredPlace(*row) for row in rows]
 
     def put(self, name: str, visit: PlaceMap, descriptors: Embeddings, overwrite: bool) -> None:
-        """`descriptors` has a row for each of the visit's keyframes, or none."""
+        """Store a place. `descriptors` has a row for each of the visit's keyframes, or no rows."""
         graph = visit.graph
         self._db.execute('DELETE FROM places WHERE id = ?', [self.replaced(name, overwrite)])
         row = name, time.time(), len(graph.nodes)
@@ -220,10 +220,8 @@ class Store:
         return {number: np.frombuffer(data, DESCRIPTOR).astype('f4') for number, data in rows}
 
     def place_map(self, number: int) -> PlaceMap:
-        (data,) = self._db.execute('SELECT npz FROM maps WHERE id = ?', [number]).fetchone() or [
-            b''
-        ]
-        return PlaceMap.unpack(self.graph(number), data)
+        row = self._db.execute('SELECT npz FROM maps WHERE id = ?', [number]).fetchone()
+        return PlaceMap.unpack(self.graph(number), row[0] if row else b'')
 
     def graph(self, number: int) -> SceneGraph:
         (packed,) = self._db.execute('SELECT json FROM graphs WHERE id = ?', [number]).fetchone()

@@ -74,9 +74,8 @@ def _rises(ours: Lengths, theirs: Lengths) -> list[float]:
     counts = (np.histogram(heights, edges)[0].astype(float) for heights in (ours, theirs))
     one, other = (np.sqrt(gaussian_filter1d(count, 1)) for count in counts)
     overlap = correlate(other, one)
-    peaks = find_peaks(overlap, max(CONTENDER * overlap.max(), 1e-3), distance=BAND / HEIGHT_STEP)[
-        0
-    ]
+    least = max(CONTENDER * overlap.max(), 1e-3)
+    peaks, _ = find_peaks(overlap, least, distance=BAND / HEIGHT_STEP)
     best = peaks[np.argsort(-overlap[peaks])[:RISES]]
     return ((best - len(one) + 1) * HEIGHT_STEP).tolist() or [0.0]
 
@@ -108,7 +107,7 @@ def _peaks(ours: FeatureRows, theirs: FeatureRows, rise: float) -> Iterator[tupl
 
 
 def _weights(patches: FeatureRows) -> Weights:
-    """Walls fit in many ways, so the patches of one large plane each count for less."""
+    """The weight of each patch's vote. Large planes fit in many ways, so theirs count less."""
     heading = patches[:, 3] % math.pi
     offsets = patches[:, 0] * np.cos(heading) + patches[:, 1] * np.sin(heading)
     planes = cell_numbers(np.column_stack([heading, offsets, 0 * offsets]), 0.4)

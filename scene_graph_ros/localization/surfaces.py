@@ -69,7 +69,7 @@ class Surfaces:
         return thin(np.flatnonzero(self.normals.any(axis=1)), SAMPLE)
 
     def distances(self, points: Points, reach: float) -> Lengths:
-        """To the nearest point of these surfaces; infinite if none is within `reach`."""
+        """The distance from each point to these surfaces; infinite if it is over `reach`."""
         return np.asarray(self.tree.query(points, distance_upper_bound=reach)[0])
 
     def seen_through(self, points: Points) -> Mask:
@@ -172,7 +172,7 @@ def _partners(
 
 
 def _likeness(query: Surfaces, rows: Indices, place: Surfaces, partners: Indices) -> float | None:
-    """Logarithms about their means do not change with exposure or white balance."""
+    """The correlation of matched colours. Centred logs ignore exposure and white balance."""
     if query.colors is None or place.colors is None:
         return None
     if len(rows) < 2:
@@ -192,7 +192,7 @@ def _jacobian(arms: Directions, normals: Directions) -> Array:
 
 
 def _covariance(arms: Directions, normals: Directions) -> Covariance:
-    """Drift bends whole walls, so the points count as only a few independent readings."""
+    """The pose's covariance. Drift bends whole walls, so the points count as few readings."""
     jacobian, readings, noise = _jacobian(arms, normals), 30, 0.04
     information = jacobian.T @ jacobian * readings / max(len(arms), 1) / noise**2
     return np.linalg.inv(information + np.eye(6))

@@ -42,7 +42,7 @@ def our_terms(graph: SceneGraph, outline: Outline) -> Counter[str]:
 
 
 def _classes(name: str) -> tuple[str, ...]:
-    """Less the broadest, such as furniture, which say nothing."""
+    """A class and its parents, without the broadest ones such as furniture."""
     return kind_of(name).hierarchy[:-2] or (name,)
 
 
@@ -53,7 +53,7 @@ def _family(name: str) -> str:
 
 
 def _measures(outline: Outline, families: list[str]) -> Iterator[str]:
-    things = np.flatnonzero(~outline.shell)
+    things = np.flatnonzero(~outline.structural)
     sizes = np.log2(outline.sides[things, 1:] + 0.05) * 2
     for shift in (0, 0.5):  # two grids, so that no size lies on the edge of both
         for i, (long, tall) in zip(things.tolist(), np.floor(sizes + shift).tolist(), strict=True):

@@ -36,7 +36,7 @@ class PoseCandidate(NamedTuple):
     def of(
         cls, place: int, query: Surfaces, stored: Surfaces, proposal: ImagePose, tilting: bool
     ) -> 'PoseCandidate':
-        """Many keypoints fix a pose better than ICP does, which may slide along a wall."""
+        """Measure a proposal's fit. ICP may slide along a wall, so it only refines weak ones."""
         pose, inliers = proposal
         refined = pose if inliers >= CONVINCING else icp(query, stored, pose, tilting)
         return cls(place, compare(query, stored, refined), inliers)
@@ -54,7 +54,7 @@ class PoseCandidate(NamedTuple):
 
 
 def map_fits(fit: SurfaceFit) -> bool:
-    """Two walls fit any corner, so it is the furniture that has to agree."""
+    """Whether a whole map is verified. Two walls fit any corner, so furniture must agree too."""
     return (
         fit.agreement >= AGREEMENT
         and fit.conflict <= MAP_CONFLICT
@@ -66,7 +66,7 @@ def map_fits(fit: SurfaceFit) -> bool:
 
 
 def view_fits(fit: SurfaceFit) -> bool:
-    """One frame has too little shape to go by, so its colours must agree as well."""
+    """Whether one frame is verified. It has too little shape, so colours must agree too."""
     likeness = fit.likeness or 0.0
     return (
         fit.agreement >= AGREEMENT

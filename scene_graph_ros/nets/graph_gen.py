@@ -63,10 +63,8 @@ class SceneGraphGen(nn.Module):
         self.settings = {'room_types': room_types, 'classes': classes, 'labels': labels}
         self.room_types, self.classes, self.labels = room_types, classes, labels
         self.room = nn.Embedding(len(room_types) + 1, _NODE)  # the last is for any type
-        self.node, self.edge = (
-            nn.Linear(len(classes), _NODE, False),
-            nn.Embedding(len(EDGES), _EDGE),
-        )
+        self.node = nn.Linear(len(classes), _NODE, False)
+        self.edge = nn.Embedding(len(EDGES), _EDGE)
         nn.init.normal_(self.node.weight, std=0.5)
         self.history, self.drop = nn.GRU(3 * _NODE, _HISTORY, batch_first=True), nn.Dropout(0.25)
         self.next_label = mlp(_HISTORY + 2 * _NODE, 128, len(labels) + 1)

@@ -98,10 +98,8 @@ class Sgpn(nn.Module):
         self.gcn, self.drop = Gcn(128, 64, WIDTH, layers=3), nn.Dropout(0.2)
         self.label = mlp(WIDTH + 128, 128, len(labels))
         self.predicate = mlp(WIDTH, 96, len(PREDICATES))
-        self.lone_label, self.lone_predicate = (
-            mlp(128, 128, len(labels)),
-            mlp(64, 96, len(PREDICATES)),
-        )
+        self.lone_label = mlp(128, 128, len(labels))
+        self.lone_predicate = mlp(64, 96, len(PREDICATES))
 
     def forward(self, scanned: Scanned) -> tuple[Logits, Logits]:
         """With the GCN, and without."""

@@ -14,7 +14,6 @@ from scene_graph_ros import srv
 from scene_graph_ros.assistant.tools import POSES, Tools
 from scene_graph_ros.config import Config
 from scene_graph_ros.nodes.editor import LiveSource
-from scene_graph_ros.nodes.following import call
 from scene_graph_ros.nodes.runtime import configured, ros_nodes
 from scene_graph_ros.planning.approach.navigator import Start
 from scene_graph_ros.planning.approach.results import BasePose
@@ -23,7 +22,7 @@ DISCOVERY = 10.0  # seconds from the start for which a call waits for the mapper
 
 
 class _Mapper(LiveSource):
-    """It fetches the graph only when a tool is called."""
+    """The running mapper as a source of graphs. It is asked only when a tool is called."""
 
     def __init__(self, node: Node, config: Config) -> None:
         super().__init__(node, config)
@@ -47,7 +46,7 @@ class _Mapper(LiveSource):
             floors = (node.solid.top for node in self.graph.nodes if node.label == 'floor')
             x, y, z, *_ = (*map(float, start), min(floors, default=0.0))
             request.has_start, request.start = True, Point(x=x, y=y, z=z)
-        answer = call(self._clients['approach'], request, 'mapper')
+        answer = self._graphs.call(self._clients['approach'], request)
         poses = ((one.pose.position, one.pose.orientation) for one in answer.poses)
         return answer.message, [BasePose(p.x, p.y, 2 * math.atan2(q.z, q.w), p.z) for p, q in poses]
 
@@ -55,11 +54,9 @@ class _Mapper(LiveSource):
 @contextmanager
 def live_tools(config: Config, ros_args: Sequence[str]) -> Iterator[Tools]:
     with ros_nodes(['mcp'], ros_args) as (node,):
-        config, executor, stopping = (
-            configured(node, config),
-            SingleThreadedExecutor(),
-            threading.Event(),
-        )
+        config = configured(node, config)
+        executor = SingleThreadedExecutor()
+        stopping = threading.Event()
         mapper = _Mapper(node, config)
         executor.add_node(node)
 

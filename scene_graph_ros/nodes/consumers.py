@@ -16,7 +16,7 @@ SHARE = 0.15  # of the time, the most that this may take
 
 
 class Consumers:
-    """Each output is worked out only while it has a subscriber, and its messages are installed."""
+    """The optional outputs. Each is computed only if its message package and a subscriber exist."""
 
     def __init__(
         self, node: Node, navigation: Navigation, newest: Callable[[], SceneGraph]

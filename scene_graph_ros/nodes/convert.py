@@ -67,7 +67,7 @@ def graph_of(message: msg.SceneGraph, cloud: PointCloud2 | None = None) -> Scene
     """A graph that was sent, checked as a file would be, with the points that `cloud` gives it."""
 
     def box(given: msg.Node | msg.Box) -> dict[str, object]:
-        return {**_placement(given.pose), 'size': _triple(given.size)}
+        return {**_placement(given.pose), 'size': xyz_of(given.size)}
 
     def record(node: msg.Node) -> dict[str, object]:
         parts = [validated(BoxRecord, box(part)).model_dump() for part in node.parts]
@@ -93,18 +93,18 @@ def graph_of(message: msg.SceneGraph, cloud: PointCloud2 | None = None) -> Scene
     return _with_points(graph, cloud) if cloud and len(cloud.data) else graph
 
 
-def _triple(given: Point | Vector3) -> tuple[float, float, float]:
+def xyz_of(given: Point | Vector3) -> tuple[float, float, float]:
     return given.x, given.y, given.z
 
 
 def _placement(given: Pose) -> dict[str, object]:
     q = given.orientation
     yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), q.w**2 + q.x**2 - q.y**2 - q.z**2)
-    return {'center': _triple(given.position), 'yaw': yaw}
+    return {'center': xyz_of(given.position), 'yaw': yaw}
 
 
 def _building(message: msg.SceneGraph) -> dict[str, object]:
-    """Its rooms, doorways and storeys, as a file has them."""
+    """The message's rooms, doorways and storeys, in the form that a graph file has."""
     rooms = [
         {
             'id': room.id,
@@ -123,7 +123,7 @@ def _building(message: msg.SceneGraph) -> dict[str, object]:
             **_placement(doorway.pose),
             'width': doorway.width,
             'node': doorway.node if doorway.has_node else None,
-            'landing': _triple(doorway.landing) if doorway.is_stairs else None,
+            'landing': xyz_of(doorway.landing) if doorway.is_stairs else None,
         }
         for doorway in message.doorways
     ]

@@ -14,7 +14,7 @@ from scene_graph_ros.planning.approach import BasePose
 
 
 def grid_message(grid: OccupancyGrid, header: Header) -> msg.OccupancyGrid:
-    """Its origin is at the height of the floor."""
+    """The grid as a message, with its origin at the height of the floor."""
     info = msg.MapMetaData(
         map_load_time=header.stamp,
         resolution=float(grid.resolution),
@@ -26,7 +26,7 @@ def grid_message(grid: OccupancyGrid, header: Header) -> msg.OccupancyGrid:
 
 
 def grid_of(message: msg.OccupancyGrid) -> OccupancyGrid:
-    """Of a message that `grid_message` made."""
+    """The inverse of `grid_message`. The grid must be square to the world's axes."""
     info, corner = message.info, message.info.origin.position
     cells = np.frombuffer(message.data, np.int8).reshape(info.height, info.width)
     return OccupancyGrid(cells, round(info.resolution, 6), (corner.x, corner.y), corner.z)

@@ -21,7 +21,7 @@ def fill_snapshot(response: srv.Snapshot.Response, graph: SceneGraph) -> None:
 
 
 def graph_of_snapshot(response: srv.Snapshot.Response) -> SceneGraph:
-    """Its graph must have a node."""
+    """The inverse of `fill_snapshot`, for a graph with at least one node."""
     graph = convert.graph_of(response.graph, response.cloud)
     rows = np.array(response.embeddings, np.float32).reshape(len(graph.nodes), -1)
     nodes = [

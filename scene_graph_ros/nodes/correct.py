@@ -1,19 +1,19 @@
 """The service that corrects the live map."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
 from scene_graph_ros import msg, srv
+from scene_graph_ros.geometry.poses import yaw_of
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.language.references import Resolver
 from scene_graph_ros.mapping.live import LiveMap
-from scene_graph_ros.nodes.convert import pose_of
+from scene_graph_ros.nodes.convert import pose_of, xyz_of
 
 
 class Correct:
-    """Answers `srv.Correct`. Its words are read in the graph that was published last."""
+    """Answers `srv.Correct`. Nodes that it describes in words are looked up in the last graph."""
 
     def __init__(self, live: Callable[[], LiveMap], newest: Callable[[], SceneGraph]) -> None:
         self._live, self._newest = live, newest
@@ -32,17 +32,13 @@ class Correct:
         correction['nodes'] = Resolver(self._newest()).ids(request.nodes)
         if request.label:
             correction['teach'] = request.teach
-        if any(normal := _xyz(request.normal)):
-            correction |= {'point': _xyz(request.point), 'normal': normal}
-        if any(_xyz(request.box.size)):
+        if any(normal := xyz_of(request.normal)):
+            correction |= {'point': xyz_of(request.point), 'normal': normal}
+        if any(xyz_of(request.box.size)):
             world_T_box = pose_of(request.box.pose, 'the box')
             correction['box'] = {
                 'center': world_T_box[:3, 3].tolist(),
-                'size': _xyz(request.box.size),
-                'yaw': math.atan2(world_T_box[1, 0], world_T_box[0, 0]),
+                'size': xyz_of(request.box.size),
+                'yaw': yaw_of(world_T_box),
             }
         return correction
-
-
-def _xyz(vector: Any) -> tuple[float, float, float]:
-    return vector.x, vector.y, vector.z

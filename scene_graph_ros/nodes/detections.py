@@ -9,7 +9,7 @@ from scene_graph_ros.nodes.worker import LATCHED
 
 
 def detections_message(graph: SceneGraph) -> Detection3DArray:
-    """Without floors, walls and ceilings."""
+    """One detection for each object. Floors, walls and ceilings are left out."""
     header, found = header_of(graph), []
     for node in graph.nodes:
         if node.box and not node.kind.structural:

@@ -72,7 +72,7 @@ class LiveSource(Source):
             normal=convert.vector_message(given.normal or ()),
         )
         before, old = self._graphs.newest, {one.number: one.state for one in self.corrections}
-        outcomes = self._note(call(self._clients['correct'], request, 'mapper'))
+        outcomes = self._note(self._graphs.call(self._clients['correct'], request))
         end = time.monotonic() + PUBLISHING
         while self._graphs.newest is before and time.monotonic() < end:
             time.sleep(0.01)
@@ -82,15 +82,15 @@ class LiveSource(Source):
         return next(asked, None) or next(changed, outcomes[-1])
 
     def search(self, text: str) -> Found:
-        """Only the mapper has the nodes' embeddings."""
+        """Ask the mapper, which has the nodes' embeddings. Without one, search by label."""
         if not self._clients['search'].service_is_ready():
             return super().search(text)
-        answer = call(self._clients['search'], srv.Search.Request(text=text, top=HITS), 'mapper')
+        answer = self._graphs.call(self._clients['search'], srv.Search.Request(text=text, top=HITS))
         reading = answer.message.removeprefix('matches for ').removeprefix('nothing here fits ')
         return Found(reading, [(n.id, s) for n, s in zip(answer.nodes, answer.scores, strict=True)])
 
     def send(self, goal: Goal | None) -> None:
-        """The goal node makes the goal again, with each thing at the place that was shown."""
+        """Have the goal node solve this goal again, with each object pinned where it was shown."""
         if goal is None:
             call(self._clients['cancel'], Trigger.Request(), 'goal')
             return
@@ -155,7 +155,7 @@ class EditorNode(Worker):
 
 @contextmanager
 def following(config: Config, ros_args: Sequence[str]) -> Iterator[EditorNode]:
-    """The node, at work on threads of its own."""
+    """Run the editor's node on threads of its own while the context is open."""
     stopping = threading.Event()
     with ros_nodes(['editor'], ros_args) as (node,):
         worker = EditorNode(node, config, stopping)

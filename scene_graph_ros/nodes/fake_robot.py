@@ -38,7 +38,10 @@ _TOPICS = {
 
 
 class FakeRobot:
-    """`sent` has the time of each camera frame, and `reports` each of our diagnostics."""
+    """Publishes a camera and calls our services.
+
+    `sent` has the stamp of each camera frame, and `reports` has each diagnostic that came back.
+    """
 
     def __init__(self, node: Node, folder: Path, config: Config) -> None:
         self._node, self._folder, self._executor = node, folder, SingleThreadedExecutor()
@@ -85,7 +88,7 @@ class FakeRobot:
         self.sent.append(stamp)
 
     def play(self, frames: Sequence[Frame], head: bool) -> None:
-        """Back and forth from now on; with `head`, a head's poses go between the frames."""
+        """Start playing the frames back and forth. With `head`, also publish head poses."""
         loop, start, last = [*frames, *frames[-2:0:-1]], time.time(), [0]
         poses = self._node.create_publisher(PoseStamped, 'head_pose', 1) if head else None
 
@@ -134,7 +137,7 @@ class FakeRobot:
         self.wait(lambda: time.time() > end, seconds + 1)
 
     def wait(self, condition: Callable[[], object], seconds: float = PATIENCE) -> float:
-        """How long it took."""
+        """Spin until the condition holds, and return the seconds that this took."""
         start = time.time()
         while not condition():
             if time.time() > start + seconds + 5 or any(p.poll() for p in self.processes.values()):
@@ -147,7 +150,7 @@ class FakeRobot:
 
 @contextmanager
 def fake_robot(config: Config) -> Iterator[FakeRobot]:
-    """In a domain of its own, so that no real robot hears it."""
+    """Start a fake robot in a DDS domain of its own, so that no real robot hears it."""
     os.environ.update(
         ROS_AUTOMATIC_DISCOVERY_RANGE='LOCALHOST', ROS_DOMAIN_ID=str(60 + os.getpid() % 40)
     )

@@ -13,12 +13,12 @@ from scene_graph_ros.nodes import convert
 from scene_graph_ros.nodes.convert_snapshots import graph_of_snapshot
 from scene_graph_ros.nodes.worker import LATCHED
 
-PATIENCE = 5.0  # seconds that the mapper may take to send its points
+PATIENCE = 5.0  # seconds that the mapper may take to answer from its last graph
 LOADING = 60.0  # seconds for a request that may have to load a model
 
 
 class Following:
-    """Graphs are kept as bytes, and points are fetched, only until somebody needs them."""
+    """Follows the mapper's graph. It is decoded, and its points fetched, only when asked for."""
 
     def __init__(self, node: Node) -> None:
         self.newest = b''
@@ -26,12 +26,13 @@ class Following:
             msg.SceneGraph, 'graph', self._keep, LATCHED, raw=True
         )
         self._snapshots = node.create_client(srv.Snapshot, 'snapshot')
+        self._queries = node.create_client(srv.Query, 'query')
 
     def _keep(self, data: bytes) -> None:
         self.newest = data
 
     def latest(self) -> SceneGraph:
-        """Without points."""
+        """The last graph that was published, which has no points."""
         if not self.newest:
             topic = self._subscription.topic_name
             raise InputError(f'no graph has come on {topic}; start the mapper, or pass a graph')
@@ -47,15 +48,24 @@ class Following:
         return self.with_points()
 
     def with_points(self) -> SceneGraph:
-        """The latest, with points if a mapper has them. It waits for the executor too."""
+        """The latest graph, with points if a mapper is running. Do not call it on the executor."""
         if not self._snapshots.service_is_ready():
             return self.latest()
         answer = answer_of(self._snapshots, srv.Snapshot.Request(), advice=', or pass a graph')
         return graph_of_snapshot(answer) if answer.graph.nodes else self.latest()
 
+    def call(self, client: Any, request: Any) -> Any:
+        """Call one of the mapper's slow services, but fail within seconds if the mapper has died.
+
+        DDS goes on listing a killed node's services for a while, so a quick query goes first.
+        """
+        if self._queries.service_is_ready():
+            answer_of(self._queries, srv.Query.Request(label='floor'))
+        return call(client, request, 'mapper')
+
 
 def call(client: Any, request: Any, node: str) -> Any:
-    """The answer of one of our nodes' services. Its refusal is raised."""
+    """Call a service of one of our nodes, and raise InputError if it refuses."""
     if not client.wait_for_service(1.0):
         raise InputError(f'the {node} node is not running; start it: scene-graph run {node}')
     if not (answer := answer_of(client, request, LOADING, f'{node} node')).success:

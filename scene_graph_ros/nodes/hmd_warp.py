@@ -25,7 +25,7 @@ NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 class WarpNode(Worker):
-    """The work is done by `Headset`."""
+    """Connects a `Headset` to the LDI, head pose and image topics."""
 
     job = 'passthrough'
 

@@ -19,7 +19,7 @@ from scene_graph_ros.sensors.health import Watch
 
 
 class LdiNode(Worker):
-    """The work is done by `LiveLayers`."""
+    """Connects `LiveLayers` to the camera's topics, and publishes the LDIs."""
 
     job = 'layers'
 
@@ -47,10 +47,8 @@ class LdiNode(Worker):
                     start = time.perf_counter()
                     self._read_graph()
                     if ldi := self._live.feed(selection, self._listener.drain()):
-                        self._built, self._milliseconds = (
-                            self._built + 1,
-                            1000 * (time.perf_counter() - start),
-                        )
+                        self._built += 1
+                        self._milliseconds = 1000 * (time.perf_counter() - start)
                         if self.neighbour:
                             self.neighbour.show(ldi, self._live.frame_id)
                         if self._ldis.get_subscription_count():
@@ -79,12 +77,8 @@ class LdiNode(Worker):
         )
 
     def _diagnose(self) -> None:
-        listener, health, problem, selection = (
-            self._listener,
-            self._health,
-            '',
-            self._listener.selection,
-        )
+        listener, health = self._listener, self._health
+        selection, problem = listener.selection, ''
         if self._wanted and self._ready:
             problem = listener.problem
             if selection:
@@ -96,13 +90,8 @@ class LdiNode(Worker):
             'ms for the last': f'{self._milliseconds:.1f}',
         }
         values |= {f'received on {topic}': health.received[topic] for topic in selection or ()}
-        state = (
-            'idle, since nothing subscribes'
-            if not self._wanted
-            else 'building'
-            if self._ready
-            else 'starting'
-        )
+        busy = 'building' if self._ready else 'starting'
+        state = busy if self._wanted else 'idle, since nothing subscribes'
         notes = '; '.join(health.notes.copy().values()) if self._wanted else ''
         self._report(problem, notes, state, selection.main if selection else '', values)
 

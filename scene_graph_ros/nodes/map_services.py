@@ -30,7 +30,7 @@ class MapServices:
         fill_export(response, replace(place, keyframes=place.keyframes[-request.keyframes :]))
 
     def _merge(self, request: srv.Merge.Request, response: srv.Merge.Response) -> None:
-        """It works on copies of both maps, so mapping goes on meanwhile."""
+        """Merge the live map into a saved one. Both are copied first, so mapping goes on."""
         check_file_name(request.name, 'a saved map')
         archive = Archive(self._config.node.data_dir)
         saved = archive.find(request.into)

@@ -5,6 +5,7 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 
 from scene_graph_ros.errors import InputError
+from scene_graph_ros.geometry.poses import yaw_of
 from scene_graph_ros.mapping.live import LiveMap
 from scene_graph_ros.nodes.convert import pose_of
 from scene_graph_ros.nodes.worker import LATCHED
@@ -41,7 +42,7 @@ class Nav2Map:
                     f'it has {len(message.data)} cells, not {info.width} x {info.height}'
                 )
             corner = pose_of(info.origin, 'its origin')
-            origin = corner[0, 3], corner[1, 3], np.arctan2(corner[1, 0], corner[0, 0])
+            origin = corner[0, 3], corner[1, 3], yaw_of(corner)
             live.use_map(
                 np.reshape(message.data, (info.height, info.width)), info.resolution, origin
             )

@@ -28,7 +28,7 @@ TOP = 5
 
 
 class Navigation:
-    """The grid is that of the storey which the robot is on."""
+    """Serves the occupancy grid of the storey that the robot is on, and approach poses in it."""
 
     def __init__(
         self,
@@ -45,7 +45,7 @@ class Navigation:
         services.serve(GetMap, 'get_map', self._get_map)
 
     def publish(self) -> None:
-        """The grid, if anyone listens and it has changed. After a reset, an empty one."""
+        """Publish the grid if it has changed and has a subscriber. After a reset it is empty."""
         if self._grids.get_subscription_count():
             graph = self._newest()
             if (grid := self._grid(graph) or NO_GRID) is not self._published:

@@ -21,7 +21,7 @@ from scene_graph_ros.localization.place_map import PlaceMap
 from scene_graph_ros.localization.places import Match, Places, store_of
 from scene_graph_ros.nodes import convert
 from scene_graph_ros.nodes.convert_matches import exported, image_of, match_message, pose_message
-from scene_graph_ros.nodes.following import Following, call
+from scene_graph_ros.nodes.following import Following
 from scene_graph_ros.nodes.worker import LATCHED, Worker
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.poses.tf import TfError, TfTree
@@ -67,7 +67,7 @@ class RetrievalNode(Worker):
                 pause = max(PERIOD, 5 * (time.monotonic() - start))
 
     def _follow(self, places: Places, graph: SceneGraph) -> None:
-        """Boxes are cheap to look up. The map is fetched only now and then, if they fail."""
+        """Localize by the graph's boxes, which is cheap. If that fails, try the map at times."""
         matches = places.localize(graph)
         if not any(match.recognized for match in matches) and self._exports.service_is_ready():
             if (start := time.monotonic()) >= self._map_due:
@@ -82,16 +82,14 @@ class RetrievalNode(Worker):
 
     def _own_map(self, keyframes: int = 0) -> PlaceMap:
         """The mapper's map; or with no mapper, the last graph that was published."""
-        # An export may take a minute. This fails within seconds if the mapper has died.
-        graph = self._graphs.with_points()
         if self._exports.service_is_ready():
-            answer = call(self._exports, srv.Export.Request(keyframes=keyframes), 'mapper')
+            answer = self._graphs.call(self._exports, srv.Export.Request(keyframes=keyframes))
             if answer.graph.nodes:
                 return exported(answer)
-        return PlaceMap(graph)
+        return PlaceMap(self._graphs.with_points())
 
     def _publish(self, graph: SceneGraph, matches: list[Match]) -> None:
-        """The result of looking up the robot's own graph."""
+        """Publish the matches for the robot's own graph, and keep the verified one."""
         found = next((match for match in matches if match.map_T_query is not None), None)
         self._found = (found, graph) if found else None
         messages = list(map(match_message, matches))

@@ -13,7 +13,7 @@ from scene_graph_ros.sensors.messages.images import decode_color
 
 
 class Search:
-    """Answers `srv.Search` from the newest graph. It may load a model, so it is served alone."""
+    """Answers `srv.Search` from the newest graph. It may load a model, so give it its own queue."""
 
     def __init__(self, newest: Callable[[], SceneGraph], config: Config) -> None:
         self._newest, self._config = newest, config

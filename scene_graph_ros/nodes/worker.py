@@ -37,9 +37,7 @@ class Worker(ABC):
         self.node, self._config, self._stopping = node, configured(node, config), stopping
         self._health, self._logged = Health(), ''
         self.unsaved = False  # whether `work` must be left to finish
-        self.named = (
-            False  # whether the user asked for this node, and so would rather it loaded now
-        )
+        self.named = False  # whether the user asked for it by name; it then loads its models early
         self._queues: list[Services] = []
         self._failed_at = -math.inf
         self._diagnostics = node.create_publisher(DiagnosticArray, '/diagnostics', 10)

@@ -26,6 +26,7 @@ from scene_graph_ros.geometry.box import MIN_SIZE, Box
 from scene_graph_ros.geometry.grid import clusters
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.planning.solver.bounds import Bounds
+from scene_graph_ros.planning.solver.world import is_underfoot
 
 MOST = 8  # boxes for one object, before pockets
 LEAVES = 64
@@ -47,8 +48,7 @@ SummedVolume = Array  # (LATTICE + 1,) * 3: the weight of the cells up to each c
 
 def is_obstacle(node: Node) -> bool:
     """Floors, and what lies flat on them, would collide with the robot's own wheels."""
-    underfoot = node.kind.flat == 'level' and node.kind.on[:1] == ('floor',)
-    return node.box is not None and not (node.is_a('floor') or underfoot)
+    return node.box is not None and not (node.is_a('floor') or is_underfoot(node))
 
 
 def collision_shapes(
@@ -96,7 +96,10 @@ def _within(span: Points, points: Points) -> Points:
 
 
 def _pocketed(span: Points, other: Points, own: Points) -> Iterator[Points]:
-    """What is left of a (2, 3) span round a thing in it: the parts that were seen, and its base."""
+    """Cut a pocket for the `other` points out of a box, given by its (2, 3) corners.
+
+    Of the pieces around the pocket, the one below it is kept, and any that holds `own` points.
+    """
     if len(sunk := _within(span, other)) <= SUNK * len(other):
         yield span
         return
@@ -129,7 +132,7 @@ def _summed(neighbours: Iterable[Points], size: Lengths) -> SummedVolume:
 
 @kernel
 def _price(span: Points, table: SummedVolume, scale: Array) -> float:
-    """Of the box from span[:3] to span[3:]."""
+    """The cost of the box from span[:3] to span[3:]: its volume, plus the neighbours in it."""
     a, b, c = round(span[0] * scale[0]), round(span[1] * scale[1]), round(span[2] * scale[2])
     x, y, z = round(span[3] * scale[0]), round(span[4] * scale[1]), round(span[5] * scale[2])
     held = table[x, y, z] - table[a, y, z] - table[x, b, z] + table[a, b, z]
@@ -152,7 +155,7 @@ def _growing(points: Points, order: Indices, table: SummedVolume, scale: Array) 
 
 @kernel
 def _cut(points: Points, table: SummedVolume, scale: Array) -> Ids:
-    """The leaf of each point, after cutting the dearest leaf again and again."""
+    """Split the costliest box in two, again and again. Returns the box of each point."""
     leaves, prices = np.zeros(len(points), np.int64), np.zeros(LEAVES)
     orders = [np.argsort(points[:, axis]) for axis in range(3)]
     for new in range(1, min(LEAVES, len(points) // 8)):
@@ -172,7 +175,7 @@ def _cut(points: Points, table: SummedVolume, scale: Array) -> Ids:
 
 @kernel
 def _merged(points: Points, leaves: Ids, table: SummedVolume, scale: Array, worth: float) -> Ids:
-    """The box of each point, once there are few enough and no merge costs less than `worth`."""
+    """Merge boxes, cheapest first, until few remain and each merge costs more than `worth`."""
     spans, owners = np.full((LEAVES, 6), np.inf), np.arange(LEAVES)
     spans[:, 3:] = -np.inf
     for i in range(len(points)):

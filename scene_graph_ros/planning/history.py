@@ -19,9 +19,10 @@ DEPTH = 100  # of undo
 
 @dataclass(frozen=True)
 class Draft:
-    """A goal apart from its room: what was asked, and the edits that put each thing in its place.
+    """A goal in a form that does not depend on one graph.
 
-    The `outcome` gives the same goal again on the same graph, and the nearest one on a newer graph.
+    `steps` are what the user asked for. `outcome` has one edit for each changed object, with its
+    exact place. On the same graph those give the same goal, and on a newer graph the nearest one.
     """
 
     steps: tuple[Step, ...] = ()
@@ -31,9 +32,9 @@ class Draft:
 
 
 class History:
-    """Goals, each made by edits to the one before. Every change can be undone, even `cancel`.
+    """A sequence of goals, each made by editing the one before. Even `cancel` can be undone.
 
-    Each method takes the room as it is now, since a map grows and is corrected meanwhile. One
+    Each method takes the current graph, since a map grows and is corrected between calls. A method
     that raises changes nothing.
     """
 

@@ -36,7 +36,7 @@ class _Stored(_Header):
 
 
 class HistoryFile:
-    """`history` is as the file had it when it was last read or written."""
+    """An edit history that is kept in a file. `history` is its state at the last read or write."""
 
     def __init__(self, path: Path, config: Config) -> None:
         self.path, self._config, self.history = path, config, History(config)
@@ -45,7 +45,7 @@ class HistoryFile:
 
     @classmethod
     def beside(cls, graph: Path, config: Config) -> 'HistoryFile':
-        """That of `graph.json` is `graph.edits.json`."""
+        """The history of a graph file: `graph.edits.json` for `graph.json`."""
         return cls(graph.with_suffix('.edits.json'), config)
 
     def refresh(self) -> bool:
@@ -58,7 +58,7 @@ class HistoryFile:
 
     @contextmanager
     def changing(self) -> Iterator[History]:
-        """The newest history, which is written afterwards. If that fails, it is as it was."""
+        """Lock and read the history, and write it back afterwards. A failure changes nothing."""
         with locked(self.path.parent):
             self.refresh()
             history = self.history

@@ -1,4 +1,4 @@
-"""An order of picks and places in which nothing is lifted from under a stack or put on a thing."""
+"""Ordering picks and places, so that no object is pulled from a stack or put in a taken spot."""
 
 from itertools import product
 from typing import Any, NamedTuple
@@ -36,7 +36,7 @@ class Move(NamedTuple):
 
 
 def plan(before: World, after: World, rng: np.random.Generator) -> list[Move] | None:
-    """None if something has to be set down for a while, and there is no room for that."""
+    """The moves from one world to another; None if an object has nowhere to wait meanwhile."""
     now, moves, parked = before.copy(), [], set[int]()
     pending = [
         i for i in {**before.nodes, **after.nodes} if before.nodes.get(i) is not after.nodes.get(i)

@@ -1,4 +1,4 @@
-"""What a run of edits comes to: one goal, and the fewest edits that would make it again."""
+"""Reducing a series of edits to one goal, and to the fewest edits that give that goal again."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -19,16 +19,18 @@ SAME_PLACE = 0.3  # metres
 
 
 class NodeIdentity(NamedTuple):
-    """What an id stood for. A map that is made again may give it to another thing."""
+    """The object that an id stood for. A new map may give the same id to another object."""
 
     id: int
     label: str
     center: Vector
 
     def among(self, nodes: Mapping[int, Node]) -> Node | None:
-        """A thing may be renamed or moved, but with both it is taken to be another.
+        """This node in a newer graph, if it is there.
 
-        A floor or a wall may get a new id as it grows. Things never stand in for each other.
+        It is the node with the same id, unless that has both another label and another place. A
+        floor or a wall may get a new id as it grows, so for those the nearest of that label is
+        accepted.
         """
         if (own := nodes.get(self.id)) and (
             own.label == self.label or math.dist(own.solid.center, self.center) < SAME_PLACE
@@ -94,7 +96,7 @@ def anchors_of(outcome: Sequence[Edit], graph: SceneGraph) -> tuple[NodeIdentity
 def on_graph(
     outcome: Sequence[Edit], anchors: Sequence[NodeIdentity], graph: SceneGraph
 ) -> dict[Edit, Edit]:
-    """Those that a newer graph has the things for, each with that graph's names and free ids."""
+    """Translate each edit to a newer graph's ids. Edits whose objects are gone are left out."""
     boxed = {node.id: node for node in graph.nodes if node.box}
     nodes = {anchor.id: node for anchor in anchors if (node := anchor.among(boxed))}
     fresh, kept = unused_ids(node.id for node in graph.nodes), {}

@@ -16,7 +16,7 @@ RENAMED = 0.01  # metres that another label adds to a distance, which only settl
 
 
 class Progress:
-    """A mapper may rename a node, number it anew or start again, so boxes count above ids."""
+    """Compares a live graph with a goal. It trusts boxes over ids and labels, which may change."""
 
     def __init__(self, before: SceneGraph, goal: SceneGraph, live: SceneGraph) -> None:
         self._before, self._goal, self._live = _Nodes(before), _Nodes(goal), _Nodes(live)
@@ -29,7 +29,7 @@ class Progress:
         return old is not None and self._covers(old) and not self._still_there(old)
 
     def _arrived(self, move: Move, node: Node, old: Node | None) -> bool:
-        """A thing that was brought in, or out of sight for a while, has an id of its own."""
+        """Whether this node is the moved object at its goal. It may have been given a new id."""
         assert move.end
         if node.id == move.id and move.start:
             ours = True
@@ -46,7 +46,7 @@ class Progress:
         return ours and square and math.dist(box.center, move.end.center) < NEAR_ENOUGH
 
     def _still_there(self, old: Node) -> bool:
-        """At its spot under any id or label, or elsewhere under its own id."""
+        """Whether a removed object is still mapped: in its old place, or elsewhere by its id."""
         suspects = [node for node in self._live.near(old.solid) if _same_box(node, old)]
         if own := self._live.by_id.get(old.id):
             if not own.box:

@@ -17,7 +17,7 @@ class Diff(NamedTuple):
 
 
 class SceneFollower:
-    """Remembers what it has given, so that a thing which stays as it is costs nothing."""
+    """Remembers the shapes that it has sent, so that only changed objects are computed again."""
 
     def __init__(self) -> None:
         self._sent: dict[int, Node] = {}
@@ -40,10 +40,8 @@ class SceneFollower:
         fresh = collision_shapes(graph, sorted(changed | around))
         added = {i: own for i, own in fresh.items() if i in changed or own != self.shapes[i]}
         self._sent = {i: nodes[i] if i in fresh else known[i] for i in nodes}
-        self.shapes, self._frame_id = (
-            {i: fresh.get(i) or self.shapes[i] for i in nodes},
-            graph.frame_id,
-        )
+        self.shapes = {i: fresh.get(i) or self.shapes[i] for i in nodes}
+        self._frame_id = graph.frame_id
         return Diff(added, removed)
 
 

@@ -47,10 +47,8 @@ def _plan(result: Result) -> str:
         return ''
     (first, ours), (second, theirs) = graphs.items()
     caption = f'Red: only in {second}. Orange: only in {first}.\nPurple: named otherwise.'
-    plan, pairs = (
-        Plan([ours, theirs], 620, caption),
-        pair_up(objects_of(ours), objects_of(theirs), False),
-    )
+    plan = Plan([ours, theirs], 620, caption)
+    pairs = pair_up(objects_of(ours), objects_of(theirs), False)
     plan.room(theirs)
     for node in objects_of(ours):
         other = theirs.node(pairs[node.id]) if node.id in pairs else None

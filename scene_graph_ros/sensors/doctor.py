@@ -157,28 +157,17 @@ def examine(
     findings.fixes = _suggested(findings.problems)
     for topic, kind in sorted(types.items()):
         if kind in (IMAGE, COMPRESSED, CLOUD, INFO, TF, *POSES):
-            span = np.ptp(times[topic] or [0])
-            rate = (
-                f'{(len(times[topic]) - 1) / span:.1f} Hz'
-                if span
-                else 'once'
-                if topic in last
-                else ''
-            )
-            encoding = (
-                encoding_of(last[topic]) if topic in last and kind in (IMAGE, COMPRESSED) else ''
-            )
-            findings.topics.append(
-                (
-                    topic,
-                    kind.rpartition('/')[2],
-                    roles.get(topic, ''),
-                    rate,
-                    encoding,
-                    qos.get(topic, ''),
-                )
-            )
+            heard = topic in last
+            rate = _rate(times[topic]) if heard else ''
+            encoding = encoding_of(last[topic]) if heard and kind in (IMAGE, COMPRESSED) else ''
+            row = kind.rpartition('/')[2], roles.get(topic, ''), rate, encoding, qos.get(topic, '')
+            findings.topics.append((topic, *row))
     return findings
+
+
+def _rate(times: list[float]) -> str:
+    span = np.ptp(times or [0])
+    return f'{(len(times) - 1) / span:.1f} Hz' if span else 'once'
 
 
 def _seen_enough(synchronizer: FrameSynchronizer, seconds: float) -> bool:

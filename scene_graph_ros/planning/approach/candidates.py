@@ -35,7 +35,7 @@ class Candidates(NamedTuple):
         return Candidates(*(column[kept] for column in self))
 
     def allowing_for_drift(self) -> 'Candidates':
-        """Those that stay clear if the map is out by DRIFT, or by as much as any pose can bear."""
+        """The poses that still fit if the map is off by DRIFT; if none does, the most tolerant."""
         bearable = np.minimum(self.spare, self.slack).max() - SIMILAR
         costs = self.costs + STRETCHED * (DRIFT - self.slack).clip(0)
         return self._replace(costs=costs).where(self.spare >= min(DRIFT, bearable))
@@ -62,7 +62,7 @@ def facing(
 
 
 def _nearest(node: Node, bases: Points) -> Points:
-    """Its measured points if it has any, since a box's corner may be empty, and else its parts."""
+    """The node's nearest point to each base. Measured points are better than a box's corners."""
     if node.points is not None and len(node.points) > STRAYS:
         points = thin(node.points, 400)[:, :2]
         return points[KDTree(points).query(bases, [STRAYS + 1])[1][:, 0]]

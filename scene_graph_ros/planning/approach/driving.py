@@ -21,7 +21,7 @@ DETOUR = 3.0  # metres of driving beyond the nearest pose, within which a better
 
 
 class Drivable:
-    """A grid as one base meets it. Unknown space is not driven on."""
+    """Where a base of this size can drive and stand in a grid. Unknown space counts as blocked."""
 
     def __init__(self, grid: OccupancyGrid, base: RobotConfig) -> None:
         self.grid, cell = grid, grid.resolution
@@ -112,10 +112,8 @@ def _footprint(base: RobotConfig, cell: float) -> tuple[Points, float]:
     """
     if not base.footprint:
         return np.zeros(0, complex), base.radius
-    polygon, origin = (
-        shapely.Polygon(np.reshape(numbers(base.footprint), (-1, 2))),
-        shapely.Point(0, 0),
-    )
+    polygon = shapely.Polygon(np.reshape(numbers(base.footprint), (-1, 2)))
+    origin = shapely.Point(0, 0)
     if not (polygon.is_valid and polygon.contains(origin)):
         raise InputError("robot.footprint must go once round the base's origin; list it in order")
     x0, y0, x1, y1 = polygon.bounds

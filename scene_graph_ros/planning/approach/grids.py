@@ -13,7 +13,7 @@ from scene_graph_ros.geometry.occupancy import FREE, OCCUPIED, UNKNOWN, Occupanc
 from scene_graph_ros.graph.building import BELOW_FLOOR
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.limits import MAX_PIXELS, check_limit
-from scene_graph_ros.planning.solver.world import footprint_of
+from scene_graph_ros.planning.solver.world import footprint_of, is_underfoot
 
 CELL = 0.05
 SAME_STOREY = 1.0  # metres between the floors of one storey, and less than between two
@@ -64,11 +64,10 @@ def is_in_the_way(box: Box, floor: float, height: float) -> bool:
 
 
 def with_things(grid: OccupancyGrid, nodes: Iterable[Node], height: float) -> OccupancyGrid:
-    """A copy with the objects in it: a laser's map has no table tops, and no grid has a phone."""
+    """A copy of the grid with the objects drawn in, since a laser's map misses table tops."""
     grid = replace(grid, cells=grid.cells.copy())
     for node in nodes:
-        flat = node.kind.flat == 'level' and node.kind.on[:1] == ('floor',)
-        if node.kind.structural or flat or not node.box:
+        if node.kind.structural or is_underfoot(node) or not node.box:
             continue
         if node.points is None or 'shape' in node.extra:
             _draw(grid, node, height)
@@ -92,7 +91,7 @@ def _draw(grid: OccupancyGrid, node: Node, height: float) -> None:
 
 
 def grid_of(graph: SceneGraph, floor: float, height: float) -> OccupancyGrid:
-    """Where nothing was measured: a storey's rooms, or else its floors, less all that has a box."""
+    """A grid drawn from a graph alone: its rooms or floors are free, and its boxes are not."""
     rooms = [
         room.polygon
         for room in graph.rooms

@@ -10,6 +10,7 @@ from scene_graph_ros.config.robot import RobotConfig
 from scene_graph_ros.errors import InputError, unknown
 from scene_graph_ros.files import PathLike
 from scene_graph_ros.geometry.occupancy import OccupancyGrid
+from scene_graph_ros.graph.formats import graph_file
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.language.references import Resolver
 from scene_graph_ros.limits import MAX_COORDINATE
@@ -44,10 +45,11 @@ class _Floor(NamedTuple):
 
 
 class Navigator:
-    """Answers for one graph and one base. A storey is prepared when it is first asked about.
+    """Finds poses for one base in one graph. Each storey is prepared when it is first needed.
 
-    `grid` is the measured free space of one storey. For any other, or with none, the rooms'
-    outlines and the nodes' boxes stand in. A `start` is (x, y), or (x, y, z) to name its storey.
+    `grid` is the measured free space of one storey. Where there is none, a grid is drawn from the
+    rooms' outlines and the nodes' boxes. A `start` is (x, y), or (x, y, z) to say which storey the
+    robot is on.
     """
 
     def __init__(
@@ -63,8 +65,8 @@ class Navigator:
         cls, path: PathLike, base: RobotConfig | None = None, grid: PathLike | None = None
     ) -> 'Navigator':
         """From a replay's folder or a graph file, and the map.yaml beside it or that in `grid`."""
-        path = Path(path).expanduser()
-        graph = SceneGraph.load(path := path / 'graph.json' if path.is_dir() else path)
+        path = graph_file(Path(path).expanduser())
+        graph = SceneGraph.load(path)
         return cls(graph, grid_beside(path, graph, grid), base)
 
     def node(self, target: int | str) -> Node:
@@ -111,7 +113,7 @@ class Navigator:
         return self._best(drivable, found, entry, top, name)
 
     def approach_room(self, room: int | str, start: Start = None, top: int = 5) -> Approach:
-        """Roomy poses in a room, which face its middle. Of several of a type, the nearest."""
+        """Poses in a room that face its middle. If several rooms match, the nearest is used."""
         results, refusals = list[Approach](), list[Unreachable]()
         for one in self.graph.find_rooms(room):
             try:
@@ -194,7 +196,7 @@ def approach(
     purpose: str = 'reach',
     base: RobotConfig | None = None,
 ) -> Approach:
-    """One request, of a graph or a saved map. `target` is a node's id, or words that mean one."""
+    """Base poses for one node of a graph or a saved map. `target` is an id or a description."""
     navigator = (
         Navigator(source, base=base)
         if isinstance(source, SceneGraph)

@@ -27,7 +27,11 @@ class BasePose(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Approach:
-    """Poses, best first, and the way to the first: (N, 2) corners, and ids in order."""
+    """The base poses, best first, and the route to the first.
+
+    `path` has the route's (N, 2) corners. `rooms` and `doorways` have the ids of those that it
+    leads through, in order.
+    """
 
     poses: tuple[BasePose, ...]
     path: Points
@@ -36,7 +40,7 @@ class Approach:
 
     @property
     def length(self) -> float:
-        """Of the path, in metres."""
+        """The length of the path, in metres."""
         return float(np.linalg.norm(np.diff(self.path, axis=0), axis=1).sum())
 
     def to_dict(self) -> dict[str, Any]:

@@ -26,7 +26,7 @@ def route(graph: SceneGraph, path: Points, floor: float) -> tuple[tuple[int, ...
 
 
 def described(graph: SceneGraph, rooms: tuple[int, ...], doorways: tuple[int, ...]) -> str:
-    """`kitchen 1, doorway 4, corridor 2`."""
+    """A route in words, such as `kitchen 1, doorway 4, corridor 2`."""
     ways = {frozenset(one.rooms): one for one in graph.doorways if one.id in doorways}
     words = [graph.room(room).title for room in rooms[:1]]
     for pair in pairwise(rooms):

@@ -18,7 +18,7 @@ BLOCKED = 0.025  # metres from a box within which a line is taken to meet it
 
 
 class Screens:
-    """The walls and tall things of one storey. An occupancy grid cannot tell them from a table."""
+    """The walls and tall objects that block a line. In an occupancy grid they look like tables."""
 
     def __init__(self, nodes: Iterable[Node], grid: OccupancyGrid) -> None:
         self._grid, self._eye = grid, grid.floor + SHOULDER
@@ -32,7 +32,7 @@ class Screens:
         self._bounds = Bounds({i: node.solid for i, node in self._nodes.items()})
 
     def gaps(self, bases: Points, ends: Points, target: Box, node_id: int, reach: float) -> Lengths:
-        """Metres by which each line, from (N, 2) bases to points of a target, misses them all."""
+        """How far each line, from a base to a point of the target, passes from any screen."""
         boxes, middle = list[Box](), np.array([target.center])
         for node in (self._nodes[i] for i in self._bounds.near(target, reach) if i != node_id):
             if node.is_a('wall'):  # its box may hold a recess, and what stands there

@@ -6,8 +6,8 @@ sides. Which side of each other two boxes keep is decided only when they meet.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import combinations, product
+from functools import partial
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,17 @@ from scene_graph_ros.geometry.arrays import BoxRows, Lengths, Parameters
 from scene_graph_ros.graph import predicates
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.planning.solver.bearing import Bearing
+from scene_graph_ros.planning.solver.layout_constraints import (
+    LIFTED,
+    MOVED,
+    RELATION,
+    RESIZED,
+    IdPair,
+    overlapping,
+    separation,
+    size_constraints,
+    sunk_terms,
+)
 from scene_graph_ros.planning.solver.linear_boxes import (
     GAP,
     SPARE,
@@ -25,29 +36,16 @@ from scene_graph_ros.planning.solver.linear_boxes import (
     within_terms,
 )
 from scene_graph_ros.planning.solver.program import Linear, Program, Reason, SoftConstraint
-from scene_graph_ros.planning.solver.spots import INSIDE
 
-# Prices of a metre. A relation matters most, then keeping apart, then the proposal.
-RELATION, APART = 3000.0, 300.0
-MOVED, LIFTED, RESIZED = 1.0, 3.0, 10.0  # the last is for each time its size
-ELASTIC = (0.25, 5.0)
+ELASTIC = (0.25, 5.0)  # the least and the most that a side may be, as factors of the proposed one
 ROUNDS = 40
 # When trying sides one at a time fails, a small room gets a few exact searches over them.
 SEARCHES, MOST_SEARCHED = 1, 16
-_Pair = tuple[int, int]
 # These turn their backs to the side of the room that they were proposed nearest to.
 BACKED_BY_WALL = (
-    'storage',
-    'bed',
-    'sofa',
-    'stand',
-    'desk',
-    'fixture',
-    'refrigerator',
-    'curtain',
-    'counter',
+    'storage', 'bed', 'sofa', 'stand', 'desk', 'fixture', 'refrigerator', 'curtain', 'counter',
     'stove',
-)
+)  # fmt: skip
 
 
 class Proposal(NamedTuple):
@@ -58,7 +56,10 @@ class Proposal(NamedTuple):
 
 
 class Arrangement:
-    """The room is turned by `turn` from the observer, who looks along +y."""
+    """The linear program for one proposal.
+
+    The observer looks along +y, and the room's axes are turned from the observer's by `turn`.
+    """
 
     def __init__(
         self, graph: SceneGraph, bearing: Bearing, proposal: Proposal, turn: float
@@ -67,7 +68,7 @@ class Arrangement:
         self._turn, self._program, self._constraints = turn, Program(), list[SoftConstraint]()
         self._room = [self._program.variable(least) for least in (1.0, 1.0, 2.3)]
         rows = dict(zip((node.id for node in graph.nodes), proposal.rows, strict=True))
-        self._blocks = self._shell(rows)
+        self._blocks = self._structure(rows)
         self._things = [node.id for node in graph.nodes if node.id not in self._blocks]
         for i in self._things:
             self._blocks[i] = self._thing(graph.node(i), rows[i])
@@ -77,33 +78,37 @@ class Arrangement:
             self._constraints += self._demands(Edge(*edge))
 
     def solve(self) -> tuple[BoxRows, list[Reason]]:
-        """The boxes, and the edges and pairs of ids that they fail."""
-        nested, sides = self._bearing.nested(), dict[_Pair, SoftConstraint]()
+        """The boxes, and what they fail: edges that do not hold, and pairs of ids that overlap."""
+        nested, sides = self._bearing.nested(), dict[IdPair, SoftConstraint]()
         pairs = [p for p in combinations(self._things, 2) if frozenset(p) not in nested]
         values, tried, missed = None, defaultdict[Reason, list[Linear]](list), list[Reason]()
+        sizes = partial(size_constraints, self._graph.edges, self._blocks)
+        apart = partial(separation, self._blocks, self._bearing)
         searches = SEARCHES if len(self._things) <= MOST_SEARCHED else 0
         for _ in range(ROUNDS):
-            constraints = [*self._constraints, *self._sizes(values), *sides.values()]
+            constraints = [*self._constraints, *sizes(values), *sides.values()]
             if (found := self._program.solve(constraints)) is None:
                 break
-            values, fresh = found, [p for p in self._meeting(pairs, found) if p not in sides]
+            values, fresh = (
+                found,
+                [p for p in overlapping(self._blocks, pairs, found) if p not in sides],
+            )
             stuck = [one.reason for one in constraints if one.reason and one.missed(found)]
-            missed = stuck + fresh + [w.reason for w in self._sizes(found) if w.missed(found)]
+            missed = stuck + fresh + [w.reason for w in sizes(found) if w.missed(found)]
             jammed = [pair for pair in sides if pair in stuck]
             if not missed or (stuck and not jammed):
                 break
             for pair in jammed * (not fresh):
                 tried[pair] += sides[pair].choices
-            sides = {pair: self._apart(pair, values, tried[pair]) for pair in (*sides, *fresh)}
+            sides = {pair: apart(pair, values, tried[pair]) for pair in (*sides, *fresh)}
             if not fresh and any(len(tried[pair]) > 2 for pair in jammed):
                 if (searches := searches - 1) < 0:
                     break
                 tried.clear()
                 free = [pair for pair in sides if any(set(pair) & set(j) for j in jammed)]
-                sides |= {pair: self._apart(pair, None, []) for pair in free[:MOST_SEARCHED]}
-        assert (
-            values is not None
-        )  # with no choices to make, every constraint can be missed at a price
+                sides |= {pair: apart(pair, None, []) for pair in free[:MOST_SEARCHED]}
+        # With no choices to make, every constraint can be missed at a price.
+        assert values is not None
         return np.array([self._row(node.id, values) for node in self._graph.nodes]), missed
 
     def _row(self, node_id: int, values: Parameters) -> list[float]:
@@ -114,7 +119,7 @@ class Arrangement:
     def _near(self, term: Linear, target: float, price: float) -> None:
         self._constraints.append(SoftConstraint([term - target], price, exact=True))
 
-    def _shell(self, rows: dict[int, BoxRows]) -> dict[int, LinearBox]:
+    def _structure(self, rows: dict[int, BoxRows]) -> dict[int, LinearBox]:
         """Floors and ceilings span the room. Walls on one side share it between them."""
         (x, y, height), zero, blocks = self._room, Linear(), {}
         walls: list[list[int]] = [[], [], [], []]
@@ -197,7 +202,7 @@ class Arrangement:
         return self._carrier(node.id) is None and any(map(node.is_a, BACKED_BY_WALL))
 
     def _keep_in_place(self, node_id: int, rows: dict[int, BoxRows]) -> None:
-        """What is carried goes where its carrier does, and never drags that along."""
+        """Pull a box towards its proposed place, which is relative to its carrier if it has one."""
         carrier = self._carrier(node_id)
         for axis, center in enumerate(self._blocks[node_id].center[:2]):
             if carrier is None:
@@ -226,85 +231,14 @@ class Arrangement:
         return [SoftConstraint([term], RELATION, edge, term in flush) for term in gaps + flush]
 
     def _resting(self, edge: Edge, a: LinearBox, b: LinearBox) -> tuple[list[Linear], list[Linear]]:
-        holder, over = self._graph.node(edge.object), within_terms(a, b, [0, 1])
-        over = [gap - GAP for gap in over]
+        """The terms that must not be negative, and those that must be 0, for `a` to rest on `b`."""
+        holder = self._graph.node(edge.object)
+        over = [gap - GAP for gap in within_terms(a, b, [0, 1])]
         if holder.is_a('ceiling'):
             return over, [a.high(2) - self._room[2]]
         if holder.kind.structural or not self._bearing.is_sunk(edge):
             return over, [a.low(2) - b.high(2)]
-        if edge.predicate == 'build in':
-            return [*over, a.low(2) - b.low(2)], [a.high(2) - b.high(2) - GAP]
-        if edge.predicate in INSIDE:
-            enclosed = (
-                b.high(2) - a.low(2) - a.sides[2] * (1 if edge.predicate == 'inside' else 0.6)
-            )
-            return [*over, enclosed], [a.low(2) - b.low(2) - 2 * SPARE]
-        # On a seat: clear of its back and its arms.
-        back, across = b.quarter % 2 * 2 + b.quarter // 2, 2 - b.quarter % 2 * 2
-        over[back] -= b.own(0) * 0.2
-        over[across : across + 2] = [gap - b.own(1) * 0.1 for gap in over[across : across + 2]]
-        return over, [a.low(2) - b.low(2) - b.sides[2] * self._ledges.get(holder.id, 1.0)]
-
-    def _sizes(self, values: Parameters | None) -> Iterator[SoftConstraint]:
-        """Comparisons are linear in the logs of the sides, so those follow tangents at `values`."""
-
-        def logs(node_id: int) -> Iterator[Linear]:
-            block = self._blocks[node_id]
-            for axis, wanted in enumerate(block.wanted.tolist()):
-                side = block.own(axis)
-                now = max(wanted if values is None else side.at(values), 0.005)
-                yield side * (1 / now) + (math.log(now) - 1)
-
-        for edge in self._graph.edges:
-            if edge.predicate not in INSIDE | {'bigger than', 'smaller than', 'same as'}:
-                continue
-            x, y, z = (a - b for a, b in zip(logs(edge.subject), logs(edge.object), strict=True))
-            if values is not None:  # a tangent holds only nearby
-                yield from (
-                    SoftConstraint([t - t.at(values)], 4 * RESIZED, exact=True) for t in (x, y, z)
-                )
-            if edge.predicate == 'same as':  # an IoU is at least exp(-|x| - |y| - |z|)
-                most = -math.log(predicates.SAME_SHAPE_IOU) - SPARE
-                terms = [x * i + y * j + z * k + most for i, j, k in product((-1, 1), repeat=3)]
-            else:
-                ratio = 1 if edge.predicate in INSIDE else predicates.VOLUME_RATIO
-                sign = 1 if edge.predicate == 'bigger than' else -1
-                terms = [(x + y + z) * sign - math.log(ratio) - SPARE]
-            yield from (SoftConstraint([term], APART, edge) for term in terms)
-
-    def _meeting(self, pairs: Sequence[_Pair], values: Parameters) -> list[_Pair]:
-        spans = {
-            i: [(b.low(axis).at(values), b.high(axis).at(values)) for axis in range(3)]
-            for i, b in self._blocks.items()
-        }
-        return [
-            (i, j)
-            for i, j in pairs
-            if all(
-                a < d - 1e-5 and c < b - 1e-5
-                for (a, b), (c, d) in zip(spans[i], spans[j], strict=True)
-            )
-        ]
-
-    def _apart(self, pair: _Pair, values: Parameters | None, tried: list[Linear]) -> SoftConstraint:
-        """On the side where they are apart, or else the nearest not yet tried. Or on any side."""
-        a, b = (self._blocks[i] for i in pair)
-        bases = [self._bearing.base.get(i) for i in pair]
-        level = bases[0] and bases[1] and bases[0].object == bases[1].object
-        level = level or not any(i in self._bearing.base or i in self._bearing.wall for i in pair)
-        choices = [
-            one.low(axis) - other.high(axis) - GAP * (axis < 2)
-            for axis in range(2 if level else 3)
-            for one, other in ((a, b), (b, a))
-        ]
-        if values is not None:
-            gaps = [choice.at(values) for choice in choices]
-            ranks = [
-                gap - 100 * (gap < -GAP and c in tried)
-                for gap, c in zip(gaps, choices, strict=True)
-            ]
-            choices = [choices[int(np.argmax(ranks))]]
-        return SoftConstraint(choices, APART, pair)
+        return sunk_terms(edge.predicate, a, b, over, self._ledges.get(holder.id, 1.0))
 
 
 def _quarter(row: BoxRows) -> int:

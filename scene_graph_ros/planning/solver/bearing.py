@@ -23,10 +23,12 @@ def _certainty(edge: Edge) -> tuple[bool, ...]:
 
 
 class Bearing:
-    """`base` has the edge that sets each object's height, and `wall` the wall at its back.
+    """The supports of a graph's objects.
 
-    An object with neither stands on the ground. `assumed` are supports that the graph left open.
-    If `lenient`, a vague predicate such as `supported by` means touching rather than resting on.
+    `base` has the edge that sets each object's height, and `wall` the edge to the wall at its back.
+    An object with neither stands on the ground. `assumed` has the supports that the graph did not
+    state. If `lenient`, a vague predicate such as `supported by` means touching rather than resting
+    on.
     """
 
     def __init__(self, graph: SceneGraph, rng: np.random.Generator, lenient: bool) -> None:

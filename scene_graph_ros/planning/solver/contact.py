@@ -21,9 +21,10 @@ def measured_points(node: Node) -> Points | None:
 
 @kernel
 def _in_footprint(row: BoxRows, points: Points, half_x: float, half_y: float) -> tuple[Points, int]:
-    """The first so many rows are the points over or under a rectangle about a box's centre.
+    """The points over or under a rectangle about a box's centre, and their count.
 
-    They are in the box's axes, with heights from its bottom.
+    Only the first `count` rows are filled. They are in the box's axes, with heights from its
+    bottom.
     """
     found, count = np.empty((len(points), 3)), 0
     cos, sin, bottom = math.cos(row[6]), math.sin(row[6]), row[2] - row[5] / 2

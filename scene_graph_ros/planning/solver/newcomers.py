@@ -50,7 +50,7 @@ def _usual(node: Node) -> Vector:
 
 
 def _fitted(size: Vector, node: Node, graph: SceneGraph) -> Vector:
-    """A replacement's size suits the old thing's place, as far as its own class allows."""
+    """Scale a replacement to the old object's footprint, within its class's range of sizes."""
     if not (old := next((one.box for one in graph.nodes if one.id == node.id), None)):
         return size
     kind, (width, length) = node.kind, sorted(old.size[:2])
@@ -63,7 +63,7 @@ def _fitted(size: Vector, node: Node, graph: SceneGraph) -> Vector:
 
 
 def _compared(size: Vector, node_id: int, edits: Sequence[Edit], graph: SceneGraph) -> Vector:
-    """The size, changed as little as will make it like, larger or taller than what edits name."""
+    """Change a size as little as possible to satisfy edits such as `bigger than` or `same as`."""
     boxes, sides = {node.id: node.box for node in graph.nodes if node.box}, np.array(size)
     asked = [
         (e.predicate, boxes[e.object])
@@ -88,7 +88,7 @@ def _compared(size: Vector, node_id: int, edits: Sequence[Edit], graph: SceneGra
 
 
 def _surroundings(graph: SceneGraph, node: Node, edits: Sequence[Edit]) -> SceneGraph:
-    """What the node will be among, and last the node itself, with the edges that it is to have."""
+    """The part of the graph around a new node. The node itself is last, with its edges."""
     boxes, supports = {n.id: n.box for n in graph.nodes if n.box}, graph.supports()
     edges = [
         Edge(node.id, edit.predicate, edit.object)

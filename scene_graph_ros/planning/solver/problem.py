@@ -29,7 +29,7 @@ class Demand(NamedTuple):
 
 
 class Problem:
-    """What the edits ask. `loose` has each node that may move, with its possible holders."""
+    """The edits as constraints. `loose` has each node that may move, with its possible holders."""
 
     def __init__(
         self,
@@ -144,7 +144,7 @@ class Problem:
                 self.loose[i], self.rests[i] = [other], predicate
 
     def _unload(self, node_id: int, replacement: Node | None) -> None:
-        """What it carries goes onto its replacement if that can hold things, or else down."""
+        """Move a node's load onto its replacement if that can hold things, or else down."""
         world, under = self.world, self.world.holders.get(node_id)
         for i in world.carried(node_id):
             self.loose.setdefault(i, [])
@@ -179,12 +179,15 @@ class Problem:
 
 
 def _holds_nothing(node: Node) -> bool:
-    """A class that the vocabulary does not know may well have a top."""
+    """False for a class that the vocabulary does not know, since that may have a top."""
     return not node.kind.holds and has_usual_size(node.kind)
 
 
 def _in_place_of(old: Node, new: Node) -> Box:
-    """Facing as the old one does. Where that has no front, their long sides are made to agree."""
+    """The new node's box in the old one's place and heading.
+
+    If neither has a front, it is turned so that their long sides are parallel.
+    """
     was, size = old.solid, new.solid.size
     crossed = was.size[0] > ELONGATED * was.size[1] and size[1] > ELONGATED * size[0]
     yaw = was.yaw + math.pi / 2 * (crossed and not (old.kind.backed or new.kind.backed))

@@ -20,7 +20,7 @@ from scene_graph_ros.planning.shapes import shapes
 
 
 class Proposer:
-    """Boxes are (N, 7) rows in the order of the graph's nodes, and in its frame."""
+    """Runs Graph-to-3D. Its boxes are in the graph's frame, in the order of the graph's nodes."""
 
     def __init__(self, config: Config) -> None:
         self.shapes, weights = shapes(config), config.goal.weights
@@ -42,7 +42,7 @@ class Proposer:
     def manipulate(
         self, graph: SceneGraph, changed: Collection[int], rng: np.random.Generator
     ) -> tuple[BoxRows, Embeddings]:
-        """The same, with the `changed` nodes redrawn among the boxes that the others have."""
+        """As `generate`, but only the `changed` nodes are drawn; the others' boxes are given."""
         batch = Batch.of(Table.of(graph, self._net.classes))
         mask = torch.tensor([node.id in changed for node in graph.nodes])
         seen = self._run(

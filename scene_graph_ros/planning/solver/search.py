@@ -1,4 +1,4 @@
-"""A room that obeys the edits, by the graph's own predicates. Nothing else in it moves."""
+"""Searching for a room in which every edit holds, without moving anything else."""
 
 from collections.abc import Iterator
 
@@ -32,7 +32,7 @@ ATTEMPTS = 6
 def solve(
     problem: Problem, view_yaw: float, judge: Judge | None, rng: np.random.Generator
 ) -> World | None:
-    """None if no attempt finds room for everything."""
+    """The room after the edits; None if no attempt finds a place for everything."""
     for attempt in range(0 if problem.impossible else ATTEMPTS if len(problem.loose) > 1 else 1):
         order = rng.permutation(list(problem.loose)).tolist() if attempt else list(problem.loose)
         if world := _Attempt(problem, view_yaw, judge, rng).run(order, may_stay=attempt < 2):
@@ -64,7 +64,7 @@ def _searches(placement: Placement) -> Iterator[tuple[Round, list[tuple[Spots, O
 
 
 def _stands_in(node: Node, old: Box, aim: Aim | None) -> bool:
-    """Whether it is aimed at the old thing's place, and so small that what held that holds it."""
+    """Whether a replacement is aimed at the old object's place, and lies over its footprint."""
     box = node.solid
     over = Pairs(box.row[None], old.row[None]).cover[0] > CARRIED
     return bool(over and aim and np.allclose(aim, (*box.center, box.yaw)))
@@ -173,7 +173,7 @@ class _Attempt:
         return likeliest(rows, scene, near, yaw, self._judge, self._rng)
 
     def _placement(self, node: Node, base: Node, same: bool, edges: list[Edge]) -> Placement:
-        """`same` says that it is on this holder already."""
+        """What to search for on one holder. `same` says that the node is on that holder already."""
         problem, world, before = self._problem, self._world, self._problem.before
         hung = base.is_a('wall') or base.is_a('ceiling')
         predicate = problem.rests.get(node.id, 'hanging on' if hung else 'standing on')
@@ -190,7 +190,7 @@ class _Attempt:
         return Placement(node.solid, base, predicate, height, contents, vacated, aim, world.rough)
 
     def _landmarks(self, node: Node, base: Node, edges: list[Edge]) -> list[Box]:
-        """What to look round first: what it is related to, its new room, or its old place."""
+        """The boxes to search around first: its related objects, its new room, or its old place."""
         problem = self._problem
         if edges:
             return [self._world.nodes[edge.object].solid for edge in edges]

@@ -163,10 +163,8 @@ class WallFace(Spots):
         if aim:
             slack = (np.subtract(holder.size, self._box.size)[1:] / 2).clip(0)
             aimed = holder.local(self._strayed(aim, count, rng))
-            side, (across, up) = (
-                np.where(aimed[:, 0] < 0, -1, 1),
-                aimed[:, 1:].clip(-slack, slack).T,
-            )
+            side = np.where(aimed[:, 0] < 0, -1, 1)
+            across, up = aimed[:, 1:].clip(-slack, slack).T
         rows[:, :3] = holder.placed(np.transpose([side * (holder.size[0] + depth) / 2, across, up]))
         rows[:, 6] = holder.yaw + np.pi * (side < 0)
         if self._height is not None:

@@ -36,7 +36,7 @@ class World:
 
     @classmethod
     def of(cls, graph: SceneGraph) -> 'World':
-        """Where the graph states no support, its boxes imply one."""
+        """A graph's world. Where it has no support edge, the support is computed from the boxes."""
         nodes, stated = {node.id: node for node in graph.nodes if node.box}, graph.supports()
         objects = [i for i, node in nodes.items() if not node.kind.structural]
         unheld = [i for i in objects if i not in stated]
@@ -77,7 +77,7 @@ class World:
         extent: ObstacleModel = 'box',
         excused: Mapping[int, float] | None = None,
     ) -> Obstacles:
-        """Among loose boxes, only the middle of a thick wall is sure to be solid."""
+        """The nodes and `others` as obstacles. Of a loose wall, only the middle counts."""
         walls = self.walls
         if extent == 'loose box':
             walls = {i: _middle(node) for i, node in self.nodes.items() if i in walls}
@@ -85,7 +85,7 @@ class World:
         return Obstacles(nodes, self.passages, extent, excused)
 
     def faces_the_room(self, rows: BoxRows) -> Mask:
-        """A wall has two faces, and there may be floor before only one of them."""
+        """Which of these boxes on a wall have floor in front of them, and so face the room."""
         ahead = rows[:, :3] + 0.4 * np.transpose(
             [np.cos(rows[:, 6]), np.sin(rows[:, 6]), 0 * rows[:, 6]]
         )
@@ -104,8 +104,13 @@ def _passages(doorway: Doorway) -> list[Box]:
     return [end.passage(PASSAGE) for end in ends]
 
 
+def is_underfoot(node: Node) -> bool:
+    """Whether it lies flat on the floor and can be driven over, as a carpet can."""
+    return node.kind.flat == 'level' and node.kind.on[:1] == ('floor',)
+
+
 def footprint_of(node: Node) -> shapely.Polygon:
-    """A floor that is no rectangle has its corners under `outline`."""
+    """A node's footprint: its `outline` if it has one, as an L-shaped floor does, or its box's."""
     assert node.box
     try:
         return shapely.Polygon(node.extra.get('outline') or node.box.corners()[:4, :2])

@@ -21,7 +21,7 @@ TEMPERATURE = 1.5
 
 
 class Chooser:
-    """A state is the number of each class: that many of its binary variables are on."""
+    """Samples the contents of a room. A state has the number of objects of each class."""
 
     def __init__(self, room: RoomType, priors: FurnishingPriors) -> None:
         self.labels, things = list(room.things), list(room.things.values())
@@ -62,7 +62,7 @@ class Chooser:
     def choose(
         self, count: int, present: Mapping[str, int], full: set[str], rng: np.random.Generator
     ) -> list[str]:
-        """Up to `count` more. No class in `full` gets another."""
+        """The labels of up to `count` more objects, none of a class that is in `full`."""
         least = np.minimum(self._counted(present), self._most).astype(int)
         most = np.where(np.isin(self.labels, list(full)), least, self._most)
         total, state = int(min(least.sum() + count, most.sum())), least

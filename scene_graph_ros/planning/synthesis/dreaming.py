@@ -80,9 +80,8 @@ class _Sampler:
             )
             states, logits = self._run(net.read, so_far)
             allowed = np.arange(len(net.labels) + 1) < len(net.labels) + n  # no graph is empty
-            if (number := int(self._drawn(logits[0, -1] / TEMPERATURE, allowed))) == len(
-                net.labels
-            ):
+            number = int(self._drawn(logits[0, -1] / TEMPERATURE, allowed))
+            if number == len(net.labels):  # the end of the graph
                 break
             numbers.append(number)
             self._connect(self._run(net.begin, states[0, -1:], self._vectors[[number]]))
@@ -148,15 +147,11 @@ class _Outlook:
     def supports(self, labels: Sequence[str]) -> Probabilities:
         """(label, node, support predicate): the chances of where a new thing would be."""
         run, net, count = self._run, self._run.net, len(labels)
-        new, nodes = (
-            run(net.node, torch.from_numpy(class_rows(labels, net.classes))),
-            run(net.node, self._read.classes[0]),
-        )
-        state, chances, free = (
-            run(net.begin, self._state.expand(count, -1), new),
-            [],
-            torch.ones(count, 1),
-        )
+        new = run(net.node, torch.from_numpy(class_rows(labels, net.classes)))
+        nodes = run(net.node, self._read.classes[0])
+        state = run(net.begin, self._state.expand(count, -1), new)
+        chances = []
+        free = torch.ones(count, 1)
         for j in range(len(self.ids)):
             nothing, own = torch.zeros(count, 2, j, dtype=torch.long), self._read.edges[0, j, :j]
             state, seen = run(net.step, state, new, nodes[j].expand(count, -1), nothing, own[None])
@@ -191,10 +186,8 @@ def complete(graph: SceneGraph, top: int = 5, config: Config | None = None) -> l
     for outlook in outlooks:
         for i, chances in zip(outlook.ids, outlook.supports(labels).swapaxes(0, 1), strict=True):
             places[i] += chances * (i in real)
-    likely, found = (
-        sum((outlook.labels[:-1] for outlook in outlooks), np.zeros(len(labels))),
-        list[Suggestion](),
-    )
+    likely = sum((outlook.labels[:-1] for outlook in outlooks), np.zeros(len(labels)))
+    found = list[Suggestion]()
     likely *= [not kind_of(label).structural and label not in (UNNAMED, 'item') for label in labels]
     for k in np.argsort(-likely) if outlooks else ():
         if len(found) < top and likely[k] > 0:

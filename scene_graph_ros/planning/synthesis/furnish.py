@@ -112,12 +112,10 @@ class _Work:
         config: Config,
         rng: np.random.Generator,
     ) -> None:
-        self.kind, self._room, self._config, self._rng = (
-            knowledge.room(room_type),
-            room,
-            config,
-            rng,
-        )
+        self.kind = knowledge.room(room_type)
+        self._room = room
+        self._config = config
+        self._rng = rng
         self._world, self._chooser = World.of(part), Chooser(self.kind, knowledge)
         self._within = part.rooms[0].id if part.rooms else None
         self._anchors = knowledge.anchors
@@ -126,12 +124,16 @@ class _Work:
         self.moves, self._groups = list[Move](), list[list[Node]]()
 
     def _present(self) -> Counter[str]:
-        """A thing counts as the narrowest of the room type's classes that it belongs to."""
+        """Count the room's objects, each under the narrowest class that this room type has."""
         kinds = (node.kind for node in self._world.nodes.values())
         return Counter(next(iter(kind.among(self.kind.things)), '') for kind in kinds)
 
     def fill(self, count: int) -> bool:
-        """What finds no place is replaced by something else, except the room's defining object."""
+        """Add `count` objects, and return whether they fit.
+
+        One that does not fit is replaced by another class, unless it defines the room, as a bed
+        does.
+        """
         defining, full = self.kind.defining, set[str]()
         if count and not self._present()[defining]:
             self._groups.append([])
@@ -149,7 +151,7 @@ class _Work:
         return True
 
     def _precedence(self, label: str) -> tuple[bool, bool, float]:
-        """What stands on the floor comes first; and there, large things with many relations."""
+        """A sort key: objects on the floor come first, and of those the large and well-related."""
         thing = self.kind.things[label]
         relations = sum(label in factor.members for factor in self.kind.factors)
         area = np.median(np.prod(np.array(thing.sizes)[:, :2], axis=1))
@@ -160,7 +162,7 @@ class _Work:
         )
 
     def _group(self, waiting: list[str]) -> list[str]:
-        """Takes out the first, its twins, and the furniture that most often stands by it."""
+        """Pop the first label, with its duplicates and the furniture that usually stands by it."""
         first = waiting[0]
         partners = {first, *(label for label in waiting if first in self._anchors(label))} | {
             name
@@ -186,7 +188,7 @@ class _Work:
         return twins[:1] or [usual[self._rng.integers(len(usual))], usual[0]]
 
     def _holders(self, label: str) -> list[list[Node]]:
-        """By class, in an order that is drawn by how often each holds such a thing."""
+        """Possible holders, grouped by class. Classes that often hold it tend to come first."""
         usable = [
             node
             for node in self._world.nodes.values()

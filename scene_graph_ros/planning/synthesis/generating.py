@@ -91,7 +91,7 @@ def _text(graph: SceneGraph, reason: Reason) -> str:
 
 
 def _arranged(graph: SceneGraph, network: 'Proposer | None', rng: np.random.Generator) -> _Draft:
-    """Later attempts turn the room, deal the walls anew, and heed the proposal less."""
+    """Try proposals until one can be solved. Later attempts turn the room and shuffle walls."""
     fewest: list[Reason] = []
     for attempt in range(max(4, min(ATTEMPTS, 1000 // len(graph.nodes)))):
         bearing = Bearing(graph, rng, lenient=attempt % 8 > 3)

@@ -64,10 +64,8 @@ class Placer:
                 break
         else:
             return None
-        obstacles, under = (
-            world.obstacles(*self._keep_out),
-            [holder, *(world.nodes[i] for i in world.below(holder.id))],
-        )
+        obstacles = world.obstacles(*self._keep_out)
+        under = [holder, *(world.nodes[i] for i in world.below(holder.id))]
         related = self._related(node, holder) + self._related(Node(0, like), holder)
 
         def scores(rows: BoxRows) -> Scores:
@@ -90,10 +88,8 @@ class Placer:
         rows, worth = rows[order], worth[order]
         for _ in range(STEPS * bool(len(rows)) * (not hung)):
             trial, sideways = rows[:CHAINS].copy(), self._rng.integers(2, size=len(rows[:CHAINS]))
-            heading, stride = (
-                trial[:, 6] + sideways * math.pi / 2,
-                STRIDE * self._rng.normal(size=len(trial)),
-            )
+            heading = trial[:, 6] + sideways * math.pi / 2
+            stride = STRIDE * self._rng.normal(size=len(trial))
             trial[:, :2] += np.transpose([stride * np.cos(heading), stride * np.sin(heading)])
             fresh = scores(trial)
             taken = np.flatnonzero(
@@ -140,7 +136,7 @@ class Placer:
                 yield rows
 
     def _mirror_images(self, node: Node, related: list[tuple[Node, Pairing]]) -> BoxRows:
-        """Of each of its twins, across each axis of what they both stand by."""
+        """The mirror images of the node's duplicates, across the object that they stand by."""
         assert node.box
         twins = box_rows(
             n.box
@@ -148,19 +144,14 @@ class Placer:
             if n.box and n.label == node.label and n.box.size == node.box.size
         )
         images = [twins[:0]]
-        for other, pairing in related if self._symmetric else ():
-            if (
-                other.box
-                and other.label != node.label
-                and pairing.salience > 0.3
-                and len(images) == 1
-            ):
-                for flip, turn in (((1, -1, 1), 0), ((-1, 1, 1), math.pi))[
-                    : 1 + other.is_a('table')
-                ]:
-                    images.append(twins.copy())
-                    images[-1][:, :3] = other.box.placed(other.box.local(twins[:, :3]) * flip)
-                    images[-1][:, 6] = 2 * other.box.yaw + turn - twins[:, 6]
+        anchors = (one for one, pairing in related if pairing.salience > 0.3)
+        anchor = next((one for one in anchors if one.box and one.label != node.label), None)
+        if anchor and self._symmetric:
+            sideways, lengthways = ((1, -1, 1), 0.0), ((-1, 1, 1), math.pi)
+            for flip, turn in (sideways, lengthways) if anchor.is_a('table') else (sideways,):
+                images.append(image := twins.copy())
+                image[:, :3] = anchor.solid.placed(anchor.solid.local(twins[:, :3]) * flip)
+                image[:, 6] = 2 * anchor.solid.yaw + turn - twins[:, 6]
         return np.vstack(images)
 
     def _scores(

@@ -57,12 +57,9 @@ class Pairing(BaseModel):
     def closeness(self, rows: BoxRows, other: Box) -> Scores:
         """The K-means score of each box, from 0 to 1."""
         modes = np.array(self.modes)
-        misses = ((relative(rows, other)[:, None] - modes[:, :4]) ** 2).sum(axis=2) / modes[
-            :, 4
-        ] ** 2
-        return np.asarray(
-            ((modes[:, 5] / modes[:, 5].max()) ** 0.5 / (1 + misses / 4) ** 2).max(axis=1)
-        )
+        centers, spreads, shares = modes[:, :4], modes[:, 4], modes[:, 5]
+        misses = ((relative(rows, other)[:, None] - centers) ** 2).sum(axis=2) / spreads**2
+        return np.asarray(((shares / shares.max()) ** 0.5 / (1 + misses / 4) ** 2).max(axis=1))
 
     def draw(self, box: Box, other: Box, count: int, rng: np.random.Generator) -> BoxRows:
         """Boxes from the modes, square to the other."""

@@ -25,7 +25,7 @@ NEVER_CARRIED = ('fixture', 'creature', 'vehicle')
 
 
 class Adviser:
-    """For the things of one map."""
+    """Decides where each object of one map should go."""
 
     def __init__(
         self,

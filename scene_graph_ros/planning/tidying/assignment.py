@@ -26,8 +26,11 @@ class Correspondence(NamedTuple):
 
 
 def assigned(matches: Iterable[Correspondence]) -> list[Correspondence]:
-    """The best matches say what the things are. Those are then paired at the least total cost,
-    since the best match of one look-alike may leave a poor one for the next."""
+    """Pair new things with old ones, one to one.
+
+    The best matches first decide which candidates count as things. Those are then paired at the
+    least total cost, since a greedy choice for one look-alike may leave a poor match for the next.
+    """
     from scipy.optimize import linear_sum_assignment  # slow to import, and only restoring needs it
 
     ranked = sorted(matches, key=_rank)
@@ -48,7 +51,7 @@ def _rank(match: Correspondence) -> float:
 
 
 def _exclusive(ranked: list[Correspondence]) -> list[Correspondence]:
-    """The best first, and each point of either map in at most one."""
+    """Keep matches, best first, that use no points of a match that is already kept."""
     kept: list[Correspondence] = []
     for match in ranked:
         if not any(match.new.shares(one.new) or match.old.overlaps(one.old) for one in kept):

@@ -30,7 +30,7 @@ MOST_OF = 0.5  # the share of a node's points with which a lump stands for all o
 
 
 class Candidate(NamedTuple):
-    """Its `node` has the id of the node that most of it is from."""
+    """A set of points that may be one object. `node` has the id of the node with most of them."""
 
     node: Node
     rows: Indices  # of its points, in the visit's cloud
@@ -42,13 +42,13 @@ class Candidate(NamedTuple):
         return bool(self.whole & other.whole) or 3 * shared > min(len(self.rows), len(other.rows))
 
     def overlaps(self, other: 'Candidate') -> bool:
-        """A cup that was merged with a lamp does not count as overlapping it."""
+        """As `shares`, but relative to the larger, so a cup that is merged with a lamp is free."""
         shared = len(np.intersect1d(self.rows, other.rows))
         return bool(self.whole & other.whole) or 3 * shared > max(len(self.rows), len(other.rows))
 
 
 def wholes(visit: Visit, absent: Sequence[Node]) -> list[Candidate]:
-    """Each loose one of a visit's `absent` nodes, each two that touch, and each larger group."""
+    """Candidates of whole `absent` nodes: each one, each touching pair, and each larger group."""
     loose = list(filter(is_loose, absent))
     found = [Candidate(node, visit.rows_of({node.id}), frozenset({node.id})) for node in loose]
     near = zip(*near_pairs(box_rows(node.solid for node in loose), BESIDE), strict=True)
@@ -62,10 +62,10 @@ def wholes(visit: Visit, absent: Sequence[Node]) -> list[Candidate]:
 
 
 def lumps(visit: Visit, absent: Sequence[Node], other: Visit) -> Iterator[Candidate]:
-    """The connected sets of points that the other visit lacks, if an absent node is in them or
-    they stand as a part of a loose one.
+    """Candidates made of connected points that the other visit lacks.
 
-    Elsewhere, they are mostly sides of furniture that the other visit did not see.
+    A lump counts if it includes an absent node, or is a part of a movable node that stands by
+    itself. Other lumps are mostly sides of furniture that the other visit did not see.
     """
     if not (visit.measured and other.measured):
         return
@@ -88,7 +88,7 @@ def stands(part: Candidate, visit: Visit) -> bool:
 
 
 def side_by_side(found: Sequence[Candidate]) -> list[Candidate]:
-    """The lumps with no other of their node above or below, as a lamp's foot has its shade."""
+    """The lumps that are not above or below another of their node, as a lamp's shade is."""
     stacked = {
         id(lump)
         for one, other in permutations(found, 2)
@@ -105,7 +105,7 @@ def remainder(visit: Visit, node: Node, taken: Indices) -> Node | None:
 
 
 def with_pieces(one: Candidate, others: Sequence[Node]) -> Candidate:
-    """It takes in those of the others that lie within its box, as an armchair does its cushion."""
+    """Add the other nodes that lie within a candidate's box, such as an armchair's cushion."""
     node = one.node
     pieces = [
         other
@@ -122,7 +122,7 @@ def with_pieces(one: Candidate, others: Sequence[Node]) -> Candidate:
 
 
 def _lump(visit: Visit, rows: Indices, absent: set[int]) -> Candidate:
-    """With its lowest points again, which were too near its holder to count as gone."""
+    """These rows as a candidate, with the low points that were too near the holder to differ."""
     box, ids = fit_box(visit.points[rows]), set(visit.owners[rows].tolist())
     near = visit.rows_of(ids)
     inside = box.spanning(box.bottom - SAME_SURFACE, box.top).contains(visit.points[near], 0.01)
@@ -136,7 +136,7 @@ def _lump(visit: Visit, rows: Indices, absent: set[int]) -> Candidate:
 
 
 def _joined(visit: Visit, rows: Indices, whole: frozenset[int]) -> Candidate:
-    """A node that it is only a part of gives it neither its name nor its embedding."""
+    """These rows as one candidate. Only the nodes in `whole` give it a name or an embedding."""
     ids, counts = np.unique(visit.owners[rows], return_counts=True)
     main, points = visit.nodes[int(ids[counts.argmax()])], visit.points[rows]
     looks = [

@@ -21,9 +21,10 @@ CLOSED = (
 
 
 class Choice(NamedTuple):
-    """With `at`, the thing goes as near to that as it can, and no further away than `within`.
+    """One place that an object could go.
 
-    With `within` of 0 it goes exactly there, or not at all.
+    With `at`, it goes as near to that as it can, and no further away than `within`. With `within`
+    of 0, it goes exactly there or not at all.
     """
 
     holder: Node
@@ -41,8 +42,11 @@ class Choice(NamedTuple):
 
 
 class Advice(NamedTuple):
-    """The best choice first. With none, `why_left` ends a sentence about a thing that is out of
-    place, and is empty for one that is fine where it is."""
+    """The places for one object, best first.
+
+    If there are none but it is out of place, `why_left` says why, as the end of a sentence about
+    it.
+    """
 
     choices: Sequence[Choice] = ()
     why_left: str = ''

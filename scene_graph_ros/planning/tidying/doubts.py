@@ -27,7 +27,7 @@ class Doubts:
         self._furniture = Bounds(furniture)
 
     def of_name(self, node: Node, holds: Callable[[Kind], bool], least: float = SURE) -> str:
-        """`holds` says of a class whether the move would be right for such a thing."""
+        """A doubt about its name. `holds` tells for which classes the move would be right."""
         if self._beliefs.sureness(node, holds) < least:
             return 'its name is not sure'
         if not is_guessed(node):
@@ -39,11 +39,11 @@ class Doubts:
         return ''
 
     def of_family(self, node: Node) -> str:
-        """For a move that is right if the thing is roughly what its name says."""
+        """A doubt about its name, for a move that suits its whole family of classes."""
         return self.of_name(node, family_of(node.kind))
 
     def of_place(self, node: Node, holder: Node, suits: Callable[[Kind], bool]) -> str:
-        """`suits` says of a class of holder whether the thing could stay on one."""
+        """A doubt about what it is on. `suits` tells which classes of holder it could stay on."""
         if self._beliefs.sureness(holder, lambda kind: not suits(kind)) < SURE:
             return f'the name of {name_of(holder)}, which it is on, is not sure'
         if node.points is None or not is_guessed(node):
@@ -68,7 +68,7 @@ class Doubts:
 
 
 def _rests_on(node: Node, holder: Node) -> bool:
-    """A map also gives a thing a holder that it is only beside or behind."""
+    """Whether it really rests on this holder. A map may name one that it is only beside."""
     if not holder.is_a('furniture'):
         return False
     if is_foldable(node.kind):  # it may hang over an edge, and hide what is under it

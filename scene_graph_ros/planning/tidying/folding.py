@@ -35,14 +35,14 @@ def packed_size(node: Node) -> Vector:
 
 
 def put_away(node: Node, holder: Node, reason: str) -> Choice:
-    """Clothes are folded to go into something."""
+    """The choice of putting a node on or in a holder. Clothes are folded to go in one."""
     if is_foldable(node.kind) and encloses(holder):
         return Choice(holder, reason, size=packed_size(node))
     return Choice(holder, reason)
 
 
 def folded_in_place(node: Node, holder: Node, reason: str) -> list[Choice]:
-    """Nothing, if it is folded already."""
+    """The choice of folding it where it lies; no choice if it is folded already."""
     box, size = node.solid, packed_size(node)
     at = *box.center[:2], box.bottom + size[2] / 2, holder.solid.yaw
     return [Choice(holder, reason, 'lying on', at, size=size)] * (size != box.size)

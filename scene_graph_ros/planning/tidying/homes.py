@@ -40,7 +40,7 @@ def _homes() -> dict[str, Home]:
 
 
 def home_of(label: str, crowd: Preferences) -> Home | None:
-    """By its class; or, for a name that the vocabulary lacks, by the name that is most like it."""
+    """The home of a label's class. An unknown label gets that of the most similar name."""
     homes, name = _homes(), plain(label)
     if name in homes:
         return homes[name]

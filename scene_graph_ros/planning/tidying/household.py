@@ -1,4 +1,4 @@
-"""A household's own say in tidying."""
+"""A household's rules and examples for tidying."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -14,7 +14,7 @@ MOST, LONGEST = 1000, 2000  # entries of each kind, and characters in one
 
 
 def _pairs(given: Any) -> Any:
-    """People also write a mapping as a list of pairs, or of one-entry mappings."""
+    """Accept a mapping that is written as a list of pairs, or of one-entry mappings."""
     if not isinstance(given, list | Mapping):
         return given or {}
     entries = given if isinstance(given, list) else [given]
@@ -58,7 +58,7 @@ class Household(Record):
 
     @classmethod
     def load(cls, source: 'PathLike | Mapping[str, Any] | Household') -> 'Household':
-        """From a YAML file or its structure. An empty path gives one with no say."""
+        """Read a YAML file, or take its parsed content. An empty path gives no rules."""
         if isinstance(source, Mapping | Household) or not source:
             return validated(cls, source or {})
         with reading(source):

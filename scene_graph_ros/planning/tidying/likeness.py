@@ -108,7 +108,7 @@ def _features(node: Node, colored: bool) -> FeatureRows:
 
 
 def _color(node: Node, band: int) -> Colors | None:
-    """At one height, since a map may have seen mostly the shade of a lamp, or mostly its foot."""
+    """Its mean colour in one band of height. Maps may have seen different parts of it."""
     if node.points is None or node.colors is None:
         return None
     heights = node.points[:, 2]

@@ -11,13 +11,13 @@ from scene_graph_ros.graph.model import SceneGraph
 
 @dataclass(frozen=True)
 class TidyMemory:
-    """An ordinary graph file, with its points."""
+    """The file of a remembered room. It is an ordinary graph file, with points."""
 
     path: Path
 
     @classmethod
     def beside(cls, graph_file: Path) -> 'TidyMemory':
-        """It outlasts the next replay into that folder."""
+        """The memory for a saved graph. Another replay into that folder leaves it in place."""
         return cls(graph_file.with_name(f'{graph_file.stem}.tidy.json'))
 
     @classmethod
@@ -37,7 +37,7 @@ class TidyMemory:
         return f'the places of {len(things)} things are remembered as tidy, in {self.path}'
 
     def forget(self) -> str:
-        """The file is set aside, so that a mistaken call loses nothing."""
+        """Forget the room. Its file is renamed rather than deleted, in case this is a mistake."""
         if not self.path.exists():
             return 'no room was remembered'
         kept = self.path.replace(self.path.with_suffix('.forgotten.json'))

@@ -23,7 +23,7 @@ class Orders:
         return names
 
     def _to_leave(self, household: Household) -> set[int]:
-        """Where a name fits nothing exactly, all that it might mean is left."""
+        """The ids to leave alone. A name with no exact match leaves all that it might mean."""
         left = set[int]()
         for name in (name for text in household.leave for name in self._names(text, 'leave')):
             if not (found := self.references.nodes(name)) and not named(plain(name)):

@@ -101,7 +101,7 @@ class Preferences:
 
     @cached_property
     def _fitted(self) -> dict[str, Parameters]:
-        """As stored, unless that was for another text model."""
+        """The map from embeddings to votes. It is fitted again if the text model has changed."""
         own, probe = self._embedded([PROBE])[0], self._arrays['probe']
         if own.shape == probe.shape and own @ probe > SAME_MODEL:
             return self._arrays

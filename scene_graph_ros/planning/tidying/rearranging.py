@@ -80,7 +80,7 @@ class Rearrangement:
         return None if moves is None else (after, moves)
 
     def _exactly(self, edit: Edit, choice: Choice) -> tuple[World, list[Move]] | None:
-        """For a spot that is known to carry the thing: where it is or was, or on a stack."""
+        """Put it exactly at its aim, which is known to carry it: a past place, or a stack."""
         assert edit.at and edit.object is not None
         node, obstacles = self._world.nodes[edit.subject], choice.obstacles
         lifted = folded(node, edit.size) if edit.size else node
@@ -138,7 +138,7 @@ class Rearrangement:
 
 
 def _is_in_the_way(other: Node, box: Box) -> bool:
-    """On a cluttered desk the boxes overlap everywhere, so a thing's points count above its box."""
+    """Whether a node blocks a box. In clutter all boxes overlap, so points are used if any."""
     if other.points is None:
         return not other.is_a('floor') and box.shared_volume(other.solid) > 0.01 * box.volume
     low, high = box.bottom + TOP_NOISE, max(box.top, box.bottom + HEADROOM)
@@ -164,5 +164,5 @@ def _pieces(floor: Node, around: Points) -> Iterator[Node]:
 
 
 def _outlasts(edit: Edit, moved: list[int]) -> bool:
-    """A thing stays on its holder when that is moved, but a chair does not stay by its table."""
+    """Whether an earlier edit still holds after a move. Support does, and `close by` does not."""
     return edit.predicate in HOLDING or edit.object not in moved

@@ -35,7 +35,7 @@ class Nearest:
 
 
 class Receptacles:
-    """`by_label` has those that we may choose. The household may name any node."""
+    """The places to put things. We choose among `by_label`; a household may name any node."""
 
     def __init__(
         self, graph: SceneGraph, world: World, references: References, beliefs: Beliefs
@@ -63,7 +63,7 @@ class Receptacles:
         return [one for one in found if one.room == node.room or one.room not in self._private]
 
     def of_classes(self, node: Node, classes: Sequence[str]) -> list[Node]:
-        """The thing's own room comes first, then the earlier classes, and the surest names."""
+        """The receptacles of these classes: by room, then trust, class and distance."""
         ranks: dict[int, tuple[float, ...]] = {}
         for rank, name in enumerate(classes):
             for label in (k for k, alike in self.by_label.items() if alike.nodes[0].is_a(name)):
@@ -75,7 +75,7 @@ class Receptacles:
         return [self._world.nodes[i] for i in sorted(ranks, key=ranks.__getitem__)]
 
     def called(self, node: Node, place: str) -> Iterator[Node]:
-        """Those with this very label come before narrower classes."""
+        """The receptacles that a household's word names. Exact labels come before subclasses."""
         return (one for alike in self._named(place) for one in alike.to(node))
 
     def is_called(self, holder: Node, place: str) -> bool:

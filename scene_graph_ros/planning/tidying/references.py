@@ -17,7 +17,7 @@ _SEPARATORS = re.compile(r'[,;\n\u3001\u060c\uff0c\uff1b]| and | & ')
 
 
 class References:
-    """A file is written once and obeyed unwatched, so its spelling is never guessed at."""
+    """Resolves names strictly. Nobody watches a file being obeyed, so typos are not guessed."""
 
     def __init__(self, graph: SceneGraph) -> None:
         self._resolver, self._read = Resolver(graph, strict=True), cache(self._description)
@@ -44,7 +44,7 @@ class References:
         return [node for node in found.values() if not node.kind.structural]
 
     def breadth(self, name: str, node: Node) -> tuple[bool, int, int]:
-        """Less for a name that says more of a node: an id, a narrow class, then more words."""
+        """A sort key that puts specific names first: an id, a narrow class, more words."""
         wanted, lineage = self._read(name), node.kind.lineage
         if wanted.kind and wanted.kind.name in lineage:
             step = lineage.index(wanted.kind.name)

@@ -7,12 +7,12 @@ another place.
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.graph.model import Node, SceneGraph
+from scene_graph_ros.planning.ids import unused_ids
 from scene_graph_ros.planning.tidying.assignment import PER_METRE, Correspondence, assigned
 from scene_graph_ros.planning.tidying.candidates import (
     Candidate,
@@ -62,18 +62,18 @@ class Restorer:
         ]
         found = {i for match in matches for i in (match.new.node.id, *match.new.whole)}
         rest, self.moved = [n for n in come if is_loose(n) and n.id not in found], {}
-        unused_ids = count(max((node.id for node in graph.nodes), default=0) + 1)
+        fresh_ids = unused_ids(node.id for node in graph.nodes)
         for match in (m for m in matches if distance(m.new.node, m.old.node) > SHIFTED):
             whole = with_pieces(match.new, rest)
             rest = [node for node in rest if node.id not in whole.whole]
             if whole.node.id not in whole.whole:  # the rest of that node keeps the id
-                whole = whole._replace(node=replace(whole.node, id=next(unused_ids)))
+                whole = whole._replace(node=replace(whole.node, id=next(fresh_ids)))
             self.moved[whole.node.id] = match._replace(new=whole)
         self.new = {node.id for node in rest if then.has_seen(node)}
         self.graph, self._old_supports = self._regrouped(), remembered.supports()
 
     def is_surely_new(self, node: Node) -> bool:
-        """Not a thing that was seen from its other side, nor a piece of one that has moved."""
+        """Whether it is new, and not another side of an old thing or a piece of a moved one."""
         if node.id not in self.new or node.points is None:
             return node.id in self.new
         beside = (m.new.node.solid.contains(node.points, CLEAR).any() for m in self.moved.values())
@@ -94,7 +94,7 @@ class Restorer:
         return [choice._replace(within=0, obstacles=self.new | self.moved.keys()), choice]
 
     def _lumps_of(self, come: list[Node]) -> Iterator[Candidate]:
-        """Each is most of a node that has come, or a thing that was merged into one."""
+        """The lumps that are most of a new node, or a separate thing that was merged into one."""
         loose = {node.id for node in come if is_loose(node)}
         for one in side_by_side(list(lumps(self._now, come, self._then))):
             if one.node.id in one.whole or (one.node.id in loose and stands(one, self._now)):
@@ -118,7 +118,7 @@ class Restorer:
                     yield Correspondence(one, gone[i], overlay, cost)
 
     def _may_be_a_side(self, new: Node, old: Node) -> bool:
-        """Two maps may have opposite sides of a chair that has never moved, and no common point."""
+        """Whether these may be opposite sides of things that never moved, with no common point."""
         gone, come = self._then.kin_beside(new), self._now.kin_beside(old)
         return bool(gone & self._gone or come & self._come)
 

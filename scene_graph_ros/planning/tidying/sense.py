@@ -29,7 +29,7 @@ NOT_FOR_STORING = ('fixture', 'oven', 'stove', 'microwave', 'washing machine', '
 
 
 class CommonSense:
-    """For the things of one map."""
+    """Advises on the objects of one map that the household has said nothing about."""
 
     def __init__(
         self, world: World, places: Receptacles, doubts: Doubts, crowd: Preferences
@@ -81,7 +81,7 @@ class CommonSense:
         return Advice.of(choices, f'is out of place, but the map has no {wanted}')
 
     def _as_bedding(self, node: Node, bed: Node) -> Advice:
-        """A crumpled blanket looks like clothes. Folding it where it lies is right for either."""
+        """Fold it where it lies: a crumpled blanket looks like clothes, and this suits either."""
         if doubt := self._doubts.of_name(node, is_foldable):
             return Advice.doubtful(doubt)
         return Advice(folded_in_place(node, bed, 'it may be bedding, so it is folded on the bed'))
@@ -125,7 +125,7 @@ def is_low(holder: Node) -> bool:
 
 
 def _aside(node: Node, holder: Node, choice: Choice) -> Choice:
-    """On the floor at the nearer end of what it was on, where nobody walks."""
+    """Aim a choice at the floor beside the nearer end of the holder, where nobody walks."""
     box, own = holder.solid, holder.solid.local(np.array(node.solid.center))
     axis, spot = int(box.size[1] > box.size[0]), np.zeros(3)
     spot[axis] = math.copysign(box.size[axis] + min(node.solid.size[:2]), own[axis]) / 2

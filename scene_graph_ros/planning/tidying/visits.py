@@ -39,7 +39,7 @@ class Visit:
         return self._tree is not None
 
     def counterpart(self, node: Node) -> Node | None:
-        """Its node that is most nearly the same box as one of the other map, if any is close."""
+        """This map's node that best overlaps a node of the other map; None if none does."""
         near = [self.nodes[i] for i in self._bounds.near(node.solid)]
         near = [other for other in near if other.kind.structural == node.kind.structural]
         shares = [_overlap(node, other) for other in near]
@@ -61,7 +61,7 @@ class Visit:
         return bool(((gaps < SAME_SURFACE) & above_holder).mean() > STILL_THERE)
 
     def _shows_flat(self, node: Node) -> bool:
-        """A book is hardly higher than its table, so its colour has to tell it from that."""
+        """As `shows`, for a flat thing such as a book, which only colour tells from its table."""
         assert self._tree and node.points is not None
         gaps, rows = self._tree.query(node.points, distance_upper_bound=FLAT_REACH)
         near = np.isfinite(gaps)
@@ -88,7 +88,7 @@ class Visit:
         }
 
     def _is_a_leg(self, node: Node) -> bool:
-        """The mapper may keep a sofa's leg as a small thing in one map, and not in the next."""
+        """Whether it is a leg of furniture, which one map may have as a node and the next not."""
         near = (self.nodes[i] for i in self._bounds.near(node.solid, RAISED) if i != node.id)
         return node.kind.broad and any(
             other.is_a('furniture')

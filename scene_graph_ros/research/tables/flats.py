@@ -52,10 +52,8 @@ def _near(true: Sequence[Point], found: Sequence[Point]) -> Scores:
 
 def score(graph: SceneGraph, building: Building) -> Counter[str]:
     """A doorway is right if it is in the right place and links the right two rooms."""
-    true, found = (
-        np.array([r.outline for r in building.rooms])[:, None],
-        [r.polygon for r in graph.rooms],
-    )
+    true = np.array([r.outline for r in building.rooms])[:, None]
+    found = [r.polygon for r in graph.rooms]
     iou = shapely.area(shapely.intersection(true, found)) / shapely.area(shapely.union(true, found))
     levels = np.subtract.outer(
         [r.level for r in building.rooms], [graph.storey_of(r).elevation for r in graph.rooms]

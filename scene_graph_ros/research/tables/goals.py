@@ -61,11 +61,9 @@ def edits_of(graph: SceneGraph) -> dict[str, list[Edge]]:
 
 def is_sound(before: SceneGraph, after: SceneGraph, edit: Edge) -> bool:
     """Whether the edit holds, only its subject moved, and that is carried and in nothing."""
-    node, below, was = (
-        after.node(edit.subject),
-        World.of(after).below(edit.subject),
-        World.of(before),
-    )
+    node = after.node(edit.subject)
+    below = World.of(after).below(edit.subject)
+    was = World.of(before)
     # Something may stand on it by the boxes, though no edge says so.
     moved = {node.id, *(i for i in was.nodes if node.id in was.below(i))}
     box, holder, exempt = node.solid, after.node(below[0]), {*moved, *below}

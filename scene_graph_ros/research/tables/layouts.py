@@ -101,10 +101,8 @@ class _Tally:
     """A refusal counts as missing every constraint."""
 
     def __init__(self) -> None:
-        self._met, self.errors = (
-            defaultdict[str, list[bool]](list),
-            defaultdict[str, list[float]](list),
-        )
+        self._met = defaultdict[str, list[bool]](list)
+        self.errors = defaultdict[str, list[float]](list)
         self._refused: list[bool] = []
 
     def add(self, scene: SceneGraph | None, edges: Sequence[Edge]) -> None:

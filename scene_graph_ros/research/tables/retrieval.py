@@ -145,11 +145,9 @@ def poses(stored: _Queries, later: _Queries, config: Config) -> Iterator[str]:
 
 def large_store(config: Config, count: int = 10_000) -> Iterator[str]:
     """Variants of the artists' rooms, about fifty of each, so that every query has near misses."""
-    rooms, rng, variants = (
-        [one.graph() for one in layouts()],
-        np.random.default_rng(0),
-        Variants([]),
-    )
+    rooms = [one.graph() for one in layouts()]
+    rng = np.random.default_rng(0)
+    variants = Variants([])
 
     def room(number: int) -> SceneGraph:
         graph, own = rooms[number % len(rooms)], np.random.default_rng(number)

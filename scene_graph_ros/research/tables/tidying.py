@@ -54,10 +54,8 @@ def housekeep(folder: Path, config: Config) -> dict[str, tuple[float, float]]:
     survey, splits = Housekeep.load(folder), folder / 'housekeep-splits.yaml'
     with reading(splits):
         test = np.isin(survey.objects, list(map(plain, read_yaml(splits)['objects']['test'])))
-    vectors, votes = (
-        words(config.goal.embedder, config.compute.device)(survey.objects),
-        survey.votes,
-    )
+    vectors = words(config.goal.embedder, config.compute.device)(survey.objects)
+    votes = survey.votes
     fitted = fit_votes(vectors[~test], votes[~test])
     guesses = {
         'ours': vectors[test] @ fitted['weights'] + fitted['bias'],

@@ -48,10 +48,8 @@ def modes(points: Points) -> FeatureRows:
     from sklearn.metrics import silhouette_score
 
     points = np.random.default_rng(0).permutation(points)[:MOST_SAMPLES]
-    distances, most = (
-        cdist(points, points),
-        min(MOST_MODES, len(np.unique(points.round(2), axis=0)) // 2),
-    )
+    distances = cdist(points, points)
+    most = min(MOST_MODES, len(np.unique(points.round(2), axis=0)) // 2)
     tried = [KMeans(k, n_init=2, random_state=0).fit_predict(points) for k in range(2, most + 1)]
     best = max(
         tried,

@@ -77,11 +77,9 @@ class ObjectsTask(ImageTask):
 
     def _completion(self, batch: Tensor, classes: Tensor) -> dict[str, Tensor]:
         given, truth, alpha, solid, known = batch.split([11, 4, 1, 1, 1], dim=1)
-        (rgbd, logits), own, others = (
-            self.net.complete(given, classes),
-            given[:, 8:9],
-            given[:, 9:10],
-        )
+        rgbd, logits = self.net.complete(given, classes)
+        own = given[:, 8:9]
+        others = given[:, 9:10]
         near, hidden = max_pool2d(own, 9, 1, 4).ceil(), relu(alpha - own)
         relevance = torch.lerp(
             ELSEWHERE + (VISIBLE - ELSEWHERE) * near, hidden * 0 + HIDDEN, hidden

@@ -194,10 +194,8 @@ def _has_front(label: str) -> bool:
 
 
 def learn(graphs_: Sequence[SceneGraph]) -> FurnishingPriors:
-    by_type, samples = (
-        defaultdict[str, list[_Room]](list),
-        defaultdict[tuple[str, str], list[FeatureRows]](list),
-    )
+    by_type = defaultdict[str, list[_Room]](list)
+    samples = defaultdict[tuple[str, str], list[FeatureRows]](list)
     walls = defaultdict[str, list[FeatureRows]](list)
     for graph in graphs_:
         by_type[graph.room_type or ANY_ROOM].append(room := _Room(graph))

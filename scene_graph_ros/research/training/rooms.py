@@ -64,10 +64,8 @@ furniture_of = cache(Furniture)
 
 
 def furnished_room(number: int, held_out: bool, rng: np.random.Generator) -> SimulatedRoom:
-    rooms, furniture = (
-        [one for one in layouts() if one.held_out == held_out],
-        furniture_of(held_out),
-    )
+    rooms = [one for one in layouts() if one.held_out == held_out]
+    furniture = furniture_of(held_out)
     graph = furniture.variants.of(rooms[number * 37 % len(rooms)].graph(), rng)
     floor, supports = graph.find('floor')[0].box, graph.supports()
     assert floor

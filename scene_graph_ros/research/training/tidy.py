@@ -48,10 +48,8 @@ def fit_preferences(data: Path | None, out: Path, config: Config) -> Path:
     """Votes for every name in the vocabulary are stored too, so those need no embedder later."""
     survey = Housekeep.load(data)
     make_folder(out)
-    embed, ours = (
-        words(config.goal.embedder, config.compute.device),
-        [name for name, kind in kinds().items() if kind.name != UNNAMED],
-    )
+    embed = words(config.goal.embedder, config.compute.device)
+    ours = [name for name, kind in kinds().items() if kind.name != UNNAMED]
     arrays = fit_votes(embed(survey.objects), survey.votes)
     labels = list(dict.fromkeys([*survey.objects, *ours]))
     votes, asked = embed(labels) @ arrays['weights'] + arrays['bias'], slice(len(survey.objects))

@@ -125,10 +125,8 @@ def _raw(message: Message) -> Raster:
     except ImageError as error:
         raise SetupError(f'unknown image encoding {message.encoding!r}') from error
     check_limit(message.height * message.width, MAX_PIXELS, 'pixels')
-    dtype, data = (
-        np.dtype(scalar).newbyteorder('>' if message.is_bigendian else '<'),
-        bytes_of(message),
-    )
+    dtype = np.dtype(scalar).newbyteorder('>' if message.is_bigendian else '<')
+    data = bytes_of(message)
     rows = message.height
     if name in ('nv12', 'nv21') and len(data) >= message.step * rows * 3 // 2:
         rows = rows * 3 // 2  # the chroma plane follows the luma rows

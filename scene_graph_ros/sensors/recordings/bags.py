@@ -89,13 +89,8 @@ class Bag(MessageSource):
         ros1 = '.bag' in source.suffixes[-2:]
         reader = None if Path(f'{source}-wal').exists() else self._indexed(source, ros1)
         if reader is None:
-            scan = (
-                salvage.scan_ros1
-                if ros1
-                else salvage.scan_sqlite
-                if source.suffix.lower() == '.db3'
-                else salvage.scan_mcap
-            )
+            ros2 = salvage.scan_sqlite if source.suffix.lower() == '.db3' else salvage.scan_mcap
+            scan = salvage.scan_ros1 if ros1 else ros2
             for record in self._guarded(file, scan(source)):
                 self._count(record.topic, record.type, 1)
             self._parts.append(

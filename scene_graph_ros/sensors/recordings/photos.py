@@ -70,6 +70,5 @@ def in_eight_bits(image: Image.Image, mode: str) -> Image.Image:
 
 def _on_white(rgba: Raster) -> ColorImage:
     picture = Image.fromarray(rgba)
-    return np.array(Image.alpha_composite(Image.new('RGBA', picture.size, 'white'), picture))[
-        ..., :3
-    ]
+    white = Image.new('RGBA', picture.size, 'white')
+    return np.array(Image.alpha_composite(white, picture))[..., :3]

@@ -108,10 +108,8 @@ def read_binary(path: PathLike) -> Any:
             'a binary Spark-DSG file needs "pip install spark-dsg"; or save it as .json'
         )
     with tempfile.TemporaryDirectory() as folder:
-        source, target = (
-            shutil.copyfile(path, Path(folder, 'in.sparkdsg')),
-            Path(folder, 'out.json'),
-        )
+        source = shutil.copyfile(path, Path(folder, 'in.sparkdsg'))
+        target = Path(folder, 'out.json')
         command = [sys.executable, '-c', _TO_JSON, str(source), str(target)]
         if subprocess.run(command, capture_output=True, cwd=folder).returncode:
             raise InputError('Spark-DSG cannot read it; upgrade spark-dsg, or save it as .json')
@@ -170,17 +168,13 @@ def _decode_node(node_id: int, attributes: Attributes, classes: dict[int, str]) 
         return fields
     if not 0.5 < math.hypot(q.x, q.y, q.z, q.w) < 2:
         raise InputError(f'the box of node {node_id} has no valid rotation')
-    rotation, center, size = (
-        pose(xyzw=(q.x, q.y, q.z, q.w))[:3, :3],
-        np.array(bounds.world_P_center),
-        bounds.dimensions,
-    )
+    rotation = pose(xyzw=(q.x, q.y, q.z, q.w))[:3, :3]
+    center = np.array(bounds.world_P_center)
+    size = bounds.dimensions
     if size is None:
         if bounds.min is None or bounds.max is None:
             raise InputError(f'the box of node {node_id} has no dimensions')
-        middle, size = (
-            np.add(bounds.min, bounds.max) / 2,
-            tuple(np.subtract(bounds.max, bounds.min)),
-        )
+        middle = np.add(bounds.min, bounds.max) / 2
+        size = tuple(np.subtract(bounds.max, bounds.min))
         center = middle if bounds.type == 'AABB' else center + rotation @ middle
     return {**fields, 'box': vars(upright_box(center, size, rotation))}

@@ -91,10 +91,8 @@ def scanner_app(folder: Path, config: InputConfig, health: Health) -> Capture:
 
 def stray_scanner(folder: Path, config: InputConfig, health: Health) -> Capture:
     """Stray Scanner, which has already turned its poses to optical axes."""
-    depths, confidences = (
-        _by_number(folder, 'depth/[0-9]*'),
-        _by_number(folder, 'confidence/[0-9]*'),
-    )
+    depths = _by_number(folder, 'depth/[0-9]*')
+    confidences = _by_number(folder, 'confidence/[0-9]*')
     video = Video(folder / 'rgb.mp4')
     with reading(folder / 'camera_matrix.csv'):
         lens = Lens(pinhole(video.size, tables.read_lens(folder / 'camera_matrix.csv')))
