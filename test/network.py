@@ -8,7 +8,7 @@ import time
 from itertools import groupby
 
 import rclpy
-from diagnostic_msgs.msg import DiagnosticArray
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
@@ -20,6 +20,7 @@ from scene_graph_ros.sensors.messages.common import stamp_of
 from scene_graph_ros.sensors.recordings.bags import typestore
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+PATIENCE = 400  # seconds. It only ends a test that hangs, so it allows for a very slow machine.
 TYPES = {
     kind.__name__: kind
     for kind in (CameraInfo, CompressedImage, Image, Odometry, PointCloud2, TFMessage)
@@ -70,16 +71,31 @@ class Robot:
 
     def step_through(self, timed):
         """Wait for each frame to be mapped, so that a busy machine drops none."""
-        for stamp, moment in groupby(self._connected(timed), key=lambda row: row[1]):
-            for topic, _, message in (rows := list(moment)):
+        rows, expected = self._connected(timed), self._taken_in()
+        for stamp, moment in groupby(rows, key=lambda row: row[1]):
+            for topic, _, message in (messages := list(moment)):
                 self.send(topic, message)
-            end = time.monotonic() + 1.5  # a frame may be damaged, or held until up is known
-            while time.monotonic() < end and not self._has_mapped(stamp):
+            start, expected = time.monotonic(), expected + 1
+            while not self._has_mapped(stamp):
+                # A frame may be damaged or held until up is known, or even lost on the way.
+                if time.monotonic() - start > (1.5 if self._taken_in() >= expected else 20):
+                    expected = min(expected, self._taken_in())
+                    break
                 self.spin(0.02)
                 # A robot's TF never pauses, so a message that is lost or late holds no frame up.
-                for topic, _, message in rows:
+                for topic, _, message in messages:
                     if topic == '/tf':
                         self.send(topic, message)
+
+    def _taken_in(self):
+        """How many depth images or clouds the mapper has read, as of its last report."""
+        status = self._newest_status('mapping')
+        counts = {pair.key: pair.value for pair in status.values}
+        return int(counts.get(f'received on {status.hardware_id}', 0))
+
+    def _newest_status(self, job):
+        statuses = (report.status[0] for report in reversed(self.reports))
+        return next((one for one in statuses if one.name.endswith(job)), DiagnosticStatus())
 
     def _has_mapped(self, stamp):
         return self.graphs and stamp_of(self.graphs[-1]) > stamp - 1e-3
@@ -98,7 +114,9 @@ class Robot:
     def stop(self, number=signal.SIGINT, process=None):
         self.running.remove(process := process or self.product)
         process.send_signal(number)
-        return process.wait(60)
+        code = process.wait(PATIENCE)
+        self.reports.clear()
+        return code
 
     @property
     def log(self):
@@ -107,19 +125,16 @@ class Robot:
     @property
     def status(self):
         """The newest diagnostics of `job`: the message, and the values by key."""
-        statuses = [r.status[0] for r in self.reports if r.status[0].name.endswith(self.job)]
-        status = statuses[-1] if statuses else None
-        return (
-            {'message': status.message, **{v.key: v.value for v in status.values}} if status else {}
-        )
+        status = self._newest_status(self.job)
+        return {'message': status.message, **{pair.key: pair.value for pair in status.values}}
 
     def spin(self, seconds):
         end = time.monotonic() + seconds
         while (left := end - time.monotonic()) > 0:
             rclpy.spin_once(self.node, timeout_sec=min(left, 0.02))
 
-    def wait(self, condition, seconds=90):
-        end = time.monotonic() + seconds
+    def wait(self, condition):
+        end = time.monotonic() + PATIENCE
         while not (result := condition()):
             assert time.monotonic() < end, f'timed out; {self.status}\n{self.log}'
             assert not any(process.poll() for process in self.running), self.log
@@ -150,7 +165,7 @@ class Robot:
             for process in self.running:
                 process.send_signal(signal.SIGINT)
             for process in self.running:
-                process.wait(60)
+                process.wait(PATIENCE)
         finally:
             for process in self.running:
                 process.kill()

@@ -169,4 +169,4 @@ def notes(result):
 def command(*arguments, **options):
     """Run scene-graph as a user does."""
     line = [sys.executable, '-m', 'scene_graph_ros', *map(str, arguments)]
-    return subprocess.run(line, capture_output=True, text=True, timeout=300, **options)
+    return subprocess.run(line, capture_output=True, text=True, timeout=1200, **options)

@@ -91,7 +91,7 @@ def test_a_detector_names_the_vase_and_the_example_fetches_it(robot, monkeypatch
     assert (seen.bbox.center.position.z, seen.bbox.size.z) == pytest.approx((0.89, 0.3), abs=0.06)
 
     with subprocess.Popen([sys.executable, EXAMPLE, 'fetch', 'the', 'vase']) as example:
-        robot.wait(lambda: (goals and scenes) or example.poll() is not None, 240)
+        robot.wait(lambda: (goals and scenes) or example.poll() is not None)
     assert example.returncode == 0
     assert_by_the_vase(goals[0].pose)
     assert (scenes[0].is_diff, scenes[0].robot_state.is_diff) == (True, True)

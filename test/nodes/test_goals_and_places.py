@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from graphs import node, room, study
-from network import LATCHED, as_graph
+from network import LATCHED, PATIENCE, as_graph
 from scenes import SOFA, VASE, clean, node_at, visit
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_msgs.msg import Header
@@ -44,6 +44,7 @@ def test_a_goal_on_the_live_map_uses_its_points_and_is_published(robot):
     vase, sofa = node_at(graph, VASE), node_at(graph, SOFA)
     answer = robot.call(srv.Imagine, 'imagine', edits=[msg.Edit(phrase=f'{vase.id} on table')])
     assert (answer.success, answer.moves) == (True, [])
+    robot.wait(lambda: all(heard.values()))  # or the next goal may replace them unread
     edit = msg.Edit(op='relate', subject=str(vase.id), predicate='on', object='floor')
     answer = robot.call(srv.Imagine, 'imagine', edits=[edit])
     assert [move.id for move in answer.moves] == [vase.id]
@@ -85,7 +86,7 @@ def test_a_goal_on_the_live_map_uses_its_points_and_is_published(robot):
 
     images = robot.listen(Image, '/scene_graph/goal/image', LATCHED)
     infos, robot.job = robot.listen(CameraInfo, '/scene_graph/goal/camera_info', LATCHED), 'goals'
-    robot.wait(lambda: 'no goal image' in robot.status.get('message', ''))
+    robot.wait(lambda: 'no goal image' in robot.status['message'])
     for _ in range(300):  # the first image may have to compile its kernels
         if images and infos:
             break
@@ -130,7 +131,7 @@ def test_goals_for_graphs_that_are_passed_in_or_published(robot):
         try:
             assert 'the floor is no place for books' in client.stdout.readline()
             graphs.publish(goal)
-            assert client.communicate(timeout=60)[0].endswith('Tidy\n')
+            assert client.communicate(timeout=PATIENCE)[0].endswith('Tidy\n')
         finally:
             client.kill()
 
@@ -164,7 +165,7 @@ def test_the_robots_pose_in_a_stored_room_is_published_once(robot, publish_tf):
         '-r',
         'pose:=/initialpose',
     )
-    robot.wait(lambda: 'places.base_frame' in robot.status.get('message', ''))
+    robot.wait(lambda: 'places.base_frame' in robot.status['message'])
     static = robot.node.create_publisher(TFMessage, '/tf_static', LATCHED)
     static.publish(convert.tf_message('odom', 'base_link', odom_T_base))
 

@@ -14,7 +14,7 @@ from scene_graph_ros.sim.bag import messages
 def test_a_robot_whose_pose_is_only_on_odometry_is_mapped(robot):
     timed = sorted(pose_rows('/odom', ODOMETRY) + without(clean(), '/tf'), key=lambda row: row[1])
     robot.offer(timed)
-    robot.start()
+    robot.start('mapper')
     robot.play(timed)
     graph = robot.graph_at(timed[-1][1])
     assert graph.frame_id == 'odom'
@@ -31,7 +31,7 @@ def test_inverted_poses_are_named_in_the_diagnostics(robot):
         )
 
     robot.offer(lap(0))
-    robot.start()
+    robot.start('mapper')
     laps = map(lap, count())
-    robot.wait(lambda: robot.play(next(laps)) or 'inverted' in robot.status.get('message', ''))
+    robot.wait(lambda: robot.play(next(laps)) or 'inverted' in robot.status['message'])
     assert 'overlapping views disagree' in robot.status['message']

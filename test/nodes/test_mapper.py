@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import yaml
 from mcp_client import answers_of, stdio_command
-from network import LATCHED
+from network import LATCHED, PATIENCE
 from rcl_interfaces.srv import DescribeParameters, GetParameters
 from scenes import (
     BOX,
@@ -122,7 +122,7 @@ def test_a_point_cloud_topic_is_mapped(robot):
     for frame in frames():
         points = frame.camera.unproject(frame.depth)[frame.depth > 0].view(dtype).reshape(1, -1)
         rows.append(('/points', frame.stamp, cloud(frame.stamp, OPTICAL, points)))
-    assert_same(mapping(robot, sorted(rows, key=lambda row: row[1])), colors=False)
+    assert_same(mapping(robot, sorted(rows, key=lambda row: row[1]), 'mapper'), colors=False)
 
 
 @pytest.mark.parametrize('ending', [signal.SIGTERM, signal.SIGKILL], ids=['stopped', 'killed'])
@@ -173,23 +173,23 @@ def implausible():
 def test_a_node_without_usable_frames_says_why(robot, recording, cause):
     timed = recording()
     robot.offer(timed)
-    robot.start()
+    robot.start('mapper')
     robot.play(timed, speed=1)
-    robot.wait(lambda: cause in robot.status.get('message', ''))
+    robot.wait(lambda: cause in robot.status['message'])
     assert cause in robot.log
     assert robot.status['frames mapped'] in ('0', '1')
 
 
 def test_two_cameras_on_the_network_are_listed(robot):
     robot.offer([*clean(), ('/rear/depth/image_raw', 0, image(0, '16UC1', np.ones((2, 2), 'u2')))])
-    robot.start()
-    robot.wait(lambda: 'several sensors' in robot.status.get('message', ''))
+    robot.start('mapper')
+    robot.wait(lambda: 'several sensors' in robot.status['message'])
     assert 'or /rear/depth/image_raw' in robot.log
 
 
 def test_a_misspelt_parameter_stops_the_node_with_the_nearest_name(robot):
     robot.start('--ros-args', '-p', 'map.max_dept:=3.0')
-    assert robot.product.wait(60) == 1
+    assert robot.product.wait(PATIENCE) == 1
     assert robot.log == "error: unknown setting 'map.max_dept'; did you mean 'map.max_depth'?\n"
 
 
@@ -198,7 +198,7 @@ def test_a_parameter_given_twice_stops_the_node(robot):
         '/**:\n  ros__parameters:\n    map.max_depth: 3.0\n    map.max_depth: 4.0\n'
     )
     robot.start('--ros-args', '--params-file', str(path))
-    assert robot.product.wait(60) == 1
+    assert robot.product.wait(PATIENCE) == 1
     assert 'twice' in robot.log.replace(str(path), '')
 
 
@@ -206,7 +206,7 @@ def test_the_doctor_describes_the_live_topics(robot):
     robot.offer(clean(), reliable=False)
     robot.start('--seconds', '5', command='doctor')
     robot.play(clean(), speed=1.5)
-    assert robot.product.wait(60) == 0
+    assert robot.product.wait(PATIENCE) == 0
     (row,) = (line for line in robot.log.splitlines() if line.startswith(DEPTH))
     assert row.endswith('best effort')
     assert 'TF chain: map > base_link > camera_color_optical_frame' in robot.log

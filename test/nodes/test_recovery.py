@@ -50,6 +50,7 @@ def test_each_node_is_killed_during_a_request_and_all_answer_afterwards(robot):
             assert answer.success or re.search('mapper did not answer|no graph', answer.message)
         running[node] = robot.start(node, *quick)
         assert succeeds(robot, *SERVICES[node])
+        robot.wait(lambda: robot.log.count('mapper]: ready') == 2)  # it answers queries before that
     assert all(succeeds(robot, *service) for service in SERVICES.values())
     assert 'Traceback' not in robot.log
 

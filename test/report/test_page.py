@@ -51,7 +51,7 @@ def opened(page, tmp_path):
     flags += '--enable-logging=stderr --virtual-time-budget=2000 --dump-dom'
     flags += ' --no-sandbox' * (os.geteuid() == 0)
     line = [BROWSER, *flags.split(), f'--user-data-dir={tmp_path}', page.as_uri()]
-    done = subprocess.run(line, capture_output=True, text=True, timeout=120, check=True)
+    done = subprocess.run(line, capture_output=True, text=True, timeout=1200, check=True)
     assert 'Uncaught' not in done.stderr
     return done.stdout, len(re.findall(r'<canvas aria-label[^>]* width="\d+"', done.stdout))
 

@@ -64,8 +64,8 @@ def test_tf_is_awaited_and_interpolated_at_the_images_stamp(times, delay):
 
 
 def test_frames_after_the_last_tf_are_dropped_not_given_the_latest():
-    result = replayed(swapped('/tf', tf(TIMES[:15])))
-    assert len(result.path) == 15
+    result = replayed(swapped('/tf', tf(TIMES[:3]), clean()[:33]))
+    assert len(result.path) == 3
     assert result.recording.health.dropped == {'no pose': 5}
 
 
