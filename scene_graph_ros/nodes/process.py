@@ -59,7 +59,7 @@ def run(names: Sequence[str], config_of: Callable[[str], Config], ros_args: Sequ
     with ros_nodes(names, ros_args) as nodes:
         log_through(nodes[0])
         configs = [config_of(node.get_fully_qualified_name()) for node in nodes]
-        if names != ['hmd_warp']:
+        if any(map(_may_run_a_network, names, configs)):
             load_torch(cores() // 2 if 'mapper' in names else cores())  # the mapper fills a core
         workers = {
             name: NODES[name](node, config, stopping)
@@ -85,6 +85,13 @@ def run(names: Sequence[str], config_of: Callable[[str], Config], ros_args: Sequ
             os._exit(0)
     if failures:
         raise failures[0]
+
+
+def _may_run_a_network(name: str, config: Config) -> bool:
+    """Importing torch takes seconds and half a gigabyte, which a node with no network is spared."""
+    if name == 'mapper':
+        return config.detector.enabled or bool(config.detector.examples)
+    return name != 'hmd_warp'
 
 
 def spin(worker: Worker, stopping: threading.Event) -> None:
