@@ -30,7 +30,7 @@ test: setup
 	$(if $(ARGS),pytest $(ARGS),$(MAKE) --no-print-directory --jobs 3 --output-sync test-nodes test-mapping test-rest)
 
 MAPPING := test/cli test/evaluation test/localization test/mapping
-ASIDE := OMP_NUM_THREADS=1 nice -n 19
+ASIDE := OMP_NUM_THREADS=1 nice -n 10
 
 test-mapping: setup
 	$(ASIDE) pytest -p no:cacheprovider $(MAPPING)
