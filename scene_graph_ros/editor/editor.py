@@ -1,6 +1,7 @@
-"""A session among its threads, so that no slow job holds up an edit.
+"""Runs a session on several threads, so that no slow job holds up an edit.
 
-Commands take turns on one thread. Goal images have another, and what only reads has two more.
+Commands take turns on one thread. Goal images have another, and requests that only read have two
+more.
 """
 
 import asyncio
@@ -39,7 +40,7 @@ class Shown(NamedTuple):
 
 
 class Editor:
-    """Use it from its event loop. `state` is the JSON that every page shows."""
+    """What the request handlers call, on the event loop. `state` is the JSON that pages show."""
 
     def __init__(self, session: Session, keyframes: Keyframes, passthrough: Passthrough) -> None:
         self._session, self._keyframes, self.passthrough = session, keyframes, passthrough
@@ -100,7 +101,7 @@ class Editor:
         return {'reading': reading, 'hits': [{'id': str(i), 'score': score} for i, score in hits]}
 
     async def details(self, node_id: int) -> dict[str, Any]:
-        """Its edges are those that the goal gives it."""
+        """A node's details, with the edges that it has in the goal."""
         goal = self.goal
         kept = any(node.id == node_id for node in goal.graph.nodes)
         return await _on(self._reading, details_of, goal.graph if kept else goal.before, node_id)
@@ -127,7 +128,7 @@ class Editor:
             self._publish()
 
     def _work(self, command: PageCommand | None) -> str:
-        """On the commands' thread. Even a refused command may have changed something."""
+        """Run a command on the commands' thread. Even a refused one may have changed something."""
         session = self._session
         session.refresh()
         try:
@@ -149,7 +150,7 @@ class Editor:
             self._publish()
 
     async def _draw(self) -> None:
-        """Once for each goal, and again with more frames; live, only until all is in view."""
+        """Draw each goal, and again when new frames come. Live, stop once all changes are shown."""
         while True:
             await self._changed.wait()
             self._changed.clear()
@@ -189,7 +190,7 @@ class Editor:
 
 
 def explained(error: BaseException, logged: bool = True) -> str:
-    """For the page. An error that is not the user's also goes to the log."""
+    """An error as text for the page. One that is not the user's also goes to the log."""
     if isinstance(error, InputError):
         return str(error)
     if logged:

@@ -58,7 +58,7 @@ class Guarded(RequestHandler):
             self.redirect('/' + request.path.lstrip('/\\'))
 
     def log_exception(self, *_: Any) -> None:
-        """`write_error` does."""
+        """Log nothing here, since `write_error` logs what is not the user's error."""
 
     def write_error(self, status_code: int, **details: Any) -> None:
         error = details.get('exc_info', (None, None))[1]

@@ -66,7 +66,7 @@ def _deflated(cells: Raster) -> bytes:
 
 
 def _halved(disparity: DisparityImage) -> DisparityImage:
-    """The nearest of each four, so that a thing keeps its outline."""
+    """Half the size, keeping the nearest of each 2x2 block so that outlines do not shrink."""
     return cv2.dilate(disparity, np.ones((2, 2), np.uint8), anchor=(0, 0))[::2, ::2]
 
 
@@ -80,7 +80,7 @@ class Passthrough:
 
     @property
     def newest(self) -> bytes:
-        """Nothing if it is stale, since a page takes what arrives to be new."""
+        """The newest LDI's bytes; empty if it is stale, since a page treats what arrives as new."""
         data, made = self._newest
         return data if time.monotonic() - made < self._config.stale_after else b''
 

@@ -43,7 +43,7 @@ def scene_bytes(graph: SceneGraph, cloud: LabelledCloud | None = None) -> bytes:
 
 
 def thing_of(node: Node, support: Edge | None) -> dict[str, Any]:
-    """Ids are text, since JavaScript's numbers cannot hold every int64."""
+    """A node as JSON. Ids are text, since JavaScript's numbers cannot hold every int64."""
     part = next((name for name in ('floor', 'wall', 'ceiling') if name in node.hierarchy), 'part')
     return {
         'id': str(node.id),

@@ -35,7 +35,7 @@ class Address:
 
 
 class Server:
-    """It takes its port at once, so that a fault shows before a map is loaded."""
+    """The HTTP server. It binds its port at once, so that a fault shows before a map loads."""
 
     def __init__(self, address: Address, access: Access | None = None) -> None:
         if not address.host.strip():
@@ -63,7 +63,7 @@ class Server:
 
     @contextmanager
     def serving(self, editor: Editor) -> Iterator[None]:
-        """On a thread of its own."""
+        """Serve the editor on a thread of its own while the context is open."""
         loop = asyncio.new_event_loop()
         task = loop.create_task(self._serve(editor))
         thread = threading.Thread(target=loop.run_until_complete, args=[task], name='server')

@@ -155,7 +155,7 @@ class Session:
         self._undone.clear()
 
     def _step(self, op: str, taken_from: list[int], added_to: list[int]) -> str:
-        """With nothing in `taken_from`, an edit from before this session may be left."""
+        """Undo or redo the last action. With none recorded, try an edit from an earlier session."""
         action, told = taken_from[-1] if taken_from else EDIT, ''
         try:
             if action == EDIT:

@@ -39,13 +39,13 @@ class Source(ABC):
 
     @abstractmethod
     def correct(self, correction: Mapping[str, Any]) -> Outcome:
-        """When it returns, `graph` and `corrections` show the result."""
+        """Apply a correction. When this returns, `graph` and `corrections` show the result."""
 
     def refresh(self) -> None:  # noqa: B027
         """Take in what another process has changed."""
 
     def cloud(self) -> LabelledCloud | None:
-        """More points than the graph's nodes have, to draw them with."""
+        """The map's full cloud, if there is one, which is denser than the nodes' own points."""
         return None
 
     def picture(self, node_id: int) -> bytes | None:

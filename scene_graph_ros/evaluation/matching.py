@@ -30,7 +30,7 @@ def labelled(found: SceneGraph, truth: SceneGraph) -> SceneGraph:
 
 
 def true_node(node: Node, truth: SceneGraph) -> Node | None:
-    """The one that it fits best, if it fits any."""
+    """The true node that a node fits best; None if it fits none."""
     fit, real = max(
         ((_fit(node, one), one) for one in truth.nodes if one.box), key=lambda pair: pair[0]
     )

@@ -50,10 +50,8 @@ class SceneGraph:
         if len(self._by_id) != len(self.nodes):
             twice = Counter(node.id for node in self.nodes).most_common(1)[0][0]
             raise InputError(f'two nodes have the id {twice}; give each its own')
-        if (
-            absent := set(chain(*(map(itemgetter(i), self.edges) for i in (0, 2))))
-            - self._by_id.keys()
-        ):
+        ends = set(chain(*(map(itemgetter(i), self.edges) for i in (0, 2))))
+        if absent := ends - self._by_id.keys():
             edge = next(edge for edge in self.edges if absent & {edge.subject, edge.object})
             raise InputError(f'edge {edge[:3]} names a node that is not there; add or drop it')
 

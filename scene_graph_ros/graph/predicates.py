@@ -117,7 +117,7 @@ def _touches(p: Pairs) -> Mask:
 
 
 def _rests(p: Pairs) -> Mask:
-    """Over b and not floating. It may be down in b's box, which takes in a sofa's back."""
+    """Whether a rests on b. It may be below b's top, since a sofa's box includes its back."""
     return _touches(p) & (p.a[:, 2] > bottom(p.b))
 
 
@@ -192,7 +192,7 @@ def predicate_named(text: str) -> str:
 
 
 def predicates_meant(text: str) -> frozenset[str]:
-    """The one that `text` names; but a thing is `on` or `in` another in whatever posture."""
+    """The predicates that `text` names. `on` and `in` each stand for several postures."""
     if (usual := PREPOSITIONS.get(plain(text))) is None:
         return frozenset({predicate_named(text)})
     return {'standing on': SUPPORT - _WITHIN, 'standing in': _WITHIN}.get(usual, frozenset({usual}))

@@ -129,7 +129,7 @@ def _decode_node(node: _Node, rooms: set[int]) -> Node:
 
 
 def _take_room(extra: dict[str, Any], rooms: set[int], node_id: int) -> int | None:
-    """In a file with no rooms, or where it is not a number, `room` stays the user's."""
+    """Take a node's room out of `extra`. It stays there if it is no id, or there are no rooms."""
     if not (rooms and type(extra.get('room')) is int):
         return None
     if (room := int(extra.pop('room'))) not in rooms:
@@ -138,7 +138,7 @@ def _take_room(extra: dict[str, Any], rooms: set[int], node_id: int) -> int | No
 
 
 def _take_embedding(extra: dict[str, Any], node_id: int) -> Embeddings | None:
-    """Users' files may have their own `embedding`. Unless it has our form, it stays theirs."""
+    """Take a node's embedding out of `extra`. One that is not in our form is the user's own."""
     given = extra.get('embedding')
     if not (isinstance(given, Mapping) and list(given) == ['float16']):
         return None
@@ -154,7 +154,7 @@ def _take_embedding(extra: dict[str, Any], node_id: int) -> Embeddings | None:
 
 
 def _take_parts(extra: dict[str, Any]) -> tuple[Box, ...]:
-    """As with an embedding, `parts` that are not a list of boxes stay the user's."""
+    """Take a node's parts out of `extra`. Anything but a list of boxes is the user's own."""
     given = extra.get('parts')
     if not (given and isinstance(given, list)):
         return ()

@@ -28,7 +28,7 @@ class Supports:
         self._grounded[a[(self._place[b] == FLOOR) & (pairs.lift < thresholds.grounded)]] = True
 
     def edges(self, stated: Iterable[tuple[int, str, int]] = ()) -> list[tuple[int, str, int]]:
-        """One for each object that something holds, and those of the structure. `stated` win."""
+        """The support edges of objects and structure. Those that are `stated` are kept."""
         a, b, place = self._a, self._b, self._place
         touching, costs = RULES['supported by'](self._pairs), self._costs()
         edges, holders = self._structure(touching), dict[int, int]()
@@ -51,7 +51,7 @@ class Supports:
         return self._kinds.having(lambda kind: kind.is_a(name))
 
     def _also_attached(self, pairs: Indices, holders: dict[int, int]) -> list[tuple[int, str, int]]:
-        """A doorframe that stands on the floor is fixed to its wall as well."""
+        """Edges that also attach a doorframe to its wall, if it stands on the floor."""
         walls = {
             int(self._a[i]): int(self._b[i]) for i in pairs[self._pairs.cover[pairs].argsort()]
         }

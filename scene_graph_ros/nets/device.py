@@ -1,7 +1,6 @@
 """Where a network runs, and in what precision."""
 
 import os
-from ctypes.util import find_library
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -15,13 +14,6 @@ IN_USE: dict[str, str] = {}  # where each loaded network runs, for diagnostics
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, 'sched_getaffinity') else os.cpu_count() or 1
-
-
-def runs_on_cpu(name: str) -> bool:
-    """Whether this device is the CPU. Without NVIDIA's driver, torch need not load to tell."""
-    if name == 'cpu' or (name == 'auto' and not find_library('cuda')):
-        return True
-    return choose_device(name).type == 'cpu'
 
 
 def choose_device(name: str, setting: str = 'compute.device') -> 'torch.device':

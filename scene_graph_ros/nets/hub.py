@@ -25,7 +25,7 @@ constants.HF_HUB_ETAG_TIMEOUT = PATIENCE = min(constants.HF_HUB_ETAG_TIMEOUT, 24
 
 
 def model_file(model: str, name: str) -> Path:
-    """The copy on disk comes first, for a robot with no network."""
+    """The path of a model's file. It is downloaded only if it is not on disk yet."""
     if (folder := Path(model).expanduser()).is_dir():
         return folder / name
     with suppress(LocalEntryNotFoundError):
@@ -37,9 +37,9 @@ def model_file(model: str, name: str) -> Path:
 
 
 def download(model: str, names: Sequence[str] = ()) -> list[Path]:
-    """These files, or else all that `transformers` would read.
+    """Fetch these files of a model, or with no `names` all that `transformers` would read.
 
-    The weights come last, so a model whose weights are on disk is whole.
+    The weights come last, so if they are on disk, the rest is too.
     """
     names = names or [
         name

@@ -27,7 +27,7 @@ _Result = TypeVar('_Result')
 
 
 class Runner(Generic[_Net]):
-    """A network on its device. On a GPU it runs in half precision, and leaves if that is full."""
+    """A network on its device. On a GPU it uses half precision, and if that fills up, the CPU."""
 
     def __init__(self, net: _Net, name: str, device: torch.device) -> None:
         self.net, self._name, self.device = net.eval().requires_grad_(False), name, device

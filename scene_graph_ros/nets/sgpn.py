@@ -26,24 +26,24 @@ class Scanned(NamedTuple):
 
     points: Points  # (N, P, 3), in each box's own axes
     rows: BoxRows  # (N, 7), as `Table` has them
-    shell: Mask  # (N, 3): whether it is a floor, a wall or a ceiling
+    structure: Mask  # (N, 3): whether it is a floor, a wall or a ceiling
     ends: Indices  # (2, E)
     measures: FeatureRows  # (E, 8), of each pair of boxes
 
     @classmethod
     def of(cls, graph: SceneGraph, count: int = POINTS) -> tuple[list[int], 'Scanned']:
-        """Also the ids of those nodes."""
-        ids, clouds, boxes, shell = [], [], [], []
+        """The ids of the nodes that have a box and points, and their arrays."""
+        ids, clouds, boxes, structure = [], [], [], []
         for node in graph.nodes:
             if node.box and node.points is not None and len(node.points):
                 chosen = np.random.default_rng(0).integers(len(node.points), size=count)
                 ids.append(node.id)
                 boxes.append(node.box)
                 clouds.append(node.box.local(node.points[chosen]))
-                shell.append([node.kind.name == name for name in STRUCTURE])
+                structure.append([node.kind.name == name for name in STRUCTURE])
         origin, rows = origin_of(graph), box_rows(boxes)
         rows[:, :3], rows[:, 6] = origin.local(rows[:, :3]), rows[:, 6] - origin.yaw
-        marks = np.array(shell, np.float32).reshape(-1, 3)
+        marks = np.array(structure, np.float32).reshape(-1, 3)
         ends = _near(rows, marks.sum(axis=1) > 0)
         p = Pairs(*rows[ends])
         lengths = np.tanh(np.multiply([p.gap, p.lift, top(p.a) - top(p.b), p.level_gap], 4))
@@ -55,18 +55,18 @@ class Scanned(NamedTuple):
     def joined(cls, parts: Sequence['Scanned']) -> 'Scanned':
         starts = np.cumsum([0, *(len(part.rows) for part in parts)])
         ends = np.hstack([part.ends + starts[i] for i, part in enumerate(parts)])
-        points, rows, shell, measures = (
+        points, rows, structure, measures = (
             np.concatenate([p[i] for p in parts]) for i in (0, 1, 2, 4)
         )
-        return cls(points, rows, shell, ends, measures)
+        return cls(points, rows, structure, ends, measures)
 
 
-def _near(rows: BoxRows, shell: Mask) -> Indices:
+def _near(rows: BoxRows, structure: Mask) -> Indices:
     """Each object with its nearest objects and with the structure that it touches, both ways."""
-    a, b = near_pairs(rows, REACH, involving=~shell)
+    a, b = near_pairs(rows, REACH, involving=~structure)
     gaps = Pairs(rows[a], rows[b]).gap
     order = np.lexsort([gaps, a])
-    order = order[~shell[a[order]] & (gaps[order] < np.where(shell[b[order]], 0.3, REACH))]
+    order = order[~structure[a[order]] & (gaps[order] < np.where(structure[b[order]], 0.3, REACH))]
     a, b = a[order], b[order]
     kept = np.arange(len(a)) - np.searchsorted(a, a) <= NEIGHBOURS
     a, b = a[kept], b[kept]
@@ -88,7 +88,7 @@ class Logits(NamedTuple):
 
 
 class Sgpn(nn.Module):
-    """It has a second pair of heads before the GCN, which are the thesis's baseline."""
+    """The network. A second pair of heads, before the GCN, gives the thesis's baseline."""
 
     def __init__(self, labels: Sequence[str]) -> None:
         super().__init__()
@@ -102,16 +102,16 @@ class Sgpn(nn.Module):
         self.lone_predicate = mlp(64, 96, len(PREDICATES))
 
     def forward(self, scanned: Scanned) -> tuple[Logits, Logits]:
-        """With the GCN, and without."""
+        """The logits with the GCN, and those without it."""
         device, heights = self.gcn.node.weight.device, [bottom(scanned.rows), top(scanned.rows)]
-        points, rows, shell, ends, measures = (torch.from_numpy(a).to(device) for a in scanned)
+        points, rows, structure, ends, measures = (torch.from_numpy(a).to(device) for a in scanned)
         sizes, (a, b) = rows[:, 3:6] + 0.02, ends
         own = self.objects(torch.cat([2 * points, 3 * points / sizes[:, None]], dim=2))
         level = sizes[:, :2].sort(dim=1).values
         box = torch.cat(
             [level.log(), sizes[:, 2:].log(), rows.new_tensor(np.transpose(heights))], 1
         )
-        nodes = self.node(torch.cat([self.drop(own), 2 * box, 2 * shell], dim=1))
+        nodes = self.node(torch.cat([self.drop(own), 2 * box, 2 * structure], dim=1))
 
         (x, y, z), turn = points[:, :PAIR_POINTS].unbind(2), rows[:, 6:]
         world = torch.stack(

@@ -25,7 +25,7 @@ class Table(NamedTuple):
 
     @classmethod
     def of(cls, graph: SceneGraph, classes: Sequence[str]) -> 'Table':
-        """The boxes are turned to suit the networks' observer, and set round the floor's middle."""
+        """A graph's table. Its boxes are centred on the floor, and turned to the networks' view."""
         index = {node.id: i for i, node in enumerate(graph.nodes)}
         pairs = {pair: i for i, pair in enumerate({(e.subject, e.object): 0 for e in graph.edges})}
         predicates = np.zeros((len(pairs), len(PREDICATES)), np.float32)
@@ -64,7 +64,7 @@ def origin_of(graph: SceneGraph) -> Box:
 
 
 def class_rows(labels: Sequence[str], classes: Sequence[str]) -> Mask:
-    """A label that is not among the classes is known by the broader ones that are."""
+    """One row of class marks for each label. An unknown label marks its broader classes."""
     rows = np.zeros((len(labels), len(classes)), np.float32)
     columns = {name: column for column, name in enumerate(classes)}
     found = {label: kind_of(label).among(classes) for label in set(labels)}

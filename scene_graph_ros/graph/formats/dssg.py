@@ -25,6 +25,10 @@ PREDICATE_IDS = (
     'attached to', 'standing on', 'lying on', 'hanging on', 'connected to', 'leaning against',
     'part of', 'belonging to', 'build in', 'standing in', 'cover', 'lying in', 'hanging in',
 )  # fmt: skip
+_OTHER_PREDICATES = (
+    'none', 'same ', 'more ', 'messier', 'cleaner', 'fuller', 'brighter', 'darker', 'closer',
+    'farther',
+)  # fmt: skip
 
 
 class _Listed(Record):
@@ -181,20 +185,7 @@ def _joined(name: str, parts: list[_Scan]) -> tuple[SceneGraph, int]:
 
 def _beyond_our_26(predicate: str) -> bool:
     """Whether it is one of the full data set's other predicates, such as `same color`."""
-    return predicate not in PREDICATE_IDS[1:] and predicate.startswith(
-        (
-            'none',
-            'same ',
-            'more ',
-            'messier',
-            'cleaner',
-            'fuller',
-            'brighter',
-            'darker',
-            'closer',
-            'farther',
-        )
-    )
+    return predicate not in PREDICATE_IDS[1:] and predicate.startswith(_OTHER_PREDICATES)
 
 
 def with_boxes(graph: SceneGraph, data: Any, add: bool) -> SceneGraph:

@@ -14,13 +14,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, Faces, Indices, Points
+from scene_graph_ros.geometry.arrays import Array, Faces, Points
 from scene_graph_ros.geometry.box import BOX_LINES
 from scene_graph_ros.graph.building_schema import encode_building
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.palette import DOORWAY, color_of
 
-Meshes = Mapping[int, tuple[Points, Indices]]  # vertices and faces, by node
+Meshes = Mapping[int, tuple[Points, Faces]]  # by node id
 POINTS, LINES, TRIANGLES = 0, 1, 4
 _COMPONENTS = {'uint8': 5121, 'uint32': 5125, 'float32': 5126}
 _VERTEX_BUFFER, _INDEX_BUFFER = 34962, 34963

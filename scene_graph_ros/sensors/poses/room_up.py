@@ -13,7 +13,7 @@ CAMERA_CONE, CAMERA_RANGE = np.cos(np.radians(55)), 8.0
 
 
 class RoomScan:
-    """Up is away from the large outer plane that most of the contents stand on."""
+    """Finds up in a scan: it points away from the large outer plane that most things stand on."""
 
     def __init__(self, points: Points) -> None:
         self._expected, self._weight = _expected_up(thin(points, SAMPLE))

@@ -146,9 +146,8 @@ def scan_sqlite(path: Path) -> Iterator[RawMessage]:
     uri = path.resolve().as_uri() + ('' if Path(f'{path}-wal').exists() else '?immutable=1')
     with closing(sqlite3.connect(uri, uri=True)) as database:
         with suppress(sqlite3.Error):
-            database.execute(
-                'PRAGMA writable_schema=ON'
-            )  # accept a file that is shorter than it says
+            # This accepts a file that is shorter than its header says.
+            database.execute('PRAGMA writable_schema=ON')
         topics = {row[0]: row[1:] for row in database.execute('SELECT id, name, type FROM topics')}
         for topic, time, data in database.execute('SELECT topic_id, timestamp, data FROM messages'):
             yield RawMessage(topics[topic][0], topics[topic][1], time, data)

@@ -17,9 +17,10 @@ def everything(topic: str, time: float) -> bool:
 
 
 class MessageSource(ABC):
-    """`types`, `counts` and `qos` are by topic, for the topics that have messages.
+    """A recording's messages.
 
-    `settings` are the user's, with what the format itself implies.
+    `types`, `counts` and `qos` are by topic, for the topics that have messages. `settings` are the
+    user's, plus those that the format implies.
     """
 
     def __init__(self, settings: InputConfig) -> None:

@@ -46,9 +46,8 @@ def encode(graph: SceneGraph) -> dict[str, Any]:
         del data[name]
     for edge in data.pop('edges'):
         between[tuple(sorted((edge['subject'], edge['object'])))].append(edge)
-    data['edges'] = [
-        edge for a, b in list(between) if a == b for edge in between.pop((a, b))
-    ]  # loops
+    # Spark-DSG has no loops, so an edge from a node to itself stays in our metadata.
+    data['edges'] = [edge for a, b in list(between) if a == b for edge in between.pop((a, b))]
     nodes = [
         _encode_node(n, fields, classes)
         for n, fields in zip(graph.nodes, data.pop('nodes'), strict=True)
