@@ -43,9 +43,7 @@ def rooms(path: Path | None, config: Config) -> Iterator[str]:
             mapper.save(saved := Path(folder, 'map.npz'))
             for name, stages in _ablations():
                 (again := Mapper(config, stages=stages)).resume(saved)
-                again.scene.discard_preview()
-                again.scene.grid.dirty[:] = True
-                again.scene.commit([])
+                again.scene.regroup()
                 ablated[name] += scored(room, again.scene)
     yield f'All, {total["things"]} things: {summary(total)}'
     yield from (f'  {name}: {summary(counts)}' for name, counts in ablated.items())
