@@ -9,7 +9,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import correlate, find_peaks
 
 from scene_graph_ros.geometry.arrays import (
     FeatureRows,
@@ -69,6 +68,8 @@ def _heights(surfaces: Surfaces, origin: Points) -> Lengths:
 
 def _rises(ours: Lengths, theirs: Lengths) -> list[float]:
     """The shifts in z that best put floors on floors, and table tops on table tops."""
+    from scipy.signal import correlate, find_peaks  # slow to import, and seldom needed
+
     edges = np.arange(-TALLEST / 2, TALLEST / 2, HEIGHT_STEP)
     # The root keeps a large ceiling from outweighing the floor and the furniture together.
     counts = (np.histogram(heights, edges)[0].astype(float) for heights in (ours, theirs))
