@@ -5,7 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from scene_graph_ros.fusion.voxels import SIDE, VoxelMap, occupied_cells
+from scene_graph_ros.fusion.blocks import SIDE, voxels_of_block
+from scene_graph_ros.fusion.voxels import VoxelMap
 from scene_graph_ros.geometry.arrays import Array, DepthImage, Points, Pose, kernel
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.grid import EMPTY, cell_key, slot_of
@@ -168,38 +169,34 @@ def _misses(
 ) -> tuple[Array, Array]:
     height, width = depth.shape
     gone, better = [0][:0], np.full(depth.shape, EMPTY, np.int32)
-    occupied, local = np.empty(SIDE**3, np.int64), np.empty((SIDE**3, 4), np.float32)
+    held, views = np.empty(SIDE**3, np.uint32), np.empty((3, SIDE**3))
+    us, vs, ds = views[0], views[1], views[2]
     for block in blocks:
-        count = occupied_cells(cells, block, occupied)
+        count = voxels_of_block(cells, block, held)
         for i in range(count):  # in a loop with no branches, the cache misses overlap
-            voxel = voxels[cells[block, occupied[i]] - 1]
-            point = voxel['point']
-            local[i, 0], local[i, 1], local[i, 2], local[i, 3] = (
-                point[0],
-                point[1],
-                point[2],
-                voxel['hits'],
-            )
+            point = voxels[held[i]]['point']
+            us[i], vs[i], ds[i] = point[0], point[1], point[2]
         for i in range(count):
-            index = cells[block, occupied[i]] - 1
-            voxel = voxels[index]
-            u, v, d = _view(sensor_T_map, lens, local[i, 0], local[i, 1], local[i, 2])
+            us[i], vs[i], ds[i] = _view(sensor_T_map, lens, us[i], vs[i], ds[i])
+        for i in range(count):
+            index, u, v, d = held[i], us[i], vs[i], ds[i]
             if not (0.1 < d < reach and 0 <= u < width - 1 and 0 <= v < height - 1):
                 continue
             row, column = int(v + 0.5), int(u + 0.5)
-            if depth[row, column] == 0:
+            voxel, pixel = voxels[index], (np.uint64(row), np.uint64(column))
+            if depth[pixel] == 0:
                 continue
             slack = POSE_SLACK + (noise(d) if lens[0] else 0.03 * d + size)
-            missed, off = nearest[row, column] > d + slack, abs(depth[row, column] - d)
+            missed, off = nearest[pixel] > d + slack, abs(depth[pixel] - d)
             if lens[0] and voxel['nearest'] > MUCH_NEARER * d:  # noise that a far look left
                 missed |= size + noise(d) < off < 2 * noise(voxel['nearest'])
-            elif lens[0] and local[i, 3] > SETTLED and off < slack + noise(d):
+            elif lens[0] and voxel['hits'] > SETTLED and off < slack + noise(d):
                 within = slack + noise(d) if MUCH_NEARER * voxel['nearest'] < d else noise(d)
                 radius = int(size * lens[0] / d / 2 + 0.5)
                 for y in range(max(row - radius, 0), min(row + radius + 1, height)):
                     for x in range(max(column - radius, 0), min(column + radius + 1, width)):
                         at = np.uint64(y), np.uint64(x)  # no test for a negative index, no branch
-                        better[at] = index if abs(depth[at] - d) < within else better[at]
+                        better[at] = np.int32(index) if abs(depth[at] - d) < within else better[at]
             if missed:
                 voxel['misses'] += 1
                 if voxel['misses'] >= min(voxel['hits'] + 1, MOST_MISSES):

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from scene_graph_ros.fusion.blocks import voxels_of_block
 from scene_graph_ros.fusion.free_space import CELL, LEVEL, SIDE
-from scene_graph_ros.fusion.voxels import VoxelMap, occupied_cells
+from scene_graph_ros.fusion.voxels import VoxelMap
 from scene_graph_ros.geometry.arrays import Array, Mask, kernel
 from scene_graph_ros.geometry.occupancy import FREE, OCCUPIED, UNKNOWN, OccupancyGrid, PlanArea
 from scene_graph_ros.limits import MAX_PIXELS, check_limit
@@ -127,15 +128,15 @@ def _stack(
     surface: Array, upright: Array,
 ) -> None:  # fmt: skip
     height, width = surface.shape
-    occupied, hits = np.empty(cells.shape[1], np.int64), np.empty(cells.shape[1], np.int32)
+    held, hits = np.empty(cells.shape[1], np.uint32), np.empty(cells.shape[1], np.int32)
     for block in blocks:
-        count = occupied_cells(cells, block, occupied)
+        count = voxels_of_block(cells, block, held)
         for i in range(count):  # in a loop with no branches, the cache misses overlap
-            hits[i] = voxels[cells[block, occupied[i]] - 1]['hits']
+            hits[i] = voxels[held[i]]['hits']
         for i in range(count):
             if hits[i] < min_hits:
                 continue
-            voxel = voxels[cells[block, occupied[i]] - 1]
+            voxel = voxels[held[i]]
             point, normal = voxel['point'], voxel['normal']
             x, y = math.floor(point[0] / CELL) - first[0], math.floor(point[1] / CELL) - first[1]
             level = math.floor((point[2] - bottom) / LEVEL)

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scene_graph_ros.fusion.blocks import SIDE
 from scene_graph_ros.fusion.carving import MUCH_NEARER, SETTLED
 from scene_graph_ros.fusion.integration import geometry_of
 from scene_graph_ros.fusion.pose_graph import Patches, PoseGraph
 from scene_graph_ros.fusion.submaps import LENGTH, UPRIGHT, Submap
-from scene_graph_ros.fusion.voxels import SIDE, VoxelMap
+from scene_graph_ros.fusion.voxels import VoxelMap
 from scene_graph_ros.geometry.arrays import Array, Directions, Indices, Points, Pose, kernel, thin
 from scene_graph_ros.geometry.poses import invert, separation, transform
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from scene_graph_ros.fusion.blocks import SIDE
 from scene_graph_ros.fusion.integration import estimate_voxel_normals, geometry_of
-from scene_graph_ros.fusion.voxels import SIDE, VoxelMap
+from scene_graph_ros.fusion.voxels import VoxelMap
 from scene_graph_ros.geometry.arrays import Array, Indices, Points, distinct, groups, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.grid import spread

@@ -10,7 +10,18 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, ColorImage, fast_kernel, find_root
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    ColorImage,
+    Counts,
+    DepthImage,
+    Directions,
+    Ids,
+    Indices,
+    Raster,
+    fast_kernel,
+    find_root,
+)
 from scene_graph_ros.geometry.surface import Surface, step_limit
 
 _BINS = 256
@@ -26,7 +37,7 @@ class SuperpixelParams:
     min_px: int = 20
 
 
-def paint_of(color: ColorImage) -> Array:
+def paint_of(color: ColorImage) -> Raster:
     """Lab of (H, W, 3) RGB. Lightness is compressed and counts for less, because of shading."""
     lab = cv2.cvtColor(color, cv2.COLOR_RGB2Lab)
     return cv2.LUT(lab, _PAINT)
@@ -37,14 +48,14 @@ _PAINT = np.dstack([6 * np.sqrt(_LEVELS), _LEVELS - 128, _LEVELS - 128])
 
 
 def superpixels(
-    surface: Surface, color: ColorImage | None, masks: Array | None, params: SuperpixelParams
-) -> Array:
+    surface: Surface, color: ColorImage | None, masks: Ids | None, params: SuperpixelParams
+) -> Ids:
     """(h, w) int32 patch numbers from 0, and -1 where there is no depth.
 
     `color` and `masks` are on the surface's grid. No patch crosses a boundary of `masks`.
     """
     shape = surface.depth.shape
-    normals = cv2.blur(surface.normals, (3, 3))
+    normals: Directions = cv2.blur(surface.normals, (3, 3))
     paint = np.zeros_like(normals) if color is None else paint_of(cv2.medianBlur(color, 3))
     normals /= params.normal_step
     paint /= params.color_step
@@ -56,50 +67,49 @@ def superpixels(
     return _merge(edges, traits, surface.depth, spans.ravel(), params.min_px)
 
 
+# Indices below are unsigned, since Numba would otherwise test each for being negative.
+
+
 @fast_kernel
-def _sorted_edges(traits: Array, depth: Array, masks: Array, focal: float) -> Array:
+def _sorted_edges(traits: Array, depth: DepthImage, masks: Ids, focal: float) -> Indices:
     """Pairs of neighbours on one surface, most alike first, as 2 * pixel + (1 if downwards)."""
-    height, width = depth.shape
-    bins, starts = np.full(2 * depth.size, -1, np.int16), np.zeros(_BINS + 1, np.int64)
-    for v in range(height):
-        for u in range(width):
-            z = depth[v, u]
-            for down in range(2):
-                y, x = v + down, u + 1 - down
-                if z == 0 or y == height or x == width or masks[y, x] != masks[v, u]:
-                    continue
-                if depth[y, x] == 0 or abs(depth[y, x] - z) > step_limit(z, focal):
-                    continue
-                a, b, apart = v * width + u, y * width + x, np.float32(0)
+    (height, width), depths, ids = depth.shape, depth.ravel(), masks.ravel()
+    bins = np.full((depth.size, 2), _BINS, np.uint16)  # that last bin is for what is not a pair
+    for down in range(2):
+        for v in range(height - down):
+            for a in range(np.uint64(v * width), np.uint64((v + 1) * width - 1 + down)):
+                b, z, apart = a + np.uint64(width if down else 1), depths[a], np.float32(0)
                 for k in range(6):
                     apart += (traits[a, k] - traits[b, k]) ** 2
+                joined = (z != 0) & (depths[b] != 0) & (abs(depths[b] - z) <= step_limit(z, focal))
                 number = min(int(64 * math.sqrt(apart)), _BINS - 1)
-                bins[2 * a + down] = number
-                starts[number + 1] += 1
-    starts = np.cumsum(starts)
-    edges = np.empty(starts[-1], np.int32)
-    for edge, own in enumerate(bins):
-        if own >= 0:
-            edges[starts[own]] = edge
-            starts[own] += 1
-    return edges
+                bins[a, down] = number if joined & (ids[a] == ids[b]) else _BINS
+    counts = np.zeros(_BINS + 1, np.uint64)
+    for own in bins.ravel():
+        counts[own] += 1
+    starts, edges = np.cumsum(counts) - counts, np.empty(bins.size, np.uint32)
+    for edge, own in enumerate(bins.ravel()):
+        edges[starts[own]] = edge
+        starts[own] += 1
+    return edges[: starts[_BINS - 1]]
 
 
 @fast_kernel
-def _merge(edges: Array, traits: Array, depth: Array, spans: Array, least: int) -> Array:
+def _merge(edges: Indices, traits: Array, depth: DepthImage, spans: Counts, least: int) -> Ids:
     """Join patches with like means, then give each that is too small to its likest neighbour."""
     width, count = depth.shape[1], depth.size
-    parents, sizes = np.arange(count, dtype=np.int32), np.ones(count, np.float32)
+    parents, sizes = np.arange(count, dtype=np.uint32), np.ones(count, np.float32)
     bounds = np.empty((count, 4), np.int16)  # the least row and column, and minus the greatest
-    for i in range(count):
-        bounds[i, 0], bounds[i, 1] = i // width, i % width
-        bounds[i, 2], bounds[i, 3] = -bounds[i, 0], -bounds[i, 1]
+    for v in range(len(depth)):
+        for u in range(width):
+            i = v * width + u
+            bounds[i, 0], bounds[i, 1], bounds[i, 2], bounds[i, 3] = v, u, -v, -u
     for absorbing in (False, True):
         refused = 0
         for edge in edges:
-            pixel = edge >> 1
+            pixel = np.uint32(edge >> 1)
             a = find_root(parents, pixel)
-            b = find_root(parents, pixel + (width if edge & 1 else 1))
+            b = find_root(parents, np.uint32(pixel + (width if edge & 1 else 1)))
             if a == b:
                 continue
             if sizes[a] < sizes[b]:
@@ -126,7 +136,7 @@ def _merge(edges: Array, traits: Array, depth: Array, spans: Array, least: int) 
         edges = edges[:refused]
     numbers, patches, total = np.full(count, -1, np.int32), np.full(count, -1, np.int32), 0
     for i in range(count):
-        root = find_root(parents, i)
+        root = find_root(parents, np.uint32(i))
         if 4 * sizes[root] >= least:
             if numbers[root] < 0:
                 numbers[root], total = total, total + 1
