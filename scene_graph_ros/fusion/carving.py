@@ -7,7 +7,16 @@ import numpy as np
 
 from scene_graph_ros.fusion.blocks import SIDE, voxels_of_block
 from scene_graph_ros.fusion.voxels import VoxelMap
-from scene_graph_ros.geometry.arrays import Array, DepthImage, Points, Pose, kernel
+from scene_graph_ros.geometry.arrays import (
+    Cells,
+    DepthImage,
+    Indices,
+    Keys,
+    Points,
+    Pose,
+    Records,
+    kernel,
+)
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.grid import EMPTY, cell_key, slot_of
 from scene_graph_ros.geometry.poses import invert, transform
@@ -26,7 +35,7 @@ _SWEEP_LENS = (0.0, 0.0, 0.0, 0.0)
 
 def compare_view(
     grid: VoxelMap, surface: Surface, map_T_camera: Pose, reach: float
-) -> tuple[Array, Array]:
+) -> tuple[Indices, Indices]:
     """Count a miss for each voxel in front of a depth image.
 
     Returns the voxels with too many misses, and for each pixel the voxel (or -1) that already
@@ -37,7 +46,7 @@ def compare_view(
     return _compare(grid, surface.depth, camera.lens, map_T_camera, hull, reach)
 
 
-def blocks_in_view(grid: VoxelMap, camera: Camera, map_T_camera: Pose, reach: float) -> Array:
+def blocks_in_view(grid: VoxelMap, camera: Camera, map_T_camera: Pose, reach: float) -> Indices:
     """The blocks that a camera looks towards, whatever is in the way."""
     farthest = np.full((camera.height, camera.width), reach, np.float32)
     return _blocks(
@@ -45,7 +54,7 @@ def blocks_in_view(grid: VoxelMap, camera: Camera, map_T_camera: Pose, reach: fl
     )
 
 
-def _frustum(camera: Camera, map_T_camera: Pose, reach: float) -> Array:
+def _frustum(camera: Camera, map_T_camera: Pose, reach: float) -> Points:
     fx, fy, cx, cy = camera.lens
     rays = [
         ((u - cx) / fx, (v - cy) / fy, 1) for u in (0, camera.width) for v in (0, camera.height)
@@ -54,15 +63,15 @@ def _frustum(camera: Camera, map_T_camera: Pose, reach: float) -> Array:
 
 
 def _blocks(
-    grid: VoxelMap, hull: Array, sensor_T_map: Pose, lens: tuple[float, ...], farthest: Array
-) -> Array:
+    grid: VoxelMap, hull: Points, sensor_T_map: Pose, lens: tuple[float, ...], farthest: DepthImage
+) -> Indices:
     bounds = np.floor(np.array([hull.min(axis=0), hull.max(axis=0)]) / (grid.size * SIDE))
     return _in_view(
         grid.keys, grid.blocks, bounds.astype(np.int64), grid.size, sensor_T_map, lens, farthest
     )
 
 
-def compare_sweep(grid: VoxelMap, points: Points, map_T_sensor: Pose, reach: float) -> Array:
+def compare_sweep(grid: VoxelMap, points: Points, map_T_sensor: Pose, reach: float) -> Indices:
     """The voxels that unordered points, in the sensor's frame, have now seen through too often."""
     corners = np.vstack([transform(map_T_sensor, points), map_T_sensor[:3, 3]])
     return _compare(grid, _range_image(points), _SWEEP_LENS, map_T_sensor, corners, reach)[0]
@@ -73,9 +82,9 @@ def _compare(
     depth: DepthImage,
     lens: tuple[float, ...],
     map_T_sensor: Pose,
-    hull: Array,
+    hull: Points,
     reach: float,
-) -> tuple[Array, Array]:
+) -> tuple[Indices, Indices]:
     # Only the nearest reading round a pixel proves free space, or edges would be eaten away.
     nearest = cv2.erode(np.where(depth > 0, depth, _UNKNOWN), np.ones((3, 3), np.uint8))
     sensor_T_map = invert(map_T_sensor)
@@ -95,7 +104,7 @@ def _bearing(x: float, y: float, z: float) -> tuple[float, float, float]:
 
 
 @kernel
-def _range_image(points: Points) -> Array:
+def _range_image(points: Points) -> DepthImage:
     image = np.zeros((_SWEEP_BINS // 2 + 1, _SWEEP_BINS), np.float32)
     for i in range(len(points)):
         u, v, distance = _bearing(points[i, 0], points[i, 1], points[i, 2])
@@ -106,7 +115,7 @@ def _range_image(points: Points) -> Array:
 
 
 @kernel
-def _view(m: Array, lens: tuple[float, ...], x: float, y: float, z: float) -> tuple[float, ...]:
+def _view(m: Pose, lens: tuple[float, ...], x: float, y: float, z: float) -> tuple[float, ...]:
     """Column, row and depth of a map point. A focal length of 0 stands for a sweep."""
     right = m[0, 0] * x + m[0, 1] * y + m[0, 2] * z + m[0, 3]
     down = m[1, 0] * x + m[1, 1] * y + m[1, 2] * z + m[1, 3]
@@ -117,7 +126,7 @@ def _view(m: Array, lens: tuple[float, ...], x: float, y: float, z: float) -> tu
 
 
 @kernel
-def _reached(farthest: Array, u: float, v: float, radius: float, depth: float) -> bool:
+def _reached(farthest: DepthImage, u: float, v: float, radius: float, depth: float) -> bool:
     """Whether any reading within `radius` of a pixel comes near this depth, or passes it."""
     depth -= HIDDEN + 2 * noise(depth)
     for row in range(max(int(v - radius), 0), min(int(v + radius), len(farthest)), _TILE):
@@ -131,14 +140,14 @@ def _reached(farthest: Array, u: float, v: float, radius: float, depth: float) -
 
 @kernel
 def _in_view(
-    keys: Array,
-    blocks: Array,
-    bounds: Array,
+    keys: Keys,
+    blocks: Indices,
+    bounds: Cells,
     size: float,
     sensor_T_map: Pose,
     lens: tuple[float, ...],
-    farthest: Array,
-) -> Array:
+    farthest: DepthImage,
+) -> Indices:
     side, found = size * SIDE, [0][:0]
     for x in range(bounds[0, 0], bounds[1, 0] + 1):
         for y in range(bounds[0, 1], bounds[1, 1] + 1):
@@ -157,16 +166,16 @@ def _in_view(
 
 @kernel
 def _misses(
-    cells: Array,
-    voxels: Array,
-    blocks: Array,
+    cells: Indices,
+    voxels: Records,
+    blocks: Indices,
     size: float,
     depth: DepthImage,
-    nearest: Array,
+    nearest: DepthImage,
     sensor_T_map: Pose,
     lens: tuple[float, ...],
     reach: float,
-) -> tuple[Array, Array]:
+) -> tuple[Indices, Indices]:
     height, width = depth.shape
     gone, better = [0][:0], np.full(depth.shape, EMPTY, np.int32)
     held, views = np.empty(SIDE**3, np.uint32), np.empty((3, SIDE**3))

@@ -9,7 +9,15 @@ import numpy as np
 from scene_graph_ros.fusion.blocks import voxels_of_block
 from scene_graph_ros.fusion.free_space import CELL, LEVEL, SIDE
 from scene_graph_ros.fusion.voxels import VoxelMap
-from scene_graph_ros.geometry.arrays import Array, Mask, kernel
+from scene_graph_ros.geometry.arrays import (
+    Cells,
+    Indices,
+    Mask,
+    Points,
+    Raster,
+    Records,
+    kernel,
+)
 from scene_graph_ros.geometry.occupancy import FREE, OCCUPIED, UNKNOWN, OccupancyGrid, PlanArea
 from scene_graph_ros.limits import MAX_PIXELS, check_limit
 
@@ -34,9 +42,9 @@ def levels(low: float, high: float) -> np.uint32:
 class Columns:
     """(H, W) uint32 masks, laid out as an `OccupancyGrid`, with a bit for each of the `levels`."""
 
-    surface: Array
-    upright: Array  # those of the surfaces that face sideways
-    free: Array  # crossed by a ray at some time
+    surface: Raster
+    upright: Raster  # those of the surfaces that face sideways
+    free: Raster  # crossed by a ray at some time
     origin: tuple[float, float]
     floor: float
 
@@ -44,7 +52,7 @@ class Columns:
     def of(
         cls,
         grid: VoxelMap,
-        origin: Array,
+        origin: Points,
         floor: float,
         min_hits: int,
         window: PlanArea | None = None,
@@ -103,20 +111,20 @@ class Columns:
         seen = (self.free & inside | self.surface & levels(-UNEVEN, SIDE * LEVEL)) > 0
         return self._grid(seen, tall | (sides > 0) & ~seen_over)
 
-    def _grid(self, free: Array, occupied: Array) -> OccupancyGrid:
+    def _grid(self, free: Mask, occupied: Mask) -> OccupancyGrid:
         cells = np.where(_closed(free | occupied), np.int8(FREE), np.int8(UNKNOWN))
         cells[occupied] = OCCUPIED
         return OccupancyGrid(cells, CELL, self.origin, self.floor)
 
 
-def _without_specks(columns: Array) -> Array:
+def _without_specks(columns: Raster) -> Mask:
     """Which columns have bits. One bit with none beside it is a stray reading."""
     filled = (columns > 0).view(np.uint8)
     alone = cv2.boxFilter(filled, -1, (3, 3), normalize=False) == 1
     return np.asarray(filled.view(bool) & ~(alone & (columns & (columns - 1) == 0)))
 
 
-def _closed(mask: Mask) -> Array:
+def _closed(mask: Mask) -> Mask:
     square = np.ones((GAP, GAP), np.uint8)
     closed = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_CLOSE, square, borderValue=0)
     return np.asarray(closed.view(bool) | mask)
@@ -124,8 +132,8 @@ def _closed(mask: Mask) -> Array:
 
 @kernel
 def _stack(
-    cells: Array, voxels: Array, blocks: Array, min_hits: int, first: Array, bottom: float,
-    surface: Array, upright: Array,
+    cells: Indices, voxels: Records, blocks: Indices, min_hits: int, first: Cells, bottom: float,
+    surface: Raster, upright: Raster,
 ) -> None:  # fmt: skip
     height, width = surface.shape
     held, hits = np.empty(cells.shape[1], np.uint32), np.empty(cells.shape[1], np.int32)

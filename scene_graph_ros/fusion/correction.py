@@ -10,7 +10,17 @@ from scene_graph_ros.fusion.integration import geometry_of
 from scene_graph_ros.fusion.pose_graph import Patches, PoseGraph
 from scene_graph_ros.fusion.submaps import LENGTH, UPRIGHT, Submap
 from scene_graph_ros.fusion.voxels import VoxelMap
-from scene_graph_ros.geometry.arrays import Array, Directions, Indices, Points, Pose, kernel, thin
+from scene_graph_ros.geometry.arrays import (
+    Directions,
+    Ids,
+    Indices,
+    Mask,
+    Points,
+    Pose,
+    Records,
+    kernel,
+    thin,
+)
 from scene_graph_ros.geometry.poses import invert, separation, transform
 
 LEVER = 2.0  # metres; a turn counts by how far it moves what is this far from the sensor
@@ -26,12 +36,12 @@ LAYERS = (-3, -2, 2, 3)
 class Moved(NamedTuple):
     """What a correction did."""
 
-    voxels: Array  # those that moved, and are still there
-    misread: Array  # those that were last seen from a pose that was out, compared with the first
-    moves: Array  # (N, 4, 4) new_T_old for each scan from `first_scan` on
+    voxels: Indices  # those that moved, and are still there
+    misread: Indices  # those that were last seen from a pose that was out, compared with the first
+    moves: Pose  # (N, 4, 4) new_T_old for each scan from `first_scan` on
     first_scan: int
 
-    def of_scans(self, scans: Array) -> Array:
+    def of_scans(self, scans: Ids) -> Pose:
         """(N, 4, 4): the moves of these scans."""
         rows = scans - self.first_scan
         return np.where(rows[:, None, None] < 0, np.eye(4), self.moves[rows.clip(0)])
@@ -43,7 +53,7 @@ def size_of(new_T_old: Pose, map_T_sensor: Pose) -> float:
     return metres + LEVER * radians
 
 
-def correct(grid: VoxelMap, new_T_old: Pose, view: Array, scan: int) -> Moved:
+def correct(grid: VoxelMap, new_T_old: Pose, view: Points, scan: int) -> Moved:
     """Follow a correction of the pose.
 
     `view` is the (N, 3) points that the sensor sees from its new pose, in the `scan` to come.
@@ -82,7 +92,7 @@ def _on_voxels(grid: VoxelMap, points: Points) -> int:
     return int((found >= 0).any(axis=1).sum())
 
 
-def _patches(grid: VoxelMap, blocks: Array, submaps: list[Submap]) -> Patches:
+def _patches(grid: VoxelMap, blocks: Indices, submaps: list[Submap]) -> Patches:
     """Those of the submaps, and of the older voxels in these blocks, in the map's frame."""
     voxels = grid.read(grid.within(blocks, 2, SIDE))
     points, normals = geometry_of(voxels[voxels['born'] < submaps[0].scan])
@@ -95,7 +105,9 @@ def _patches(grid: VoxelMap, blocks: Array, submaps: list[Submap]) -> Patches:
     return Patches(points, normals / np.hypot(*normals.T[:2]).clip(0.1)[:, None], rows)
 
 
-def _move(grid: VoxelMap, submaps: list[Submap], moves: Array, scans: range, among: Array) -> Moved:
+def _move(
+    grid: VoxelMap, submaps: list[Submap], moves: Pose, scans: range, among: Indices
+) -> Moved:
     """Apply the submaps' moves to what these scans mapped, which is `among` these voxels."""
     for one, move in zip(submaps, moves, strict=True):
         if size_of(move, one.map_T_sensor) < STILL:
@@ -119,7 +131,7 @@ def _move(grid: VoxelMap, submaps: list[Submap], moves: Array, scans: range, amo
     return Moved(voxels[~copies], misread[grid.voxels['hits'][misread] > 0], moves, scans.start)
 
 
-def _copies(grid: VoxelMap, indices: Indices) -> Array:
+def _copies(grid: VoxelMap, indices: Indices) -> Mask:
     """Which of these voxels lie just before or behind an older one of the same surface.
 
     No correction is exact, and without this each one would make the walls thicker.
@@ -134,7 +146,7 @@ def _copies(grid: VoxelMap, indices: Indices) -> Array:
 
 @kernel
 def _mark_copies(
-    own: Array, normals: Directions, voxels: Array, found: Array, size: float, copies: Array
+    own: Records, normals: Directions, voxels: Records, found: Indices, size: float, copies: Mask
 ) -> None:
     for i, index in enumerate(found):
         if index < 0 or copies[i]:
@@ -149,7 +161,7 @@ def _mark_copies(
 
 
 @kernel
-def _misread(voxels: Array, indices: Indices, moves: Array, first_scan: int) -> Array:
+def _misread(voxels: Records, indices: Indices, moves: Pose, first_scan: int) -> Mask:
     misread, still = np.zeros(len(indices), np.bool_), np.eye(4)
     for i, index in enumerate(indices):
         born, seen = voxels[index]['born'] - first_scan, voxels[index]['seen'] - first_scan

@@ -12,7 +12,18 @@ from operator import attrgetter
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Points, Pose, fast_kernel, kernel
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    Cells,
+    Counts,
+    Indices,
+    Keys,
+    Points,
+    Pose,
+    Raster,
+    fast_kernel,
+    kernel,
+)
 from scene_graph_ros.geometry.grid import EMPTY, cell_key, cell_table, cells_between, slot_of
 from scene_graph_ros.geometry.poses import separation
 from scene_graph_ros.limits import MAX_COORDINATE
@@ -32,9 +43,9 @@ class Fan:
 
     scan: int
     map_T_sensor: Pose
-    ends: Array  # (N, 3) float16, in the sensor's frame
+    ends: Points  # (N, 3) float16, in the sensor's frame
 
-    def bounds(self) -> Array:
+    def bounds(self) -> Points:
         """(2, 3): the corners of a box round it."""
         return _bounds(self.map_T_sensor, self.ends.astype(np.float32))
 
@@ -115,15 +126,15 @@ class FreeSpace:
         self._corners = np.pad(self._corners, ((0, more), (0, 0)))
         self._keys, self._rows = cell_table(self._corners[: self._count[0]], 2 * size)
 
-    def between(self, low: Array, high: Array) -> Iterator[tuple[Array, Array]]:
+    def between(self, low: Points, high: Points) -> Iterator[tuple[Cells, Raster]]:
         """The number along x, y and z, and the columns, of each tile that reaches into a box."""
         return ((self._corners[row], self._bits[row]) for row in self._rows_between(low, high))
 
-    def _rows_between(self, low: Array, high: Array) -> Array:
+    def _rows_between(self, low: Points, high: Points) -> Indices:
         bounds = np.floor(np.array([low, high]) / TILE).clip(-1e9, 1e9).astype(np.int32)
         return cells_between(self._keys, self._rows, self._corners[: self._count[0]], *bounds)
 
-    def touch(self, low: Array, high: Array) -> None:
+    def touch(self, low: Points, high: Points) -> None:
         """Note that free space or surfaces may have changed between these corners."""
         box = (
             *np.floor(low / TILE).astype(int).tolist(),
@@ -133,7 +144,7 @@ class FreeSpace:
         self._changes.pop(box, None)
         self._changes[box] = self.revision
 
-    def changed_since(self, revision: int, origin: Array) -> tuple[Array, Array] | None:
+    def changed_since(self, revision: int, origin: Points) -> tuple[Points, Points] | None:
         """The corners of a box round all later changes, in a world that has the map at `origin`."""
         boxes = []
         for box, when in reversed(self._changes.items()):
@@ -145,11 +156,11 @@ class FreeSpace:
         low, high = np.min(boxes, axis=0)[:3], np.max(boxes, axis=0)[3:]
         return low * TILE + origin, high * TILE + origin
 
-    def tiles(self) -> tuple[Array, Array]:
+    def tiles(self) -> tuple[Cells, Raster]:
         """A copy of the tiles' numbers and columns, for `restore`."""
         return self._corners[: self._count[0]].copy(), self._bits[: self._count[0]].copy()
 
-    def restore(self, corners: Array, bits: Array, fixed: Array, fans: list[Fan]) -> None:
+    def restore(self, corners: Cells, bits: Raster, fixed: Raster, fans: list[Fan]) -> None:
         """Fill an empty free space with what another's `tiles`, `fixed` and `fans` were."""
         if corners.shape != (len(bits), 3) or not (abs(corners * TILE) < MAX_COORDINATE).all():
             raise ValueError('its free space is out of range')
@@ -163,7 +174,7 @@ class FreeSpace:
 
 
 @kernel
-def _ray_ends(points: Points, reach: float, scan: int) -> Array:
+def _ray_ends(points: Points, reach: float, scan: int) -> Points:
     """Where a sample of the rays stop. The golden ratio keeps it from lining up with any rows."""
     ends, count = np.empty((RAYS, 3), np.float32), 0
     tries = min(RAYS, len(points))
@@ -179,12 +190,12 @@ def _ray_ends(points: Points, reach: float, scan: int) -> Array:
 
 
 @kernel
-def _turned(m: Array, ends: Array, i: int, axis: int) -> float:
+def _turned(m: Pose, ends: Points, i: int, axis: int) -> float:
     return float(m[axis, 0] * ends[i, 0] + m[axis, 1] * ends[i, 1] + m[axis, 2] * ends[i, 2])
 
 
 @kernel
-def _bounds(map_T_sensor: Pose, ends: Array) -> Array:
+def _bounds(map_T_sensor: Pose, ends: Points) -> Points:
     """The corners of a box round a fan, the surfaces that it met, and the next few scans."""
     low, high = np.zeros(3), np.zeros(3)
     for i in range(len(ends)):
@@ -197,8 +208,8 @@ def _bounds(map_T_sensor: Pose, ends: Array) -> Array:
 
 @fast_kernel
 def _cast(
-    keys: Array, rows: Array, corners: Array, count: Array, bits: Array,
-    map_T_sensor: Pose, ends: Array,
+    keys: Keys, rows: Indices, corners: Cells, count: Counts, bits: Raster,
+    map_T_sensor: Pose, ends: Points,
 ) -> int:  # fmt: skip
     """Set the bits along each ray, until the tiles run out. Returns how many were not set."""
     m, freed = map_T_sensor, 0

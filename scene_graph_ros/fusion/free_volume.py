@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from scene_graph_ros.fusion.free_space import CELL, LEVEL, SIDE, TILE
-from scene_graph_ros.geometry.arrays import Array, Points, Pose
+from scene_graph_ros.geometry.arrays import Array, Cells, Mask, Points, Pose, Raster
 from scene_graph_ros.geometry.poses import invert, transform
 
 _CELL = np.array([CELL, CELL, LEVEL])
@@ -21,8 +21,8 @@ class FreeVolume:
     A cell is free if a ray crossed any part of it, so a free cell may also hold a surface.
     """
 
-    corners: Array
-    bits: Array
+    corners: Cells
+    bits: Raster
     world_T_tiles: Pose
 
     def moved(self, new_T_old: Pose) -> 'FreeVolume':
@@ -33,7 +33,7 @@ class FreeVolume:
         keys = self.corners.astype(np.int64) @ _KEY
         return np.sort(keys), np.argsort(keys)
 
-    def contains(self, points: Points) -> Array:
+    def contains(self, points: Points) -> Mask:
         """Which of the (N, 3) points are in a cell that a ray has crossed."""
         if not len(self.corners):
             return np.zeros(len(points), bool)

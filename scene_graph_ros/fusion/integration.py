@@ -6,7 +6,15 @@ from scipy.spatial import KDTree
 from scene_graph_ros.fusion.carving import compare_sweep, compare_view
 from scene_graph_ros.fusion.submaps import PATCH
 from scene_graph_ros.fusion.voxels import VoxelMap
-from scene_graph_ros.geometry.arrays import Array, ColorImage, Indices, Points, Pose, thin
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    Directions,
+    Indices,
+    Points,
+    Pose,
+    Records,
+    thin,
+)
 from scene_graph_ros.geometry.grid import estimate_normals, one_per_cell
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.geometry.surface import Surface
@@ -28,7 +36,7 @@ def fuse_view(
     color: ColorImage | None,
     map_T_camera: Pose,
     reach: float,
-) -> tuple[Array, Array]:
+) -> tuple[Indices, Indices]:
     """Fuse a depth image, as the scan of this number.
 
     Returns the voxel at each pixel of the working grid (or -1), and the voxels that have now been
@@ -51,7 +59,7 @@ def fuse_view(
 
 def fuse_cloud(
     grid: VoxelMap, scan: int, cloud: Cloud, map_T_sensor: Pose, reach: float
-) -> tuple[Array, Array]:
+) -> tuple[Indices, Indices]:
     """Fuse a sweep, or a finished scan. Returns the voxels that it saw, and those it saw through.
 
     A cloud has no normals; `estimate_voxel_normals` gives them.
@@ -83,7 +91,7 @@ def fuse_cloud(
     return found, gone[grid.voxels['seen'][gone] != scan]
 
 
-def _sweep_sample(points: Points) -> tuple[Array, Array]:
+def _sweep_sample(points: Points) -> tuple[Points, Directions]:
     """Some of a sweep's points, with normals that face the sensor."""
     points = points[one_per_cell(points, PATCH / 4)]
     normals = estimate_normals(points, PATCH)
@@ -101,7 +109,7 @@ def estimate_voxel_normals(grid: VoxelMap, indices: Indices) -> None:
     grid.voxels['normal'][indices[known]] = normals[known]
 
 
-def geometry_of(voxels: Array) -> tuple[Array, Array]:
+def geometry_of(voxels: Records) -> tuple[Points, Directions]:
     """The points and the unit normals of voxel records."""
     normals = np.ascontiguousarray(voxels['normal'])
     lengths = np.sqrt(np.einsum('ij,ij->i', normals, normals))

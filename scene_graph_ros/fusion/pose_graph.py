@@ -13,7 +13,16 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 from scipy.spatial.transform import Rotation
 
-from scene_graph_ros.geometry.arrays import Array, Directions, Points, Pose
+from scene_graph_ros.geometry.arrays import (
+    Angles,
+    Array,
+    Directions,
+    Lengths,
+    Parameters,
+    Points,
+    Pose,
+    Weights,
+)
 from scene_graph_ros.geometry.grid import cell_numbers
 from scene_graph_ros.geometry.poses import transform
 
@@ -48,8 +57,8 @@ class _Terms(NamedTuple):
 class PoseGraph:
     """Submaps in the order of the path. A state is (N, 3): each one's move in x, y and yaw."""
 
-    eyes: Array  # (N, 3); a submap turns about its own
-    travel: Array  # (N,) metres of path from the one before, or from what does not move
+    eyes: Points  # (N, 3); a submap turns about its own
+    travel: Lengths  # (N,) metres of path from the one before, or from what does not move
     patches: Patches
     new_T_old: Pose  # the correction at the end of the path
 
@@ -71,7 +80,7 @@ class PoseGraph:
             state = _step(state, [*self._links(state, self.travel), self._fits(state, cell, rng)])
         return self._poses(state, np.cumsum(guess) / max(guess.sum(), _STIFF))
 
-    def _relaxed(self, travel: Array) -> Array:
+    def _relaxed(self, travel: Lengths) -> Array:
         """The state from odometry alone, if it could slip over these lengths."""
         state = np.zeros((len(travel), 3))
         for _ in range(2):
@@ -82,7 +91,7 @@ class PoseGraph:
     def _end(self) -> Array:
         return np.asarray(_as_state(self.new_T_old, self.eyes[-1:])[0])
 
-    def _links(self, state: Array, travel: Array) -> list[_Terms]:
+    def _links(self, state: Parameters, travel: Lengths) -> list[_Terms]:
         """Constraints from odometry between submaps, and from SLAM's pose for the last one."""
         rows, own = np.arange(len(state)), np.arange(3)
         before = np.vstack([np.zeros(3), state[:-1]])
@@ -100,7 +109,7 @@ class PoseGraph:
             _Terms(trust * (state[-1] - self._end), here[-1:].T, trust[:, None]),
         ]
 
-    def _placed(self, state: Array) -> tuple[Array, Array, Array]:
+    def _placed(self, state: Parameters) -> tuple[Array, Array, Array]:
         """The patches' points, their level normals, and their offsets from their submaps' eyes."""
         points, normals, rows = self.patches
         moves, eyes = np.vstack([state, np.zeros(3)])[rows], self.eyes[rows, :2]
@@ -126,12 +135,12 @@ class PoseGraph:
         normal = (normals[a] + normals[b]) / 2
         return a, b, normal, np.einsum('ij,ij->i', normal, (points[a] - points[b])[:, :2])
 
-    def _agreement(self, state: Array) -> float:
+    def _agreement(self, state: Parameters) -> float:
         points, normals, _ = self._placed(state)
         gaps = self._pairs(points, normals, ROUNDS[2], np.random.default_rng(0))[3]
         return float(_likeness(gaps, SURFACE_ERROR).sum())
 
-    def _fits(self, state: Array, cell: float, rng: np.random.Generator) -> _Terms:
+    def _fits(self, state: Parameters, cell: float, rng: np.random.Generator) -> _Terms:
         points, normals, arms = self._placed(state)
         a, b, normal, gaps = self._pairs(points, normals, cell, rng)
         weights, unknowns, slopes = _likeness(gaps, GATE * cell) / SURFACE_ERROR, [], []
@@ -141,7 +150,7 @@ class PoseGraph:
             unknowns.append(3 * self.patches.submaps[side, None] + np.arange(3))
         return _Terms(weights * gaps, np.hstack(unknowns), np.hstack(slopes))
 
-    def _poses(self, state: Array, shares: Array) -> Array:
+    def _poses(self, state: Parameters, shares: Weights) -> Pose:
         """The state as transforms, each with its share of the correction's rise and tilt."""
         tilt = Rotation.from_matrix(self.new_T_old[:3, :3]) * _about_z(-self._end[2:])
         rise = transform(self.new_T_old, self.eyes[-1])[2] - self.eyes[-1, 2]
@@ -153,7 +162,7 @@ class PoseGraph:
         return moves
 
 
-def _step(state: Array, terms: list[_Terms]) -> Array:
+def _step(state: Parameters, terms: list[_Terms]) -> Parameters:
     """One step of Gauss-Newton. A negative unknown belongs to something that does not move."""
     parts = []
     for _, unknowns, slopes in terms:
@@ -165,7 +174,7 @@ def _step(state: Array, terms: list[_Terms]) -> Array:
     return np.asarray(state - spsolve((jacobian.T @ jacobian).tocsc(), gradient).reshape(-1, 3))
 
 
-def _as_state(move: Array, eyes: Array) -> Array:
+def _as_state(move: Pose, eyes: Points) -> Parameters:
     shifts, turn = transform(move, eyes) - eyes, np.arctan2(move[1, 0], move[0, 0])
     return np.column_stack([shifts[:, :2], np.full(len(eyes), turn)])
 
@@ -174,10 +183,10 @@ def _likeness(gaps: Array, scale: float) -> Array:
     return np.asarray(1 / (1 + (gaps / scale) ** 2))
 
 
-def _about_z(angles: Array) -> Rotation:
+def _about_z(angles: Angles) -> Rotation:
     return Rotation.from_rotvec(np.outer(angles, (0, 0, 1)))
 
 
-def _turned(vectors: Array, angles: Array) -> Array:
+def _turned(vectors: Directions, angles: Angles) -> Directions:
     (x, y), cos, sin = vectors.T, np.cos(angles), np.sin(angles)
     return np.column_stack([cos * x - sin * y, sin * x + cos * y])

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Directions, Points, Pose, kernel
+from scene_graph_ros.geometry.arrays import Array, Directions, Ids, Points, Pose, kernel
 from scene_graph_ros.geometry.grid import cell_numbers
 from scene_graph_ros.geometry.poses import separation
 
@@ -78,7 +78,7 @@ class Submaps:
 
 @kernel
 def _patches(
-    cells: Array, points: Points, normals: Directions, up: Directions, reach: float
+    cells: Ids, points: Points, normals: Directions, up: Directions, reach: float
 ) -> Array:
     """The mean point and the normal of each cell whose surface is flat, upright and in reach."""
     sums, count = np.zeros((len(cells), 7), np.float32), 0

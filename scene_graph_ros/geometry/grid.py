@@ -4,7 +4,18 @@ import math
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Directions, Points, find_root, kernel, unite
+from scene_graph_ros.geometry.arrays import (
+    Cells,
+    Covariance,
+    Directions,
+    Ids,
+    Indices,
+    Keys,
+    Points,
+    find_root,
+    kernel,
+    unite,
+)
 
 EMPTY = -1
 _BITS = 21
@@ -19,7 +30,7 @@ def cell_key(x: int, y: int, z: int) -> int:
 
 
 @kernel
-def slot_of(keys: Array, key: int) -> int:
+def slot_of(keys: Keys, key: int) -> int:
     """Where `key` is in an open-addressed table, or the empty slot where it would go."""
     mask = len(keys) - 1
     slot = (key * -7046029254386353131 >> 36) & mask
@@ -29,7 +40,7 @@ def slot_of(keys: Array, key: int) -> int:
 
 
 @kernel
-def cell_table(cells: Array, size: int) -> tuple[Array, Array]:
+def cell_table(cells: Cells, size: int) -> tuple[Keys, Indices]:
     """The keys of (N, 3) cells in a table whose `size` is a power of two, and each slot's row."""
     keys, rows = np.full(size, EMPTY, np.int64), np.zeros(size, np.int32)
     for row in range(len(cells)):
@@ -39,7 +50,7 @@ def cell_table(cells: Array, size: int) -> tuple[Array, Array]:
     return keys, rows
 
 
-def cells_between(keys: Array, rows: Array, cells: Array, low: Array, high: Array) -> Array:
+def cells_between(keys: Keys, rows: Indices, cells: Cells, low: Cells, high: Cells) -> Indices:
     """The rows, in order, of a `cell_table`'s cells from `low` to `high`, both included."""
     if np.prod(high - low + 1.0) < len(cells):
         return np.sort(_looked_up(keys, rows, low.astype(np.int64), high.astype(np.int64)))
@@ -47,7 +58,7 @@ def cells_between(keys: Array, rows: Array, cells: Array, low: Array, high: Arra
 
 
 @kernel
-def _looked_up(keys: Array, rows: Array, low: Array, high: Array) -> Array:
+def _looked_up(keys: Keys, rows: Indices, low: Cells, high: Cells) -> Indices:
     found = [0][:0]
     for x in range(low[0], high[0] + 1):
         for y in range(low[1], high[1] + 1):
@@ -59,7 +70,7 @@ def _looked_up(keys: Array, rows: Array, low: Array, high: Array) -> Array:
 
 
 @kernel
-def _bin(points: Points, cell: float) -> tuple[Array, Array, Array, Array]:
+def _bin(points: Points, cell: float) -> tuple[Keys, Indices, Indices, Keys]:
     """A table of occupied cells, each slot's cell number, each point's, and each cell's key."""
     size = 1 << int(math.log2(len(points) + 1) + 1.5)
     keys, numbers = np.full(size, EMPTY, np.int64), np.full(size, EMPTY, np.int32)
@@ -76,28 +87,28 @@ def _bin(points: Points, cell: float) -> tuple[Array, Array, Array, Array]:
 
 
 @kernel
-def _beside(keys: Array, numbers: Array, key: int, direction: int) -> int:
+def _beside(keys: Keys, numbers: Indices, key: int, direction: int) -> int:
     """The number of the cell in one of 27 directions (13 is the cell itself), or EMPTY."""
     x, y, z = direction // 9 - 1, direction // 3 % 3 - 1, direction % 3 - 1
     return int(numbers[slot_of(keys, key + (x << 2 * _BITS) + (y << _BITS) + z)])
 
 
-def _rows(points: Points) -> Array:
+def _rows(points: Points) -> Points:
     return np.ascontiguousarray(points, np.float32)
 
 
-def cell_numbers(points: Points, cell: float) -> Array:
+def cell_numbers(points: Points, cell: float) -> Ids:
     """For each point, the number of its cell, in order of first use."""
     return _bin(_rows(points), float(cell))[2]
 
 
-def touching(points: Points, labels: Array, cell: float) -> Array:
+def touching(points: Points, labels: Ids, cell: float) -> Ids:
     """(N, 2) pairs of different labels: one for every two neighbouring cells that they are in."""
     return _touching(_rows(points), labels.astype(np.int64), float(cell))
 
 
 @kernel
-def _touching(points: Points, labels: Array, cell: float) -> Array:
+def _touching(points: Points, labels: Ids, cell: float) -> Ids:
     keys, numbers, cells, occupied = _bin(points, cell)
     held, pairs = np.full(len(occupied), -1), [0][:0]
     for i, label in enumerate(labels):
@@ -113,19 +124,19 @@ def _touching(points: Points, labels: Array, cell: float) -> Array:
     return np.array(pairs).reshape(-1, 2)
 
 
-def one_per_cell(points: Points, cell: float) -> Array:
+def one_per_cell(points: Points, cell: float) -> Indices:
     """The index of the first point in each occupied cell."""
     cells = cell_numbers(points, cell)
     return np.flatnonzero(np.diff(np.maximum.accumulate(cells), prepend=-1))
 
 
-def clusters(points: Points, cell: float) -> Array:
+def clusters(points: Points, cell: float) -> Ids:
     """For each point, the number of its cluster: points in touching cells belong together."""
     return _clusters(_rows(points), float(cell))
 
 
 @kernel
-def _clusters(points: Points, cell: float) -> Array:
+def _clusters(points: Points, cell: float) -> Ids:
     keys, numbers, cells, occupied = _bin(points, cell)
     parents = np.arange(len(occupied))
     for i, key in enumerate(occupied):
@@ -141,13 +152,13 @@ def _clusters(points: Points, cell: float) -> Array:
     return cluster[cells]
 
 
-def spread(points: Points, labels: Array, cell: float, rounds: int) -> Array:
+def spread(points: Points, labels: Ids, cell: float, rounds: int) -> Ids:
     """Give points labelled -1 the label of a nearby point, reaching one cell further each round."""
     return _spread(_rows(points), labels.astype(np.int64), float(cell), rounds)
 
 
 @kernel
-def _spread(points: Points, labels: Array, cell: float, rounds: int) -> Array:
+def _spread(points: Points, labels: Ids, cell: float, rounds: int) -> Ids:
     keys, numbers, cells, occupied = _bin(points, cell)
     held = np.full(len(occupied), -1)
     for i, label in enumerate(labels):
@@ -176,7 +187,7 @@ def estimate_normals(points: Points, cell: float) -> Directions:
 
 
 @kernel
-def _scatter(points: Points, cell: float) -> tuple[Array, Array]:
+def _scatter(points: Points, cell: float) -> tuple[Covariance, Indices]:
     keys, numbers, cells, occupied = _bin(points, cell)
     moments, point = np.zeros((len(occupied), 4, 4)), np.ones(4)
     for i in range(len(points)):

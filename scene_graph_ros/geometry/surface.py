@@ -6,7 +6,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, DepthImage, Directions, Points, Pose, kernel
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    DepthImage,
+    Directions,
+    Points,
+    Pose,
+    Raster,
+    kernel,
+)
 from scene_graph_ros.geometry.camera import Camera
 
 WORKING_WIDTH = 320  # one pixel is then under 1 cm at 2.5 m, finer than a depth camera's noise
@@ -38,7 +46,7 @@ class Surface:
         rimmed = cv2.copyMakeBorder(smooth, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(math.inf,))
         return cls(small, stride, smooth, *_geometry(rimmed, across, down, small.fx))
 
-    def placed(self, world_T_camera: Pose) -> tuple[Array, Array]:
+    def placed(self, world_T_camera: Pose) -> tuple[Points, Directions]:
         """The points and the normals in another frame, one row to a pixel."""
         matrix = world_T_camera[:3].astype(np.float32)
         points, normals = (
@@ -47,7 +55,7 @@ class Surface:
         )
         return points.reshape(-1, 3), normals.reshape(-1, 3)
 
-    def sample(self, image: Array) -> Array:
+    def sample(self, image: Raster) -> Raster:
         """A full-size image on this grid."""
         stride, width, height = self.stride, self.camera.width, self.camera.height
         whole = image[: height * stride, : width * stride]
@@ -72,7 +80,7 @@ def step_limit(depth: float, focal: float) -> float:
 
 
 @kernel
-def _shrink(depth: DepthImage, stride: int) -> Array:
+def _shrink(depth: DepthImage, stride: int) -> DepthImage:
     """Average each block's nearest surface, which also closes cracks."""
     height, width = depth.shape[0] // stride, depth.shape[1] // stride
     small, blocks = np.empty((height, width), np.float32), np.empty((stride**2, width))
@@ -97,7 +105,7 @@ def _shrink(depth: DepthImage, stride: int) -> Array:
 
 
 @kernel
-def _smooth(depth: DepthImage) -> Array:
+def _smooth(depth: DepthImage) -> DepthImage:
     """Average opposite pairs of neighbours, which leaves slopes and edges where they are."""
     smooth = depth.copy()
     height, width = depth.shape
@@ -120,7 +128,9 @@ def _smooth(depth: DepthImage) -> Array:
 
 
 @kernel
-def _geometry(depth: DepthImage, across: Array, down: Array, focal: float) -> tuple[Array, Array]:
+def _geometry(
+    depth: DepthImage, across: Array, down: Array, focal: float
+) -> tuple[Points, Directions]:
     """Points and normals. `depth` and the rays' slopes have a rim of one pixel, with no readings.
 
     A normal is the cross of the differences along the row and the column. A pixel stands in for

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Ids
+from scene_graph_ros.geometry.arrays import Array, Ids, Indices, Mask
 from scene_graph_ros.geometry.box import box_rows, half_extents, near_pairs
 from scene_graph_ros.graph.model import Edge, SceneGraph
 from scene_graph_ros.graph.predicates import CONTACT, RULES, Pairs, holds
@@ -85,7 +85,7 @@ class Relations:
         return edges + self._edges.tolist()
 
     def _renew(
-        self, ids: Ids, changed: Array, a: Array, b: Array, pairs: Pairs, proposals: _Proposals
+        self, ids: Ids, changed: Mask, a: Indices, b: Indices, pairs: Pairs, proposals: _Proposals
     ) -> None:
         kept = np.isin(self._keys[:2], ids[~changed]).all(axis=0)
         keys = [self._keys[:, kept]]
@@ -103,14 +103,14 @@ class Relations:
 
 
 def _proposals(
-    kinds: Kinds, holder: Array, a: Array, b: Array, p: Pairs, t: Thresholds
+    kinds: Kinds, holder: Indices, a: Indices, b: Indices, p: Pairs, t: Thresholds
 ) -> _Proposals:
     """Predicates, and the pairs of objects that they are worth stating of, if they are true."""
 
-    def of_class(name: str) -> Array:
+    def of_class(name: str) -> Mask:
         return kinds.having(lambda kind: kind.is_a(name))
 
-    def between(subject: str, object_: str) -> Array:
+    def between(subject: str, object_: str) -> Mask:
         return of_class(subject)[a] & of_class(object_)[b]
 
     near = p.level_gap <= REACH

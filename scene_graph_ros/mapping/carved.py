@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from scene_graph_ros.fusion.correction import MISREAD, Moved
-from scene_graph_ros.geometry.arrays import Array, Ids, Indices, distinct
+from scene_graph_ros.geometry.arrays import Ids, Indices, Records, distinct
 from scene_graph_ros.mapping import fragments, tracks
 
 if TYPE_CHECKING:
@@ -18,11 +18,11 @@ REMEMBERED = 600  # scans that erased part of a thing
 class _Erased(NamedTuple):
     """Columns, with a row for each voxel."""
 
-    scans: Array  # that erased them
-    voxels: Array
-    fragments: Array
+    scans: Ids  # that erased them
+    voxels: Records
+    fragments: Indices
     serials: Ids  # of those fragments, whose rows may since have been given to others
-    tracks: Array
+    tracks: Ids
 
 
 class CarvedThings:

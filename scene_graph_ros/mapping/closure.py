@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scene_graph_ros.fusion.correction import MISREAD, Moved
-from scene_graph_ros.geometry.arrays import Array, groups, thin
+from scene_graph_ros.geometry.arrays import Indices, groups, thin
 from scene_graph_ros.geometry.box import Box, box_rows, fit_box, near_pairs
 from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.mapping import tracks
@@ -24,7 +24,7 @@ STRAYS = 0.02  # of a track's voxels, at each end of each axis
 REMEMBERED = 5000  # earlier states of nodes
 
 
-def merge_tracks(scene: Scene, voxels: Array) -> None:
+def merge_tracks(scene: Scene, voxels: Indices) -> None:
     """Among these voxels, make one track of like tracks that are now in one place."""
     layer, points = scene.grid.layers[tracks.LAYER], scene.grid.voxels['point']
     members = [voxels[rows] for rows in groups(layer[voxels] - 1).values()]

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import BoxRows
 from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.predicates import CONTACT, bottom
@@ -84,7 +84,7 @@ def _with_wider_walls(nodes: Sequence[Node], hung: list[Node]) -> list[Node]:
     return [wider.get(node.id, node) for node in nodes]
 
 
-def _stretched(sheet: Node, rows: Array, across: int) -> Node:
+def _stretched(sheet: Node, rows: BoxRows, across: int) -> Node:
     """A floor or a wall, grown in its plane to cover some boxes. `across` is its thin axis."""
     if len(rows) == 0:
         return sheet

@@ -4,7 +4,7 @@ import numpy as np
 
 from scene_graph_ros.fusion.correction import CLOSURE, Moved, correct, size_of
 from scene_graph_ros.fusion.submaps import Submaps
-from scene_graph_ros.geometry.arrays import Array, Pose, distinct
+from scene_graph_ros.geometry.arrays import Points, Pose, distinct
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.poses import invert, separation
 from scene_graph_ros.mapping.closure import NodeHistory, merge_tracks
@@ -24,7 +24,7 @@ class DriftWatch:
         self._scene, self._history = scene, NodeHistory()
         self._resumed = bool(scene.stamps)
 
-    def jump(self, map_T_odom: Pose | None, map_T_sensor: Pose, stamp: float) -> Array | None:
+    def jump(self, map_T_odom: Pose | None, map_T_sensor: Pose, stamp: float) -> Pose | None:
         """new_T_old, if the correction has just jumped. Call it before each scan."""
         grid = self._scene.grid
         if self._resumed and not self._is_same_drive(map_T_odom, map_T_sensor, stamp):
@@ -53,7 +53,7 @@ class DriftWatch:
             and size_of(saved.map_T_odom @ invert(map_T_odom), map_T_sensor) <= JUMP
         )
 
-    def repair(self, new_T_old: Pose, view: Array) -> None:
+    def repair(self, new_T_old: Pose, view: Points) -> None:
         """Move what had drifted. `view` is what the sensor sees now, at its corrected pose."""
         scene, grid = self._scene, self._scene.grid
         moved = correct(grid, new_T_old, view, len(scene.stamps))

@@ -2,7 +2,7 @@
 
 from numpy.typing import ArrayLike
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Indices
 
 
 class Journal:
@@ -11,7 +11,7 @@ class Journal:
     def __init__(self) -> None:
         self._entries: list[tuple[Array, Array, Array]] = []
 
-    def write(self, array: Array, rows: Array, values: ArrayLike) -> None:
+    def write(self, array: Array, rows: Indices, values: ArrayLike) -> None:
         self._entries.append((array, rows, array[rows]))
         array[rows] = values
 

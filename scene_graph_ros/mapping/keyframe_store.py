@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.fusion.correction import Moved
-from scene_graph_ros.geometry.arrays import Array, ColorImage, DepthImage, Pose
+from scene_graph_ros.geometry.arrays import Array, ColorImage, DepthImage, Pose, Raster
 from scene_graph_ros.geometry.camera import Camera, resized
 from scene_graph_ros.geometry.poses import checked_pose, pose, separations
 
@@ -49,11 +49,11 @@ class StoredKeyframe:
         return cls(scan, map_T_camera, camera.resized(*size), jpeg.tobytes(), png.tobytes())
 
     @property
-    def color(self) -> Array:
+    def color(self) -> ColorImage:
         return cv2.cvtColor(_decoded(self.jpeg, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
 
     @property
-    def depth(self) -> Array:
+    def depth(self) -> DepthImage:
         return _decoded(self.png, cv2.IMREAD_ANYDEPTH).astype(np.float32) * np.float32(DEPTH_UNIT)
 
     def moved(self, new_T_old: Pose) -> 'StoredKeyframe':
@@ -92,7 +92,7 @@ class StoredKeyframes:
         moves = moved.of_scans(np.array([one.scan for one in self.keyframes], int))
         self.keyframes = [one.moved(m) for one, m in zip(self.keyframes, moves, strict=True)]
 
-    def _poses(self) -> Array:
+    def _poses(self) -> Pose:
         return np.reshape([one.map_T_camera for one in self.keyframes], (-1, 4, 4))
 
 
@@ -125,18 +125,18 @@ def decode_keyframes(arrays: Mapping[str, Array]) -> list[StoredKeyframe]:
     return keyframes
 
 
-def _spacings(ones: Array, others: Array) -> Array:
+def _spacings(ones: Pose, others: Pose) -> Array:
     """(N, M): how far apart two lists of poses are, where 1 is the `SPACING`."""
     metres, radians = separations(ones[:, None], others)
     return np.asarray(metres / SPACING[0] + radians / SPACING[1])
 
 
-def _size(image: Array, longest: int) -> tuple[int, int]:
+def _size(image: Raster, longest: int) -> tuple[int, int]:
     scale = min(1.0, longest / max(image.shape[:2]))
     return max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale))
 
 
-def _decoded(data: bytes, flags: int) -> Array:
+def _decoded(data: bytes, flags: int) -> Raster:
     if (image := cv2.imdecode(np.frombuffer(data, np.uint8), flags)) is None:
         raise InputError("a keyframe's image is damaged; map the place again")
     return image

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from scene_graph_ros.errors import first_line, log
-from scene_graph_ros.geometry.arrays import Array, ColorImage, Pose
+from scene_graph_ros.geometry.arrays import ColorImage, Embeddings, Indices, Pose
 from scene_graph_ros.geometry.poses import separation
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.mapping.looks import Crop
@@ -25,7 +25,7 @@ class KeyframeSelector:
     radians: float
     seconds: float
     frames: int
-    _pose: Array | None = None
+    _pose: Pose | None = None
     _stamp: float = 0.0
     _refused: int = 0
 
@@ -44,7 +44,7 @@ class KeyframeSelector:
 class Percept:
     """What perception made of a keyframe: embeddings of a window's patches, or named masks."""
 
-    patches: Array | None = None
+    patches: Embeddings | None = None
     window: Crop = field(default_factory=Crop)
     observations: list[Observation] | None = None
     exact: bool = False  # they are the user's own masks, whose outlines and names are trusted
@@ -53,7 +53,7 @@ class Percept:
 @dataclass(frozen=True, eq=False)
 class Keyframe:
     surface: Surface
-    seen: Array  # the voxel at each pixel, or -1
+    seen: Indices  # the voxel at each pixel, or -1
     scan: int
     color: ColorImage | None
     turns: int  # quarter turns, anticlockwise, that set its image upright

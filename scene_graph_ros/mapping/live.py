@@ -10,7 +10,7 @@ from typing import Any
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, first_line, log
 from scene_graph_ros.files import remove_abandoned_drafts
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, OccupancyCells
 from scene_graph_ros.geometry.occupancy import OccupancyGrid
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.mapping.archive import Archive
@@ -202,7 +202,7 @@ class LiveMap:
             self._due, self._saved_at = 0.0, -math.inf
             return outcome
 
-    def use_map(self, occupancy: Array, resolution: float, origin: Origin) -> None:
+    def use_map(self, occupancy: OccupancyCells, resolution: float, origin: Origin) -> None:
         with self._lock:
             self.mapper.use_map(occupancy, resolution, origin)
             self._stale = True

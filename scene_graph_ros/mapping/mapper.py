@@ -12,7 +12,7 @@ from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import PathLike
 from scene_graph_ros.fusion.integration import VOXEL_SIZE, fuse_cloud, fuse_view, voxel_size_for
-from scene_graph_ros.geometry.arrays import Array, Points, Pose
+from scene_graph_ros.geometry.arrays import Array, Colors, Ids, OccupancyCells, Points, Pose
 from scene_graph_ros.geometry.occupancy import OccupancyGrid, PlanArea
 from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.geometry.surface import Surface
@@ -113,7 +113,9 @@ class Mapper:
         if self._uncommitted >= self._stages.commit_every * (2 if self._realtime else 1):
             self._commit()
 
-    def use_map(self, occupancy: Array, resolution: float, origin: Origin = (0, 0, 0)) -> None:
+    def use_map(
+        self, occupancy: OccupancyCells, resolution: float, origin: Origin = (0, 0, 0)
+    ) -> None:
         """Take the rooms from a Nav2 map in the same frame, wherever that map knows the floor."""
         self._nav2 = on_lattice(OccupancyMap(occupancy, resolution, origin))
         self._rooms.use_map(self._nav2)
@@ -151,7 +153,7 @@ class Mapper:
         scene.shape(seen, None if finished else map_T_sensor[:3, 3])
         scene.colored |= cloud.colors is not None
 
-    def _begin(self, scan: Frame | Cloud, world_T_sensor: Pose, points: Points) -> Array:
+    def _begin(self, scan: Frame | Cloud, world_T_sensor: Pose, points: Points) -> Pose:
         """Make the map ready for a new scan, and return the sensor's pose in it."""
         scene, self._previewed = self.scene, None
         scene.discard_preview()
@@ -256,7 +258,7 @@ class Mapper:
         """A small JPEG of each object that a colour camera has seen, by node id."""
         return {i: one.picture for i, one in self._current().tracker.objects.items() if one.picture}
 
-    def cloud(self) -> tuple[Array, Array, Array]:
+    def cloud(self) -> tuple[Points, Colors, Ids]:
         """The whole map: (N, 3) points, (N, 3) uint8 colours, and (N,) node ids, 0 for none."""
         if self.corrector.corrections:
             self.graph()

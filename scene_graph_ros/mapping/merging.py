@@ -15,7 +15,7 @@ from scene_graph_ros.fusion.free_volume import FreeVolume
 from scene_graph_ros.fusion.integration import geometry_of
 from scene_graph_ros.fusion.submaps import Submaps
 from scene_graph_ros.fusion.voxels import VoxelMap
-from scene_graph_ros.geometry.arrays import Array, Indices, Pose
+from scene_graph_ros.geometry.arrays import Array, Indices, Pose, Records
 from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.mapping import fragments, tracks
@@ -65,7 +65,7 @@ def merge_scene(
     scene.stamps, scene.colored = scene.stamps + other.stamps, scene.colored or other.colored
 
 
-def _voxels_of(scene: Scene, nodes: Sequence[Node]) -> Array:
+def _voxels_of(scene: Scene, nodes: Sequence[Node]) -> Indices:
     """Found by their points, since a node that a user has corrected owns no voxels."""
     alive, ids = scene.grid.alive(), [node.id for node in nodes]
     points = scene.grid.voxels['point'][alive] + scene.origin
@@ -77,7 +77,7 @@ def _voxels_of(scene: Scene, nodes: Sequence[Node]) -> Array:
     return np.asarray(alive[chosen])
 
 
-def _twins(grid: VoxelMap, voxels: Array) -> Array:
+def _twins(grid: VoxelMap, voxels: Records) -> Indices:
     """For each of these voxels, the grid's nearest one of the same surface, or -1."""
     points, normals = geometry_of(voxels)
     twins, steps = grid.find(points), round(DRIFT / grid.size)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scene_graph_ros.fusion.voxels import VoxelMap
-from scene_graph_ros.geometry.arrays import Array, Directions, Points, groups
+from scene_graph_ros.geometry.arrays import Directions, Indices, Mask, Points, groups
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.grid import clusters
 from scene_graph_ros.mapping.structure import Plane, structure_mask
@@ -24,7 +24,7 @@ class Mirror:
 
     box: Box
 
-    def shows(self, points: Points, eyes: Array) -> Array:
+    def shows(self, points: Points, eyes: Points) -> Mask:
         """Which points were seen in it, each from its own eye, which may be NaN."""
         rows, crossings = _crossings(self.box, points, eyes)
         shown = np.isnan(eyes[:, 0]) & (self.box.local(points)[:, 0] < -BEHIND)
@@ -37,7 +37,7 @@ def find_mirrors(
     planes: list[Plane],
     points: Points,
     normals: Directions,
-    eyes: Array,
+    eyes: Points,
     spacing: float,
 ) -> Iterator[Mirror]:
     """The holes in walls that show a copy of the room, or a space that nobody could walk into.
@@ -61,7 +61,7 @@ def find_mirrors(
                 yield Mirror(box)
 
 
-def _crossings(face: Box, points: Points, eyes: Array) -> tuple[Array, Array]:
+def _crossings(face: Box, points: Points, eyes: Points) -> tuple[Indices, Points]:
     """The points behind a plane that were seen from before it, and where their rays cross it."""
     behind, before = face.local(points)[:, 0], face.local(eyes)[:, 0]
     rows = np.flatnonzero((behind < -BEHIND) & (before > 0))
@@ -76,7 +76,7 @@ def _reflected(grid: VoxelMap, wall: Plane, points: Points) -> bool:
     return bool((found >= 0).reshape(len(points), -1).any(axis=1).mean() > REFLECTED)
 
 
-def _enclosed(hole: Box, wall: Array) -> bool:
+def _enclosed(hole: Box, wall: Points) -> bool:
     """Whether the wall runs along all four sides of a clear hole, unlike a doorway or a lattice."""
     offsets, half = hole.local(wall)[:, 1:], np.divide(hole.size[1:], 2)
     beyond, cell = abs(offsets) - half, 0.08

@@ -7,7 +7,17 @@ import numpy as np
 from scene_graph_ros.fusion.blocks import SIDE
 from scene_graph_ros.fusion.integration import estimate_voxel_normals, geometry_of
 from scene_graph_ros.fusion.voxels import VoxelMap
-from scene_graph_ros.geometry.arrays import Array, Indices, Points, distinct, groups, thin
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    Colors,
+    Ids,
+    Indices,
+    Points,
+    Records,
+    distinct,
+    groups,
+    thin,
+)
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.grid import spread
 from scene_graph_ros.graph.model import Node
@@ -59,7 +69,7 @@ class Scene:
         self, voxel_size: float, classifier: Classifier, params: SegmentParams, next_id: int = 1
     ) -> None:
         self.grid = VoxelMap(voxel_size, LAYERS)
-        self.origin: Array = np.zeros(3)  # voxels are float32, so they are kept relative to this
+        self.origin: Points = np.zeros(3)  # voxels are float32, so they are kept relative to this
         self.fragments = fragments.Fragments(self.grid, next_id)
         self.tracks, self.tracker = tracks.Tracks(), tracker.ObjectTracker()
         self.carved = CarvedThings()
@@ -81,7 +91,7 @@ class Scene:
         return 2 if self.scan > 3 else 1
 
     @property
-    def owners(self) -> Array:
+    def owners(self) -> Ids:
         return self.grid.layers[tracker.LAYER]
 
     def carve(self, indices: Indices) -> None:
@@ -90,14 +100,14 @@ class Scene:
         self.carved.note(self, indices)
         self.grid.erase(indices)
 
-    def shape(self, indices: Indices, eye: Array | None) -> None:
+    def shape(self, indices: Indices, eye: Points | None) -> None:
         """Give normals and fragments to the voxels that a cloud has added to."""
         if len(indices):
             touched = distinct(self.grid.voxels['block'][indices])
             estimate_voxel_normals(self.grid, self.grid.within(touched, 1))
             self.fragments.cut_supervoxels(distinct(indices), eye)
 
-    def refill(self, voxels: Array, layers: dict[str, Array]) -> None:
+    def refill(self, voxels: Records, layers: dict[str, Array]) -> None:
         """Replace every voxel. Each node keeps those that name it as their owner."""
         self.grid.refill(voxels, layers)
         owned = groups(self.owners - 1)
@@ -134,7 +144,7 @@ class Scene:
         self.grid.dirty[:] = True
         self.commit([])
 
-    def cloud(self) -> tuple[Array, Array, Array]:
+    def cloud(self) -> tuple[Points, Colors, Ids]:
         """Points, colours and node ids. A point of no node takes the id of one close beside it."""
         alive = self.grid.alive()
         alive = alive[self.grid.voxels['hits'][alive] >= self.min_hits]
@@ -147,18 +157,18 @@ class Scene:
         ids = spread(voxels['point'], ids - 1, self.grid.size, 1) + 1
         return voxels['point'] + self.origin, voxels['color'].copy(), ids.astype(np.int32)
 
-    def nodes_at(self, points: Points) -> Array:
+    def nodes_at(self, points: Points) -> Ids:
         """The node at each of the (N, 3) points, which are in the world's frame; or 0."""
         own, _, ids = self.cloud()
         labels = np.append(ids - 1, np.full(len(points), -1))
         together = np.vstack([own, points]) - self.origin
         return spread(together, labels, self.grid.size, 2)[len(own) :] + 1
 
-    def owned(self, node_id: int) -> Array:
+    def owned(self, node_id: int) -> Indices:
         voxels = self.tracker.objects[node_id].voxels
         return np.asarray(voxels[self.owners[voxels] == node_id])
 
-    def _update(self, percepts: Percepts, journal: Journal) -> Array:
+    def _update(self, percepts: Percepts, journal: Journal) -> Indices:
         """Returns the voxels that remain of objects that have gone."""
         grid = self.grid
         seen = [grid.surviving(keyframe.seen, keyframe.scan) for keyframe, _ in percepts]
@@ -202,7 +212,9 @@ class Scene:
             journal.write(self.owners, voxels[self.owners[voxels] == was], now)
         return remains
 
-    def _absorb(self, keyframe: Keyframe, percept: Percept, seen: Array, journal: Journal) -> None:
+    def _absorb(
+        self, keyframe: Keyframe, percept: Percept, seen: Indices, journal: Journal
+    ) -> None:
         surface = keyframe.surface
         if percept.patches is not None and keyframe.color is not None:
             rows = self.fragments.at(seen).reshape(surface.depth.shape)
@@ -221,7 +233,7 @@ class Scene:
         blocks = self.grid.voxels['block'][shown[shown >= 0][::3]]
         journal.write(self.grid.dirty, distinct(blocks), True)
 
-    def _has_gone(self, node_id: int, rest: Array) -> bool:
+    def _has_gone(self, node_id: int, rest: Indices) -> bool:
         """Whether an object that is no longer a segment was taken away, rather than merged."""
         old = self.tracker.objects[node_id]
         if old.evidence.given:  # a book is too thin to be seen through, but masks stop showing it

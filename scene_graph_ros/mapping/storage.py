@@ -11,7 +11,7 @@ from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import PathLike, atomic_write, npz_file
 from scene_graph_ros.fusion import records
 from scene_graph_ros.fusion.voxels import VOXEL
-from scene_graph_ros.geometry.arrays import Array, Ids
+from scene_graph_ros.geometry.arrays import Array, Ids, Records
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import UNNAMED
 from scene_graph_ros.limits import MAX_COORDINATE, MAX_VOXELS
@@ -100,7 +100,7 @@ def read(path: PathLike, scene: Scene, model: str) -> str:
 
 
 def _restore(
-    scene: Scene, graph: SceneGraph, state: dict[str, Any], voxels: Array, arrays: Any
+    scene: Scene, graph: SceneGraph, state: dict[str, Any], voxels: Records, arrays: Any
 ) -> None:
     for track_id, track in state['tracks'].items():
         scene.tracks[int(track_id)] = Track(**{**track, 'rivals': frozenset(track['rivals'])})
@@ -120,7 +120,7 @@ def _restore(
 
 
 def _migrate(
-    scene: Scene, graph: SceneGraph, state: dict[str, Any], voxels: Array, owners: Ids
+    scene: Scene, graph: SceneGraph, state: dict[str, Any], voxels: Records, owners: Ids
 ) -> None:
     """Version 1 has no fragments, and keeps votes for names in its voxels.
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scene_graph_ros.fusion.integration import geometry_of
-from scene_graph_ros.geometry.arrays import Array, Indices
+from scene_graph_ros.geometry.arrays import Array, Ids, Indices, Mask, Points
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.grid import one_per_cell
 from scene_graph_ros.graph.model import Node
@@ -38,7 +38,7 @@ FLOOR_CHANCE = 0.1  # a level plane that looks less like a floor than this is fu
 class StructureUpdate:
     """`planes` are what geometry proposes. `finish` keeps of them what no object has claimed."""
 
-    def __init__(self, scene: 'Scene', blocks: Array, region: Box) -> None:
+    def __init__(self, scene: 'Scene', blocks: Indices, region: Box) -> None:
         self._scene, grid, objects = scene, scene.grid, scene.tracker.objects
         self._spacing = COARSE * grid.size
         sample = grid.within(grid.blocks_around(blocks, CONTEXT), scene.min_hits, COARSE)
@@ -58,16 +58,16 @@ class StructureUpdate:
         if self._mirrors:
             self._find_planes(self.without_reflections(self._sample))
 
-    def _find_planes(self, sample: Array) -> None:
+    def _find_planes(self, sample: Indices) -> None:
         self._sample, self._owners = sample, self._scene.owners[sample]
         self._points, self._normals = geometry_of(self._scene.grid.read(sample))
         self.planes = find_structure(self._points, self._normals, self._spacing, self._may_be_floor)
 
-    def _eyes(self, voxels: Array) -> Array:
+    def _eyes(self, voxels: Indices) -> Points:
         rows = self._scene.fragments.at(voxels)
         return np.where(rows[:, None] > 0, self._scene.fragments.table['eye'][rows], np.nan)
 
-    def without_reflections(self, voxels: Array) -> Array:
+    def without_reflections(self, voxels: Indices) -> Indices:
         """Those of the voxels that were not seen in a mirror."""
         for mirror in self._mirrors:
             voxels = voxels[
@@ -75,12 +75,12 @@ class StructureUpdate:
             ]
         return voxels
 
-    def _masked(self, sample: Array) -> Array:
+    def _masked(self, sample: Indices) -> Mask:
         """Which voxels the user's own masks give to an object."""
         exact = [track_id for track_id, track in self._scene.tracks.items() if track.exact]
         return np.isin(self._scene.grid.layers[tracks.LAYER][sample], exact)
 
-    def _may_be_floor(self, members: Array) -> bool:
+    def _may_be_floor(self, members: Indices) -> bool:
         rise = np.quantile(self._points[:, 2], 0.95) - self._points[members[0], 2]
         if len(members) * self._spacing**2 < GLIMPSE and rise > ROOM_HEIGHT:
             return True
@@ -92,7 +92,7 @@ class StructureUpdate:
         embedding = weights @ fragments.embeddings[rows] / weights.sum()
         return classifier.floor_chance(embedding) > FLOOR_CHANCE
 
-    def finish(self, indices: Indices, kinds: Array, taken: set[int], journal: Journal) -> None:
+    def finish(self, indices: Indices, kinds: Ids, taken: set[int], journal: Journal) -> None:
         """`kinds` is what the segmentation made of the voxels at the sorted `indices`."""
         scene, sample, objects = self._scene, self._sample, self._scene.tracker.objects
         kind = self._kinds(indices, kinds)
@@ -131,7 +131,7 @@ class StructureUpdate:
                 box = structure_box(plane.label, points, plane.normal, yaw)
                 scene.put(Node(node_id, plane.label), box, voxels, Evidence(), journal)
 
-    def _kinds(self, indices: Indices, kinds: Array) -> Array:
+    def _kinds(self, indices: Indices, kinds: Ids) -> Ids:
         """Each sample's index in STRUCTURE, or -1. Outside `indices`, it is what it was."""
         by_planes = plane_kinds(self.planes, self._points, self._normals)
         kind = by_planes.copy()

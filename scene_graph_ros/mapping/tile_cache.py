@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Points, groups
+from scene_graph_ros.geometry.arrays import Array, Indices, Points, groups
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.grid import cell_numbers
 
@@ -22,8 +22,8 @@ class TileCache:
         self._tiles = tiles or {}
 
     def exchange(
-        self, voxels: Array, points: Points, region: Box, reach: float
-    ) -> tuple['TileCache', Array]:
+        self, voxels: Indices, points: Points, region: Box, reach: float
+    ) -> tuple['TileCache', Indices]:
         """A new cache, and the voxels near an unturned `region` with enough others for the box."""
         kept = dict(self._tiles)
         half = np.divide(region.size[:2], 2) + reach
@@ -43,7 +43,7 @@ class TileCache:
         return TileCache(kept), voxels
 
 
-def _outline(points: Points) -> Array:
+def _outline(points: Points) -> Indices:
     """The indices of the outermost points, and of an even sample."""
     hull = cv2.convexHull(np.ascontiguousarray(points[:, :2]), returnPoints=False).ravel()
     sample = np.random.default_rng(0).choice(len(points), OUTLINE, replace=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Ids, tally
+from scene_graph_ros.geometry.arrays import Array, Ids, Indices, tally
 from scene_graph_ros.geometry.box import Box, box_rows, half_extents
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import UNNAMED
@@ -29,7 +29,7 @@ class TrackedObject:
     """A node, the voxels behind it, and what is needed to know it again."""
 
     node: Node
-    voxels: Array
+    voxels: Indices
     born: int = 0  # the scans in which it became a node, and after which half of it was not seen
     seen: int = 0
     evidence: Evidence = field(default_factory=Evidence)
@@ -136,7 +136,7 @@ class ObjectTracker:
             taken.add(matched[i])
         return matched
 
-    def put(self, node: Node, voxels: Array, born: int, seen: int, evidence: Evidence) -> None:
+    def put(self, node: Node, voxels: Indices, born: int, seen: int, evidence: Evidence) -> None:
         old = self.objects.get(node.id) or TrackedObject(node, voxels, born)
         # After the clock has jumped back, the earlier stamp is the later one.
         stamps = node.first_seen, old.node.first_seen, node.last_seen

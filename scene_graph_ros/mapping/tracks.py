@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from scene_graph_ros.fusion.voxels import VoxelMap
-from scene_graph_ros.geometry.arrays import Array, distinct, tally
+from scene_graph_ros.geometry.arrays import Array, Indices, distinct, tally
 from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.mapping.journal import Journal
 from scene_graph_ros.perception.observations import Observation
@@ -38,7 +38,7 @@ class Tracks(dict[int, Track]):
     """Tracks by id, from 1."""
 
     def observe(
-        self, grid: VoxelMap, seen: Array, found: list[Observation], exact: bool, journal: Journal
+        self, grid: VoxelMap, seen: Indices, found: list[Observation], exact: bool, journal: Journal
     ) -> None:
         """Count one keyframe. `seen` is the voxel at each pixel, or -1."""
         tracks, trust = grid.layers[LAYER], grid.layers[TRUST]
@@ -65,7 +65,7 @@ class Tracks(dict[int, Track]):
         journal.write(tracks, visible[left <= 0], claimed[left <= 0])
         journal.write(trust, visible, left.clip(1, MOST_TRUST))
 
-    def revert(self, grid: VoxelMap, voxels: Array) -> None:
+    def revert(self, grid: VoxelMap, voxels: Indices) -> None:
         """Give their first tracks back to voxels that were seen from a wrong pose."""
         first = grid.layers[FIRST][voxels]
         changed = (grid.layers[LAYER][voxels] != first) & np.isin(first, [0, *self])

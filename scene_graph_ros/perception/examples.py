@@ -9,7 +9,7 @@ import transformers
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, ColorImage
+from scene_graph_ros.geometry.arrays import ColorImage, Embeddings
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.graph.vocabulary import spelling
 from scene_graph_ros.nets.pretrained import Pretrained
@@ -40,7 +40,7 @@ class Examples:
         self._labels = [spelling(file.parent.name) for file in files]
         self._embeddings = np.array([self.embed(read_color(file)) for file in files])
 
-    def embed(self, color: ColorImage) -> Array:
+    def embed(self, color: ColorImage) -> Embeddings:
         """A unit vector for an RGB picture of one object."""
         scale = SIDE / max(color.shape)  # whole patches of 14 pixels, in the picture's own shape
         width, height = (14 * max(4, round(side * scale / 14)) for side in color.shape[1::-1])

@@ -27,7 +27,7 @@ WIDEST_OCCLUDER = 0.3
 INSET = 3  # pixels; normals at the very edge of a part are unreliable
 
 
-def join_parts(ids: Ids, surface: Surface, color: ColorImage | None) -> Array:
+def join_parts(ids: Ids, surface: Surface, color: ColorImage | None) -> Ids:
     """The part ids, with those of one object made equal."""
     count = int(ids.max()) + 1
     lab = (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, DepthImage, groups
+from scene_graph_ros.geometry.arrays import DepthImage, Indices, groups
 from scene_graph_ros.geometry.grid import clusters
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.graph.vocabulary import kind_of, plain, spelling
@@ -25,7 +25,7 @@ class Observation:
 
     label: str
     score: float
-    pixels: Array
+    pixels: Indices
     apart: bool = True  # known to be another object than the others of its class in the frame
 
 
@@ -77,7 +77,7 @@ def _window(detection: Detection, shape: tuple[int, ...]) -> tuple[slice, slice]
     return rows, slice(max(int((left - x) * shape[1]), 0), int((right + x) * shape[1]) + 1)
 
 
-def _foreground(pixels: Array, surface: Surface) -> Array:
+def _foreground(pixels: Indices, surface: Surface) -> Indices:
     """The largest connected lump, without what shows through or beside it."""
     if len(pixels) == 0:
         return pixels

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, DepthImage, Directions, Ids, Points, kernel
+from scene_graph_ros.geometry.arrays import DepthImage, Directions, Ids, Mask, Points, kernel
 from scene_graph_ros.geometry.surface import Surface, step_limit
 from scene_graph_ros.perception.joining import join_parts
 from scene_graph_ros.sensors.frame import Frame
@@ -29,7 +29,7 @@ def segment(frame: Frame) -> Ids:
     return _enlarge(ids, surface.depth, frame.depth, surface.stride, surface.camera.fx)
 
 
-def convex_parts(surface: Surface) -> Array:
+def convex_parts(surface: Surface) -> Ids:
     """(h, w) int32 ids of the convex, unbroken pieces of a surface; 0 for none."""
     smooth = _smooth_pixels(
         surface.points, surface.normals, surface.camera.fx, CREASE, CREASE_REACH
@@ -45,7 +45,7 @@ def convex_parts(surface: Surface) -> Array:
 @kernel
 def _smooth_pixels(
     points: Points, normals: Directions, focal: float, crease: float, reach: int
-) -> Array:
+) -> Mask:
     height, width = points.shape[:2]
     smooth = np.zeros((height, width), np.uint8)
     for v in range(height):
@@ -103,7 +103,7 @@ def _grow(ids: Ids, points: Points, normals: Directions, focal: float, rounds: i
 
 
 @kernel
-def _enlarge(ids: Ids, small: Array, depth: DepthImage, stride: int, focal: float) -> Array:
+def _enlarge(ids: Ids, small: Ids, depth: DepthImage, stride: int, focal: float) -> Ids:
     """Back to full size: a pixel that its block's depth does not explain asks the neighbours."""
     full = np.zeros(depth.shape, np.int32)
     height, width = ids.shape

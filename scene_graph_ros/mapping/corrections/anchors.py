@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from scene_graph_ros.fusion.submaps import Submap
-from scene_graph_ros.geometry.arrays import Array, Points, thin
+from scene_graph_ros.geometry.arrays import Array, Mask, Points, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.poses import invert, pose, transform
 from scene_graph_ros.graph.model import Node
@@ -34,7 +34,7 @@ class Anchor:
     """
 
     points: Points
-    others: Array
+    others: Points
     label: str
     look: Array | None
     id: int
@@ -63,7 +63,7 @@ class AnchorMatch(NamedTuple):
     pieces: list[Node]  # the other nodes that lie on the anchor
 
 
-def points_of(node: Node) -> Array:
+def points_of(node: Node) -> Points:
     assert node.points is not None
     return node.points
 
@@ -103,7 +103,7 @@ def locate(
     return AnchorMatch(node, None, pieces)
 
 
-def nearer_to(anchor: Anchor, other: Anchor, points: Points) -> Array:
+def nearer_to(anchor: Anchor, other: Anchor, points: Points) -> Mask:
     """Which of the points are nearer to the first anchor than to the other."""
     return _nearest(np.vstack([anchor.points, other.points]), points) < len(anchor.points)
 

@@ -9,7 +9,7 @@ from typing import Any
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import PathLike, atomic_write, locked, npz_file
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Colors, Ids, Points
 from scene_graph_ros.graph.formats import graph_file
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.mapping import storage
@@ -90,7 +90,7 @@ class SavedMap:
     def graph(self) -> SceneGraph:
         return self._mapper.graph()
 
-    def cloud(self) -> tuple[Array, Array, Array]:
+    def cloud(self) -> tuple[Points, Colors, Ids]:
         return self._mapper.cloud()
 
     def pictures(self) -> dict[int, bytes]:

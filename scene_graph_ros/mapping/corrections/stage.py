@@ -114,7 +114,7 @@ class CorrectionStage:
         for node, label, chance in taught(others, examples, table, params):
             nodes[node.id] = relabelled(node, label, round(chance, 3))
 
-    def cloud(self, points: Points, colors: Colors, ids: Ids) -> tuple[Array, Array, Array]:
+    def cloud(self, points: Points, colors: Colors, ids: Ids) -> tuple[Points, Colors, Ids]:
         """The map's cloud, with the ids of the corrected nodes. A deleted one's points have 0."""
         rows = np.flatnonzero(np.isin(ids, list(self._replaced)))
         if len(rows):

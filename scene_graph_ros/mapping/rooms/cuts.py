@@ -11,7 +11,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import cKDTree
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Cells, Directions, Mask, Points
 from scene_graph_ros.mapping.rooms.floor import CELL
 
 FLANK = 0.5  # metres of edge on each side of a point that give its angle; over a wall's thickness
@@ -36,7 +36,7 @@ _SQUARE_ON = 0.85  # the cosine between a wall and the normal of a cut that is s
 class Cut:
     """A line across the floor, between two cells of its edge."""
 
-    ends: Array  # (2, 2)
+    ends: Cells  # (2, 2)
     in_wall: bool  # it closes a gap in a wall, and not the mouth of a corridor or a bay
 
     @property
@@ -45,11 +45,11 @@ class Cut:
         return (float(np.linalg.norm(self.ends[1] - self.ends[0])) + 1) * CELL
 
     @property
-    def center(self) -> Array:
+    def center(self) -> Points:
         return self.ends.mean(axis=0)
 
     @property
-    def normal(self) -> Array:
+    def normal(self) -> Directions:
         x, y = self.ends[1] - self.ends[0]
         return np.array([-y, x]) / np.hypot(x, y)
 
@@ -65,7 +65,7 @@ class FloorEdge:
     `walled` marks where the floor ends at an obstacle, and not just where the known map does.
     """
 
-    def __init__(self, floor: Array, walled: Array) -> None:
+    def __init__(self, floor: Mask, walled: Mask) -> None:
         contours = cv2.findContours(floor.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
         traced = [_trace(contour[:, 0], walled) for contour in contours]
         self._floor = floor
@@ -145,7 +145,7 @@ class FloorEdge:
             default=None,
         )
 
-    def _far_side(self, jamb: int, heading: Array, cone: float) -> int | None:
+    def _far_side(self, jamb: int, heading: Directions, cone: float) -> int | None:
         """The nearest point of the edge that faces `jamb`, within `cone` degrees of `heading`."""
         near = np.array(self._tree.query_ball_point(self._points[jamb], WIDEST_OPENING / CELL))
         offsets = self._points[near] - self._points[jamb]
@@ -170,7 +170,7 @@ class FloorEdge:
         return sorted(clear, key=lambda cut: cut.width)
 
 
-def _trace(contour: Array, walled: Array) -> tuple[Array, ...]:
+def _trace(contour: Array, walled: Mask) -> tuple[Array, ...]:
     """For each cell of a closed contour: its point, angle, heading, is_jamb and is_seen.
 
     The angle, in degrees, is 0 at a thin wall's end and 180 along a flat wall. The heading is the

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from scene_graph_ros.errors import log
-from scene_graph_ros.geometry.arrays import Array, Ids
+from scene_graph_ros.geometry.arrays import Array, Ids, Mask
 from scene_graph_ros.mapping.rooms.cuts import Cut
 from scene_graph_ros.mapping.rooms.floor import CELL, bare_floor, beside
 from scene_graph_ros.mapping.rooms.grid import OCCUPIED, Resampling, checked
@@ -34,7 +34,7 @@ class Opening:
 class FloorPlan:
     """A grid's rooms. They are numbered from 1, largest first."""
 
-    labels: Array  # (H, W): each free cell's room, and 0 for none
+    labels: Ids  # (H, W): each free cell's room, and 0 for none
     outlines: dict[int, shapely.Polygon]  # free-standing furniture is inside its room's outline
     doorways: list[Opening]
 
@@ -83,12 +83,12 @@ def floor_plan(
     )
 
 
-def rooms_between(floor: Array, cuts: list[Cut]) -> Array:
+def rooms_between(floor: Mask, cuts: list[Cut]) -> Ids:
     """The room of each cell of the floor, from 1 for the largest."""
     return _spread(_numbered(closed(floor, cuts)), floor)
 
 
-def _numbered(floor: Array) -> Array:
+def _numbered(floor: Mask) -> Ids:
     """The connected parts of a floor, from 1 for the largest; 0 for the tiny ones."""
     count, parts, stats, _ = cv2.connectedComponentsWithStats(floor.view(np.uint8), connectivity=4)
     areas = stats[1:, cv2.CC_STAT_AREA] * CELL**2
@@ -98,7 +98,7 @@ def _numbered(floor: Array) -> Array:
     return np.take(numbers, np.asarray(parts, np.int32))
 
 
-def _spread(labels: Array, within: Array) -> Array:
+def _spread(labels: Ids, within: Mask) -> Ids:
     """Give each unlabelled cell of `within` the label that is the fewest steps away through it."""
     padded = np.pad(labels, 1)
     flat, waiting = padded.ravel(), np.pad(within & (labels == 0), 1).ravel()
@@ -113,7 +113,7 @@ def _spread(labels: Array, within: Array) -> Array:
     return padded[1:-1, 1:-1].copy()
 
 
-def outline_of(rooms: Array, room: int, window: tuple[slice, slice]) -> shapely.Polygon:
+def outline_of(rooms: Ids, room: int, window: tuple[slice, slice]) -> shapely.Polygon:
     """The edge of a room's cells, to within one cell. A corridor round a block has a hole."""
     contours = cv2.findContours(
         (rooms[window] == room).view(np.uint8),
@@ -127,7 +127,7 @@ def outline_of(rooms: Array, room: int, window: tuple[slice, slice]) -> shapely.
     return shapely.geometry.polygon.orient(cells.simplify(1))
 
 
-def _doorway(cut: Cut, rooms: Array, to_map: Callable[[Array], Array]) -> Opening | None:
+def _doorway(cut: Cut, rooms: Ids, to_map: Callable[[Array], Array]) -> Opening | None:
     behind, ahead = sides(rooms, cut)
     if behind == ahead or not (behind and ahead) or cut.width < NARROWEST_DOORWAY:
         return None

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from scene_graph_ros.geometry.arrays import Array, Points
+from scene_graph_ros.geometry.arrays import Array, Mask, Points
 
 CELL = 0.05  # metres; every grid is divided at this resolution
 CRACK = 0.15  # metres; a narrower gap is a flaw in the scan of a wall
@@ -19,7 +19,7 @@ ROUND = 0.2, 0.6  # metres; the radii of bins and pots
 CLEAR_ROUND = 0.8  # of the way round one that touches a wall; the end of a thick wall has less
 
 
-def bare_floor(free: Array) -> Array:
+def bare_floor(free: Mask) -> Mask:
     """The `free` mask with the free-standing furniture taken out and cracks in walls sealed."""
     floor = free | _furniture(~free)
     floor |= _round_furniture(~floor)
@@ -31,12 +31,12 @@ def bare_floor(free: Array) -> Array:
     return floor
 
 
-def beside(cells: Array) -> Array:
+def beside(cells: Mask) -> Mask:
     """The mask of `cells`, grown by as much as `bare_floor` may draw back from them."""
     return cv2.dilate(cells.view(np.uint8), _square(2 * CRACK - CELL)).view(bool)
 
 
-def _furniture(obstacles: Array) -> Array:
+def _furniture(obstacles: Mask) -> Mask:
     """The obstacles that stand free and are not shaped like a piece of wall."""
     _, islands, stats, centers = cv2.connectedComponentsWithStats(obstacles.view(np.uint8))
     extents = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]] * CELL
@@ -61,7 +61,7 @@ def _furniture(obstacles: Array) -> Array:
     return is_furniture[islands]
 
 
-def _round_furniture(obstacles: Array) -> Array:
+def _round_furniture(obstacles: Mask) -> Mask:
     """Discs that touch other obstacles on one side only, but for the rim that does."""
     depths = cv2.distanceTransform(obstacles.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
     is_peak = depths == cv2.dilate(depths, _square(CRACK))
@@ -80,7 +80,7 @@ def _round_furniture(obstacles: Array) -> Array:
     return found.view(bool)
 
 
-def _in_line(obstacles: Array, centers: Points) -> Array:
+def _in_line(obstacles: Mask, centers: Points) -> Mask:
     """Which of the (x, y) points start a straight row of thin obstacles, as bits of a wall do."""
     thick = cv2.morphologyEx(obstacles.view(np.uint8), cv2.MORPH_OPEN, _square(CRACK)).view(bool)
     reach = round(ROW / CELL)

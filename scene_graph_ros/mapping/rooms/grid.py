@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, Mask, Points
+from scene_graph_ros.geometry.arrays import Array, Ids, Mask, OccupancyCells, Points
 from scene_graph_ros.limits import MAX_COORDINATE, MAX_PIXELS, check_limit
 from scene_graph_ros.mapping.rooms.floor import CELL
 
@@ -19,7 +19,7 @@ THIN_WALL = 0.35
 _MARGIN = 4  # cells round the resampled grid, so that what is beside the floor is in the image
 
 
-def checked(occupancy: ArrayLike, resolution: float, origin: Origin) -> Array:
+def checked(occupancy: ArrayLike, resolution: float, origin: Origin) -> OccupancyCells:
     """The grid as an array, or an InputError if it is not as in nav_msgs/OccupancyGrid."""
     if not (isinstance(resolution, Real) and FINEST <= resolution <= COARSEST):
         raise InputError(
@@ -54,7 +54,7 @@ def checked(occupancy: ArrayLike, resolution: float, origin: Origin) -> Array:
 class Resampling:
     """Carries images between the part of a grid that has free cells and a grid of `CELL` metres."""
 
-    def __init__(self, free: Array, resolution: float, origin: Origin) -> None:
+    def __init__(self, free: Mask, resolution: float, origin: Origin) -> None:
         self._origin = origin
         x, y, width, height = cv2.boundingRect(free.view(np.uint8))
         border = int(np.ceil(CELL / resolution))  # takes in the outer walls
@@ -76,7 +76,7 @@ class Resampling:
         least = THIN_WALL * min(self._resolution / CELL, 1)
         return np.pad(share > 255 * least, _MARGIN, constant_values=outside)
 
-    def restored(self, labels: Array) -> Array:
+    def restored(self, labels: Ids) -> Ids:
         """An image of labels, back on the user's grid."""
         inner = labels[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
         restored = np.zeros(self._shape, np.int32)
@@ -85,7 +85,7 @@ class Resampling:
         )
         return restored
 
-    def metres(self, points: Points) -> Array:
+    def metres(self, points: Points) -> Points:
         """Our (x, y) cells, in the frame that the user's origin is given in."""
         cells = (points - _MARGIN + 0.5) * self._given / self._size + self._corner
         cos, sin = np.cos(self._origin[2]), np.sin(self._origin[2])

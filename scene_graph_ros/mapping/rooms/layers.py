@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Directions
 from scene_graph_ros.geometry.box import wrap
 from scene_graph_ros.graph.building import UNTYPED, Doorway, Room, Storey, ring, rooms_at
 from scene_graph_ros.graph.model import Node, SceneGraph
@@ -139,7 +139,7 @@ def _between_rooms(ways: list[Doorway], rooms: list[Room], storeys: list[Storey]
     return sorted(doorways, key=lambda doorway: doorway.id)
 
 
-def _ahead(yaw: float) -> Array:
+def _ahead(yaw: float) -> Directions:
     return PROBE * np.array([np.cos(yaw), np.sin(yaw), 0])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from scene_graph_ros.files import PathLike, read_yaml, reading
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, OccupancyCells, Raster
 from scene_graph_ros.sensors.recordings.photos import in_eight_bits, opened_image
 from scene_graph_ros.validation import Record, validated
 
@@ -19,7 +19,7 @@ _Mode = Annotated[Literal['trinary', 'scale', 'raw'], BeforeValidator(lambda v: 
 class OccupancyMap(NamedTuple):
     """A grid as in nav_msgs/OccupancyGrid. These are the arguments of `floor_plan`."""
 
-    occupancy: Array  # (H, W) int8; row 0 is the bottom of the image
+    occupancy: OccupancyCells  # (H, W) int8; row 0 is the bottom of the image
     resolution: float
     origin: tuple[float, float, float]  # x, y and yaw of the image's lower left corner
 
@@ -52,7 +52,7 @@ def read_map(path: PathLike) -> OccupancyMap:
     return OccupancyMap(occupancy[::-1].copy(), metadata.resolution, metadata.origin)
 
 
-def _read_image(path: Path) -> tuple[Array, Array]:
+def _read_image(path: Path) -> tuple[Raster, Raster]:
     """8-bit grey and alpha."""
     with opened_image(path) as image:
         grey, alpha = in_eight_bits(image, 'LA').split()

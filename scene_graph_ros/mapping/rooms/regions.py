@@ -9,7 +9,7 @@ from scipy import ndimage
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial import cKDTree
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Ids, Mask
 from scene_graph_ros.mapping.rooms.cuts import (
     DOUBLE_DOOR,
     SINGLE_DOOR,
@@ -34,7 +34,7 @@ SAME_OPENING = 0.4  # metres between two cuts
 _PROBE = 3  # cells from a cut to the floor beside it
 
 
-def choose_cuts(floor: Array, walled: Array) -> list[Cut]:
+def choose_cuts(floor: Mask, walled: Mask) -> list[Cut]:
     """Close the gaps in walls, then the open fronts, then the narrow openings that remain."""
     edge = FloorEdge(floor, walled)
     frames = [cut for cut in edge.door_frames() if _is_in_thin_wall(floor, cut)]
@@ -57,7 +57,7 @@ def choose_cuts(floor: Array, walled: Array) -> list[Cut]:
     return _enclosing(floor, doors + distinct_cuts(openings))
 
 
-def closed(floor: Array, cuts: list[Cut]) -> Array:
+def closed(floor: Mask, cuts: list[Cut]) -> Mask:
     """The floor with a wall along each cut."""
     rest = floor.astype(np.uint8)
     for cut in cuts:
@@ -65,7 +65,7 @@ def closed(floor: Array, cuts: list[Cut]) -> Array:
     return rest.view(bool)
 
 
-def sides(regions: Array, cut: Cut) -> tuple[int, int]:
+def sides(regions: Ids, cut: Cut) -> tuple[int, int]:
     """The region that lies along most of each side of a cut; 0 for none."""
     found = []
     for sign in (-1, 1):
@@ -88,7 +88,7 @@ def distinct_cuts(cuts: list[Cut]) -> list[Cut]:
     return kept
 
 
-def _widening(floor: Array, doors: list[Cut], cuts: list[Cut]) -> list[Cut]:
+def _widening(floor: Mask, doors: list[Cut], cuts: list[Cut]) -> list[Cut]:
     """The cuts beside which the floor widens, with them and the `doors` closed."""
     rest = closed(floor, doors + cuts)
     return [cut for cut in cuts if cut.width < DOOR * _breadth(rest, cut)]
@@ -113,7 +113,7 @@ def _between_free_ends(fronts: list[Cut], doors: list[Cut]) -> list[Cut]:
     return [cut for cut in fronts if (jambs.query(cut.ends)[0] * CELL > SAME_OPENING / 2).any()]
 
 
-def _enclosing(floor: Array, cuts: list[Cut]) -> list[Cut]:
+def _enclosing(floor: Mask, cuts: list[Cut]) -> list[Cut]:
     """Reopen each region that is too small for a room, by its least door-like cut."""
     count, regions, stats, _ = cv2.connectedComponentsWithStats(
         closed(floor, cuts).view(np.uint8), connectivity=4
@@ -141,17 +141,17 @@ def _smallest(cut: Cut, neighbour: float) -> float:
     return SMALLEST_CLOSET if is_closet else SMALLEST_ROOM
 
 
-def _breadth(floor: Array, cut: Cut) -> float:
+def _breadth(floor: Mask, cut: Cut) -> float:
     """How far the floor runs parallel to a cut, in metres, on the side where that is farther."""
     return float(np.median(_runs(floor, cut, REACH * np.array([0.5, 1, 1.5])), axis=1).max())
 
 
-def _is_in_thin_wall(floor: Array, cut: Cut) -> bool:
+def _is_in_thin_wall(floor: Mask, cut: Cut) -> bool:
     """Whether the floor widens at once on both sides, as it does not beside furniture."""
     return bool(_runs(floor, cut, np.array([THIN_WALL, REACH])).min() > cut.width + LEAST_STUBS)
 
 
-def _runs(floor: Array, cut: Cut, depths: Array) -> Array:
+def _runs(floor: Mask, cut: Cut, depths: Array) -> Array:
     """The metres that the floor runs parallel to a cut, on each side and at each of the depths."""
     steps = np.outer([-1, 1], np.arange(1, 2 * cut.width / CELL))
     starts = cut.center + np.multiply.outer(np.outer([-1, 1], depths) / CELL, cut.normal)
@@ -161,7 +161,7 @@ def _runs(floor: Array, cut: Cut, depths: Array) -> Array:
     return np.logical_and.accumulate(is_floor, axis=-1).sum(axis=(-2, -1)) * CELL
 
 
-def _spaces(floor: Array, cuts: list[Cut]) -> list[list[float]]:
+def _spaces(floor: Mask, cuts: list[Cut]) -> list[list[float]]:
     """For each cut, the diameters of the largest free discs that reach its two sides, sorted."""
     clearance = cv2.distanceTransform(floor.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
     regions = cv2.connectedComponents(floor.view(np.uint8), connectivity=4)[1]

@@ -10,7 +10,7 @@ import shapely
 import yaml
 from scipy.special import softmax
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Embeddings
 from scene_graph_ros.graph.building import UNTYPED
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import kind_of
@@ -52,7 +52,7 @@ def phrases() -> list[str]:
 
 
 @cache
-def _embeddings(model: str, device: str) -> Array:
+def _embeddings(model: str, device: str) -> Embeddings:
     """Of the `phrases`. The text tower loads only for what is not shipped."""
     if model == MODEL:
         arrays, settings = stored.read(stored.path_of(SHIPPED), SHIPPED)
@@ -62,7 +62,7 @@ def _embeddings(model: str, device: str) -> Array:
 
 
 def likeness(
-    view: Array, classes: Array, model: str = MODEL, device: str = 'auto'
+    view: Embeddings, classes: Embeddings, model: str = MODEL, device: str = 'auto'
 ) -> dict[str, float]:
     """The cosine of each type with a sum of image patches' embeddings.
 

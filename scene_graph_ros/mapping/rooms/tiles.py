@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Cells, Mask, Raster
 from scene_graph_ros.geometry.occupancy import UNKNOWN, PlanArea
 from scene_graph_ros.mapping.rooms.floor import CELL
 
@@ -32,7 +32,7 @@ class Span(NamedTuple):
         return cls(*cells.min(axis=0).tolist(), *(cells.max(axis=0) + 1).tolist())
 
     @property
-    def corner(self) -> Array:
+    def corner(self) -> Cells:
         return np.array([self.x0, self.y0])
 
     @property
@@ -56,7 +56,7 @@ class Span(NamedTuple):
             self.x0 < other.x1 and other.x0 < self.x1 and self.y0 < other.y1 and other.y0 < self.y1
         )
 
-    def holds(self, cells: Array) -> Array:
+    def holds(self, cells: Cells) -> Mask:
         """Which of the (N, 2) cells are in it."""
         return ((cells >= self[:2]) & (cells < self[2:])).all(axis=1)
 
@@ -82,14 +82,14 @@ class Tiles:
 
     tiles: Mapping[tuple[int, int], Array] = field(default_factory=dict)
 
-    def read(self, span: Span) -> Array:
+    def read(self, span: Span) -> Raster:
         image = np.full(span.shape, UNKNOWN, np.int8)
         for key, own in _covering(span):
             if key in self.tiles:
                 image[span.part(own)] = self.tiles[key][own.part(span)]
         return image
 
-    def written(self, span: Span, image: Array) -> 'Tiles':
+    def written(self, span: Span, image: Raster) -> 'Tiles':
         tiles = dict(self.tiles)
         for key, own in _covering(span):
             part = image[span.part(own)]
@@ -101,13 +101,13 @@ class Tiles:
     def spans(self) -> list[Span]:
         return [_span(*key) for key in self.tiles]
 
-    def arrays(self) -> tuple[Array, Array]:
+    def arrays(self) -> tuple[Cells, Raster]:
         """The tiles' numbers and their cells, for `from_arrays`."""
         cells = np.array(list(self.tiles.values()), np.int8).reshape(-1, SIDE, SIDE)
         return np.array(list(self.tiles), np.int64).reshape(-1, 2), cells
 
     @classmethod
-    def from_arrays(cls, keys: Array, cells: Array) -> 'Tiles':
+    def from_arrays(cls, keys: Cells, cells: Raster) -> 'Tiles':
         tiles = cells.astype(np.int8).reshape(len(keys), SIDE, SIDE)
         return cls({(x, y): tile for (x, y), tile in zip(keys.tolist(), tiles, strict=True)})
 

@@ -11,7 +11,7 @@ from shapely import Polygon
 from scene_graph_ros.fusion.columns import Columns
 from scene_graph_ros.fusion.free_space import TILE
 from scene_graph_ros.fusion.integration import geometry_of
-from scene_graph_ros.geometry.arrays import Array, thin
+from scene_graph_ros.geometry.arrays import Array, OccupancyCells, Points, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.occupancy import UNKNOWN
 from scene_graph_ros.graph.building import DOOR_HEIGHT, ROOM_HEIGHT, Storey
@@ -152,7 +152,9 @@ class RoomTracker:
             spans.append(Span.around([tile * TILE + origin, (tile + 1) * TILE + origin]))
         return chunks(spans)
 
-    def _walls(self, span: Span, storey: Storey, nav2: Tiles, flights: list[Polygon]) -> Array:
+    def _walls(
+        self, span: Span, storey: Storey, nav2: Tiles, flights: list[Polygon]
+    ) -> OccupancyCells:
         scene, wider = self._scene, span.grown(RIM)
         columns = Columns.of(
             scene.grid, scene.origin, storey.elevation, scene.min_hits, wider.window
@@ -231,7 +233,7 @@ class RoomTracker:
         return replace(building, stairs=stairs, doorway_ids=ids)
 
 
-def _corners(span: Span, storey: Storey) -> Array:
+def _corners(span: Span, storey: Storey) -> Points:
     """The least and the greatest corner of the space over a span, in metres."""
     heights = storey.elevation - 2 * CELL, storey.elevation + (storey.height or ROOM_HEIGHT)
     return np.column_stack([np.reshape(span.window, (2, 2)), heights])

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from scene_graph_ros.fusion.columns import HEADROOM, Columns, levels
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, OccupancyCells, Raster
 from scene_graph_ros.geometry.occupancy import FREE, OCCUPIED, UNKNOWN
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import UNNAMED
@@ -23,8 +23,11 @@ _AROUND = np.ones((3, 3), np.uint8)
 
 
 def unfurnished(
-    cells: Array, columns: Columns, nodes: Iterable[Node], stairs: Iterable[shapely.Polygon]
-) -> Array:
+    cells: OccupancyCells,
+    columns: Columns,
+    nodes: Iterable[Node],
+    stairs: Iterable[shapely.Polygon],
+) -> OccupancyCells:
     """`cells` are laid out as the `columns`. Open doors go too, since they blur their jambs.
 
     Stairs are floor, though their sides are as tall as a wall.
@@ -57,7 +60,7 @@ def _is_furniture(node: Node) -> bool:
     return is_bulky and not (node.kind.structural or node.is_a('fixture'))
 
 
-def _draw(image: Array, corners: Array, columns: Columns) -> None:
+def _draw(image: Raster, corners: Array, columns: Columns) -> None:
     corners = ((corners - columns.origin) / CELL - 0.5) * 2**_SHIFT
     cv2.fillConvexPoly(image, np.rint(corners).astype(np.int32), (1,), shift=_SHIFT)
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Directions, Points, groups, thin
+from scene_graph_ros.geometry.arrays import Array, Directions, Ids, Points, groups, thin
 from scene_graph_ros.geometry.box import Box, fit_box
 from scene_graph_ros.geometry.grid import clusters
 from scene_graph_ros.geometry.poses import UP
@@ -78,7 +78,7 @@ def find_structure(
     return planes + find_walls(points, normals, free, storey_heights(floors, ground), spacing)
 
 
-def loose_planes(points: Points, normals: Directions, kinds: Array, spacing: float) -> list[Plane]:
+def loose_planes(points: Points, normals: Directions, kinds: Ids, spacing: float) -> list[Plane]:
     """Planes through points that look like structure, though geometry alone did not take them."""
     planes = []
     for number, label in enumerate(STRUCTURE):
@@ -98,7 +98,7 @@ def loose_planes(points: Points, normals: Directions, kinds: Array, spacing: flo
     return planes
 
 
-def structure_box(label: str, points: Points, inward: Array, yaw: float | None) -> Box:
+def structure_box(label: str, points: Points, inward: Directions, yaw: float | None) -> Box:
     """A thin box just behind the surface that the points lie on. A wall faces the room.
 
     A floor or a ceiling lines up with `yaw`, that of the main wall, if there is one.

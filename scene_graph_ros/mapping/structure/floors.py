@@ -6,7 +6,16 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial import KDTree
 
-from scene_graph_ros.geometry.arrays import Array, Directions, Points, groups, thin
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    Directions,
+    Indices,
+    Lengths,
+    Mask,
+    Points,
+    groups,
+    thin,
+)
 from scene_graph_ros.geometry.box import fit_box
 from scene_graph_ros.geometry.grid import clusters
 from scene_graph_ros.geometry.poses import UP
@@ -26,7 +35,7 @@ MIN_LEVEL_AREA = 1.0  # square metres of a ramp, a platform or another storey
 LARGEST_TOP = 6.0  # square metres of a table or a bed
 
 
-def lowest_floor(points: Points, normals: Directions, level: Array, spacing: float) -> Plane | None:
+def lowest_floor(points: Points, normals: Directions, level: Mask, spacing: float) -> Plane | None:
     """None if the lowest plane was seen from below, as the ceiling under an upper storey is."""
     if len(points) == 0:
         return None
@@ -38,7 +47,7 @@ def lowest_floor(points: Points, normals: Directions, level: Array, spacing: flo
 def other_floors(
     points: Points,
     normals: Directions,
-    level: Array,
+    level: Mask,
     known: list[Plane],
     spacing: float,
     may_be_floor: Callable[[Array], bool],
@@ -67,7 +76,9 @@ def other_floors(
     return floors[len(known) :]
 
 
-def _level_patches(points: Points, normals: Directions, rows: Array, spacing: float) -> list[Plane]:
+def _level_patches(
+    points: Points, normals: Directions, rows: Indices, spacing: float
+) -> list[Plane]:
     """Large, connected planes that are level or nearly so."""
     patches, least = [], MIN_LEVEL_AREA / spacing**2
     pending = [rows]
@@ -110,7 +121,7 @@ def storey_heights(floors: list[Plane], ground: float) -> list[float]:
     return storey_levels([ground, *(floor.center[2] for floor in floors)])
 
 
-def level_plane(label: str, points: Points, candidates: Array, spacing: float) -> Plane | None:
+def level_plane(label: str, points: Points, candidates: Indices, spacing: float) -> Plane | None:
     if len(candidates) * spacing**2 < MIN_FLOOR_AREA:
         return None
     near = points[candidates].astype(np.float64)
@@ -128,7 +139,7 @@ def level_plane(label: str, points: Points, candidates: Array, spacing: float) -
     return Plane(label, center, inward, candidates[inliers], fit_box(near[inliers]), 1.0)
 
 
-def densest(values: Array, width: float) -> float:
+def densest(values: Lengths, width: float) -> float:
     """The middle of the values in the fullest interval of this width."""
     ordered = np.sort(values)
     ends = np.searchsorted(ordered, ordered + width, side='right')

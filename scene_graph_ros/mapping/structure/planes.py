@@ -5,7 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Directions, Points, kernel
+from scene_graph_ros.geometry.arrays import (
+    BoxRows,
+    Directions,
+    Ids,
+    Indices,
+    Lengths,
+    Mask,
+    Points,
+    kernel,
+)
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.vocabulary import STRUCTURE
 
@@ -21,14 +30,14 @@ class Plane:
     """One piece of the room's shell. `normal` points into the room; `members` index the sample."""
 
     label: str
-    center: Array
+    center: Points
     normal: Directions
-    members: Array
+    members: Indices
     bounds: Box
     margin: float = 0.12  # how far it is taken to go on beyond its bounds
 
 
-def floor_heights(planes: list[Plane], points: Points) -> Array:
+def floor_heights(planes: list[Plane], points: Points) -> Lengths:
     """The height of the floor under each point, or -inf if none has been seen."""
     heights = np.full(len(points), -np.inf)
     for plane in (plane for plane in planes if plane.label == 'floor'):
@@ -40,7 +49,7 @@ def floor_heights(planes: list[Plane], points: Points) -> Array:
     return heights
 
 
-def plane_kinds(planes: list[Plane], points: Points, normals: Directions) -> Array:
+def plane_kinds(planes: list[Plane], points: Points, normals: Directions) -> Ids:
     """For each point on a plane or just behind one, that plane's index in STRUCTURE; else -1."""
     kinds = np.full(len(points), -1, np.int64)
     for plane in planes:
@@ -49,7 +58,7 @@ def plane_kinds(planes: list[Plane], points: Points, normals: Directions) -> Arr
     return kinds
 
 
-def structure_mask(planes: list[Plane], points: Points, normals: Directions) -> Array:
+def structure_mask(planes: list[Plane], points: Points, normals: Directions) -> Mask:
     """Which points lie on one of the planes, or just behind it."""
     return plane_kinds(planes, points, normals) >= 0
 
@@ -58,12 +67,12 @@ def structure_mask(planes: list[Plane], points: Points, normals: Directions) -> 
 def _mark(
     points: Points,
     normals: Directions,
-    center: Array,
+    center: Points,
     normal: Directions,
-    row: Array,
+    row: BoxRows,
     margin: float,
     kind: int,
-    kinds: Array,
+    kinds: Ids,
 ) -> None:
     cos, sin = math.cos(row[6]), math.sin(row[6])
     behind = max(BEHIND, margin * (0.5 if normal[2] > 0 else 0.2))  # reflections lie under a floor

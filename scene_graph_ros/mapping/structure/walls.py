@@ -5,7 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Directions, Mask, Points, groups, kernel, thin
+from scene_graph_ros.geometry.arrays import (
+    BoxRows,
+    Directions,
+    Ids,
+    Indices,
+    Mask,
+    Points,
+    groups,
+    kernel,
+    thin,
+)
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.grid import clusters
 from scene_graph_ros.mapping.structure.planes import (
@@ -23,7 +33,7 @@ WALL_SEEDS = 250
 
 
 def find_walls(
-    points: Points, normals: Directions, free: Array, storeys: list[float], spacing: float
+    points: Points, normals: Directions, free: Mask, storeys: list[float], spacing: float
 ) -> list[Plane]:
     upright = np.flatnonzero(free & (abs(normals[:, 2]) < 0.35) & normals[:, :2].any(axis=1))
     xy, facing = in_plan(points[upright], normals[upright])
@@ -43,13 +53,15 @@ def find_walls(
     return _without_doubles([wall for wall in walls if wall])
 
 
-def in_plan(points: Points, normals: Directions) -> tuple[Array, Array]:
+def in_plan(points: Points, normals: Directions) -> tuple[Points, Directions]:
     facing = normals[:, :2].astype(np.float64)
     length = np.maximum(np.linalg.norm(facing, axis=1, keepdims=True), 1e-9)
     return points[:, :2].astype(np.float64), facing / length
 
 
-def _wall(own: Array, members: Array, inward: Array, others: Array, ground: float) -> Plane | None:
+def _wall(
+    own: Points, members: Indices, inward: Directions, others: Points, ground: float
+) -> Plane | None:
     """An upright plane is a wall if it is too tall for furniture, or has nothing behind it."""
     center, normal = own.mean(axis=0, dtype=np.float64), upright_normal(own, inward)
     box = Box.around(own, math.atan2(normal[1], normal[0]), trim=0.002)
@@ -79,7 +91,7 @@ def _lines_wall(wall: Plane, host: Plane) -> bool:
     return bool(wall.normal @ host.normal > 0.97 and x < 0.15 and beside)
 
 
-def upright_normal(points: Points, inward: Array) -> Array:
+def upright_normal(points: Points, inward: Directions) -> Directions:
     x, y = (points[:, :2] - points[:, :2].mean(axis=0, dtype=np.float64)).T
     angle = math.atan2(2 * (x @ y), x @ x - y @ y) / 2
     normal = np.array([-math.sin(angle), math.cos(angle), 0])
@@ -87,7 +99,7 @@ def upright_normal(points: Points, inward: Array) -> Array:
 
 
 @kernel
-def _on_line(xy: Array, facing: Array, taken: Array, at: Points, normal: Directions) -> Mask:
+def _on_line(xy: Points, facing: Directions, taken: Ids, at: Points, normal: Directions) -> Mask:
     on = np.empty(len(xy), np.bool_)
     for i in range(len(xy)):
         off = (xy[i, 0] - at[0]) * normal[0] + (xy[i, 1] - at[1]) * normal[1]
@@ -97,7 +109,7 @@ def _on_line(xy: Array, facing: Array, taken: Array, at: Points, normal: Directi
 
 
 @kernel
-def find_lines(xy: Array, facing: Array, seeds: Array, least: int) -> Array:
+def find_lines(xy: Points, facing: Directions, seeds: Indices, least: int) -> Ids:
     """For each point, the line that it is on in plan view, or -1. The fullest lines go first."""
     line = np.full(len(xy), -1)
     support = np.array([_on_line(xy, facing, line, xy[s], facing[s]).sum() for s in seeds])
@@ -118,7 +130,7 @@ def find_lines(xy: Array, facing: Array, seeds: Array, least: int) -> Array:
 
 
 @kernel
-def _neighbours(points: Points, row: Array) -> tuple[int, int, int, int]:
+def _neighbours(points: Points, row: BoxRows) -> tuple[int, int, int, int]:
     """How many points are within a cupboard's depth ahead of a plane, behind it, and at it.
 
     The last is how many of those at it are too far off to be its own noise.

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 import scene_graph_ros as sg
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, ColorImage, Mask
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.mapping.point_labels import PointClassifier
 from scene_graph_ros.nets.device import choose_device
@@ -44,14 +44,14 @@ class Inputs:
     def frame(self, call: int) -> Frame:
         return self.frames[call % len(self.frames)]
 
-    def color(self, call: int) -> Array:
+    def color(self, call: int) -> ColorImage:
         return np.array(self.frame(call).color)
 
     def photo(self, call: int) -> Frame:
         return Frame(color=self.color(call), camera=self.frame(call).camera)
 
     @cached_property
-    def hole(self) -> Array:
+    def hole(self) -> Mask:
         mask = np.zeros(self.frames[0].depth.shape, bool)
         rows, columns = (slice(2 * side // 5, 3 * side // 5) for side in mask.shape)
         mask[rows, columns] = True
