@@ -31,7 +31,8 @@ def warm_up() -> None:
     scan_normals(frame)
     register(frame.depth, camera, camera, np.eye(4))
     found = [Detection('chair', 1.0, (0.18, 0.65, 0.45, 0.91))]
-    mapper = Mapper(Config.load(None, {'map.voxel_size': 0.03}), detect=lambda _: found)
+    config = Config.load(None, {'map.voxel_size': 0.03, 'detector.model': 'none'})  # so no torch
+    mapper = Mapper(config, detect=lambda _: found)
     mapper.add(frame)
     mapper.graph()
     mapper.add(Cloud(points=camera.unproject(frame.depth).reshape(-1, 3), world_T_sensor=eye))
