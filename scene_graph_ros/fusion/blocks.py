@@ -151,7 +151,7 @@ def heaviest_voxels(
             rival = rivals[cubes[i]]
             if rival < first:  # none, or one from an earlier block
                 rivals[cubes[i]] = len(found)
-                found.append(np.int64(held[i]))
+                found.append(held[i])
             elif voxels[held[i]]['weight'] > voxels[found[rival]]['weight']:
                 found[rival] = held[i]
     return np.array(found)

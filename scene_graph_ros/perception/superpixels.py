@@ -6,6 +6,7 @@ kept small, so that one rarely spans two objects even where nothing visible part
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -25,6 +26,7 @@ from scene_graph_ros.geometry.arrays import (
 from scene_graph_ros.geometry.surface import Surface, step_limit
 
 _BINS = 256
+_unsigned: Any = np.uint32  # which kernels take as an int
 _TRIPLE = 'V12'  # three float32 as one item, which NumPy copies several times faster
 
 
@@ -107,9 +109,9 @@ def _merge(edges: Indices, traits: Array, depth: DepthImage, spans: Counts, leas
     for absorbing in (False, True):
         refused = 0
         for edge in edges:
-            pixel = np.uint32(edge >> 1)
+            pixel = _unsigned(edge >> 1)
             a = find_root(parents, pixel)
-            b = find_root(parents, np.uint32(pixel + (width if edge & 1 else 1)))
+            b = find_root(parents, _unsigned(pixel + (width if edge & 1 else 1)))
             if a == b:
                 continue
             if sizes[a] < sizes[b]:
@@ -136,7 +138,7 @@ def _merge(edges: Indices, traits: Array, depth: DepthImage, spans: Counts, leas
         edges = edges[:refused]
     numbers, patches, total = np.full(count, -1, np.int32), np.full(count, -1, np.int32), 0
     for i in range(count):
-        root = find_root(parents, np.uint32(i))
+        root = find_root(parents, _unsigned(i))
         if 4 * sizes[root] >= least:
             if numbers[root] < 0:
                 numbers[root], total = total, total + 1

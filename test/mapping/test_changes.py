@@ -82,13 +82,20 @@ def test_what_is_out_of_view_stays():
     assert_same(after)
 
 
-@pytest.mark.parametrize('named', [True, False], ids=['named', 'unnamed'])
-def test_a_person_walking_through_leaves_no_trail(named):
-    mapper = mapped(frames()[:4])
-    for i, time in enumerate(TIMES[4:]):
+@pytest.fixture(scope='module')
+def passing():
+    """The rest of the visit from its fifth frame, in twelve of which a person crosses the room."""
+    shots = []
+    for i, time in enumerate(TIMES[4:16]):
         body = item(11, 'wardrobe_0', 2.8, 0.4 + 0.24 * i, size=(0.3, 0.45, 1.75))
-        room = replace(ROOM, items=(*ROOM.items, replace(body, label='person'))) if i < 12 else ROOM
-        frame = shot(time, room)
+        shots.append(shot(time, replace(ROOM, items=(*ROOM.items, replace(body, label='person')))))
+    return shots + visit()[16:]
+
+
+@pytest.mark.parametrize('named', [True, False], ids=['named', 'unnamed'])
+def test_a_person_walking_through_leaves_no_trail(named, passing):
+    mapper = mapped(frames()[:4])
+    for frame in passing:
         mapper.add(frame if named else replace(frame, masks=None))
         assert len([n for n in objects_of(mapper.graph()) if n.box.center[0] > 2.55]) <= 1 - named
     graph = mapper.graph()
