@@ -75,18 +75,20 @@ def measure(
                 workload.write()
             return made
 
+        @cache
+        def saved() -> Path:
+            """The input if it is a graph file; or else the graph of its replay."""
+            if bag().suffix == '.json':
+                return bag()
+            out = Path(folder, 'replayed')
+            timed_command(command(['replay', bag(), '--out', out], config, out.parent), out.parent)
+            return out / 'graph.json'
+
         def editor() -> Iterator[str]:
-            """The input may be a replay's graph file."""
             from scene_graph_ros.cli.editing import recording_of
             from scene_graph_ros.research.benchmarks.editor import page
 
-            saved, out = bag(), Path(folder, 'replayed')
-            if saved.suffix != '.json':
-                timed_command(
-                    command(['replay', saved, '--out', out], config, out.parent), out.parent
-                )
-                saved = out / 'graph.json'
-            return page(saved, recording_of(saved), config, Path(folder))
+            return page(saved(), recording_of(saved()), config, Path(folder))
 
         stream = cache(lambda: frames(MAX_FRAMES, 30))
         known: dict[str, Callable[[], Iterator[str]]] = {
@@ -94,6 +96,7 @@ def measure(
             'services': lambda: _over_dds().services(workloads()),
             'replay': lambda: speed.whole_replay(bag(), config, Path(folder)),
             'stream': lambda: speed.stream(stream(), blind),
+            'start': lambda: speed.cold_starts(saved(), Path(folder)),
             'warp': lambda: warping.timings(frames(60, 30)),
             'removal': lambda: removal.timings(frames(60, 5), config),
             'passthrough': lambda: _over_dds().passthrough(stream()[:180], config),

@@ -25,6 +25,7 @@ from scene_graph_ros.sim.tours import CAMERA
 from scene_graph_ros.sim.walk import walk
 
 WARM_UP = 50  # frames; enough to reach a commit of the rooms
+STARTS = 5
 ROOM_PITCH = (5.3, 7.2)  # metres; the largest of the rooms, and a wall
 VISIT, CORRECT_EVERY, GRAPH_EVERY = 170, 40, 28  # frames; graphs fall all along a commit's span
 
@@ -104,6 +105,19 @@ def _open3d(frames: list[Frame], config: Config, watch: Stopwatch) -> str:
 def whole_replay(bag: Path, config: Config, folder: Path) -> Iterator[str]:
     seconds, peak = timed_command(command(['replay', bag], config, folder), folder)
     yield f'Replay of {bag.name}, start to finish: {seconds:.1f} s, peak {peak / 1024:.2f} GiB'
+
+
+def cold_starts(graph: Path, folder: Path) -> Iterator[str]:
+    """The commands that answer from a saved graph, each in a new process."""
+    yield f'Seconds from start to finish, the median of {STARTS}:'
+    for name, *rest in (
+        ('find', 'floor'),
+        ('tidy', '--out', 'tidied'),
+        ('imagine', '--edit', 'add box on floor', '--out', 'imagined'),
+        ('export', '--out', 'exported.glb'),
+    ):
+        line = command([name, graph, *rest], None, folder)
+        yield f'  {name}: {np.median([timed_command(line, folder)[0] for _ in range(STARTS)]):.2f}'
 
 
 def in_room(frames: Iterable[Frame], number: int) -> Iterator[Frame]:
