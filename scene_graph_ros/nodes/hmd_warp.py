@@ -31,7 +31,7 @@ class WarpNode(Worker):
 
     def __init__(self, node: Node, config: Config, stopping: threading.Event) -> None:
         super().__init__(node, config, stopping)
-        self.wanted = False
+        self.may_run_a_network = self.wanted = False
         self.fed = False  # by an ldi node in this process
         self._headset, self._frame_id = Headset(self._config.hmd), ''
         self._images = [node.create_publisher(Image, f'{eye}/image', 1) for eye in EYES]

@@ -44,6 +44,8 @@ class MapperNode(Worker):
     def __init__(self, node: Node, config: Config, stopping: threading.Event) -> None:
         super().__init__(node, config, stopping)
         self._wake, self._started = threading.Event(), time.monotonic()
+        detector = self._config.detector
+        self.may_run_a_network = detector.enabled or bool(detector.examples)
         self.live: LiveMap | None = None
         self._graph, self._watch = SceneGraph(), Watch()
         self._listener = Listener(node, self._config.input, self._wake.set)

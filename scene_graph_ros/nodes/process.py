@@ -59,12 +59,12 @@ def run(names: Sequence[str], config_of: Callable[[str], Config], ros_args: Sequ
     with ros_nodes(names, ros_args) as nodes:
         log_through(nodes[0])
         configs = [config_of(node.get_fully_qualified_name()) for node in nodes]
-        if any(map(_may_run_a_network, names, configs)):
-            load_torch(cores() // 2 if 'mapper' in names else cores())  # the mapper fills a core
         workers = {
             name: NODES[name](node, config, stopping)
             for name, node, config in zip(names, nodes, configs, strict=True)
         }
+        if any(worker.may_run_a_network for worker in workers.values()):
+            load_torch(cores() // 2 if 'mapper' in names else cores())  # the mapper fills a core
         for worker in workers.values():
             worker.named = named
         ldi, warp = workers.get('ldi'), workers.get('hmd_warp')
@@ -85,13 +85,6 @@ def run(names: Sequence[str], config_of: Callable[[str], Config], ros_args: Sequ
             os._exit(0)
     if failures:
         raise failures[0]
-
-
-def _may_run_a_network(name: str, config: Config) -> bool:
-    """Importing torch takes seconds and half a gigabyte, which a node with no network is spared."""
-    if name == 'mapper':
-        return config.detector.enabled or bool(config.detector.examples)
-    return name != 'hmd_warp'
 
 
 def spin(worker: Worker, stopping: threading.Event) -> None:

@@ -38,6 +38,7 @@ class Worker(ABC):
         self._health, self._logged = Health(), ''
         self.unsaved = False  # whether `work` must be left to finish
         self.named = False  # whether the user asked for it by name; it then loads its models early
+        self.may_run_a_network = True  # if none in a process may, it starts without torch
         self._queues: list[Services] = []
         self._failed_at = -math.inf
         self._diagnostics = node.create_publisher(DiagnosticArray, '/diagnostics', 10)

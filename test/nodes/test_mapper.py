@@ -1,6 +1,7 @@
 import signal
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -123,12 +124,13 @@ def test_a_point_cloud_topic_is_mapped(robot):
         points = frame.camera.unproject(frame.depth)[frame.depth > 0].view(dtype).reshape(1, -1)
         rows.append(('/points', frame.stamp, cloud(frame.stamp, OPTICAL, points)))
     assert_same(mapping(robot, sorted(rows, key=lambda row: row[1]), 'mapper'), colors=False)
+    assert 'libtorch' not in Path(f'/proc/{robot.product.pid}/maps').read_text()  # with no network
 
 
 @pytest.mark.parametrize('ending', [signal.SIGTERM, signal.SIGKILL], ids=['stopped', 'killed'])
 def test_a_restarted_node_resumes_and_reports_what_changed(robot, ending):
     period = 0.2 if ending == signal.SIGKILL else 600
-    before = mapping(robot, clean(), '--set', f'node.autosave_period={period}')
+    before = mapping(robot, clean(), 'mapper', '--set', f'node.autosave_period={period}')
     if ending == signal.SIGKILL:
         saves = partial(robot.folder.glob, 'maps/autosave-*.json')
         robot.wait(
@@ -138,10 +140,10 @@ def test_a_restarted_node_resumes_and_reports_what_changed(robot, ending):
     robot.graphs.clear()
     events = robot.listen(msg.Event, '/scene_graph/events', 1000)
     if ending == signal.SIGKILL:
-        robot.start()
+        robot.start('mapper')
         robot.wait(lambda: robot.log.count('ready') == 2 and robot.log.count('using depth') == 2)
     else:
-        robot.start('--set', 'node.resume=latest')
+        robot.start('mapper', '--set', 'node.resume=latest')
         assert robot.graph_at(before.stamp).nodes == before.nodes
 
     later = frames(replace(ROOM, items=(SOFA, TABLE, VASE)))
