@@ -11,7 +11,7 @@ import numpy as np
 from scene_graph_ros.editor.scene import box_of, packed_points, thing_of
 from scene_graph_ros.geometry.grid import estimate_normals
 from scene_graph_ros.graph.model import Node, SceneGraph
-from scene_graph_ros.graph.palette import color_of
+from scene_graph_ros.graph.palette import shaded
 from scene_graph_ros.graph.predicates import SUPPORT
 from scene_graph_ros.language.appearance import Appearance, is_seen
 from scene_graph_ros.perception.classes import class_table
@@ -21,7 +21,6 @@ from scene_graph_ros.planning.moves import Move
 from scene_graph_ros.rendering.goal_image.sight import changes_of
 
 NAMES, LEAST_CHANCE = 5, 0.02
-SUN = np.array([0.35, 0.55, 0.76])
 
 
 def details_of(graph: SceneGraph, node_id: int) -> dict[str, Any]:
@@ -100,7 +99,6 @@ def _shape(node: Node) -> dict[str, Any]:
     """The points of a made-up thing, lit so that its shape shows."""
     if node.points is not None and node.colors is None and len(node.points) > 3:
         normals = estimate_normals(node.points, max(node.solid.size) / 8)
-        light = 0.45 + 0.55 * abs(normals @ SUN)
-        node = replace(node, colors=(light[:, None] * color_of(node)).astype(np.uint8))
+        node = replace(node, colors=shaded(node, normals))
     drawn, rows = packed_points(node)
     return drawn | {'points': base64.b64encode(rows).decode()}

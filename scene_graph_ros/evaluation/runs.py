@@ -73,7 +73,7 @@ def _is_file(setting: str) -> bool:
 
 
 def jobs_in(path: Path, truth: Path | None, config: Config) -> list[ScoringJob]:
-    """A true graph is `truth`, or else `NAME.truth.json` beside the recording."""
+    """A job for each recording. Its true graph is `truth`, or else `NAME.truth.json` beside it."""
     paths = [one.absolute() for one in recordings_in(path)]
     if truth and paths[1:]:
         raise InputError(

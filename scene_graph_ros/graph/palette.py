@@ -3,11 +3,13 @@
 import colorsys
 import zlib
 
+from scene_graph_ros.geometry.arrays import Colors, Directions
 from scene_graph_ros.graph.building import Room
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import UNNAMED
 
 _HUES = {'table': 0.1, 'chair': 0.55, 'sofa': 0.92, 'plant': 0.33, 'bed': 0.75, 'bag': 0.01}
+_SUN = 0.35, 0.55, 0.76
 DOORWAY = 255, 196, 64
 _GOLDEN = 0.618  # of the hue circle between rooms, so that those with near ids differ most
 
@@ -20,6 +22,12 @@ def color_of(node: Node | Room) -> tuple[int, int, int]:
         return (110, 120, 138) if node.kind.structural else (170, 178, 190)
     hashed = zlib.crc32(node.kind.name.encode(errors='replace')) % 1000 / 1000
     return _rgb(next((_HUES[name] for name in node.hierarchy if name in _HUES), hashed), 0.62)
+
+
+def shaded(node: Node, normals: Directions) -> Colors:
+    """A node's colour at each of its points, lit so that its shape shows. Structure is dimmer."""
+    light = (0.4 + 0.6 * abs(normals @ _SUN)) * (0.6 if node.kind.structural else 1)
+    return (light[:, None] * color_of(node)).astype('u1')
 
 
 def _rgb(hue: float, saturation: float) -> tuple[int, int, int]:

@@ -20,7 +20,7 @@ from scene_graph_ros.geometry.triangles import face_areas, sample_faces
 from scene_graph_ros.graph.formats import write_graph
 from scene_graph_ros.graph.formats.gltf import Meshes
 from scene_graph_ros.graph.model import Node, SceneGraph
-from scene_graph_ros.graph.palette import color_of
+from scene_graph_ros.graph.palette import color_of, shaded
 from scene_graph_ros.planning.goal import Goal
 from scene_graph_ros.planning.meshes import meshes_of
 from scene_graph_ros.report.plans import INK, PAPER, sheet
@@ -33,7 +33,6 @@ MOVES_FORMAT = {'format': 'scene_graph_moves', 'version': 1}
 GOAL_FILES = ('goal.json', 'moves.json', 'edits.yaml', 'goal.glb', 'report.html')
 PICTURES = ('before.png', 'after.png')
 SPACING = 0.02
-SUN = np.array([0.35, 0.55, 0.76])
 
 
 def write_goal(
@@ -55,7 +54,7 @@ def write_goal(
 
 
 def edits_picture(images: Sequence['GoalImage']) -> Image.Image:
-    """For each, its edits in words, above what the camera sees and what it would."""
+    """A column for each goal: its edits in words, the view before, and the view after."""
     columns = []
     for image in images:
         pair = np.vstack([np.asarray(image.frame.color), image.color])
@@ -121,5 +120,4 @@ def _drawn(node: Node, meshes: Meshes, spacing: float) -> tuple[Points, Colors]:
     surface = meshes.get(node.id) or (solid.corners(), BOX_FACES)
     count = int(min(3 * face_areas(*surface).sum() / spacing**2, MAX_POINTS)) + 50
     points, normals = sample_faces(*surface, count)
-    light = (0.4 + 0.6 * abs(normals @ SUN)) * (0.6 if node.kind.structural else 1)
-    return points, (light[:, None] * color_of(node)).astype(np.uint8)
+    return points, shaded(node, normals)

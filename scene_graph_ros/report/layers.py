@@ -27,7 +27,7 @@ MESH_CELLS = 320  # at most about this many across, and each of two pixels or mo
 
 
 def write_ldi(ldi: Ldi, folder: Path, hmd: HmdConfig) -> None:
-    """The `LDI_FILES`."""
+    """Write the `LDI_FILES` in a folder."""
     ldi.save(folder / 'ldi.npz')
     Image.fromarray(sheet(ldi)).save(folder / 'layers.png')
     Image.fromarray(np.hstack(Headset(hmd).views(ldi))).save(
