@@ -9,7 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import float32 as f32
 
-from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage, fast_kernel
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    ColorImage,
+    Colors,
+    DisparityImage,
+    Ids,
+    Indices,
+    Mask,
+    Raster,
+    fast_kernel,
+)
 from scene_graph_ros.rendering.disparity import NOISE, step
 
 # What each pixel is to the filler.
@@ -34,11 +44,11 @@ class Filled(NamedTuple):
 
     disparity: DisparityImage
     color: ColorImage
-    origin: Array  # the flat index of a pixel of the surface that was continued
+    origin: Indices  # the flat index of a pixel of the surface that was continued
 
 
 def fill(
-    color: ColorImage, disparity: DisparityImage, roles: Array, focal: float, guided: bool = False
+    color: ColorImage, disparity: DisparityImage, roles: Ids, focal: float, guided: bool = False
 ) -> Filled:
     """Continue known surfaces into each HOLE and behind each COVER, where a ray finds one.
 
@@ -55,7 +65,7 @@ def fill(
 
 
 def fill_all(
-    color: ColorImage, disparity: DisparityImage, roles: Array, focal: float, guided: bool = False
+    color: ColorImage, disparity: DisparityImage, roles: Ids, focal: float, guided: bool = False
 ) -> Filled:
     """As `fill`, but no HOLE is left, given one known pixel. Other pixels keep their disparity."""
     roles, disparity = roles.astype(np.uint8), disparity.copy()
@@ -76,7 +86,7 @@ def fill_all(
 
 
 @fast_kernel
-def _cast(disparity: DisparityImage, roles: Array, focal: f32) -> tuple[Array, Array]:
+def _cast(disparity: DisparityImage, roles: Ids, focal: f32) -> tuple[Array, Array]:
     """For each ray and pixel, how many steps back the surface is that could go on to it, or 0.
 
     Also, for each pixel, a bit for each ray that has one.
@@ -136,7 +146,7 @@ def _carried(
 def _resolve(
     color: ColorImage,
     disparity: DisparityImage,
-    roles: Array,
+    roles: Ids,
     steps: Array,
     found: Array,
     focal: f32,
@@ -227,7 +237,7 @@ def _agree(a: f32, b: f32) -> bool:
 
 
 @fast_kernel
-def unlikeness(a: Array, i: int, b: Array, j: int) -> int:
+def unlikeness(a: Colors, i: int, b: Colors, j: int) -> int:
     """How much two rows of RGB differ."""
     total = 0
     for k in range(3):
@@ -243,7 +253,7 @@ def _put(color: ColorImage, v: int, u: int, red: f32, green: f32, blue: f32, tot
 
 
 @fast_kernel
-def _soften(color: ColorImage, filled: Array, distance: Array, share: f32) -> Array:
+def _soften(color: ColorImage, filled: Mask, distance: Raster, share: f32) -> ColorImage:
     """Blur the rays' streaks, more widely the further a pixel is from what was seen."""
     height, width = filled.shape
     soft, rgb, levels = color.copy(), color.reshape(-1, 3), filled.reshape(-1)

@@ -10,23 +10,31 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage, Mask
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    DisparityImage,
+    Mask,
+)
 from scene_graph_ros.geometry.masks import around, islands
+from scene_graph_ros.rendering.arrays import LookImage
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.filling import BEHIND
+from scene_graph_ros.rendering.holes.clutter import find_clutter
 from scene_graph_ros.rendering.holes.lines import continue_lines
 from scene_graph_ros.rendering.holes.surfaces import continue_surfaces
 from scene_graph_ros.rendering.holes.surroundings import Surroundings
 from scene_graph_ros.rendering.holes.texture import add_texture
 from scene_graph_ros.rendering.prediction import with_depth
+from scene_graph_ros.rendering.smoothing import interpolated
 from scene_graph_ros.sensors.frame import Frame
 
 REACH = 48  # pixels round a hole that are read, at least
 SCARCE = 0.15  # if a smaller share of those can be used, the whole image is read
+SPECKLE = 0.05  # of a hole's size; a smaller patch of one colour is noise
 MOST_PARTS = 6  # a hole in more parts than this is filled as one
 
 # Improves a smooth fill in place, given its uint8 RGB, its disparity and the hole.
-FillCorrection = Callable[[Array, Array, Array], None]
+FillCorrection = Callable[[ColorImage, DisparityImage, Mask], None]
 
 
 class Effort(NamedTuple):
@@ -37,6 +45,7 @@ class Effort(NamedTuple):
     rays: int  # from each point
     sides: tuple[int, ...]  # of the patches in each pass of texture
     tries: int  # random sources for each patch
+    tidy: bool = False  # for a removal: no clutter, edges along the creases, and sharp outlines
 
 
 THOROUGH = Effort(lines=True, points=3000, rays=32, sides=(32, 16, 16), tries=48)
@@ -70,9 +79,9 @@ def fill_with(
     color: ColorImage,
     disparity: DisparityImage,
     hole: Mask,
-    avoid: Array | None = None,
+    avoid: Mask | None = None,
     correction: FillCorrection | None = None,
-) -> tuple[Array, Array]:
+) -> tuple[ColorImage, DisparityImage]:
     """Copies of the colour and the disparity, with the surfaces round `hole` continued into it.
 
     The fill stays behind whatever disparity the hole has. Pixels in `avoid` are neither copied nor
@@ -96,20 +105,37 @@ def fill_with(
     return color, disparity
 
 
-def _fill(scene: Surroundings, effort: Effort, correction: FillCorrection | None) -> Array:
+def _fill(scene: Surroundings, effort: Effort, correction: FillCorrection | None) -> DisparityImage:
     """Paint the hole's `look`, and return the window's disparity."""
-    if effort.lines:
-        continue_lines(scene)
-    disparity, labels = continue_surfaces(scene, effort.points, effort.rays)
+    edges = continue_lines(scene, effort.tidy) if effort.lines else np.zeros_like(scene.hole)
+    if effort.tidy:
+        scene.known[find_clutter(scene) & ~edges] = False
+    disparity, labels = continue_surfaces(scene, effort.points, effort.rays, effort.tidy)
+    if effort.tidy:
+        _even_out(scene, edges)
     if correction:
         smooth, corrected = _bytes(scene.look), disparity.copy()
         correction(smooth, corrected, scene.hole)
         scene.look[~scene.known, :3] = smooth[~scene.known]  # it would blur the lines
         disparity = (disparity + corrected) / 2  # on real frames, the mean beats both
     if effort.sides:
-        add_texture(scene, disparity, labels, effort.sides, effort.tries)
+        add_texture(
+            scene, disparity, labels, effort.sides, effort.tries, edges if effort.tidy else None
+        )
     return disparity
 
 
-def _bytes(look: Array) -> Array:
+def _even_out(scene: Surroundings, edges: Mask) -> None:
+    """Prepare a smooth fill for its texture.
+
+    Clutter is painted over, so that a patch which overlaps it brings none along. A median then
+    takes the speckles off the outline between two colours, where each point has voted alone.
+    """
+    ignored, speckled = ~(scene.known | scene.hole), scene.hole & ~edges
+    scene.look[ignored] = interpolated(scene.look, ~ignored)[ignored]
+    side = 2 * round(SPECKLE * scene.hole.sum() ** 0.5) + 1
+    scene.look[speckled, :3] = cv2.medianBlur(_bytes(scene.look), side)[speckled]
+
+
+def _bytes(look: LookImage) -> ColorImage:
     return cv2.convertScaleAbs(cv2.cvtColor(look, cv2.COLOR_RGBA2RGB).clip(min=0))

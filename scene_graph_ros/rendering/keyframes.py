@@ -1,13 +1,15 @@
 """Some of the camera's frames, kept for what they saw that another frame does not."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, ColorImage
+from scene_graph_ros.geometry.arrays import ColorImage, Costs
 from scene_graph_ros.geometry.camera import resized
+from scene_graph_ros.geometry.poses import separations
 from scene_graph_ros.sensors.frame import Frame
 
 MOST_PIXELS = 100 * 640 * 480  # of all kept frames: 215 MB
@@ -62,16 +64,10 @@ def sharpness(color: ColorImage) -> float:
     return float((1 + spread.item()) ** 0.4)
 
 
-def _distances(kept: list[KeptFrame], frame: Frame) -> Array:
+def _distances(kept: list[KeptFrame], frame: Frame) -> Costs:
     """Metres plus radians."""
-    poses, pose = (
-        np.reshape([one.frame.world_T_camera for one in kept], (-1, 4, 4)),
-        np.asarray(frame.world_T_camera),
-    )
-    cosines = (np.einsum('nij,ij->n', poses[:, :3, :3], pose[:3, :3]) - 1) / 2
-    return np.asarray(
-        np.linalg.norm(poses[:, :3, 3] - pose[:3, 3], axis=1) + np.arccos(cosines.clip(-1, 1))
-    )
+    poses = np.reshape([one.frame.world_T_camera for one in kept], (-1, 4, 4))
+    return np.add(*separations(poses, np.asarray(frame.world_T_camera)))
 
 
 def _spread(kept: list[KeptFrame], apart: float) -> list[KeptFrame]:
@@ -87,18 +83,11 @@ def at_most(frame: Frame, side: int) -> Frame:
     """The frame, shrunk if it has a longer side than this."""
     scale = min(side / max(frame.depth.shape), 1)
     size = round(scale * frame.camera.width), round(scale * frame.camera.height)
+    nearest = partial(cv2.resize, dsize=size, interpolation=cv2.INTER_NEAREST_EXACT)
     return replace(
         frame,
         color=resized(np.asarray(frame.color), *size),
-        depth=_nearest(frame.depth, size),
+        depth=nearest(frame.depth),
         camera=frame.camera.resized(*size),
-        masks=frame.masks and replace(frame.masks, ids=_nearest(frame.masks.ids, size)),
+        masks=frame.masks and replace(frame.masks, ids=nearest(frame.masks.ids)),
     )
-
-
-def _nearest(image: Array, size: tuple[int, int]) -> Array:
-    columns, rows = (
-        ((np.arange(new) + 0.5) * old / new).astype(int)
-        for new, old in zip(size, image.shape[::-1], strict=True)
-    )
-    return image[rows][:, columns]

@@ -9,7 +9,12 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, ColorImage, DepthImage
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    DepthImage,
+    Mask,
+    Raster,
+)
 from scene_graph_ros.geometry.camera import Camera, resized
 from scene_graph_ros.sensors.frame import Frame
 
@@ -26,7 +31,7 @@ class Prediction(NamedTuple):
     """(H, W) metres, which pixels show an object rather than the room, and DINOv2's features."""
 
     depth: DepthImage
-    foreground: Array
+    foreground: Mask
     features: 'Tensor'
 
 
@@ -77,7 +82,7 @@ def _named_model(name: str, device: str) -> 'DepthModel':
     return DepthModel(name, device)
 
 
-def _sharpened(logs: Array, size: tuple[int, ...]) -> Array:
+def _sharpened(logs: Raster, size: tuple[int, ...]) -> Raster:
     """Enlarged, with each pixel of a steep ramp moved to its nearer end, or views would smear."""
     reach = np.ones((3, 3), np.uint8)
     low, smooth, high = (

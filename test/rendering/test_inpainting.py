@@ -15,6 +15,7 @@ V, U = np.mgrid[:240, :320]
 HOLE = np.hypot(U - 160, V - 150) < 40
 WALL = np.full(HOLE.shape, 0.3, np.float32)
 FLOOR = ((V + 0.2 * U - 150) / 200 + 0.2).astype(np.float32)  # it meets the wall in the hole
+TIDY = THOROUGH._replace(tidy=True)
 EFFORTS = pytest.mark.parametrize('effort', [THOROUGH, FAST], ids=['thorough', 'fast'])
 
 
@@ -43,6 +44,21 @@ def test_a_thin_line_goes_on_through_the_hole():
     painted = filled(grey(np.where(line, 40, 200)), WALL)[0][..., 0]
     assert (painted[HOLE & line] < 120).mean() > 0.8
     assert (painted[HOLE & ~line] > 120).mean() > 0.98
+
+
+def test_a_tidy_fill_does_not_smear_clutter_across_a_wall():
+    clutter = (abs(U - 210) < 14) & (abs(V - 150) < 25) & ~HOLE
+    color = grey(np.where(clutter, np.random.default_rng(0).uniform(0, 90, HOLE.shape), 200))
+    plain, tidy = (filled(color, WALL, effort=one)[0][HOLE] for one in (THOROUGH, TIDY))
+    assert (tidy < 170).mean() < 0.3 * (plain < 170).mean()
+
+
+def test_a_tidy_fill_draws_a_skirting_board_right_along_the_crease():
+    disparity, hole = np.maximum(WALL, FLOOR), (abs(U - 130) < 60) & (abs(V - 140) < 45)
+    board = (FLOOR < WALL) & (FLOOR > WALL - 0.04)
+    color = grey(np.where(board & (U < 190), 20, np.where(FLOOR > WALL, 120, 200)))
+    painted = filled(color, disparity, hole, TIDY)[0]
+    assert (painted[hole & board & (U < 175)] < 70).mean() > 0.85
 
 
 def test_boards_on_a_floor_converge_as_perspective_demands():

@@ -7,17 +7,23 @@ import numpy as np
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import PathLike
-from scene_graph_ros.geometry.arrays import Array, ColorImage
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    Mask,
+    Probabilities,
+    Raster,
+)
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import around
 from scene_graph_ros.graph.vocabulary import plain
+from scene_graph_ros.rendering.arrays import RgbaImage
 from scene_graph_ros.sensors.recordings.photos import read_picture
 
-Sources = Mapping[str, PathLike | Array]
+Sources = Mapping[str, PathLike | ColorImage | RgbaImage]
 WORKING, KEPT = 128, 1024  # the longer side at which a picture is cut, and at which it is kept
 
 
-def cutouts(sources: Sources) -> dict[str, Array]:
+def cutouts(sources: Sources) -> dict[str, RgbaImage]:
     """Tight RGBA for each label. An opaque picture is taken to show one thing, in its middle."""
     found = {}
     for label, source in sources.items():
@@ -39,7 +45,7 @@ def cutouts(sources: Sources) -> dict[str, Array]:
     return found
 
 
-def grabbed(color: ColorImage, chances: Array) -> Array:
+def grabbed(color: ColorImage, chances: Probabilities) -> Mask:
     """A mask with its outline on the colour's edges. `chances` is 0 where it surely is not."""
     small = _at_most(np.ascontiguousarray(color), WORKING)
     known = cv2.resize(chances, small.shape[1::-1])
@@ -54,6 +60,6 @@ def grabbed(color: ColorImage, chances: Array) -> Array:
     return cv2.resize((marks & 1).astype(np.float32), chances.shape[::-1]) > 0.5
 
 
-def _at_most(image: Array, side: int) -> Array:
+def _at_most(image: Raster, side: int) -> Raster:
     scale = min(side / max(image.shape[:2]), 1)
     return resized(image, *(max(round(scale * length), 1) for length in image.shape[1::-1]))

@@ -9,7 +9,13 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, ColorImage, DepthImage, DisparityImage
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    DepthImage,
+    DisparityImage,
+    Mask,
+    Pose,
+)
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.mapping.single import Views
 from scene_graph_ros.planning.edits import resolved
@@ -31,7 +37,7 @@ class GoalImage:
 
     color: ColorImage
     depth: DepthImage
-    changed: Array
+    changed: Mask
     frame: Frame
     goal: Goal
     notes: tuple[str, ...]
@@ -96,7 +102,7 @@ def goal_image(
 
 
 @lru_cache(1)
-def _described(frame: Frame, config: Config) -> tuple[SceneGraph, Array]:
+def _described(frame: Frame, config: Config) -> tuple[SceneGraph, Pose]:
     """Kept, so that further edits of one frame are quick."""
     return _views(config).of_frame(frame)
 

@@ -9,7 +9,11 @@ import torch
 
 from scene_graph_ros.catalogue.models import closest_model, load_mesh, snug
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array, ColorImage, Mask
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    Mask,
+    Probabilities,
+)
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import around, grown
@@ -24,6 +28,7 @@ from scene_graph_ros.nets.tables import Table
 from scene_graph_ros.planning.edits import Edit
 from scene_graph_ros.planning.sizes import usual_size
 from scene_graph_ros.planning.solver.newcomers import LEAST_SCALE
+from scene_graph_ros.rendering.arrays import ImageBox, RgbaImage
 from scene_graph_ros.rendering.goal_image import sprites
 from scene_graph_ros.rendering.goal_image.flat_graph import FLOOR, WALL, box_of, edited
 from scene_graph_ros.rendering.goal_image.flat_seeds import UNSURE, seeds_in_image
@@ -36,11 +41,10 @@ from scene_graph_ros.rendering.removal.remover import remove
 from scene_graph_ros.rendering.removal.seeds import OWN
 from scene_graph_ros.sensors.frame import Frame
 
-SETBACK = 0.3  # of a thing's width, from the front of its base to its middle
+SETBACK = 0.5  # of a thing's width, from the front of its base to its middle
 FACING = 2.9  # radians from the line of sight; a model shows its front and one side
 BLUR = 12  # pixels over which predicted depth runs from a thing into its surroundings
 FOOTPRINT = 0.7  # of a thing's width in the image, which is its diagonal as often as a side
-CONTACT = 7  # pixels round a thing that go with it, for the shadow where it touches
 SHADE = 0.4  # the share of the light that is lost right under a thing
 SLACK = 0.25  # of the distance, since predicted depth is rough
 
@@ -49,7 +53,7 @@ class FlatScene:
     """A colour image while it is being changed. `color` is float RGB, and `graph` the goal."""
 
     def __init__(
-        self, frame: Frame, graph: SceneGraph, config: Config, pictures: dict[str, Array]
+        self, frame: Frame, graph: SceneGraph, config: Config, pictures: dict[str, RgbaImage]
     ) -> None:
         assert frame.color is not None
         self._seen, self._before, self._config, self._pictures = (
@@ -115,7 +119,7 @@ class FlatScene:
         table = Batch.of(Table.of(graph, net.classes))
         return self._run(net, table, boxes, cropped(self._features, boxes), kept)
 
-    def _likely(self, node: Node) -> Array:
+    def _likely(self, node: Node) -> Probabilities:
         """The chance that each pixel is of this node."""
         chances = np.zeros(self.disparity.shape, np.float32)
         left, top, right, bottom = np.rint(box_of(node) * self._size).astype(int)
@@ -125,34 +129,34 @@ class FlatScene:
             ).clip(UNSURE)
         return chances
 
-    def _remove(self, nodes: list[Node]) -> dict[int, Array]:
+    def _remove(self, nodes: list[Node]) -> dict[int, Mask]:
         """Take these out of the image, and return the mask of each."""
         if not nodes:
             return {}
         chances = {node.id: self._likely(node) for node in self._before.nodes[2:]}
         things = [seeds_in_image(node, self._before, chances, self._seen) for node in nodes]
-        masks = [
-            outliner(self._config)(self._seen, self.disparity, seeds.roles) for seeds in things
-        ]
-        found = (grown(mask, CONTACT) for mask in masks)
+        outline = outliner(self._config)
+        masks = [outline(self._seen, self.disparity, seeds.roles) for seeds in things]
+        # A small thing may seem flush with its wall in predicted depth, but the detector saw it.
+        masks = [m if m.any() else s.roles == OWN for m, s in zip(masks, things, strict=True)]
         # Predicted depth blurs a thing into its surroundings, so part them again.
         own = np.any(masks, axis=0) | np.any([seeds.roles == OWN for seeds in things], axis=0)
         parted = self.disparity * (own | ~grown(own, BLUR))
-        removal = remove(self._frame, parted, things, lambda *_: next(found))
+        removal = remove(self._frame, parted, things, masks)
         filled = np.where(removal.disparity > 0, removal.disparity, self.disparity)
         self.color, self.disparity = removal.color.astype(np.float32), filled
         return {node.id: mask for node, mask in zip(nodes, masks, strict=True)}
 
-    def _own(self, mask: Mask) -> Array:
+    def _own(self, mask: Mask) -> RgbaImage:
         window = around(mask, 0, 0)
         return np.dstack([self._seen[window], mask[window] * np.uint8(255)])
 
-    def _standing(self, rgba: Array, box: Array, ground: Ground) -> Sprite | None:
+    def _standing(self, rgba: RgbaImage, box: ImageBox, ground: Ground) -> Sprite | None:
         level = ground.disparity_at(box)
         return sprites.of_picture(rgba, box * self._size, level, self._frame.camera)
 
     def _made(
-        self, node: Node, box: Array, replacing: bool, ground: Ground, logits: torch.Tensor
+        self, node: Node, box: ImageBox, replacing: bool, ground: Ground, logits: torch.Tensor
     ) -> tuple[Sprite | None, bool]:
         """A new object, and whether it has a texture rather than just SIMSG's shape.
 
@@ -180,14 +184,14 @@ class FlatScene:
         rgba[shape >= min(0, np.median(shape)), 3] = 255
         return self._standing(rgba, box, ground), False
 
-    def _bounds(self, sprite: Sprite) -> Array:
+    def _bounds(self, sprite: Sprite) -> ImageBox:
         x, y, width, height = cv2.boundingRect((sprite.alpha > 0.5).view(np.uint8))
         x, y = x + sprite.window[1].start, y + sprite.window[0].start
         return np.array([x, y, x + width, y + height]) / self._size
 
     def _paint(
         self, sprite: Sprite | None, textured: bool, distance: float, layout: torch.Tensor
-    ) -> Array:
+    ) -> Mask:
         """Paste it and return its mask. The decoder adds its shadow, and paints a bare shape."""
         mask = np.zeros(self.disparity.shape, np.float32)
         if sprite:
@@ -210,14 +214,14 @@ class FlatScene:
             self.color[window] += 255 * fade * (color * (gain - 1) + offset)
         return mask > 0.5
 
-    def _placed(self, node: Node, box: Array) -> Node:
+    def _placed(self, node: Node, box: ImageBox) -> Node:
         node = replace(node, extra={'image_box': tuple(box.tolist())})
         nodes = [node if other.id == node.id else other for other in self.graph.nodes]
         self.graph = replace(self.graph, nodes=nodes)
         return node
 
 
-def _shade_under(color: ColorImage, bounds: Array) -> None:
+def _shade_under(color: ColorImage, bounds: ImageBox) -> None:
     """Darken a soft ellipse round a thing's base, or it would seem to float."""
     width = max(min(bounds[2:] - bounds[:2]), 1)
     v, u = np.ogrid[: color.shape[0], : color.shape[1]]
@@ -235,6 +239,6 @@ def _size_of(node: Node) -> tuple[float, float, float]:
     return node.extra.get('size') or usual_size(node.kind)
 
 
-def _carried(box: Array, old: Array, new: Array) -> Array:
+def _carried(box: ImageBox, old: ImageBox, new: ImageBox) -> ImageBox:
     scale = np.tile((new[2:] - new[:2]) / (old[2:] - old[:2]), 2)
     return np.asarray((box - np.tile(old[:2], 2)) * scale + np.tile(new[:2], 2))

@@ -7,23 +7,27 @@ from itertools import permutations
 import numpy as np
 
 from scene_graph_ros.errors import Infeasible, InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    Mask,
+)
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.predicates import SUPPORT
 from scene_graph_ros.mapping.single import SIDE_BY_SIDE, flat_graph
 from scene_graph_ros.perception.detection import Detection
 from scene_graph_ros.planning.edits import Edit
+from scene_graph_ros.rendering.arrays import ImageBox
 
 FLOOR, WALL, FIRST = 1, 2, 3  # ids
 LEVEL = 0.02  # of the image's height
 
 
-def _gap(a: Array, b: Array) -> Array:
+def _gap(a: ImageBox, b: ImageBox) -> Array:
     return np.maximum(a[..., :2] - b[2:], b[:2] - a[..., 2:]).max(axis=-1)
 
 
 # What each predicate asks of boxes `a` and one box `b`: left, top, right and bottom.
-RULES: dict[str, Callable[[Array, Array], Array]] = {
+RULES: dict[str, Callable[[ImageBox, ImageBox], Mask]] = {
     'left': lambda a, b: a[..., 0::2].mean(axis=-1) < b[0],
     'right': lambda a, b: a[..., 0::2].mean(axis=-1) > b[2],
     'front': lambda a, b: a[..., 3] > b[3] + LEVEL,
@@ -32,7 +36,7 @@ RULES: dict[str, Callable[[Array, Array], Array]] = {
 }
 
 
-def box_of(node: Node) -> Array:
+def box_of(node: Node) -> ImageBox:
     """As fractions of the image. The floor and the wall fill it."""
     return np.array(node.extra.get('image_box', (0, 0, 1, 1)), np.float32)
 

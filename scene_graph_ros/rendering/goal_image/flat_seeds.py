@@ -6,7 +6,13 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, ColorImage, Ids, Mask, thin
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    Ids,
+    Mask,
+    Probabilities,
+    thin,
+)
 from scene_graph_ros.geometry.masks import around
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.rendering.goal_image.cutouts import grabbed
@@ -28,7 +34,7 @@ UNSURE = 0.05  # the least chance that a pixel in a thing's box is of that thing
 
 
 def seeds_in_image(
-    node: Node, graph: SceneGraph, chances: Mapping[int, Array], color: ColorImage
+    node: Node, graph: SceneGraph, chances: Mapping[int, Probabilities], color: ColorImage
 ) -> Seeds:
     """`chances` says for each object how likely each pixel is to show it; 0 outside its box."""
     inside, holder = chances[node.id] > 0, graph.supports()[node.id].object
@@ -61,7 +67,7 @@ def _surfaces(color: ColorImage, free: Mask) -> Ids:
     return surfaces
 
 
-def _cut_out(color: ColorImage, chances: Array) -> Mask:
+def _cut_out(color: ColorImage, chances: Probabilities) -> Mask:
     """SIMSG's mask is only 30 cells wide, so it is moved to the colour's edges."""
     inside, mask = chances > 0, np.zeros(chances.shape, bool)
     window, near = around(inside, 0.2, 4), around(inside, 0.08, 2)

@@ -4,14 +4,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, ColorImage, Points, kernel
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    Colors,
+    Directions,
+    Fractions,
+    Mask,
+    Points,
+    Scores,
+    kernel,
+)
 from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.rendering.arrays import RgbaImage
 
 WHITE = 205  # the 90th percentile of a well-lit room's pixels
-SOFT, CONTACT = 0.42, 0.15  # the light that an object takes from all lamps, and where it rests
+SOFT, CONTACT = 0.35, 0.13  # the light that an object takes from all lamps, and where it rests
 FAINT = 0.025  # a fainter shadow cannot be seen, so its pixels are left as they were
 GAP = 0.04  # metres above its support, within which an object makes a contact shadow
 CEILING, LAMP_REACH = 2.5, 2.5  # metres
+FEWEST, SAME_HUE = 10, 0.12  # pixels of a support; the log of a ratio of two channels
+DIMMEST, BRIGHTEST = 0.65, 1.07  # a thing's gain in deep shade, and in full light
 CELLS = 20  # across a shadow map
 _SPREAD = np.column_stack([np.arange(0.5, 12) / 12, np.arange(0.5, 12) * 0.618 % 1])
 
@@ -19,7 +31,7 @@ _SPREAD = np.column_stack([np.arange(0.5, 12) / 12, np.arange(0.5, 12) * 0.618 %
 class Light(NamedTuple):
     """The RGB gain of a room's light, which is taken to come mostly from above."""
 
-    gain: Array
+    gain: Colors
 
     @classmethod
     def of(cls, color: ColorImage) -> 'Light':
@@ -30,19 +42,35 @@ class Light(NamedTuple):
         level = np.clip(np.quantile(grey, 0.9) / WHITE, 0.1, 1.2) ** 0.7
         return cls(level * ((tint / tint.mean()) ** 0.4).clip(0.85, 1.15))
 
-    def lit(self, paint: Array, upward: Array, facing: Array) -> Array:
+    def lit(self, paint: Colors, upward: Scores, facing: Scores) -> Colors:
         """`upward` and `facing` are each normal's cosines with the vertical and the ray."""
         shade = 0.58 + 0.2 * facing + 0.2 * np.maximum(upward, upward / 3)
         return np.asarray((paint * shade[:, None] + 8) * self.gain)
 
-    def matched(self, rgba: Array) -> Array:
+    def matched(self, rgba: RgbaImage) -> RgbaImage:
         """A cut-out from an ordinary photo, as it would look here."""
         return np.dstack(
             [(rgba[..., :3] * np.minimum(self.gain, 1)).astype(np.uint8), rgba[..., 3]]
         )
 
 
-def lamps_over(box: Box, floor: Box | None) -> Array:
+def lit_share(colors: Colors, under: Mask) -> float:
+    """The gain for a thing on a surface of these colours, of which some are `under` the thing."""
+    if under.sum() < FEWEST:
+        return 1.0
+    logs = np.log(colors + 12)
+    ratios = logs - np.median(logs[under], axis=0)
+    alike = np.ptp(ratios, axis=1) < SAME_HUE  # another material says nothing of the light
+    if alike.sum() < FEWEST:
+        return 1.0
+    return float(
+        np.clip(
+            BRIGHTEST / np.exp(np.quantile(ratios[alike].mean(axis=1), 0.75)), DIMMEST, BRIGHTEST
+        )
+    )
+
+
+def lamps_over(box: Box, floor: Box | None) -> Points:
     """Where the light on an object is taken to come from: the ceiling near it, within the room."""
     room = floor or Box((*box.center[:2], box.bottom), (20, 20, 0))
     half = np.array(room.size[:2]) / 2
@@ -60,7 +88,7 @@ def reach_of(box: Box) -> Box:
     return grown.spanning(box.bottom - 0.1, box.top + 0.02)
 
 
-def occlusion(box: Box, surface: Array, lamps: Array, points: Points) -> Array:
+def occlusion(box: Box, surface: Points, lamps: Points, points: Points) -> Fractions:
     """(N, 2), from 0 to 1: the share of the lamps that an object hides, and its contact shadow.
 
     `surface` is points on the object, and `points` those that it may shade.
@@ -81,7 +109,7 @@ def occlusion(box: Box, surface: Array, lamps: Array, points: Points) -> Array:
 
 
 @kernel
-def _hidden(own: Array, slant: Array, places: Array, cell: float) -> Array:
+def _hidden(own: Points, slant: Directions, places: Points, cell: float) -> Fractions:
     """A shadow map for parallel light, read with a soft edge."""
     tops, shade = np.full((CELLS + 8, CELLS + 8), -1e3), np.zeros(len(places))
     for x, y, z in own:

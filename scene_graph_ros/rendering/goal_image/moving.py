@@ -12,7 +12,11 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array, Mask
+from scene_graph_ros.geometry.arrays import (
+    DisparityImage,
+    Mask,
+    Pose,
+)
 from scene_graph_ros.geometry.box import Box, wrap
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import around, grown
@@ -20,6 +24,7 @@ from scene_graph_ros.geometry.poses import invert, transform, yaw_pose
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image import sprites
+from scene_graph_ros.rendering.goal_image.registration import registered
 from scene_graph_ros.rendering.goal_image.sight import SEEN, share_in_image, share_seen
 from scene_graph_ros.rendering.keyframes import KeptFrame
 from scene_graph_ros.rendering.ldi.repair import repaired
@@ -27,27 +32,41 @@ from scene_graph_ros.rendering.removal.alignment import DRIFT
 from scene_graph_ros.rendering.removal.masking import outliner
 from scene_graph_ros.rendering.removal.recall import exposure_gain
 from scene_graph_ros.rendering.removal.seeds import OWN, seeds_of_node
-from scene_graph_ros.rendering.removal.smoothing import interpolated
+from scene_graph_ros.rendering.smoothing import interpolated
 from scene_graph_ros.sensors.frame import Frame
 
 MOST_YAW, MOST_PITCH = 0.4, 0.35  # radians by which a view is turned; more shows its missing sides
-SMOOTHING = 0.05  # of the thing's size; noise in its depth would show as ripples
+SMOOTHING = 0.035  # of the thing's size; noise in its depth would show as ripples
 SHORTLIST = 6  # views whose sharpness is measured
 OWN_VIEW = 1.5  # the frame itself is preferred: its light and its pose are exactly right
 
 
 class MovedThing:
-    """`nodes` are a thing and what it carries, as they are now. `goal` is where its box goes."""
+    """`nodes` are a thing and what it carries, as they are now. `goal` is where its box goes.
 
-    def __init__(self, graph: SceneGraph, nodes: Sequence[Node], goal: Box, frame: Frame) -> None:
+    It is drawn for `frame`, whose pose after registration with the map is `world_T_camera`.
+    """
+
+    def __init__(
+        self,
+        graph: SceneGraph,
+        nodes: Sequence[Node],
+        goal: Box,
+        frame: Frame,
+        world_T_camera: Pose,
+    ) -> None:
+        self._world_T_camera = world_T_camera
         self._graph, self._nodes, self._goal, self._frame = graph, nodes, goal, frame
         self._box, self._round = nodes[0].solid, len(nodes) == 1 and _is_round(nodes[0])
         self.seen = 1.0  # the share of it that the view shows, once `sprite` has chosen one
 
     def sprite(
-        self, shown: bool, views: Sequence[KeptFrame], config: Config
+        self, shown: bool, views: Sequence[KeptFrame], config: Config, least: float
     ) -> sprites.Sprite | None:
-        """`shown` says whether the frame itself shows the thing. None if no view does."""
+        """`shown` says whether the frame itself shows the thing.
+
+        Returns None if no view shows at least a share of `least` of it.
+        """
         frame, ids = self._frame, [node.id for node in self._nodes]
         offers = [(self._worth(view.frame), view.frame) for view in views]
         offers += [(OWN_VIEW * self._worth(frame) + 1e-9, frame)] * shown
@@ -56,9 +75,11 @@ class MovedThing:
             return None
         source = max(offers, key=lambda offer: offer[0] and offer[0] * self._detail(offer[1]))[1]
         self.seen = share_seen(source, self._box)
+        if self.seen < least:
+            return None
         color = np.asarray(source.color, np.float32)
         seeds = [seeds_of_node(source, self._graph, node, ids).roles for node in self._nodes]
-        outline = outliner(config, crop=True)
+        outline = outliner(config, cut_out=True, crop=source is not frame)
         disparity = repaired(np.asarray(source.color), source.depth, source.camera.fx)
         found = [
             outline(np.asarray(source.color), disparity, one) for one in seeds if (one == OWN).any()
@@ -66,7 +87,14 @@ class MovedThing:
         if not found or not (mask := np.any(found, axis=0)).any():
             return None
         corners = np.vstack([node.solid.corners() for node in self._nodes])
-        if (level := _surface(source, mask, Box.around(corners, self._box.yaw))) is None:
+        box = Box.around(corners, self._box.yaw)
+        if source is frame:  # a whole frame's features are too coarse for the gaps between leaves
+            points = transform(
+                np.asarray(frame.world_T_camera),
+                frame.camera.unproject(reciprocal(disparity))[mask],
+            )
+            mask[mask] = box.contains(points, DRIFT) | (frame.depth[mask] == 0)
+        if (level := _surface(source, mask, box)) is None:
             return None
         if source is not frame:
             color *= exposure_gain(source, frame)
@@ -100,7 +128,7 @@ class MovedThing:
         grey = resized(np.asarray(source.color)[found[0]], *size)[..., 1].astype(np.float32)
         return float(abs(cv2.Laplacian(grey, -1)).mean() / (grey.std() + 5))
 
-    def _move(self, source: Frame) -> Array:
+    def _move(self, source: Frame) -> Pose:
         """From the source's camera to the frame's, for points of the thing."""
         (yaw, pitch), old, new = self._turns(source), self._box, self._goal
         spare_yaw = yaw if self._round else yaw - np.clip(yaw, -MOST_YAW, MOST_YAW)
@@ -114,7 +142,7 @@ class MovedThing:
             @ tilt
             @ yaw_pose((0, 0, 0), new.yaw + spare_yaw)
         )
-        eyes = np.asarray(self._frame.world_T_camera), np.asarray(source.world_T_camera)
+        eyes = self._world_T_camera, np.asarray(registered(source, self._graph).world_T_camera)
         return np.asarray(invert(eyes[0]) @ placed @ to_foot @ eyes[1])
 
 
@@ -130,7 +158,7 @@ def _scale(frame: Frame, box: Box) -> float:
     return frame.camera.fx / max(float(distance), 0.1)
 
 
-def _surface(frame: Frame, mask: Mask, box: Box) -> Array | None:
+def _surface(frame: Frame, mask: Mask, box: Box) -> DisparityImage | None:
     """Smooth disparity in and round a mask, from those of its pixels whose depth is in the box."""
     window, level = around(mask, 0.1, 8), reciprocal(frame.depth)
     points = transform(

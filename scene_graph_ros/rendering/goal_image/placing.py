@@ -7,12 +7,20 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.errors import Infeasible
-from scene_graph_ros.geometry.arrays import Array, DisparityImage, Mask, Pose
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    DisparityImage,
+    Mask,
+    Points,
+    Pose,
+    Raster,
+)
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, pose
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.predicates import SUPPORT
 from scene_graph_ros.planning.edits import Edit
+from scene_graph_ros.rendering.arrays import ImageBox
 from scene_graph_ros.rendering.goal_image.flat_graph import FLOOR, RULES, WALL, box_of
 
 CELLS = 96, 72
@@ -21,14 +29,14 @@ USUAL_PITCH = 0.3  # radians by which a camera looks down, if it sees nothing le
 Sized = Callable[[Array], Array]  # from (N,) disparities to (N, 2) sides, as shares of the image
 
 
-def _cells(image: Array) -> Array:
+def _cells(image: Raster) -> Raster:
     return cv2.resize(image.astype(np.float32), CELLS, interpolation=cv2.INTER_AREA)
 
 
 class Ground:
     """Which object each cell of the image shows, and whether it faces up."""
 
-    def __init__(self, disparity: DisparityImage, foreground: Array, camera: Camera) -> None:
+    def __init__(self, disparity: DisparityImage, foreground: Mask, camera: Camera) -> None:
         self._disparity, self._camera = _cells(disparity), camera
         # On a level surface, disparity grows downwards at one over the camera's height above it.
         slope = np.gradient(cv2.GaussianBlur(self._disparity, (0, 0), 0.7), axis=0)
@@ -47,7 +55,7 @@ class Ground:
         pitch = np.median(pitches) if len(pitches) else USUAL_PITCH
         return pose(xyzw=(0, np.sin(pitch / 2), 0, np.cos(pitch / 2))) @ BODY_T_OPTICAL
 
-    def _low(self, cells: Array) -> Mask:
+    def _low(self, cells: Mask) -> Mask:
         """Whether each cell is about as far below the camera as the lowest of these are."""
         points = self._camera.resized(*CELLS).unproject(1 / self._disparity)
         heights = points @ self.level_T_camera[2, :3]
@@ -55,12 +63,12 @@ class Ground:
             heights < 0.6 * np.quantile(heights[cells], 0.2) if cells.any() else cells
         )
 
-    def width_of(self, box: Array) -> float:
+    def width_of(self, box: ImageBox) -> float:
         """In metres."""
         camera = self._camera
         return float((box[2] - box[0]) * camera.width / camera.fx / self.disparity_at(box))
 
-    def behind(self, box: Array, metres: float) -> Array:
+    def behind(self, box: ImageBox, metres: float) -> Points:
         """The point, in level axes, that is this far behind the middle of a box's bottom edge."""
         pixel = box[0::2].mean() * self._camera.width, box[3] * self._camera.height, 1
         foot = np.linalg.solve(self._camera.matrix, pixel) / self.disparity_at(box)
@@ -73,7 +81,7 @@ class Ground:
     def free(self, mask: Mask) -> None:
         self._room |= (_cells(mask) > 0) & (self._owners == 0)
 
-    def disparity_at(self, box: Array) -> float:
+    def disparity_at(self, box: ImageBox) -> float:
         """Of the middle of its bottom edge."""
         return _foot(self._disparity, box)
 
@@ -83,14 +91,14 @@ class Ground:
         sides = width * camera.fx / camera.width, height * camera.fy / camera.height
         return lambda disparity: disparity[:, None] * sides
 
-    def resized(self, box: Array) -> Sized:
+    def resized(self, box: ImageBox) -> Sized:
         """For a thing that was in this box."""
         was = self.disparity_at(box)
         return lambda disparity: (disparity / was).clip(0.4, 2.5)[:, None] * (box[2:] - box[:2])
 
     def place(
-        self, node: Node, sized: Sized, proposed: Array, graph: SceneGraph, edits: Sequence[Edit]
-    ) -> Array:
+        self, node: Node, sized: Sized, proposed: ImageBox, graph: SceneGraph, edits: Sequence[Edit]
+    ) -> ImageBox:
         """The box nearest to the proposed one that has room on its support and obeys the edits."""
         holder = graph.supports()[node.id].object
         surface = (
@@ -124,6 +132,6 @@ class Ground:
         return np.asarray(boxes[np.where(allowed, costs, np.inf).argmin()])
 
 
-def _foot(image: Array, box: Array) -> float:
+def _foot(image: Raster, box: ImageBox) -> float:
     column, row = (np.array([box[0::2].mean(), box[3]]) * CELLS).clip(0, np.subtract(CELLS, 1))
     return float(image[int(row), int(column)])

@@ -4,26 +4,33 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, DisparityImage, Indices, Points, kernel
+from scene_graph_ros.geometry.arrays import (
+    DisparityImage,
+    FeatureRows,
+    Indices,
+    Points,
+    Raster,
+    kernel,
+)
 from scene_graph_ros.geometry.camera import Camera
 
 NEAREST = 0.05  # metres
 
 
-class Raster(NamedTuple):
+class Rasterized(NamedTuple):
     """For each pixel: the disparity or 0, a face, and that face's values at that place."""
 
     disparity: DisparityImage
     faces: Indices
-    values: Array
+    values: FeatureRows
 
 
-def triangles(vertices: Points, faces: Indices, values: Array, camera: Camera) -> Raster:
+def triangles(vertices: Points, faces: Indices, values: FeatureRows, camera: Camera) -> Rasterized:
     """Both sides are drawn. `values` has a row for each vertex."""
     shape, near = (camera.height, camera.width), vertices[:, 2] > NEAREST
     depth = np.where(near, vertices[:, 2], 1)
     pixels = camera.project(np.column_stack([vertices[:, :2], depth]))
-    out = Raster(
+    out = Rasterized(
         np.zeros(shape, 'f4'), np.zeros(shape, 'i4'), np.zeros((*shape, values.shape[1]), 'f4')
     )
     corners = np.column_stack([pixels, near / depth]).astype(np.float64)
@@ -33,12 +40,12 @@ def triangles(vertices: Points, faces: Indices, values: Array, camera: Camera) -
 
 @kernel
 def _triangles(
-    corners: Array,
+    corners: Points,
     faces: Indices,
-    values: Array,
+    values: FeatureRows,
     disparity: DisparityImage,
-    drawn: Array,
-    out: Array,
+    drawn: Indices,
+    out: Raster,
 ) -> None:
     height, width = disparity.shape
     for face in range(len(faces)):

@@ -7,7 +7,11 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, Points
+from scene_graph_ros.geometry.arrays import (
+    Mask,
+    Pixels,
+    Points,
+)
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.graph.model import Node, SceneGraph
@@ -63,7 +67,7 @@ def share_in_image(frame: Frame, box: Box) -> float:
     return float(_projected(frame, box.placed(1.25 * _SAMPLES * box.size))[1].mean())
 
 
-def _projected(frame: Frame, points: Points) -> tuple[Array, Array, Array]:
+def _projected(frame: Frame, points: Points) -> tuple[Pixels, Mask, Points]:
     """The pixels of world points, which of them are in the image, and the points as it has them."""
     points = transform(invert(np.asarray(frame.world_T_camera)), points)
     pixels = np.rint(frame.camera.project(np.maximum(points, (-np.inf, -np.inf, 0.1))))

@@ -2,14 +2,22 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from scene_graph_ros.catalogue.models import Mesh, closest_model, load_mesh, snug
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array, DisparityImage, Indices, Points, thin
+from scene_graph_ros.geometry.arrays import (
+    Colors,
+    DisparityImage,
+    Indices,
+    Points,
+    thin,
+)
 from scene_graph_ros.geometry.box import BOX_FACES, Box
+from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import Window
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.geometry.triangles import sample_faces
@@ -18,19 +26,23 @@ from scene_graph_ros.graph.palette import color_of
 from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.planning.goal import Goal
 from scene_graph_ros.planning.meshes import meshes_of
+from scene_graph_ros.rendering.arrays import RgbaImage
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image import light, sprites
 from scene_graph_ros.rendering.goal_image.moving import MovedThing
+from scene_graph_ros.rendering.goal_image.registration import registered
 from scene_graph_ros.rendering.goal_image.sight import Alteration, OutOfView, changes_of, unseen
 from scene_graph_ros.rendering.keyframes import KeptFrame
 from scene_graph_ros.rendering.ldi.repair import repaired
 from scene_graph_ros.rendering.removal.masking import outliner
 from scene_graph_ros.rendering.removal.remover import remove
-from scene_graph_ros.rendering.removal.seeds import things_of_nodes
+from scene_graph_ros.rendering.removal.seeds import OWN, Seeds, things_of_nodes
 from scene_graph_ros.sensors.frame import Frame
 
 SLACK = 0.04  # metres; a thing must not sink into what it rests on, where depth is noisy
 WHOLE = 0.7  # with a smaller share of a moved thing in view, parts of it are missing
+FRAGMENT = 0.55  # and with a smaller share than this, it cannot be recognised
+SUPPORT = 0.8  # metres round a place, within which its support's usual brightness is measured
 SHADOW_PIXELS = 12_000  # shadows are soft, so they are worked out on no more
 
 
@@ -38,12 +50,15 @@ class SolidScene:
     """A posed frame while it is being changed. `color` is float RGB."""
 
     def __init__(
-        self, frame: Frame, goal: Goal, config: Config, pictures: dict[str, Array]
+        self, frame: Frame, goal: Goal, config: Config, pictures: dict[str, RgbaImage]
     ) -> None:
         assert frame.color is not None and frame.world_T_camera is not None
         self._frame, self._goal, self._config, self._pictures = frame, goal, config, pictures
-        self._world_T_camera = frame.world_T_camera
-        self._camera_T_world = invert(frame.world_T_camera)
+        # Other frames have drifted with this one, so only new places use the registered pose.
+        drawn = any(change.new for change in changes_of(goal))
+        target = registered(frame, goal.before) if drawn else frame
+        self._world_T_camera = np.asarray(target.world_T_camera)
+        self._camera_T_world = invert(self._world_T_camera)
         self._light = light.Light.of(frame.color)
         self.color = frame.color.astype(np.float32)
         self.disparity = repaired(frame.color, frame.depth, frame.camera.fx)
@@ -61,26 +76,54 @@ class SolidScene:
         needed = [one.old for one in changes if one.old and not (one.is_move and views)]
         if missed := [node for node in needed if node.id not in things]:
             raise OutOfView(missed)
-        if things:
-            removal = remove(
-                frame, self.disparity, [*things.values()], outliner(self._config), views
-            )
-            self.color, self.disparity = removal.color.astype(np.float32), removal.disparity
-            self._filled = removal.hole
+        bare = self._remove(things, views)
+        changes = [one for one in changes if not (one.is_move and one.old and one.old.id in bare)]
         for change, *carried in _moving_together(changes, before):
             assert change.new
-            node, surface = change.new, change.new.points
+            node = change.new
             if change.is_move:
                 nodes = [old for old, _ in (change, *carried) if old]
-                thing = MovedThing(before, nodes, node.solid, frame)
-                sprite = thing.sprite(node.id in things, views, self._config)
-                if thing.seen < WHOLE:
-                    self.notes.append(f'no frame shows all of {node.label} {node.id}')
+                sprite, surface = self._moved(nodes, node, node.id in things, views)
             else:
                 sprite, surface = self._made(node)
+            if sprite:
+                sprite = sprite._replace(color=sprite.color * self._lit_share(node.solid))
             self._shade(node.solid, surface)
             if sprite is None or not self._drawn(sprite, node.solid):
                 self.notes.append(f'the new place of {node.label} {node.id} is out of view')
+
+    def _remove(self, things: dict[int, Seeds], views: Sequence[KeptFrame]) -> list[int]:
+        """Take things out of the image. Returns the ids of those that are only a bare surface."""
+        if not things:
+            return []
+        color, outline = np.asarray(self._frame.color), outliner(self._config)
+        masks = {i: outline(color, self.disparity, seeds.roles) for i, seeds in things.items()}
+        removal = remove(self._frame, self.disparity, [*things.values()], [*masks.values()], views)
+        self.color, self.disparity = removal.color.astype(np.float32), removal.disparity
+        # The old thing's depth may linger where its outline has missed, and must hide nothing.
+        self._filled = removal.hole | np.any([s.roles == OWN for s in things.values()], axis=0)
+        bare = [self._goal.before.node(i) for i, mask in masks.items() if not mask.any()]
+        self.notes += [f'this frame shows a bare surface at {n.label} {n.id}' for n in bare]
+        return [node.id for node in bare]
+
+    def _moved(
+        self, nodes: Sequence[Node], goal: Node, shown: bool, views: Sequence[KeptFrame]
+    ) -> tuple[sprites.Sprite | None, Points | None]:
+        """A thing at its goal with what it carries, and points on it.
+
+        A fragment of it would seem to float, so one that no frame shows well is drawn as a model.
+        """
+        thing = MovedThing(self._goal.before, nodes, goal.solid, self._frame, self._world_T_camera)
+        modelled = len(nodes) == 1 and closest_model(goal.label, goal.solid.size)
+        sprite = thing.sprite(shown, views, self._config, FRAGMENT if modelled else 0)
+        if modelled and thing.seen < FRAGMENT:
+            self.notes.append(f'no frame shows much of {goal.label} {goal.id}, so a model is drawn')
+            mesh = _recolored(self._model(goal), goal.colors)
+            sprite = sprites.of_model(mesh, self._camera_T_world, self._frame.camera, self._light)
+            return sprite, _sampled(mesh.vertices, mesh.faces)
+        if thing.seen < WHOLE:
+            self.notes.append(f'no frame shows all of {goal.label} {goal.id}')
+        return sprite, goal.points
 
     def _drawn(self, sprite: sprites.Sprite, box: Box) -> bool:
         """Draw a thing behind what is nearer, but not behind its support or what was filled in."""
@@ -98,7 +141,7 @@ class SolidScene:
 
     def _points(
         self, box: Box, disparity: DisparityImage, most: float = math.inf
-    ) -> tuple[Window, Array] | None:
+    ) -> tuple[Window, Points] | None:
         """The window round a box, and the (H, W, 3) world points of its pixels, or of fewer."""
         corners = transform(self._camera_T_world, box.corners())
         corners[:, 2] = corners[:, 2].clip(0.1)
@@ -112,7 +155,19 @@ class SolidScene:
             self._world_T_camera, camera.resized(*size).unproject(reciprocal(level))
         )
 
-    def _shade(self, box: Box, surface: Array | None) -> None:
+    def _lit_share(self, box: Box) -> float:
+        """How much of the room's light reaches a place, by the brightness of its support there."""
+        wide = Box(
+            box.center, (box.size[0] + 2 * SUPPORT, box.size[1] + 2 * SUPPORT, box.size[2]), box.yaw
+        )
+        if (found := self._points(wide, self.disparity, SHADOW_PIXELS)) is None:
+            return 1.0
+        window, points = found
+        level = abs(points[..., 2] - box.bottom) < SLACK
+        colors = resized(self.color[window], *level.shape[::-1])[level]
+        return light.lit_share(colors, box.contains(points[level], 2 * SLACK))
+
+    def _shade(self, box: Box, surface: Points | None) -> None:
         """Darken what a thing's shadow falls on. `surface` is points on the thing."""
         if (found := self._points(light.reach_of(box), self.disparity, SHADOW_PIXELS)) is None:
             return
@@ -130,7 +185,7 @@ class SolidScene:
         kept = cv2.resize(1 - lost.reshape(points.shape[:2]), self.disparity[window].shape[::-1])
         self.color[window] *= kept[..., None]
 
-    def _made(self, node: Node) -> tuple[sprites.Sprite | None, Array | None]:
+    def _made(self, node: Node) -> tuple[sprites.Sprite | None, Points | None]:
         """A new object, and points on it."""
         box, camera = node.solid, self._frame.camera
         if (picture := self._pictures.get(plain(node.label))) is None:
@@ -176,5 +231,14 @@ def _carries(holder: Alteration, change: Alteration) -> bool:
     return holder.is_move and change.is_move and math.dist(place, change.new.solid.center) < 0.02
 
 
-def _sampled(vertices: Points, faces: Indices) -> Array:
+def _recolored(mesh: Mesh, colors: Colors | None) -> Mesh:
+    """With each material's mean moved most of the way to the usual one of these colours."""
+    if colors is None or not len(colors):
+        return mesh
+    usual = np.median(colors, axis=0) + 20  # or a black thing would have no shading
+    textures = [one + 0.8 * (usual - one.mean(axis=(0, 1))) for one in mesh.textures]
+    return replace(mesh, textures=[one.clip(0, 255) for one in textures])
+
+
+def _sampled(vertices: Points, faces: Indices) -> Points:
     return sample_faces(vertices, faces, 3000)[0]

@@ -7,17 +7,29 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.catalogue.models import Mesh
-from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage, Mask, Points, Pose
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    DisparityImage,
+    Faces,
+    Lengths,
+    Mask,
+    Points,
+    Pose,
+    Raster,
+)
 from scene_graph_ros.geometry.camera import Camera, resized
 from scene_graph_ros.geometry.masks import Window, around, grown
 from scene_graph_ros.geometry.poses import transform
+from scene_graph_ros.rendering.arrays import ImageBox, RgbaImage
 from scene_graph_ros.rendering.disparity import NOISE, SLOPE
 from scene_graph_ros.rendering.goal_image import raster
 from scene_graph_ros.rendering.goal_image.light import Light
+from scene_graph_ros.rendering.removal.parts import part_areas
 
 FINER = 2  # models are drawn this many times as large, for smooth outlines
 LARGEST = 400  # pixels a side, up to which they are
 SOFTNESS = 0.55  # pixels; no camera is as sharp as a drawing
+SPECK = 40  # pixels; a smaller patch that is in front of a thing is noise in the depth
 CELL = 3  # pixels between the vertices of a surface
 
 
@@ -26,13 +38,14 @@ class Sprite(NamedTuple):
 
     window: Window
     color: ColorImage
-    alpha: Array
+    alpha: Raster
     disparity: DisparityImage
 
-    def draw(self, color: ColorImage, disparity: DisparityImage, slack: Array | float) -> Array:
+    def draw(self, color: ColorImage, disparity: DisparityImage, slack: Lengths | float) -> Raster:
         """Into an image, behind what is more than `slack` metres nearer. Returns the alpha used."""
         behind, own = disparity[self.window], self.disparity
-        alpha = self.alpha * (own * (1 + slack * behind) > behind)
+        hidden = (own * (1 + slack * behind) <= behind) & (self.alpha > 0)
+        alpha = self.alpha * (part_areas(hidden) < SPECK)
         color[self.window] += alpha[..., None] * (self.color - color[self.window])
         behind[alpha > 0.5] = own[alpha > 0.5]
         return np.asarray(alpha)
@@ -88,7 +101,7 @@ def of_surface(
     disparity: DisparityImage,
     mask: Mask,
     source: Camera,
-    move: Array,
+    move: Pose,
     camera: Camera,
 ) -> Sprite | None:
     """The masked pixels of one camera's image, as another sees them after a rigid move."""
@@ -113,7 +126,7 @@ def of_surface(
     return Sprite(found[0], paint, alpha, drawn.disparity)
 
 
-def grid_faces(disparity: DisparityImage, focal: float, cell: int = 1) -> Array:
+def grid_faces(disparity: DisparityImage, focal: float, cell: int = 1) -> Faces:
     """Two triangles for each square of an image's pixels, but none across an edge or a 0."""
     at = np.arange(disparity.size).reshape(disparity.shape)
     corners = at[:-1, :-1], at[1:, :-1], at[1:, 1:], at[:-1, 1:]
@@ -123,7 +136,7 @@ def grid_faces(disparity: DisparityImage, focal: float, cell: int = 1) -> Array:
     return faces.T[(levels.min(axis=0) > 0) & (np.ptp(levels, axis=0) < step)]
 
 
-def of_picture(rgba: Array, box: Array, disparity: float, camera: Camera) -> Sprite | None:
+def of_picture(rgba: RgbaImage, box: ImageBox, disparity: float, camera: Camera) -> Sprite | None:
     """A cut-out, upright on the bottom edge of a box of pixels, and of that box's area."""
     left, top, right, bottom = box
     scale = np.sqrt((right - left) * (bottom - top) / rgba[..., 3].size)
@@ -142,7 +155,7 @@ def of_picture(rgba: Array, box: Array, disparity: float, camera: Camera) -> Spr
     return _smoothed(window, image, np.full(image.shape[:2], disparity, np.float32))
 
 
-def _smoothed(window: Window, premultiplied: Array, disparity: DisparityImage) -> Sprite:
+def _smoothed(window: Window, premultiplied: RgbaImage, disparity: DisparityImage) -> Sprite:
     premultiplied = cv2.GaussianBlur(premultiplied, (3, 3), SOFTNESS)
     alpha = premultiplied[..., 3]
     wider = np.where(disparity > 0, disparity, cv2.dilate(disparity, np.ones((3, 3), np.uint8)))

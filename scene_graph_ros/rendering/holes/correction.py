@@ -3,7 +3,12 @@
 import torch
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage, Mask
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    DisparityImage,
+    Mask,
+    Raster,
+)
 from scene_graph_ros.geometry.masks import islands
 from scene_graph_ros.nets.completion import INPAINT, Pbo
 from scene_graph_ros.nets.running import planes, trained
@@ -12,7 +17,7 @@ from scene_graph_ros.rendering.ldi.patches import hole_patch
 GAP, MOST_HOLES = 15, 12  # holes that are further apart are corrected one by one
 
 
-def images(batch: torch.Tensor) -> Array:
+def images(batch: torch.Tensor) -> Raster:
     """From a network's (N, C, H, W) to (N, H, W, C)."""
     return batch.permute(0, 2, 3, 1).contiguous().numpy()
 

@@ -6,8 +6,18 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Mask, Points, fast_kernel
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    Directions,
+    FeatureRows,
+    Mask,
+    Pixels,
+    Points,
+    Raster,
+    fast_kernel,
+)
 from scene_graph_ros.geometry.masks import Window, around
+from scene_graph_ros.rendering.arrays import LookImage
 from scene_graph_ros.rendering.disparity import NOISE
 from scene_graph_ros.rendering.holes.surroundings import Surroundings
 
@@ -15,31 +25,36 @@ SHORTEST = 12  # pixels; all lengths here are
 LONG = 30  # an edge with no other end is drawn only if more than this is in view
 GAP = 8  # by which an edge may stop short of the hole
 HALF_WIDTH = 3  # of the band that is drawn along an edge
+BAND = 21  # the width that is near an edge; a skirting board is within that of its two edges
 SAMPLE = 12  # the length over which an edge's profile is averaged
 MOST_LINES = 40
 ALIKE = 0.6  # two profiles of one edge differ by less than this share of its contrast
 RELIEF = 300.0  # scales the log of disparity to compare with RGB: a step of 5% counts as 15
 _COMPARED = [0, 1, 2, 4]  # of a profile's channels
 FARTHEST = 5  # times its length in view, across which an edge is looked for again
+LARGE_PLANE = 0.12  # its share of all planes in the window; a smaller one's creases are noise
+PARALLEL, BESIDE = 0.15, 30  # the sine, and the distance, up to which an edge runs along a crease
 
 
 @dataclass(eq=False)
 class Line:
     """An edge from where it enters the hole. Profiles are cross-sections of `look` and relief."""
 
-    start: Array
-    direction: Array
+    start: Pixels
+    direction: Directions
     seen: float  # the length that is in view
     crossing: float  # the length to the far side of the hole
-    profile: Array
-    far_profile: Array | None = None  # if it comes out again
+    profile: FeatureRows
+    far_profile: FeatureRows | None = None  # if it comes out again
     reach: float = 0.0  # the length that is drawn
 
 
-def continue_lines(scene: Surroundings) -> None:
+def continue_lines(scene: Surroundings, creases: bool) -> Mask:
     """Draw each edge to where it comes out again, goes out of sight, or meets another at a corner.
 
     Any other edge ends somewhere in the hole, so it is drawn part of the way, and only if long.
+    With `creases`, it is drawn further, and all the way along a crease that it follows.
+    Returns the pixels that are near a drawn edge, in the hole or where it is in view.
     """
     relief = RELIEF * cv2.log(scene.nearest)
     window = around(scene.hole, 0, 5 * SHORTEST)
@@ -50,29 +65,49 @@ def continue_lines(scene: Surroundings) -> None:
     ends = [end for image in (grey, steps) for end in _ends(scene, image, window)]
     image = cv2.merge([scene.look, relief])
     lines = [line for end in ends if (line := _followed(scene, image, *end))]
+    areas = np.bincount(scene.planes.labels[::4, ::4].ravel(), minlength=len(scene.planes.creases))
+    for line in lines if creases else ():
+        _follow_creases(scene, line, areas > LARGE_PLANE * areas[1:].sum())
     _end_at_corners([line for line in lines if not line.reach])
     for line in (line for line in lines if not line.reach and line.seen > LONG):
-        line.reach = min(line.crossing, line.seen) / 2
-    # A line is not drawn over an earlier one, so the surest come first.
+        line.reach = min(line.crossing, line.seen) * (1 if creases else 0.5)
+    bands = np.zeros(scene.hole.shape, np.uint8)
+    for line in (line for line in _draw_all(scene, lines) if line.reach > GAP):
+        tail, head = np.rint(line.start + np.outer((-line.seen, line.reach), line.direction))
+        cv2.line(bands, tail.astype(int).tolist(), head.astype(int).tolist(), (1,), BAND)
+    return bands > 0
+
+
+def _draw_all(scene: Surroundings, lines: list[Line]) -> list[Line]:
+    """The surest come first, as a line stops at an earlier one. Returns those that were drawn."""
+    drawn: list[Line] = []
     for line in sorted(lines, key=lambda line: (line.far_profile is None, -line.seen)):
         far = line.profile if line.far_profile is None else line.far_profile
         origins = _origins(scene, line)
         if not _in_front(scene, line, origins):
+            for other in drawn if line.far_profile is None else ():
+                way, other_way = _meeting(line, other, 0.05)
+                if way > 0 and 0 < other_way < other.reach:
+                    line.reach = min(line.reach, way)
             course = line.start, line.direction, line.reach, line.profile, far
             _draw(scene.look, scene.known, scene.origin, *course, origins)
+            drawn.append(line)
+    return drawn
 
 
-def _at(image: Array, points: Points) -> Array:
+def _at(image: Raster, points: Points) -> Array:
     """The pixels at (..., 2) positions. The border's pixels go on beyond it."""
     u, v = np.moveaxis(np.rint(points).astype(int), -1, 0)
     return np.asarray(image[v.clip(0, image.shape[0] - 1), u.clip(0, image.shape[1] - 1)])
 
 
-def _normal(direction: Array) -> Array:
+def _normal(direction: Directions) -> Directions:
     return np.asarray(direction[..., ::-1] * (-1, 1))
 
 
-def _ends(scene: Surroundings, grey: Array, window: Window) -> list[tuple[Array, Array, float]]:
+def _ends(
+    scene: Surroundings, grey: Raster, window: Window
+) -> list[tuple[Pixels, Directions, float]]:
     """The end, direction and length of the longest straight edges that point at the hole."""
     grey = grey * scene.source[window]
     detector = cv2.createLineSegmentDetector(cv2.LSD_REFINE_NONE, 0.6, quant=1.5)
@@ -90,7 +125,7 @@ def _ends(scene: Surroundings, grey: Array, window: Window) -> list[tuple[Array,
 
 
 def _followed(
-    scene: Surroundings, image: Array, end: Array, direction: Array, seen: float
+    scene: Surroundings, image: Raster, end: Pixels, direction: Directions, seen: float
 ) -> Line | None:
     """The edge with its profile, aimed at its own continuation if the far side has one."""
     height, width = scene.hole.shape
@@ -121,7 +156,9 @@ def _followed(
     return line
 
 
-def _profile(image: Array, source: Mask, start: Array, direction: Array, half_width: int) -> Array:
+def _profile(
+    image: Raster, source: Mask, start: Pixels, direction: Directions, half_width: int
+) -> FeatureRows:
     """The mean cross-section of a band. It is NaN where the band has no source pixels."""
     normal = _normal(direction)
     warp, size = np.c_[direction, normal, start - half_width * normal], (SAMPLE, 2 * half_width + 1)
@@ -134,15 +171,33 @@ def _profile(image: Array, source: Mask, start: Array, direction: Array, half_wi
     return np.asarray(total / np.where(counts > 2, counts, np.nan)[:, None], np.float32)
 
 
+def _follow_creases(scene: Surroundings, line: Line, large: Mask) -> None:
+    """An edge runs on beside a crease, as a skirting board does, and stops at one that it meets."""
+    labels, equations, creases = scene.planes
+    sides = np.unique(_at(labels, _origins(scene, line)))
+    beside, end = False, line.crossing
+    for own, other in np.argwhere((creases[sides] > 0) & large):
+        # This is 0 on the crease, and otherwise the pixels from it, towards the edge's own plane.
+        crease = equations[sides[own]] - equations[other]
+        crease = crease / np.hypot(*crease[:2]).clip(1e-9)
+        apart, closing = crease @ (*line.start, 1), -crease[:2] @ line.direction
+        if abs(closing) < PARALLEL:
+            beside |= abs(apart) < BESIDE
+        elif closing > 0 and apart > HALF_WIDTH and other not in sides:
+            end = min(end, float(apart / closing))
+    if line.far_profile is None:
+        line.crossing = end
+        # The longer it is in view, the surer its direction, so it may be drawn many times as far.
+        line.reach = min(end, line.seen**2 / SHORTEST if beside else line.reach)
+
+
 def _end_at_corners(lines: list[Line]) -> None:
     """Two edges that would meet in the hole, as a table's do, stop where they meet."""
     meetings = []
     for a, b in combinations(lines, 2):
-        if abs(sine := a.direction @ _normal(b.direction)) > 0.3:
-            gap = b.start - a.start
-            ways = {a: gap @ _normal(b.direction) / sine, b: gap @ _normal(a.direction) / sine}
-            if all(0 < way < min(line.crossing, line.seen) for line, way in ways.items()):
-                meetings.append(ways)
+        ways = dict(zip((a, b), _meeting(a, b, 0.3), strict=True))
+        if all(0 < way < min(line.crossing, line.seen) for line, way in ways.items()):
+            meetings.append(ways)
     ended = set[Line]()
     for ways in sorted(meetings, key=lambda ways: sum(ways.values())):
         if ended.isdisjoint(ways):
@@ -151,13 +206,23 @@ def _end_at_corners(lines: list[Line]) -> None:
             ended.update(ways)
 
 
-def _origins(scene: Surroundings, line: Line) -> Array:
+def _meeting(a: Line, b: Line, least_sine: float) -> tuple[float, float]:
+    """How far each line goes until they cross; negative if they are about parallel."""
+    (ax, ay), (bx, by), (x, y) = (
+        one.tolist() for one in (a.direction, b.direction, b.start - a.start)
+    )
+    if abs(sine := bx * ay - by * ax) < least_sine:
+        return -1.0, -1.0
+    return (bx * y - by * x) / sine, (ax * y - ay * x) / sine
+
+
+def _origins(scene: Surroundings, line: Line) -> Pixels:
     """A pixel of the surface on each side. An edge in depth may miss the colour's a little."""
     beside = (HALF_WIDTH + 1) * _normal(line.direction)
     return _at(scene.origin, line.start - SAMPLE / 2 * line.direction + [-beside, beside])
 
 
-def _in_front(scene: Surroundings, line: Line, origins: Array) -> bool:
+def _in_front(scene: Surroundings, line: Line, origins: Pixels) -> bool:
     """Whether the edge is of something nearer than what covered the hole."""
     cover = _at(scene.disparity * scene.hole, line.start + GAP * line.direction)
     return bool(0 < cover < 0.95 * _at(scene.disparity, origins).max() - NOISE)
@@ -165,8 +230,8 @@ def _in_front(scene: Surroundings, line: Line, origins: Array) -> bool:
 
 @fast_kernel
 def _draw(
-    look: Array, known: Mask, origin: Array, start: Array, direction: Array, reach: float,
-    near: Array, far: Array, origins: Array,
+    look: LookImage, known: Mask, origin: Pixels, start: Pixels, direction: Directions,
+    reach: float, near: FeatureRows, far: FeatureRows, origins: Pixels,
 ) -> None:  # fmt: skip
     """Paint a band whose profile changes from `near` to `far`, over unknown pixels only."""
     (x, y), (dx, dy) = (start[0], start[1]), (direction[0], direction[1])

@@ -8,7 +8,17 @@ import numpy as np
 from numpy import float32 as f32
 from numpy import uint32 as u32
 
-from scene_graph_ros.geometry.arrays import Array, DisparityImage, Mask, Points, fast_kernel
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    Colors,
+    DisparityImage,
+    FeatureRows,
+    Mask,
+    Pixels,
+    Weights,
+    fast_kernel,
+)
+from scene_graph_ros.rendering.arrays import LookImage
 
 SAMPLES = 8  # along each side of a patch, at which two patches are compared
 LIGHT = f32(0.7)  # the share of a difference in mean colour that is put down to the light
@@ -34,9 +44,10 @@ def jacobian(slope_u: f32, slope_v: f32, du: f32, dv: f32) -> tuple[f32, f32, f3
 
 @fast_kernel
 def search(
-    look: Array, weights: Array, disparity: DisparityImage, offered: Array, centres: Points,
-    active: Mask, slopes: Array, shifts: Array, side: int, jumps: Array, tries: int,
-) -> Array:  # fmt: skip
+    look: LookImage, weights: Weights, disparity: DisparityImage, offered: DisparityImage,
+    centres: Pixels, active: Mask, slopes: Array, shifts: Pixels, side: int, jumps: Array,
+    tries: int,
+) -> Colors:  # fmt: skip
     """Improve each patch's shift to its source, in place. Returns the RGB that it must gain."""
     (height, width), (rows, columns) = weights.shape, active.shape
     lights, drawn = np.zeros((rows, columns, 3), f32), 0
@@ -90,7 +101,13 @@ def search(
 
 @fast_kernel
 def _sample(
-    look: Array, weights: Array, disparity: DisparityImage, u: int, v: int, side: int, wanted: Array
+    look: LookImage,
+    weights: Weights,
+    disparity: DisparityImage,
+    u: int,
+    v: int,
+    side: int,
+    wanted: FeatureRows,
 ) -> int:
     """Put the samples of the patch at (u, v) in `wanted`. Returns their count."""
     count = 0
@@ -109,8 +126,8 @@ def _sample(
 
 @fast_kernel
 def _cost(
-    look: Array, offered: Array, wanted: Array, count: int, warp: tuple[f32, ...], zoom: f32,
-    limit: f32,
+    look: LookImage, offered: DisparityImage, wanted: FeatureRows, count: int,
+    warp: tuple[f32, ...], zoom: f32, limit: f32,
 ) -> tuple[f32, f32, f32, f32]:  # fmt: skip
     """How unlike the wanted samples a source is, and the mean difference in RGB."""
     height, width = offered.shape

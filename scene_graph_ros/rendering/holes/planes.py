@@ -4,7 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, DisparityImage, fast_kernel
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    Costs,
+    DisparityImage,
+    Ids,
+    Indices,
+    Mask,
+    PlaneRows,
+    Points,
+    Raster,
+    fast_kernel,
+)
+from scene_graph_ros.rendering.arrays import Moments
 
 NO_PLANE = 0  # the label of clutter, and of pixels without depth
 CELLS = 1500  # about how many the image is cut into
@@ -21,8 +33,8 @@ class Planes(NamedTuple):
     seen; -1 if they meet as two faces of a box do; and 0 if they do not bound each other.
     """
 
-    labels: Array
-    equations: Array
+    labels: Ids
+    equations: PlaneRows
     creases: Array
 
 
@@ -42,7 +54,7 @@ def find_planes(disparity: DisparityImage) -> Planes:
     return Planes(labels, equations, _creases(cells, middles, equations, slack))
 
 
-def _merged(cells: Array, sums: Array, slack: Array) -> tuple[Array, Array]:
+def _merged(cells: Ids, sums: Moments, slack: Raster) -> tuple[Ids, Moments]:
     """Join regions of one plane, such as the floor on each side of the hole. Drop small ones."""
     sizes = np.bincount(cells.ravel(), minlength=len(sums))
     slacks = np.bincount(cells.ravel(), slack.ravel(), len(sums)) / sizes.clip(1)
@@ -60,7 +72,7 @@ def _merged(cells: Array, sums: Array, slack: Array) -> tuple[Array, Array]:
     return numbers[cells], np.array(planes)
 
 
-def _creases(cells: Array, middles: Array, equations: Array, slack: Array) -> Array:
+def _creases(cells: Ids, middles: Points, equations: PlaneRows, slack: Raster) -> Array:
     levels = middles[..., :2] @ equations[:, :2].T + equations[:, 2]
     ahead = (middles[..., 2:] - levels) / slack[..., None]
     members = (cells[..., None] == np.arange(len(equations))).reshape(-1, len(equations)).T
@@ -74,7 +86,7 @@ def _creases(cells: Array, middles: Array, equations: Array, slack: Array) -> Ar
 
 
 @fast_kernel
-def _moments(disparity: DisparityImage, side: int) -> Array:
+def _moments(disparity: DisparityImage, side: int) -> Moments:
     """For each cell, the sums that a least-squares plane needs."""
     height, width = disparity.shape
     moments = np.zeros((-(-height // side), -(-width // side), 10))
@@ -93,7 +105,7 @@ def _moments(disparity: DisparityImage, side: int) -> Array:
 
 
 @fast_kernel
-def _fit(m: Array) -> tuple[float, float, float]:
+def _fit(m: Moments) -> tuple[float, float, float]:
     n = max(m[0], 1.0)
     u, v, d = m[1] / n, m[2] / n, m[3] / n
     uu, uv, vv = m[4] / n - u * u + 1e-3, m[5] / n - u * v, m[6] / n - v * v + 1e-3
@@ -103,7 +115,7 @@ def _fit(m: Array) -> tuple[float, float, float]:
 
 
 @fast_kernel
-def _error(m: Array, plane: tuple[float, float, float]) -> float:
+def _error(m: Moments, plane: tuple[float, float, float]) -> float:
     """The RMS distance in disparity between a plane and the pixels that these moments sum."""
     a, b, c = plane
     squares = a * a * m[4] + b * b * m[6] + c * c * m[0] + m[9]
@@ -112,7 +124,7 @@ def _error(m: Array, plane: tuple[float, float, float]) -> float:
 
 
 @fast_kernel
-def _own_errors(moments: Array) -> Array:
+def _own_errors(moments: Moments) -> Costs:
     errors = np.empty(moments.shape[:2])
     for row in range(errors.shape[0]):
         for column in range(errors.shape[1]):
@@ -121,7 +133,7 @@ def _own_errors(moments: Array) -> Array:
 
 
 @fast_kernel
-def _coplanar(one: Array, other: Array, slack: float) -> bool:
+def _coplanar(one: Moments, other: Moments, slack: float) -> bool:
     """Whether one plane fits both sets of pixels nearly as well as their own planes do."""
     joint = _fit(one + other)
     worse = max(
@@ -132,7 +144,7 @@ def _coplanar(one: Array, other: Array, slack: float) -> bool:
 
 
 @fast_kernel
-def _grow(moments: Array, flat: Array, slack: Array, seeds: Array) -> tuple[Array, Array]:
+def _grow(moments: Moments, flat: Mask, slack: Raster, seeds: Indices) -> tuple[Ids, Moments]:
     """Grow a region from each free seed. Returns each cell's region, and each region's moments."""
     rows, columns = flat.shape
     cells, sums = np.zeros((rows, columns), np.int64), np.zeros((len(seeds) + 1, 10))
@@ -161,8 +173,8 @@ def _grow(moments: Array, flat: Array, slack: Array, seeds: Array) -> tuple[Arra
 
 @fast_kernel
 def _label(
-    disparity: DisparityImage, cells: Array, equations: Array, slack: Array, side: int
-) -> Array:
+    disparity: DisparityImage, cells: Ids, equations: PlaneRows, slack: Raster, side: int
+) -> Ids:
     """Each pixel takes the plane that fits it best, of those in the cells round it."""
     labels, (rows, columns) = np.zeros(disparity.shape, np.uint8), cells.shape
     for row in range(rows):

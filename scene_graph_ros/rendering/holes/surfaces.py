@@ -10,7 +10,20 @@ import cv2
 import numpy as np
 from numpy import float32 as f32
 
-from scene_graph_ros.geometry.arrays import Array, DisparityImage, Mask, fast_kernel
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    DisparityImage,
+    FeatureRows,
+    Ids,
+    Indices,
+    Mask,
+    Pixels,
+    PlaneRows,
+    Raster,
+    Weights,
+    fast_kernel,
+)
+from scene_graph_ros.rendering.arrays import LookImage
 from scene_graph_ros.rendering.disparity import NOISE
 from scene_graph_ros.rendering.holes.surroundings import Surroundings
 
@@ -31,7 +44,10 @@ CUES = {
     STEP: (-0.3, -0.1),  # the log of its difference in disparity from the opposite ray
 }
 _FACTORS = np.array([CUES[cue] for cue in sorted(CUES)], f32)
-DOUBT = f32(0.15)  # the weight of the colour of a surface that lost the vote
+DOUBT, SHARP_DOUBT = (
+    f32(0.15),
+    f32(0.02),
+)  # the weight of the colour of a surface that lost the vote
 DEEPEST = 1.3  # what is hidden is at most this many times as far as anything seen
 
 
@@ -39,13 +55,18 @@ class Rays(NamedTuple):
     """For each point and ray, what it found. The disparity is 0 if it found nothing."""
 
     disparity: DisparityImage
-    label: Array
-    look: Array
-    cues: Array
+    label: Ids
+    look: LookImage
+    cues: FeatureRows
 
 
-def continue_surfaces(scene: Surroundings, points: int, rays: int) -> tuple[Array, Array]:
-    """Fill the rest of the hole's `look`. Returns the window's disparity and plane labels."""
+def continue_surfaces(
+    scene: Surroundings, points: int, rays: int, sharp: bool
+) -> tuple[DisparityImage, Ids]:
+    """Fill the rest of the hole's `look`. Returns the window's disparity and plane labels.
+
+    With `sharp`, the colours of two surfaces are hardly mixed. That errs more, but looks better.
+    """
     step = max(int(np.ceil((scene.hole.sum() / points) ** 0.5)), 1)
     wide = cv2.dilate(scene.hole.view(np.uint8), np.ones((2 * step - 1,) * 2, np.uint8))
     near = cv2.copyMakeBorder(wide, 0, step, 0, step, cv2.BORDER_REPLICATE)[::step, ::step] > 0
@@ -54,7 +75,8 @@ def continue_surfaces(scene: Surroundings, points: int, rays: int) -> tuple[Arra
     found = _cast(scene, places, rays)
     scores = found.cues.reshape(-1, len(CUES)) @ _FACTORS
     weights = np.exp(scores).reshape(len(places), rays, 2)
-    votes = _vote(found.disparity, found.label, found.look, weights)
+    apart, doubt = (scene.planes.creases != 0) & sharp, SHARP_DOUBT if sharp else DOUBT
+    votes = _vote(found.disparity, found.label, found.look, weights, apart, doubt)
     disparity, labels = scene.nearest.copy(), scene.planes.labels.copy()
     _spread(
         *votes, index, step, scene.planes.equations, scene.hole, scene.known,
@@ -65,7 +87,7 @@ def continue_surfaces(scene: Surroundings, points: int, rays: int) -> tuple[Arra
     return disparity, labels
 
 
-def _cast(scene: Surroundings, places: Array, count: int) -> Rays:
+def _cast(scene: Surroundings, places: Pixels, count: int) -> Rays:
     """`count` rays from each (u, v)."""
     clearance = cv2.distanceTransform((~scene.known).view(np.uint8), cv2.DIST_L2, 3)
     hits = _trace(clearance, places, count)
@@ -85,7 +107,7 @@ def _agree(a: f32, b: f32) -> bool:
 
 
 @fast_kernel
-def _trace(clearance: Array, places: Array, count: int) -> Array:
+def _trace(clearance: Raster, places: Pixels, count: int) -> Pixels:
     """The first known (u, v) along each ray; -1 for a ray that leaves the window."""
     height, width = clearance.shape
     hits = np.full((len(places), count, 2), -1, np.int32)
@@ -104,10 +126,10 @@ def _trace(clearance: Array, places: Array, count: int) -> Array:
 
 @fast_kernel
 def _read(
-    hits: Array, places: Array, look: Array, origin: Array, source: Mask,
-    disparity: DisparityImage, hole: Mask, labels: Array, equations: Array, creases: Array,
+    hits: Pixels, places: Pixels, look: LookImage, origin: Pixels, source: Mask,
+    disparity: DisparityImage, hole: Mask, labels: Ids, equations: PlaneRows, creases: Array,
     bounds: tuple[f32, f32],
-) -> tuple[Array, Array, Array, Array]:  # fmt: skip
+) -> tuple[DisparityImage, Ids, LookImage, FeatureRows]:  # fmt: skip
     points, count, _ = hits.shape
     levels, planes = np.zeros((points, count), f32), np.zeros((points, count), np.uint8)
     looks, cues = np.zeros((points, count, 4), f32), np.zeros((points, count, len(_FACTORS)), f32)
@@ -153,7 +175,7 @@ def _read(
 
 
 @fast_kernel
-def _ended(equations: Array, creases: Array, present: int, u: int, v: int, here: Array) -> int:
+def _ended(equations: PlaneRows, creases: Array, present: int, u: int, v: int, here: Array) -> int:
     """A bit for each plane that has passed its crease with another one, of those `present`."""
     for plane in range(len(here)):
         here[plane] = equations[plane, 0] * u + equations[plane, 1] * v + equations[plane, 2]
@@ -166,7 +188,9 @@ def _ended(equations: Array, creases: Array, present: int, u: int, v: int, here:
 
 
 @fast_kernel
-def _vote(levels: Array, planes: Array, looks: Array, weights: Array) -> tuple[Array, Array, Array]:
+def _vote(
+    levels: DisparityImage, planes: Ids, looks: LookImage, weights: Weights, apart: Mask, doubt: f32
+) -> tuple[DisparityImage, Ids, LookImage]:
     """The weighted median of each point's disparities wins. Returns it, its plane and its look."""
     points, count = levels.shape
     disparity, label = np.zeros(points, f32), np.zeros(points, np.uint8)
@@ -185,7 +209,8 @@ def _vote(levels: Array, planes: Array, looks: Array, weights: Array) -> tuple[A
         for ray in range(count):
             if level[ray] > 0:
                 won = _agree(level[ray], level[best])
-                share, tint = weight[ray] * won, weights[i, ray, 1] * (f32(1) if won else DOUBT)
+                same = won and not apart[planes[i, ray], planes[i, best]]
+                share, tint = weight[ray] * won, weights[i, ray, 1] * (f32(1) if same else doubt)
                 total, paint = total + share, paint + tint
                 disparity[i] += share * level[ray]
                 for k in range(4):
@@ -198,8 +223,9 @@ def _vote(levels: Array, planes: Array, looks: Array, weights: Array) -> tuple[A
 
 @fast_kernel
 def _spread(
-    levels: Array, planes: Array, looks: Array, index: Array, step: int, equations: Array,
-    hole: Mask, known: Mask, disparity: DisparityImage, labels: Array, look: Array,
+    levels: DisparityImage, planes: Ids, looks: LookImage, index: Indices, step: int,
+    equations: PlaneRows, hole: Mask, known: Mask, disparity: DisparityImage, labels: Ids,
+    look: LookImage,
 ) -> None:  # fmt: skip
     """From the grid to every pixel. Depth is interpolated within a surface, never between two."""
     points, shares, reached = np.empty(4, np.int64), np.empty(4, f32), np.empty(4, f32)

@@ -5,7 +5,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage, Mask
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    DisparityImage,
+    Mask,
+    Pixels,
+    Raster,
+)
+from scene_graph_ros.rendering.arrays import LookImage
 from scene_graph_ros.rendering.holes.planes import Planes, find_planes
 
 ROUGHNESS = 20.0  # scales the roughness channel so that it compares with RGB from 0 to 255
@@ -19,11 +26,11 @@ class Surroundings:
     hole: Mask
     source: Mask  # the pixels that may be copied or continued
     disparity: DisparityImage  # under the hole, that of whatever covered it, or 0
-    nearest: Array  # the disparity of the nearest source pixel that has one
+    nearest: DisparityImage  # the disparity of the nearest source pixel that has one
     planes: Planes
-    look: Array  # (H, W, 4) float32: RGB, and how rough the texture is
+    look: LookImage  # (H, W, 4) float32: RGB, and how rough the texture is
     known: Mask  # where `look` has a value
-    origin: Array  # (H, W, 2): the (u, v) of a source pixel with depth that shows the same surface
+    origin: Pixels  # (H, W, 2): the (u, v) of a source pixel with depth that shows the same surface
 
     @classmethod
     def of(
@@ -54,7 +61,7 @@ class Surroundings:
         )
 
 
-def _roughness(color: ColorImage, source: Mask) -> Array:
+def _roughness(color: ColorImage, source: Mask) -> Raster:
     """The local mean of the fine contrast. Its logarithm keeps an edge from counting as texture.
 
     Matching on it stops smooth patches from winning everywhere (Newson et al. 2014).

@@ -7,32 +7,53 @@ import numpy as np
 from numpy import float32 as f32
 from numpy import uint32 as u32
 
-from scene_graph_ros.geometry.arrays import Array, DisparityImage, Mask, Points, fast_kernel
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    Colors,
+    DisparityImage,
+    Ids,
+    Mask,
+    Pixels,
+    Points,
+    Raster,
+    fast_kernel,
+)
+from scene_graph_ros.rendering.arrays import LookImage
 from scene_graph_ros.rendering.holes.matching import SAMPLES, jacobian, search
 from scene_graph_ros.rendering.holes.surroundings import Surroundings
 
 GUESSED = f32(0.3)  # the weight of a filled pixel in a comparison, beside a real one
 MOST_LIGHT = 20  # a larger correction would give a patch a colour that nothing here has
 USUAL_AREA = 16_000  # pixels
+MISFIT, EDGE_MISFIT = 36, 16  # a patch that differs more from the smooth fill is of something else
 SHADING = 9  # pixels; what is coarser than this blends gently from patch to patch
 SEAM = 7  # pixels over which a step in colour at the hole's outline is spread
 
 
 def add_texture(
-    scene: Surroundings, disparity: DisparityImage, labels: Array, sides: Sequence[int], tries: int
+    scene: Surroundings,
+    disparity: DisparityImage,
+    labels: Ids,
+    sides: Sequence[int],
+    tries: int,
+    edges: Mask | None,
 ) -> None:
-    """Repaint the hole's `look`. `sides` are those of the patches in each pass."""
+    """Repaint the hole's `look`. `sides` are those of the patches in each pass.
+
+    Given the `edges` that were drawn, it keeps them, and uses no patch that is unlike the fill.
+    """
     hole, look = scene.hole, scene.look
+    source, guess = scene.source & scene.known, look.copy()
     # Larger patches carry larger patterns across a large hole, and bound the time that it takes.
     enlarged = max(np.sqrt(np.count_nonzero(hole) / USUAL_AREA), 1)
-    weights = np.where(scene.source, f32(1), GUESSED * hole)
-    offered = disparity * scene.source
+    weights = np.where(source, f32(1), GUESSED * hole)
+    offered = disparity * source
     # Taking the nearest pixel of a doubled image keeps the grain that interpolation would blur.
     fine = cv2.resize(cv2.cvtColor(look, cv2.COLOR_RGBA2RGB), None, None, 2, 2, cv2.INTER_CUBIC)
     shading = cv2.blur(look, (SHADING, SHADING))
     usable = cv2.erode(scene.source.view(np.uint8), np.ones((3, 3), np.uint8))
     painted = cv2.dilate(hole.view(np.uint8), np.ones((5, 5), np.uint8))
-    shifts: Array = np.zeros((1, 1, 2), f32)  # from each patch to its source
+    shifts: Pixels = np.zeros((1, 1, 2), f32)  # from each patch to its source
     random = np.random.default_rng(0)
     for side in (2 * round(enlarged * side / 2) for side in sides):
         centres, active = _grid(hole, side // 2)
@@ -45,11 +66,20 @@ def add_texture(
         lights = search(soft, weights, disparity, offered, *grid, side, jumps, tries)
         lights = lights.clip(-MOST_LIGHT, MOST_LIGHT)
         sums = _paste(fine, shading, usable, painted, *grid, lights, side)
-        wrong = _mixed(sums, scene.source, hole, look)
+        wrong = _mixed(sums, source, hole, look)
     _correct(look, hole, cv2.blur(cv2.blur(wrong, (SEAM, SEAM)), (SEAM, SEAM)))
+    if edges is not None:
+        _keep_structure(look, guess, edges)
 
 
-def _grid(hole: Mask, stride: int) -> tuple[Array, Array]:
+def _keep_structure(look: Raster, guess: Raster, edges: Mask) -> None:
+    """Go back to the smooth fill where no patch resembled it, and more readily along edges."""
+    miss = abs(cv2.blur(look - guess, (3, 3))[..., :3]).max(axis=2)
+    miss = cv2.blur(miss / np.where(edges, f32(EDGE_MISFIT), f32(MISFIT)), (5, 5))
+    look += (1 - np.exp(-(miss**4)))[..., None] * (guess - look)
+
+
+def _grid(hole: Mask, stride: int) -> tuple[Pixels, Mask]:
     """The (u, v) of each patch's centre, and which patches touch the hole."""
     x, y, width, height = cv2.boundingRect(hole.view(np.uint8))
     u = np.arange(x, x + width + stride - 1, stride).clip(max=hole.shape[1] - 1)
@@ -60,8 +90,8 @@ def _grid(hole: Mask, stride: int) -> tuple[Array, Array]:
 
 @fast_kernel
 def _paste(
-    fine: Array, shading: Array, usable: Mask, painted: Array, centres: Points, active: Mask,
-    slopes: Array, shifts: Array, lights: Array, side: int,
+    fine: Raster, shading: Raster, usable: Mask, painted: Mask, centres: Points, active: Mask,
+    slopes: Array, shifts: Pixels, lights: Colors, side: int,
 ) -> Array:  # fmt: skip
     """Weighted sums of the patches: of their shading and its weight, and the same for the rest."""
     (height, width), half = usable.shape, side // 2
@@ -95,7 +125,7 @@ def _paste(
 
 
 @fast_kernel
-def _mixed(sums: Array, source: Mask, hole: Mask, look: Array) -> Array:
+def _mixed(sums: Array, source: Mask, hole: Mask, look: LookImage) -> LookImage:
     """Write the patches to the hole. Returns their RGB error where they overlap its rim, and 1."""
     wrong = np.zeros(look.shape, f32)
     for v in range(hole.shape[0]):
@@ -110,7 +140,7 @@ def _mixed(sums: Array, source: Mask, hole: Mask, look: Array) -> Array:
 
 
 @fast_kernel
-def _correct(look: Array, hole: Mask, wrong: Array) -> None:
+def _correct(look: LookImage, hole: Mask, wrong: Raster) -> None:
     """Add the rim's blurred error to the hole, so that no seam shows."""
     for v in range(hole.shape[0]):
         for u in range(hole.shape[1]):

@@ -8,7 +8,10 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, unknown
-from scene_graph_ros.geometry.arrays import Array, fast_kernel
+from scene_graph_ros.geometry.arrays import (
+    DisparityImage,
+    fast_kernel,
+)
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.limits import MAX_LDI_PIXELS, check_limit
@@ -109,7 +112,7 @@ def stacked(camera: Camera, margin: int, front: Sheet, sheets: list[Sheet]) -> L
 
 
 @fast_kernel
-def _behind(small: Array, front: Array, out: Array) -> None:
+def _behind(small: DisparityImage, front: DisparityImage, out: DisparityImage) -> None:
     """Enlarge a hidden layer, and keep it clear of the front one, or it would show through."""
     row = np.empty(2 * small.shape[1], np.float32)
     for v in range(out.shape[0]):

@@ -9,7 +9,10 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from scene_graph_ros.config import HmdConfig, numbers
-from scene_graph_ros.geometry.arrays import Array, Pose
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    Pose,
+)
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, interpolate, invert, pose
 from scene_graph_ros.rendering.ldi.image import Ldi
@@ -32,7 +35,7 @@ class HeadPose(NamedTuple):
 class Stereo(NamedTuple):
     """RGB for each eye, and the time and pose that it shows. `problem` is empty if it is live."""
 
-    images: list[Array]
+    images: list[ColorImage]
     cameras: list[Camera]
     stamp: float
     world_T_head: Pose
@@ -69,7 +72,7 @@ class Headset:
         lenses = (numbers(text) or usual for text in (config.left_lens, config.right_lens))
         return [Camera(width=width, height=height, fx=a, fy=b, cx=x, cy=y) for a, b, x, y in lenses]
 
-    def views(self, ldi: Ldi, camera_T_head: Pose | None = None) -> list[Array]:
+    def views(self, ldi: Ldi, camera_T_head: Pose | None = None) -> list[ColorImage]:
         """Both eyes. Without a pose, the head is where the camera is."""
         head = invert(BODY_T_OPTICAL) if camera_T_head is None else camera_T_head
         eyes = zip((head @ eye for eye in self.head_T_eyes), self.cameras(ldi.camera), strict=True)
@@ -118,7 +121,7 @@ def predicted(poses: list[HeadPose], time: float) -> HeadPose:
     return HeadPose(last.stamp + ahead, last.measured, moved)
 
 
-def _marked(image: Array, text: str, faded: float) -> Array:
+def _marked(image: ColorImage, text: str, faded: float) -> ColorImage:
     """Grey and dim, in a red frame, so that the wearer does not walk by it."""
     grey = cv2.convertScaleAbs(
         cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), alpha=0.7 - 0.45 * min(faded, 1)

@@ -19,6 +19,7 @@ from scene_graph_ros.geometry.arrays import (
     DepthImage,
     DisparityImage,
     Ids,
+    Mask,
     Pose,
     fast_kernel,
 )
@@ -27,6 +28,7 @@ from scene_graph_ros.geometry.poses import checked_pose
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.language.references import Resolver
 from scene_graph_ros.nets.device import cores
+from scene_graph_ros.rendering.arrays import RgbaImage, Texels
 from scene_graph_ros.rendering.disparity import FARTHEST, reciprocal
 from scene_graph_ros.rendering.ldi import storage
 from scene_graph_ros.rendering.ldi.warping import MAX_LAYERS, find_spans, render_rows
@@ -45,13 +47,13 @@ class View(NamedTuple):
 
     color: ColorImage
     depth: DepthImage
-    invented: Array
+    invented: Mask
 
 
 class Layer(NamedTuple):
     """(H, W, 4) uint8 RGBA, and (H, W) metres. Alpha and depth are 0 where it has nothing."""
 
-    rgba: Array
+    rgba: RgbaImage
     depth: DepthImage
 
 
@@ -66,7 +68,7 @@ class Ldi:
     camera: Camera  # of the image
     margin: int
     disparity: DisparityImage
-    texels: Array
+    texels: Texels
     ids: Ids | None = None
     labels: Mapping[int, str] = field(default_factory=dict)
     world_T_camera: Pose | None = None
@@ -155,7 +157,7 @@ class Ldi:
         """Without any object."""
         return self._without(np.True_)
 
-    def _ids(self) -> Array:
+    def _ids(self) -> Ids:
         if self.ids is None:
             raise InputError("this LDI does not know its objects; build it with layers='objects'")
         return self.ids
@@ -176,7 +178,7 @@ class Ldi:
 
 
 @fast_kernel
-def _close_up(disparity: DisparityImage, texels: Array, ids: Ids, front: Array) -> int:
+def _close_up(disparity: DisparityImage, texels: Texels, ids: Ids, front: DisparityImage) -> int:
     """Move surfaces forward into emptied layers, and return how many layers are still needed."""
     needed = 1
     for v in range(disparity.shape[1]):
@@ -197,7 +199,7 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(max(cores() - 1, 1), 'render')
 
 
-def _layer(texels: Array, disparity: DisparityImage) -> Layer:
+def _layer(texels: Texels, disparity: DisparityImage) -> Layer:
     return Layer(
         np.dstack([texels[..., :3], (disparity > 0) * np.uint8(255)]), reciprocal(disparity)
     )
@@ -211,7 +213,7 @@ def _matrices(source: Camera, source_T_view: Pose, view: Camera) -> list[tuple[n
     return [tuple(m[:3].astype(np.float32).ravel()) for m in (np.linalg.inv(backward), backward)]
 
 
-def _extended(view: View, reached: Array) -> View:
+def _extended(view: View, reached: Mask) -> View:
     """Rows that the LDI has no part in repeat the nearest one that it has."""
     if reached.all():
         return view

@@ -3,8 +3,14 @@
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Ids, groups
-from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.geometry.arrays import (
+    Ids,
+    Mask,
+    Pose,
+    Raster,
+    groups,
+)
+from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.geometry.grid import one_per_cell
 from scene_graph_ros.geometry.poses import UP, levelling
 from scene_graph_ros.geometry.surface import Surface
@@ -26,7 +32,7 @@ _UNDECIDED = np.iinfo(np.int32).min
 
 
 def find_instances(
-    frame: Frame, canvas: Canvas, graph: SceneGraph | None, foreground: Array | None = None
+    frame: Frame, canvas: Canvas, graph: SceneGraph | None, foreground: Mask | None = None
 ) -> Instances:
     """The ids are the graph's node ids, or else the frame's masks, or else segments.
 
@@ -76,7 +82,7 @@ def find_instances(
     return Instances(ids, cores, labels, levels)
 
 
-def _upright(frame: Frame) -> Array:
+def _upright(frame: Frame) -> Pose:
     if frame.world_T_camera is None:
         up = camera_up(frame)
         return levelling(np.array([0.0, -1, 0]) if up is None else up)
@@ -86,14 +92,34 @@ def _upright(frame: Frame) -> Array:
 
 
 def _around(graph: SceneGraph, frame: Frame, reach: float) -> list[tuple[int, str, Box]]:
-    """The nodes within reach, smallest first, with the camera at the origin."""
+    """The room's planes and the nodes in view, within reach, smallest first.
+
+    Their boxes are moved so that the camera is at the origin.
+    """
     assert frame.world_T_camera is not None
     nodes = [
         (layer_id(n.id), n.label, n.box.moved(-frame.world_T_camera[:3, 3]))
         for n in graph.nodes
         if n.box
     ]
-    near = [node for node in nodes if np.linalg.norm(node[2].nearest(np.zeros(3))) < reach]
+    # A sphere round each box is tested against the cone round the view.
+    rows, camera = box_rows(box for *_, box in nodes), frame.camera
+    distances = np.linalg.norm(rows[:, :3], axis=1).clip(1e-6)
+    radii = np.linalg.norm(rows[:, 3:6], axis=1) / 2 + BOX_MARGIN
+    aside = np.arccos((rows[:, :3] @ frame.world_T_camera[:3, 2] / distances).clip(-1, 1))
+    corner = (
+        max(camera.cx, camera.width - camera.cx) / camera.fx,
+        max(camera.cy, camera.height - camera.cy) / camera.fy,
+    )
+    seen = (distances < radii) | (
+        aside < np.arctan(np.hypot(*corner)) + np.arcsin((radii / distances).clip(max=1))
+    )
+    near = [
+        node
+        for node, in_view in zip(nodes, seen, strict=True)
+        if (in_view or node[1] in STRUCTURE)
+        and np.linalg.norm(node[2].nearest(np.zeros(3))) < reach
+    ]
     return sorted(near, key=lambda node: node[2].volume)
 
 
@@ -105,7 +131,7 @@ def _plane(label: str, box: Box) -> Plane:
     return Plane(label, box.center + normal * box.size[axis] / 2, normal, np.empty(0, int), box)
 
 
-def _decided(ids: Ids, segments: Array, sign: int) -> Array:
+def _decided(ids: Ids, segments: Ids, sign: int) -> Ids:
     """Undecided pixels join what most of their segment is, or become an object of their own."""
     loose = ((ids == _UNDECIDED) & (segments == 0)).view(np.uint8)
     _, scraps = cv2.connectedComponents(loose)
@@ -120,7 +146,7 @@ def _decided(ids: Ids, segments: Array, sign: int) -> Array:
     return _nearest(ids, ids != _UNDECIDED)[0] if (ids != _UNDECIDED).any() else np.zeros_like(ids)
 
 
-def _nearest(ids: Ids, known: Array) -> tuple[Array, Array]:
+def _nearest(ids: Ids, known: Mask) -> tuple[Ids, Raster]:
     """The id of the nearest known pixel, and how far that is."""
     distance, numbers = cv2.distanceTransformWithLabels(
         (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
@@ -128,7 +154,7 @@ def _nearest(ids: Ids, known: Array) -> tuple[Array, Array]:
     return ids[known].take(np.asarray(numbers, np.int32) - 1), distance
 
 
-def _with_rims(ids: Ids) -> Array:
+def _with_rims(ids: Ids) -> Ids:
     """The pixels round an object have some of its colour, so they must go when it does."""
     if not (ids != ROOM).any():
         return ids

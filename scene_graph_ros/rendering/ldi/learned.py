@@ -7,7 +7,10 @@ import numpy as np
 import torch
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import (
+    Mask,
+    Raster,
+)
 from scene_graph_ros.geometry.masks import Window
 from scene_graph_ros.nets.completion import OBJECTS, Omld
 from scene_graph_ros.nets.running import Runner, planes, trained
@@ -32,7 +35,7 @@ class Completer:
     def _run(self) -> Runner[Omld]:
         return trained(OBJECTS, Omld, self._config.images.weights, self._config.compute.device)
 
-    def background(self, canvas: Canvas, covered: Array, edges: Sheet) -> Sheet:
+    def background(self, canvas: Canvas, covered: Mask, edges: Sheet) -> Sheet:
         """PBO's second layer: the room behind every object, where `edges` has nothing nearer."""
         inner, hole = canvas.inner, covered[canvas.inner]
         if not hole.any():
@@ -46,7 +49,7 @@ class Completer:
         disparity[inner][wanted], texels[inner][wanted, :3] = level[wanted], color[wanted]
         return Sheet(disparity, texels)
 
-    def room(self, canvas: Canvas, covered: Array, prior: Sheet) -> Sheet:
+    def room(self, canvas: Canvas, covered: Mask, prior: Sheet) -> Sheet:
         inner, net = canvas.inner, self._run.net
         seen, own = (canvas.color[inner], canvas.disparity[inner]), covered[inner]
         bare = prior.texels[inner][..., :3].copy(), np.where(own, prior.disparity[inner], seen[1])
@@ -85,7 +88,7 @@ class Completer:
             yield i, (rows, columns), part
 
 
-def recomposed(layer: Array, seen: Array, own: Array) -> Array:
+def recomposed(layer: Raster, seen: Raster, own: Mask) -> Raster:
     """A layer's disparity, such that minimum depth pooling gives back what was seen (3.3.4).
 
     It is shifted to fit where it is in view, and is 0 where it would hide something else.

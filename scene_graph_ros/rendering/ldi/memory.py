@@ -10,7 +10,16 @@ from scene_graph_ros.errors import InputError
 from scene_graph_ros.fusion.carving import blocks_in_view
 from scene_graph_ros.fusion.integration import VOXEL_SIZE, fuse_view
 from scene_graph_ros.fusion.voxels import SIDE, VoxelMap, occupied_cells
-from scene_graph_ros.geometry.arrays import Array, ColorImage, fast_kernel
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    ColorImage,
+    Colors,
+    DisparityImage,
+    FeatureRows,
+    Points,
+    Pose,
+    fast_kernel,
+)
 from scene_graph_ros.geometry.poses import invert, pose
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.mapping.keyframes import KeyframeSelector
@@ -38,7 +47,7 @@ class Memory(SourceFrames):
     def __init__(self) -> None:
         super().__init__()
         self._grid, self._scans = VoxelMap(VOXEL_SIZE), 0
-        self._origin: Array = np.zeros(3)
+        self._origin: Points = np.zeros(3)
         self._gate = KeyframeSelector(metres=0.15, radians=math.radians(9), seconds=0.35, frames=12)
         self._near = np.empty((0, 7), f32)  # as `_gather` gave them for the last keyframe
 
@@ -73,7 +82,7 @@ class Memory(SourceFrames):
         return lambda ceiling: _draw(splats, gains, ceiling * trusted)
 
 
-def _gains(sums: Array) -> Array:
+def _gains(sums: Array) -> Colors:
     """How much brighter each part of the view is now. Gloss and vignetting make that vary."""
     whole = sums.sum(axis=(0, 1)) + 20 * PRIOR
     local = np.dstack([cv2.GaussianBlur(half, (0, 0), SPREAD) for half in np.dsplit(sums, 2)])
@@ -82,7 +91,7 @@ def _gains(sums: Array) -> Array:
 
 
 @fast_kernel
-def _gather(cells: Array, voxels: Array, blocks: Array, eye: Array) -> Array:
+def _gather(cells: Array, voxels: Array, blocks: Array, eye: Points) -> Array:
     """The position, weight and RGB of each voxel that faces the eye and was not seen through."""
     total, occupied, misses = 0, np.empty(SIDE**3, np.int64), np.empty(SIDE**3, np.uint8)
     for block in blocks:
@@ -105,7 +114,7 @@ def _gather(cells: Array, voxels: Array, blocks: Array, eye: Array) -> Array:
 
 @fast_kernel
 def _project(
-    near: Array, m: Array, lens: tuple[float, ...], measured: Array, color: ColorImage
+    near: Array, m: Pose, lens: tuple[float, ...], measured: DisparityImage, color: ColorImage
 ) -> tuple[Array, Array]:
     """The hidden voxels as column, row, disparity, radius, weight and RGB.
 
@@ -140,7 +149,7 @@ def _project(
 
 
 @fast_kernel
-def _draw(splats: Array, gains: Array, ceiling: Array) -> tuple[Array, Array]:
+def _draw(splats: FeatureRows, gains: Colors, ceiling: DisparityImage) -> tuple[Array, Array]:
     """The nearest surface whose disparity is below `ceiling`: that, and its texels."""
     height, width = ceiling.shape
     nearest, sums = np.zeros((height, width), f32), np.zeros((height, width, 4), f32)

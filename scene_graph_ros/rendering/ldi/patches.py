@@ -5,7 +5,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage, Ids, Mask
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    DisparityImage,
+    Ids,
+    Mask,
+    Raster,
+)
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import Window, around, hull
 from scene_graph_ros.rendering.filling import HOLE, KNOWN, fill_all
@@ -22,11 +28,11 @@ class Patch(NamedTuple):
     size: tuple[int, int]
     usual: float
 
-    def mask(self, mask: Mask) -> Array:
+    def mask(self, mask: Mask) -> Raster:
         """The share of each pixel that a mask covers."""
         return resized(mask[self.window].astype(np.float32), *self.size)
 
-    def rgbd(self, color: ColorImage, disparity: DisparityImage) -> Array:
+    def rgbd(self, color: ColorImage, disparity: DisparityImage) -> Raster:
         """(H, W, 4). The level is 0 where there is no disparity."""
         own = disparity[self.window]
         small = cv2.resize(own, self.size, interpolation=cv2.INTER_NEAREST_EXACT)
@@ -34,8 +40,8 @@ class Patch(NamedTuple):
         return np.dstack([resized(color[self.window], *self.size) / np.float32(127.5) - 1, level])
 
     def restored(
-        self, rgbd: Array, color: ColorImage, disparity: DisparityImage
-    ) -> tuple[Array, Array]:
+        self, rgbd: Raster, color: ColorImage, disparity: DisparityImage
+    ) -> tuple[ColorImage, DisparityImage]:
         """The window's colour and disparity, changed as `rgbd` differs from their own patch."""
         own, size = disparity[self.window], disparity[self.window].shape[::-1]
         change = cv2.resize(rgbd - self.rgbd(color, disparity), size)
@@ -47,7 +53,7 @@ class Patch(NamedTuple):
 
 def hole_patch(
     color: ColorImage, disparity: DisparityImage, hole: Mask, side: int
-) -> tuple[Patch, Array]:
+) -> tuple[Patch, Raster]:
     """What PBO is given of a hole that has its geometric fill."""
     patch = Patch(around(hole, 0.35, 12), (side, side), float(np.median(disparity[hole])))
     masks = patch.mask(hole), patch.mask(~hole & (disparity > 0))
@@ -55,16 +61,19 @@ def hole_patch(
 
 
 def room_patch(
-    seen: tuple[Array, Array], prior: tuple[Array, Array], covered: Array, size: tuple[int, int]
-) -> tuple[Patch, Array]:
+    seen: tuple[ColorImage, DisparityImage],
+    prior: tuple[ColorImage, DisparityImage],
+    covered: Mask,
+    size: tuple[int, int],
+) -> tuple[Patch, Raster]:
     """What the layout network is given. `seen` and `prior` are colour and disparity."""
     patch = Patch(WHOLE, size, float(np.median(seen[1])))
     return patch, np.dstack([patch.rgbd(*prior), patch.rgbd(*seen), patch.mask(covered)])
 
 
 def object_patch(
-    color: ColorImage, disparity: DisparityImage, own: Array, ids: Ids, focal: float, side: int
-) -> tuple[Patch, Array] | None:
+    color: ColorImage, disparity: DisparityImage, own: Mask, ids: Ids, focal: float, side: int
+) -> tuple[Patch, Raster] | None:
     """What object completion is given; None for an object that is too thin to see at that size."""
     patch = Patch(around(own, 0.45, 8), (side, side), float(np.median(disparity[own])))
     seen, share = patch.rgbd(color, disparity), patch.mask(own)

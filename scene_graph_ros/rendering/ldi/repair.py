@@ -7,8 +7,10 @@ from numpy import float32 as f32
 from scene_graph_ros.geometry.arrays import (
     Array,
     ColorImage,
+    Colors,
     DepthImage,
     DisparityImage,
+    Raster,
     fast_kernel,
 )
 from scene_graph_ros.rendering.disparity import reciprocal, step
@@ -21,14 +23,14 @@ CLEAR = 4  # how many times better the front's colour must fit, for a pixel to j
 MIXED = 2.5  # a pixel with this fraction of the front's colour moves with it; tuned on Middlebury
 
 
-def halved(image: Array) -> Array:
+def halved(image: Raster) -> Raster:
     """A colour image at half size. An odd side is rounded up."""
     height, width = image.shape[:2]
     even = cv2.copyMakeBorder(image, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
     return cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
-def repaired(color: ColorImage, depth: DepthImage, focal: float) -> Array:
+def repaired(color: ColorImage, depth: DepthImage, focal: float) -> DisparityImage:
     """The disparity of every pixel."""
     disparity = reciprocal(depth)
     grounded = _without_flying(disparity, f32(focal))
@@ -41,7 +43,7 @@ def repaired(color: ColorImage, depth: DepthImage, focal: float) -> Array:
 
 
 @fast_kernel
-def shrunk(disparity: DisparityImage) -> Array:
+def shrunk(disparity: DisparityImage) -> DisparityImage:
     """At half size, with the nearest of each four pixels."""
     height, width = disparity.shape
     small = np.zeros(((height + 1) // 2, (width + 1) // 2), f32)
@@ -54,7 +56,7 @@ def shrunk(disparity: DisparityImage) -> Array:
 
 
 @fast_kernel
-def _without_flying(disparity: DisparityImage, focal: f32) -> Array:
+def _without_flying(disparity: DisparityImage, focal: f32) -> DisparityImage:
     """Drop pixels that hang between two surfaces. On a steep slope, the steps go on beyond them."""
     kept, width = disparity.copy(), disparity.shape[1]
     flat, out = disparity.reshape(-1), kept.reshape(-1)
@@ -73,7 +75,7 @@ def _without_flying(disparity: DisparityImage, focal: f32) -> Array:
 
 @fast_kernel
 def _enlarge(
-    small: Array, small_color: ColorImage, color: ColorImage, disparity: DisparityImage
+    small: DisparityImage, small_color: ColorImage, color: ColorImage, disparity: DisparityImage
 ) -> None:
     """Give each hole the disparity of the coarse pixel round it that looks most like it."""
     (height, width), rgb, small_rgb = small.shape, color.reshape(-1, 3), small_color.reshape(-1, 3)
@@ -96,7 +98,7 @@ def _enlarge(
 
 
 @fast_kernel
-def _snapped(disparity: DisparityImage, color: ColorImage, focal: f32) -> Array:
+def _snapped(disparity: DisparityImage, color: ColorImage, focal: f32) -> DisparityImage:
     """Move each edge to where the colour changes. A pixel of mixed colour goes with the front."""
     height, width = disparity.shape
     snapped = disparity.copy()
@@ -119,7 +121,7 @@ def _snapped(disparity: DisparityImage, color: ColorImage, focal: f32) -> Array:
 
 
 @fast_kernel
-def _snap(levels: Array, rgb: Array, out: Array, at: int, stride: int) -> None:
+def _snap(levels: Array, rgb: Colors, out: Array, at: int, stride: int) -> None:
     """`at` is the last pixel in front, and `stride` leads from it to those behind."""
     front, back, last = levels[at], levels[at + stride], 0
     inner, outer = at - SNAP * stride, at + (SNAP + 1) * stride
@@ -138,5 +140,5 @@ def _snap(levels: Array, rgb: Array, out: Array, at: int, stride: int) -> None:
 
 
 @fast_kernel
-def _belongs(rgb: Array, at: int, side: int, other: int, clear: float) -> bool:
+def _belongs(rgb: Colors, at: int, side: int, other: int, clear: float) -> bool:
     return clear * unlikeness(rgb, at, rgb, side) < unlikeness(rgb, at, rgb, other)

@@ -8,9 +8,19 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage, Ids, fast_kernel
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    ColorImage,
+    DisparityImage,
+    Ids,
+    Mask,
+    PlaneRows,
+    Raster,
+    fast_kernel,
+)
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.masks import Window, hull
+from scene_graph_ros.rendering.arrays import Texels
 from scene_graph_ros.rendering.disparity import NOISE
 from scene_graph_ros.rendering.filling import COVER, HOLE, KNOWN, OTHER, Filled, fill, fill_all
 from scene_graph_ros.rendering.inpainting import FAST, fill_with
@@ -57,12 +67,12 @@ class Canvas:
         """The part that the frame covers."""
         return np.s_[self.pad : -self.pad, self.pad : -self.pad]
 
-    def bounded(self, disparity: DisparityImage) -> Array:
+    def bounded(self, disparity: DisparityImage) -> DisparityImage:
         """A slope that is continued far enough reaches infinity, but a room does not."""
         least = cv2.minMaxLoc(self.disparity[self.inner])[0] / DEEPEST
         return np.maximum(disparity, np.float32(least)) * (disparity > 0)
 
-    def placed(self, image: Array) -> Array:
+    def placed(self, image: Raster) -> Raster:
         """A half-size image with the canvas's margin."""
         return cv2.copyMakeBorder(
             image, self.pad, self.pad, self.pad, self.pad, cv2.BORDER_CONSTANT
@@ -73,7 +83,7 @@ class Sheet(NamedTuple):
     """One hidden layer on the canvas, as `Ldi` has them."""
 
     disparity: DisparityImage
-    texels: Array
+    texels: Texels
     ids: Ids | None = None
 
 
@@ -81,9 +91,9 @@ class Instances(NamedTuple):
     """What a canvas shows. The dot product of a plane with a ray (x, y, 1) is its disparity."""
 
     ids: Ids
-    cores: Array  # the ids without the rim round each object
+    cores: Ids  # the ids without the rim round each object
     labels: dict[int, str]
-    planes: list[Array]
+    planes: list[PlaneRows]
 
 
 def background(canvas: Canvas, recall: Recall | None) -> Sheet:
@@ -112,7 +122,7 @@ def _sheet(filled: Filled) -> Sheet:
 
 
 def _with(
-    sheet: Sheet, disparity: DisparityImage, texels: Array, least: Array | float = 0
+    sheet: Sheet, disparity: DisparityImage, texels: Texels, least: DisparityImage | float = 0
 ) -> Sheet:
     seen = (disparity > least).view(np.uint8)
     return Sheet(
@@ -153,7 +163,7 @@ def object_sheets(
     return [Sheet(*layer) for layer in zip(*stack, strict=True) if layer[0].any()]
 
 
-def empty_room(canvas: Canvas, covered: Array, planes: list[Array]) -> Sheet:
+def empty_room(canvas: Canvas, covered: Mask, planes: list[PlaneRows]) -> Sheet:
     """Each plane goes on until it meets the next. Where there is none, the filler decides."""
     front, focal, color = canvas.disparity, canvas.camera.fx, canvas.color.copy()
     rays = canvas.camera.unproject(np.ones_like(front))
@@ -190,8 +200,8 @@ def _hulls(canvas: Canvas, instances: Instances) -> Iterator[tuple[int, Window, 
 
 @fast_kernel
 def _insert(
-    disparities: Array, texels: Array, ids: Ids, top: int, left: int,
-    disparity: DisparityImage, texel: Array, new_ids: Array,
+    disparities: DisparityImage, texels: Texels, ids: Ids, top: int, left: int,
+    disparity: DisparityImage, texel: Texels, new_ids: Ids,
 ) -> None:  # fmt: skip
     """Sort a sheet into the stack, except where its instance already has that surface."""
     for y in range(disparity.shape[0]):

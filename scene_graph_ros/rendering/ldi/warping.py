@@ -15,8 +15,10 @@ from scene_graph_ros.geometry.arrays import (
     ColorImage,
     DepthImage,
     DisparityImage,
+    Mask,
     fast_kernel,
 )
+from scene_graph_ros.rendering.arrays import Texels
 from scene_graph_ros.rendering.disparity import step
 
 MAX_LAYERS = 16
@@ -154,7 +156,7 @@ def _mix(a: u32, b: u32, share: u32) -> u32:
 
 @fast_kernel
 def _sample(
-    texels: Array, m: tuple[f32, ...], keys: Array, row: int, work: Array, out: Array
+    texels: Texels, m: tuple[f32, ...], keys: Array, row: int, work: Array, out: Array
 ) -> None:
     """One row's colours, bilinearly from the layer and the place that each pixel came from."""
     _, height, width = texels.shape
@@ -175,7 +177,7 @@ def _sample(
 
 
 @fast_kernel
-def _close_gaps(keys: Array, texels: Array) -> bool:
+def _close_gaps(keys: Array, texels: Texels) -> bool:
     """Give what no layer reaches the farther of its two ends. False if the row is empty."""
     least = u32(-1)
     for x in range(len(keys)):
@@ -231,9 +233,9 @@ def _blurred(a: u32, b: u32, c: u32) -> u32:
 
 @fast_kernel
 def render_rows(
-    disparity: DisparityImage, texels: Array, spans: Array, ranges: Array, focal: f32,
+    disparity: DisparityImage, texels: Texels, spans: Array, ranges: Array, focal: f32,
     forward: tuple[f32, ...], backward: tuple[f32, ...], rows: tuple[int, int],
-    color: ColorImage, depth: DepthImage, invented: Array, reached: Array,
+    color: ColorImage, depth: DepthImage, invented: Mask, reached: Mask,
 ) -> None:  # fmt: skip
     """Render a band of a view. `reached` says which of its rows the LDI has any part in."""
     height, width = depth.shape

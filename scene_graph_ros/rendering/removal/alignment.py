@@ -4,7 +4,14 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from scene_graph_ros.geometry.arrays import Array, Points, thin
+from scene_graph_ros.geometry.arrays import (
+    Directions,
+    Indices,
+    Lengths,
+    Mask,
+    Points,
+    thin,
+)
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Node
 
@@ -13,7 +20,7 @@ DRIFT = 0.12  # metres by which the frame's pose may disagree with the map
 SURROUNDINGS = 0.75  # metres round the box, within which the map's points are searched
 
 
-def owners_of(nodes: list[Node], points: Points, box: Box) -> tuple[Array, Array]:
+def owners_of(nodes: list[Node], points: Points, box: Box) -> tuple[Indices, Points]:
     """The index of each point's node or -1, and the points once they are aligned with the map."""
     owners = np.full(len(points), -1)
     clouds = {
@@ -38,7 +45,7 @@ def owners_of(nodes: list[Node], points: Points, box: Box) -> tuple[Array, Array
     return owners, points
 
 
-def _drift(tree: KDTree, points: Points) -> Array:
+def _drift(tree: KDTree, points: Points) -> Directions:
     """The shift that brings some of the frame's points onto the map's: ICP with no rotation."""
     shift = np.zeros(3)
     for _ in range(6):
@@ -49,14 +56,14 @@ def _drift(tree: KDTree, points: Points) -> Array:
     return shift
 
 
-def facing_up(grid: Array) -> Array:
+def facing_up(grid: Points) -> Mask:
     """For each point of an (H, W, 3) grid, flattened: whether its surface is about level."""
     across, down = (cv2.Sobel(grid, -1, *order, ksize=5) for order in ((1, 0), (0, 1)))
     normals = np.cross(across, down).reshape(-1, 3)
     return np.asarray(normals[:, 2] ** 2 > 0.8 * np.einsum('ij,ij->i', normals, normals))
 
 
-def height_over_ground(points: Points, level: Array, box: Box) -> Array | None:
+def height_over_ground(points: Points, level: Mask, box: Box) -> Lengths | None:
     """Above the plane that a box stands on, fitted to those points that are on `level` surfaces."""
     local = points - (*box.center[:2], box.bottom)
     sample = thin(local[level & (abs(local[:, 2]) < DRIFT)], 500)

@@ -48,12 +48,20 @@ FACTORS = {
 
 
 def consensus(
-    sam: 'Sam', features: 'ImageFeatures', color: ColorImage, disparity: DisparityImage, roles: Ids
+    sam: 'Sam',
+    features: 'ImageFeatures',
+    color: ColorImage,
+    disparity: DisparityImage,
+    roles: Ids,
+    decisive: float,
 ) -> Probabilities:
-    """The chance that each pixel of a window shows the thing: a weighted vote of the candidates."""
+    """The chance that each pixel of a window shows the thing: a weighted vote of the candidates.
+
+    The weights are raised to the power `decisive`, so a high one leaves only the best candidate.
+    """
     logits, qualities = _candidates(sam, features, roles)
     cues = _cues(logits, qualities, color, disparity, roles)
-    weights = softmax(sum(factor * cues[name] for name, factor in FACTORS.items()))
+    weights = softmax(decisive * sum(factor * cues[name] for name, factor in FACTORS.items()))
     return cv2.resize(np.tensordot(weights, expit(2 * logits), 1), roles.shape[::-1])
 
 

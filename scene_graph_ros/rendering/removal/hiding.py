@@ -10,7 +10,12 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    DisparityImage,
+    Mask,
+    Raster,
+)
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.language.references import Resolver
@@ -29,7 +34,9 @@ from scene_graph_ros.rendering.removal.seeds import Seeds, seeds_of_mask, things
 from scene_graph_ros.sensors.frame import Frame
 
 LIVE_VIEWS = 12  # keyframes that are asked, live, what they saw behind a thing
-LIVE_SIDE = 320  # pixels; live, what replaces a thing is worked out on an image of this size
+# Live, what replaces a thing is worked out on an image with a side of this many pixels. The whole
+# room is more to fill, but its bare walls have less detail.
+LIVE_SIDE, LIVE_ROOM_SIDE = 320, 240
 
 
 class Hidden(NamedTuple):
@@ -56,10 +63,17 @@ def nodes_named(graph: SceneGraph, names: Sequence[int | str], strict: bool = Tr
 
 
 class Hider:
-    """One frame. `live` trades the network's outlines and a thorough fill for speed."""
+    """One frame. `live` trades the network's outlines and a thorough fill for speed,
+    and works on an image of at most `side` pixels.
+    """
 
     def __init__(
-        self, frame: Frame, graph: SceneGraph | None, config: Config, live: bool = False
+        self,
+        frame: Frame,
+        graph: SceneGraph | None,
+        config: Config,
+        live: bool = False,
+        side: int = LIVE_SIDE,
     ) -> None:
         if frame.color is None:
             raise InputError('hiding needs a colour image; give the frame one, or set input.color')
@@ -74,7 +88,7 @@ class Hider:
         self._whole, self._graph, self._config, self._live = frame, graph, config, live
         # Without a graph, ids are those of the LDI's segments, which depend on the size.
         shrink = live and (graph or frame.masks) and self._foreground is None
-        self._frame = at_most(frame, LIVE_SIDE) if shrink else frame
+        self._frame = at_most(frame, side) if shrink else frame
         self._color = np.asarray(self._frame.color)
         self._front = repaired(self._color, self._frame.depth, self._frame.camera.fx)
 
@@ -103,11 +117,13 @@ class Hider:
                 self._ldi(self._color, self._front, np.zeros_like(self._front, bool), graph), {}
             )
         outline = watershed_outline if self._live else outliner(self._config)
+        masks = [outline(self._color, self._front, seeds.roles) for seeds in things.values()]
         color, disparity, hole = remove(
-            self._frame, self._front, [*things.values()], outline, views, self._live
+            self._frame, self._front, [*things.values()], masks, views, self._live
         )
-        rest = graph.among([node.id for node in graph.nodes if node.id not in things])
-        return Hidden(self._ldi(color, disparity, hole, rest), {i: labels[i] for i in things})
+        gone = {i: labels[i] for i, mask in zip(things, masks, strict=True) if mask.any()}
+        rest = graph.among([node.id for node in graph.nodes if node.id not in gone])
+        return Hidden(self._ldi(color, disparity, hole, rest), gone)
 
     def room(self) -> Ldi:
         """The floor, the walls and the ceiling alone, with what lies flat on them."""
@@ -131,12 +147,12 @@ class Hider:
         found = find_instances(self._frame, canvas, self._graph, self._foreground)
         return found._replace(ids=found.ids[canvas.inner], cores=found.cores[canvas.inner])
 
-    def _enlarged(self, half: Array) -> Array:
+    def _enlarged(self, half: Raster) -> Raster:
         height, width = self._front.shape
         return cv2.resize(half, None, None, 2, 2, cv2.INTER_NEAREST)[:height, :width]
 
     def _ldi(
-        self, color: ColorImage, disparity: DisparityImage, invented: Array, rest: SceneGraph
+        self, color: ColorImage, disparity: DisparityImage, invented: Mask, rest: SceneGraph
     ) -> Ldi:
         whole, size = np.asarray(self._whole.color), self._whole.depth.shape[::-1]
         if whole.shape != color.shape:  # outside the hole, only the change of light is enlarged
@@ -165,7 +181,9 @@ def hide_live(
     config: Config,
 ) -> Ldi:
     """The LDI of one frame of a stream without these things, or with None, without any."""
-    hider = Hider(frame, graph, config, live=True)
+    hider = Hider(
+        frame, graph, config, live=True, side=LIVE_ROOM_SIDE if names is None else LIVE_SIDE
+    )
     if memory:
         memory.keep(frame, live=True)
     if names is None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, log
-from scene_graph_ros.geometry.arrays import ColorImage, DisparityImage, Ids, Mask
+from scene_graph_ros.geometry.arrays import ColorImage, DisparityImage, Ids, Mask, thin
 from scene_graph_ros.geometry.masks import Window, around, grown
 from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.rendering.disparity import NOISE
@@ -23,18 +23,24 @@ if TYPE_CHECKING:
 
 # From a frame's colour, its disparity with no holes, and the roles of `Seeds`, to a mask.
 Outliner = Callable[[ColorImage, DisparityImage, Ids], Mask]
-FRAME_TILES, CROP_TILES = 6, 1  # SAM's input size; each tile takes 0.2 s on one core
+FRAME_TILES, CROP_TILES = 6, 4  # SAM's input size; each tile takes 0.2 s on one core
 SURROUNDINGS = 0.7  # of the seeds' size, within which the rest of a thing is looked for
-# The chance from which a pixel is the thing's. What is removed had better be whole, and what is cut
-# out to be drawn had better be clean.
-LIKELY, CROP_LIKELY = 0.35, 0.6
+# What is removed had better be whole, so it takes in what only some of the masks have. What is cut
+# out to be drawn had better be clean, so it follows the best one.
+LIKELY, CUT_LIKELY = 0.35, 0.5
+DECISIVE, CUT_DECISIVE = 1.0, 4.0
+FLOOD = 2.5  # a mask with this many times as much background as seeds is of a wall or a floor
 FEWEST_SEEDS = 0.2  # a mask that holds a smaller share of the seeds is of something else
 
 
-def outliner(config: Config, crop: bool = False) -> Outliner:
-    """SAM 2 if it is to be had. With `crop` it looks closely at one thing, to cut it out."""
+def outliner(config: Config, cut_out: bool = False, crop: bool = False) -> Outliner:
+    """SAM 2 if it is to be had. Its mask is empty if the seeds are on a bare wall or floor.
+
+    With `cut_out`, the mask is for drawing the thing elsewhere. With `crop`, only the thing's
+    surroundings are read, which is quicker and finer if nothing else in the frame is wanted.
+    """
     sam = _segmenter(config.images.segmenter, config.compute.device)
-    return partial(_sam_outline, sam, crop) if sam else watershed_outline
+    return partial(_sam_outline, sam, cut_out, crop) if sam else watershed_outline
 
 
 @lru_cache(1)
@@ -82,7 +88,7 @@ def _features(sam: 'Sam', image: _Image, tiles: int) -> 'ImageFeatures':
 
 
 def _sam_outline(
-    sam: 'Sam', crop: bool, color: ColorImage, disparity: DisparityImage, roles: Ids
+    sam: 'Sam', cut_out: bool, crop: bool, color: ColorImage, disparity: DisparityImage, roles: Ids
 ) -> Mask:
     own, reach, mask = roles == OWN, slack(color), np.zeros(roles.shape, bool)
     window: Window = around(bulk(own), 0.3 if crop else SURROUNDINGS, (4 if crop else 10) * reach)
@@ -90,16 +96,28 @@ def _sam_outline(
         features = _features(sam, _Image(color[window]), CROP_TILES)
     else:  # the whole frame's features serve for every thing in it
         features, window = _features(sam, _Image(color), FRAME_TILES).within(window, own.shape)
-    chances = consensus(sam, features, color[window], disparity[window], roles[window])
-    mask[window] = chances > (CROP_LIKELY if crop else LIKELY)
-    if (mask & own).sum() < FEWEST_SEEDS * own.sum():
+    decisive = CUT_DECISIVE if cut_out else DECISIVE
+    chances = consensus(sam, features, color[window], disparity[window], roles[window], decisive)
+    mask[window] = chances > (CUT_LIKELY if cut_out else LIKELY)
+    flooded = (mask & (roles == BACKGROUND)).sum() > FLOOD * own.sum()
+    if flooded and _is_flush(own, mask, disparity):  # the map made a node of a patch of wall
+        return np.zeros_like(mask)
+    if flooded or (mask & own).sum() < FEWEST_SEEDS * own.sum():
         mask = watershed_outline(color, disparity, roles)
     mask = parts_at(mask, bulk(own & mask))
-    if not crop:
+    if not cut_out:
         return mask | _thin_parts(mask, disparity, roles)
     # The floor that shows between a chair's legs must not move with it.
-    mask &= ~grown(grown(mask & (roles == BACKGROUND), -reach), reach)
+    gaps = grown(grown((roles == BACKGROUND) & grown(mask, 2 * reach), -2 * reach), 2 * reach)
+    mask = grown(grown(mask, 2), -2) & ~gaps
     return parts_at(mask, core(mask, 3 * reach))
+
+
+def _is_flush(own: Mask, surface: Mask, disparity: DisparityImage) -> bool:
+    """Whether some pixels lie in the plane of the rest of a surface."""
+    rest, patch = (thin(np.argwhere(one), 300) for one in (surface & ~own, own))
+    plane, *_ = np.linalg.lstsq(np.c_[rest, np.ones(len(rest))], disparity[tuple(rest.T)], None)
+    return bool(np.median(disparity[tuple(patch.T)] - patch @ plane[:2] - plane[2]) < NOISE)
 
 
 def _thin_parts(mask: Mask, disparity: DisparityImage, roles: Ids) -> Mask:

@@ -3,13 +3,18 @@
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Counts, Lengths, Mask
+from scene_graph_ros.geometry.arrays import (
+    Counts,
+    Lengths,
+    Mask,
+    Raster,
+)
 from scene_graph_ros.geometry.masks import grown
 
 MISALIGNED = 0.008  # the share of the image's width by which depth may miss colour
 
 
-def slack(image: Array) -> int:
+def slack(image: Raster) -> int:
     """Pixels by which depth and colour may disagree."""
     return max(round(MISALIGNED * max(image.shape[:2])), 2)
 

@@ -10,10 +10,13 @@ import numpy as np
 from scene_graph_ros.geometry.arrays import (
     Array,
     ColorImage,
+    Colors,
     DepthImage,
     DisparityImage,
     Mask,
+    Points,
     Pose,
+    Scores,
     fast_kernel,
     thin,
 )
@@ -22,7 +25,7 @@ from scene_graph_ros.geometry.masks import around, grown
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.rendering.disparity import NOISE, reciprocal
 from scene_graph_ros.rendering.keyframes import KeptFrame
-from scene_graph_ros.rendering.removal.smoothing import interpolated
+from scene_graph_ros.rendering.smoothing import interpolated
 from scene_graph_ros.sensors.frame import Frame
 
 MARGIN = 0.04  # metres round a thing that another frame is not trusted in
@@ -37,11 +40,11 @@ DARK = 20  # added to each value, since a ratio of dark values means little
 def recall(
     frame: Frame,
     hole: Mask,
-    expected: Array,
-    things: Sequence[Array],
+    expected: DisparityImage,
+    things: Sequence[Points],
     views: Sequence[KeptFrame],
     tries: int,
-) -> tuple[Array, Array, Array]:
+) -> tuple[ColorImage, DisparityImage, Mask]:
     """The frame's colour and disparity with parts of the hole filled in, and what is left of it.
 
     `expected` is a guess at the disparity behind the hole. Nothing is taken from where another
@@ -67,7 +70,7 @@ def recall(
     return color, disparity, hole
 
 
-def exposure_gain(source: Frame, frame: Frame) -> Array:
+def exposure_gain(source: Frame, frame: Frame) -> Colors:
     """The gain of each channel that brings one frame to another's exposure, by what both show."""
     size = 80, 60
     camera, here = frame.camera.resized(*size), resized(np.asarray(frame.color), *size)
@@ -85,7 +88,7 @@ def _cropped(camera: Camera, shape: tuple[int, ...], window: tuple[slice, slice]
     return replace(camera, width=shape[1], height=shape[0], cx=cx, cy=cy)
 
 
-def _offer(view: KeptFrame, targets: Array, frame: Frame, things: Sequence[Array]) -> Array:
+def _offer(view: KeptFrame, targets: Points, frame: Frame, things: Sequence[Points]) -> Scores:
     """How well a view shows each of some world points: 0 if it does not."""
     source, eye = view.frame, np.asarray(view.frame.world_T_camera)
     points = transform(invert(eye), targets)
@@ -102,7 +105,7 @@ def _offer(view: KeptFrame, targets: Array, frame: Frame, things: Sequence[Array
     return np.asarray(clear * facing * np.minimum(near / far, 1) * view.sharpness)
 
 
-def _silhouettes(frame: Frame, things: Sequence[Array]) -> Array:
+def _silhouettes(frame: Frame, things: Sequence[Points]) -> Mask:
     covered, camera_T_world = (
         np.zeros(frame.depth.shape, 'u1'),
         invert(np.asarray(frame.world_T_camera)),
@@ -119,12 +122,12 @@ def _silhouettes(frame: Frame, things: Sequence[Array]) -> Array:
 
 
 def _warped(
-    source: Frame, world_T_camera: Pose, camera: Camera, things: Sequence[Array]
-) -> tuple[Array, Array]:
+    source: Frame, world_T_camera: Pose, camera: Camera, things: Sequence[Points]
+) -> tuple[ColorImage, DisparityImage]:
     """The source's colour and disparity as another camera sees them. Disparity is 0 in the gaps."""
     source_T_camera = invert(np.asarray(source.world_T_camera)) @ world_T_camera
     depth = source.depth * ~_silhouettes(source, things)
-    level: Array = np.zeros((camera.height, camera.width), np.float32)
+    level: DisparityImage = np.zeros((camera.height, camera.width), np.float32)
     _splat(depth, source.camera.lens, invert(source_T_camera), camera.lens, level)
     level = cv2.medianBlur(cv2.morphologyEx(level, cv2.MORPH_CLOSE, np.ones((5, 5), 'u1')), 5)
     level = cv2.bilateralFilter(level, 7, float(NOISE), 3) * (level > 0)  # noise would bend lines
@@ -137,7 +140,11 @@ def _warped(
 
 
 def _paste(
-    seen: Array, level: Array, color: ColorImage, disparity: DisparityImage, hole: Mask
+    seen: ColorImage,
+    level: DisparityImage,
+    color: ColorImage,
+    disparity: DisparityImage,
+    hole: Mask,
 ) -> None:
     """Copy a warped view into the hole and shrink that, if the view fits what is round it."""
     ring = grown(hole, RING) & ~hole & (level > 0)
@@ -159,7 +166,9 @@ def _paste(
         disparity[taken], hole[taken] = level[taken], False
 
 
-def _aligned(seen: Array, level: Array, color: ColorImage, ring: Array) -> tuple[Array, Array]:
+def _aligned(
+    seen: ColorImage, level: DisparityImage, color: ColorImage, ring: Mask
+) -> tuple[ColorImage, DisparityImage]:
     """Shift a warped view onto the frame, since poses are seldom good to a pixel."""
     shift: Array = np.eye(2, 3, dtype=np.float32)
     stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-3
@@ -184,7 +193,11 @@ def _aligned(seen: Array, level: Array, color: ColorImage, ring: Array) -> tuple
 
 @fast_kernel
 def _splat(
-    depth: DepthImage, lens: tuple[float, ...], m: Array, view: tuple[float, ...], out: Array
+    depth: DepthImage,
+    lens: tuple[float, ...],
+    m: Pose,
+    view: tuple[float, ...],
+    out: DisparityImage,
 ) -> None:
     """Draw every other pixel of a depth image as a square, keeping the largest disparity."""
     height, width = out.shape

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage, Ids, Mask, thin
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    DisparityImage,
+    Ids,
+    Mask,
+    PlaneRows,
+    thin,
+)
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.rendering.disparity import NOISE
@@ -26,9 +33,9 @@ UNLIKE = 0.3  # the log ratio to a plane's usual colour at which a pixel is a sh
 def bare_room(
     frame: Frame,
     disparity: DisparityImage,
-    planes: Sequence[Array],
+    planes: Sequence[PlaneRows],
     ids: Ids,
-    fittings: Array,
+    fittings: Mask,
     fast: bool,
 ) -> Removal:
     """`planes` are as `Instances` has them, and so are the objects' `ids`.
@@ -63,7 +70,9 @@ def bare_room(
     return Removal(cv2.blendLinear(color, seen, share, 1 - share), filled, hole)
 
 
-def _levels(disparity: DisparityImage, camera: Camera, planes: Sequence[Array]) -> Array:
+def _levels(
+    disparity: DisparityImage, camera: Camera, planes: Sequence[PlaneRows]
+) -> DisparityImage:
     """A layer of zeros, and then the disparity of each plane as this frame measures it."""
     rays, levels = camera.unproject(np.ones_like(disparity)), [np.zeros_like(disparity)]
     for plane in planes:
@@ -77,7 +86,7 @@ def _levels(disparity: DisparityImage, camera: Camera, planes: Sequence[Array]) 
     return np.stack(levels)
 
 
-def _things(ids: Ids, proud: Array) -> Array:
+def _things(ids: Ids, proud: Mask) -> Mask:
     """The objects that stand out from the room, each taken whole."""
     values, numbers = np.unique(ids[::4, ::4], return_inverse=True)
     counts, out = (np.bincount(numbers.ravel(), w) for w in (None, proud[::4, ::4].ravel()))
@@ -86,7 +95,7 @@ def _things(ids: Ids, proud: Array) -> Array:
     )
 
 
-def _tidied(hole: Mask, raised: Array, fittings: Array) -> Array:
+def _tidied(hole: Mask, raised: Mask, fittings: Mask) -> Mask:
     """With the parts of things that touch the room, their rims, and the gaps between them."""
     reach = slack(hole)
     hole = hole | raised & grown(hole, 4 * reach)
@@ -95,7 +104,7 @@ def _tidied(hole: Mask, raised: Array, fittings: Array) -> Array:
     return hole if not hole.all() else np.zeros_like(hole)
 
 
-def _plain(color: ColorImage, surface: Array) -> Array:
+def _plain(color: ColorImage, surface: Mask) -> Mask:
     """The pixels of a surface that have its usual colour."""
     if surface.any():
         light = np.log(cv2.blur(color, (5, 5))[surface] + np.float32(12))

@@ -8,7 +8,14 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from scene_graph_ros.geometry.arrays import Array, Points, thin
+from scene_graph_ros.geometry.arrays import (
+    Ids,
+    Lengths,
+    Mask,
+    Points,
+    Raster,
+    thin,
+)
 from scene_graph_ros.geometry.box import Box, box_rows, fit_box, half_extents
 from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.geometry.poses import transform
@@ -39,9 +46,9 @@ class Seeds(NamedTuple):
     the thing to each pixel, in lengths of its shadow. `points` are world points that span it.
     """
 
-    roles: Array
-    surfaces: Array
-    gap: Array
+    roles: Ids
+    surfaces: Ids
+    gap: Raster
     points: Points | None = None
 
 
@@ -92,8 +99,8 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
     on_room = np.array([n.kind.structural for n in nodes] + [False])[owners]
     gap[near[~on_room]] *= max(shadow / SHORT_SHADOW, 1)
 
-    roles: Array = np.where(depth > 0, BACKGROUND, UNSURE).astype(np.uint8)
-    surfaces: Array = np.zeros_like(roles)
+    roles: Ids = np.where(depth > 0, BACKGROUND, UNSURE).astype(np.uint8)
+    surfaces: Ids = np.zeros_like(roles)
     roles[near], surfaces[near] = (
         local,
         surfaces_near.clip(max=255) * np.isin(local, (BACKGROUND, UNSURE, LOOSE)),
@@ -106,14 +113,14 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
     return Seeds(roles, surfaces, gap, np.vstack(spans))
 
 
-def seeds_of_mask(own: Array, others: Array) -> Seeds:
+def seeds_of_mask(own: Mask, others: Mask) -> Seeds:
     """For a thing with no box, whose pixels are roughly known. Its shadow is not looked for."""
     roles = np.where(others, NEIGHBOUR, np.where(grown(own, 6), LOOSE, BACKGROUND)).astype(np.uint8)
     roles[own] = OWN
     return Seeds(roles, np.zeros_like(roles), np.zeros(roles.shape, np.float32))
 
 
-def _distance(box: Box, points: Points) -> Array:
+def _distance(box: Box, points: Points) -> Lengths:
     outside = (abs(box.local(points)) - np.divide(box.size, 2)).clip(0)
     return np.asarray(np.sqrt(np.einsum('ij,ij->i', outside, outside)))
 

@@ -1,7 +1,6 @@
 """Goal images against simulated before-and-after pairs, as in the thesis's Table 4.1."""
 
-import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.evaluation.objects import objects_of, pair_up
 from scene_graph_ros.evaluation.pixels import ssim
-from scene_graph_ros.geometry.arrays import Array, Pose
+from scene_graph_ros.geometry.arrays import ColorImage, Mask, Pixels, Pose
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.masks import around
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, invert, pose, transform
@@ -22,7 +21,7 @@ from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.mapping.mapper import Mapper
 from scene_graph_ros.perception.detection import Detection
 from scene_graph_ros.planning.goal import Goal, imagine
-from scene_graph_ros.rendering.goal_image.drawing import goal_image
+from scene_graph_ros.rendering.goal_image.drawing import GoalImage, goal_image
 from scene_graph_ros.rendering.goal_image.flat_graph import FLOOR, graph_of
 from scene_graph_ros.rendering.goal_image.sight import changes_of, fitness, share_seen
 from scene_graph_ros.rendering.keyframes import SourceFrames
@@ -47,7 +46,7 @@ class Pair(NamedTuple):
     rooms: tuple[SimulatedRoom, SimulatedRoom]
     views: tuple[SimulatedView, SimulatedView]
     items: dict[int, int]
-    truth: Array
+    truth: ColorImage
 
 
 def held_out_seeds() -> list[int]:
@@ -125,8 +124,11 @@ def carried_out(
     return replace(room, items=tuple(things.values())), ids
 
 
-def copy_paste(pair: Pair) -> Array:
-    """OpenCV's inpainting of the true mask, then a crop fitted to the goal's projected box."""
+def copy_paste(pair: Pair, bounds: Pixels | None = None) -> ColorImage:
+    """OpenCV's inpainting of the true mask, then a crop fitted to the goal's projected box.
+
+    With `bounds`, a top left and a bottom right corner, the crop is fitted to those instead.
+    """
     (change,), color = changes_of(pair.goal), np.array(pair.frame.color)
     own = pair.views[0].ids == pair.items[change.old.id] if change.old else None
     source, eye = color.copy(), np.asarray(pair.frame.world_T_camera)
@@ -147,17 +149,20 @@ def copy_paste(pair: Pair) -> Array:
         )
         source, own = view.color, view.ids == item.id
     (start, old), (end, new) = _projected(box, seen_from), _projected(target, eye)
+    if bounds is not None:
+        start, old = np.reshape(cv2.boundingRect(own.view(np.uint8)), (2, 2))
+        end, new = bounds[0], bounds[1] - bounds[0]
     warp, size = np.column_stack([np.diag(new / old), end - start * new / old]), own.shape[::-1]
     pasted = cv2.warpAffine(own.view(np.uint8), warp, size) > 0
     return np.where(pasted[..., None], cv2.warpAffine(source, warp, size), color)
 
 
-def _projected(box: Box, world_T_camera: Pose) -> tuple[Array, Array]:
+def _projected(box: Box, world_T_camera: Pose) -> tuple[Pixels, Pixels]:
     pixels = CAMERA.project(transform(invert(world_T_camera), box.corners()))
     return pixels.min(axis=0), np.ptp(pixels, axis=0)
 
 
-def without_depth(pair: Pair, config: Config) -> Array:
+def without_depth(pair: Pair, config: Config) -> GoalImage:
     """From the true boxes in the image, as the thesis does. It chooses a place of its own."""
     ids, found = pair.views[0].ids, {}
     for item in pair.rooms[0].items:
@@ -171,10 +176,19 @@ def without_depth(pair: Pair, config: Config) -> Array:
         item_id = pair.items.get(edit[key], 0)
         edit[key] = nodes[found[item_id].box] if item_id in found else FLOOR
     frame = Frame(color=pair.frame.color, camera=CAMERA)
-    return goal_image(frame, [edit], graph, config=config).color
+    return goal_image(frame, [edit], graph, config=config)
 
 
-def region_of(pair: Pair) -> Array:
+def pasted_in_place_of(pair: Pair, image: GoalImage) -> ColorImage:
+    """Copy-paste that is not told the goal's place either, but given the one chosen from colour."""
+    before = {(node.label, node.extra.get('image_box')) for node in image.goal.before.nodes}
+    for node in image.goal.graph.nodes:
+        if (node.label, box := node.extra.get('image_box')) not in before:
+            return copy_paste(pair, np.reshape(box, (2, 2)) * (CAMERA.width, CAMERA.height))
+    return copy_paste(pair)
+
+
+def region_of(pair: Pair) -> Mask:
     """The rectangles round the edited object, before and after."""
     (change,), region = changes_of(pair.goal), np.zeros(pair.frame.depth.shape, bool)
     for node, view in zip(change, pair.views, strict=True):
@@ -183,36 +197,38 @@ def region_of(pair: Pair) -> Array:
     return region
 
 
+def images_of(pair: Pair, config: Config) -> Iterator[tuple[str, ColorImage | None]]:
+    """Each method's name and its image, or None if it refuses the edit."""
+    yield 'copy-paste', copy_paste(pair)
+    for name, memory in (('with depth', None), ('and memory', pair.memory)):
+        try:
+            yield name, goal_image(pair.frame, pair.goal, memory=memory, config=config).color
+        except InputError:
+            yield name, None
+    try:
+        flat = without_depth(pair, config)
+    except InputError:
+        flat = None
+    yield 'no depth', flat.color if flat else None
+    yield 'copy-paste in its place', pasted_in_place_of(pair, flat) if flat else None
+
+
 def table(config: Config, seeds: Sequence[int] = ()) -> Iterator[str]:
-    methods = {
-        'copy-paste': copy_paste,
-        'with depth': lambda p: goal_image(p.frame, p.goal, config=config).color,
-        'and memory': lambda p: goal_image(p.frame, p.goal, memory=p.memory, config=config).color,
-        'no depth': lambda p: without_depth(p, config),
-    }
-    rows, refused = (
-        defaultdict[tuple[str, str], list[list[float]]](list),
-        defaultdict[str, int](int),
-    )
+    rows = defaultdict[str, dict[str, list[list[float]]]](lambda: defaultdict(list))
+    refused = Counter[str]()
     for pair in (pair for seed in seeds or held_out_seeds() for pair in pairs(seed, config)):
         region = region_of(pair)
-        for name, method in methods.items():
-            start = time.perf_counter()
-            try:
-                image = method(pair)
-            except InputError:  # scored as an image in which nothing was done
-                image, refused[name] = np.asarray(pair.frame.color), refused[name] + 1
-            ms, alike = 1000 * (time.perf_counter() - start), 100 * ssim(image, pair.truth)
-            wrong = cv2.absdiff(image, pair.truth)
+        for name, image in images_of(pair, config):
+            if image is None:  # scored as an image in which nothing was done
+                image = np.asarray(pair.frame.color)
+                refused[name] += 1
+            wrong, alike = cv2.absdiff(image, pair.truth), 100 * ssim(image, pair.truth)
+            scores = [float(one.mean()) for one in (wrong, alike, wrong[region], alike[region])]
             for op in (pair.edit['op'], 'all'):
-                scores = wrong, alike, wrong[region], alike[region]
-                rows[op, name].append([*(float(score.mean()) for score in scores), ms])
-    yield 'MAE and SSIM over all pixels, then in the changed region; median and largest ms:'
-    for op in (*OPS, 'all'):
-        yield f'  {op}, {len(rows[op, "copy-paste"])} pairs'
-        for name in methods if rows[op, 'copy-paste'] else ():
-            figures = np.array(rows[op, name])
-            yield '    {}: {:.2f}, {:.1f}; {:.1f}, {:.1f}; {:.0f}, {:.0f}'.format(
-                name, *figures[:, :4].mean(axis=0), *np.quantile(figures[1:, 4], (0.5, 1))
-            )
+                rows[op][name].append(scores)
+    yield 'MAE and SSIM over all pixels, then in the changed region:'
+    for op in (op for op in (*OPS, 'all') if op in rows):
+        yield f'  {op}, {len(rows[op]["copy-paste"])} pairs'
+        for name, figures in rows[op].items():
+            yield '    {}: {:.2f}, {:.1f}; {:.1f}, {:.1f}'.format(name, *np.mean(figures, axis=0))
     yield f'Refused: {dict(refused) or "none"}'

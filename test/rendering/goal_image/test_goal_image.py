@@ -4,13 +4,15 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from scenes import BLIND, BOX, ROOM, SOFA, TABLE, VASE, clean_graph, node_at, shot
+from scenes import BLIND, BOX, ROOM, SOFA, TABLE, VASE, clean_graph, node_at, pose_at, shot
 
 import scene_graph_ros as sg
 from scene_graph_ros.geometry.masks import around, grown
-from scene_graph_ros.geometry.poses import pose
+from scene_graph_ros.geometry.poses import pose, separation
 from scene_graph_ros.perception.detection import Detection
 from scene_graph_ros.rendering.goal_image.flat_graph import box_of, graph_of
+from scene_graph_ros.rendering.goal_image.light import lit_share
+from scene_graph_ros.rendering.goal_image.registration import registered
 from scene_graph_ros.research.tables import editing
 from scene_graph_ros.sim.walk import CAMERA
 
@@ -76,6 +78,29 @@ def test_a_moved_thing_comes_whole_from_a_frame_that_saw_it(frame):
         cv2.absdiff(one, after.color)[own].mean() for one in (image.color, turned.color)
     )
     assert ours < 0.55 * undone
+
+
+def test_a_moved_thing_that_no_frame_shows_well_is_drawn_as_a_model_of_its_class():
+    goal = sg.imagine(ROOM.graph(), ['box on table'])
+    eye = pose_at(TIME) @ pose(xyzw=(0, -0.12, 0, 1))  # most of the box is outside the image
+    later = editing.carried_out(ROOM, goal, {item.id: item.id for item in ROOM.items})[0]
+    image = sg.goal_image(shot(TIME, eye=eye), goal, config=sg.Config(images={'segmenter': 'none'}))
+    assert 'a model is drawn' in image.notes[0]
+    assert image.changed[shot(TIME, later, eye=eye).masks.ids == BOX.id].mean() > 0.9
+
+
+def test_a_pose_that_is_a_little_off_is_registered_with_the_map(frame):
+    off = replace(frame, world_T_camera=pose((0.015, -0.01, 0.01)) @ frame.world_T_camera)
+    refined = registered(off, clean_graph()).world_T_camera
+    assert separation(refined, frame.world_T_camera)[0] < 0.007
+    assert registered(off, ROOM.graph()) is off  # boxes alone say too little
+
+
+def test_a_thing_is_dimmed_by_shade_on_its_support_but_not_by_another_material():
+    wood, under = np.tile(np.float32([180, 130, 90]), (100, 1)), np.arange(100) < 20
+    shaded, mat = (np.where(under[:, None], one, wood) for one in (0.7 * wood, (40, 60, 110)))
+    assert lit_share(shaded, under) < 0.8 * lit_share(wood, under)
+    assert lit_share(mat, under) == pytest.approx(lit_share(wood, under))
 
 
 def test_a_new_thing_is_hidden_by_what_is_before_it_and_has_a_shadow(frame):

@@ -12,10 +12,11 @@ from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.rendering.ldi.repair import repaired
 from scene_graph_ros.rendering.removal.hiding import Hider, hide_live
 from scene_graph_ros.rendering.removal.masking import outliner, watershed_outline
-from scene_graph_ros.rendering.removal.seeds import OWN, seeds_of_node
+from scene_graph_ros.rendering.removal.seeds import BACKGROUND, OWN, seeds_of_node
 
 EDGES = sg.Config(images={'segmenter': 'none'})
 FRAME, GRAPH = shot(2), sg.relate(ROOM.graph())
+DISPARITY = repaired(FRAME.color, FRAME.depth, FRAME.camera.fx)
 OWN_PIXELS = FRAME.masks.ids == BOX.id
 
 
@@ -40,6 +41,20 @@ def test_the_network_outlines_a_thing_whose_depth_is_shifted_and_partly_missing(
     mask = outliner(sg.Config())(FRAME.color, repaired(FRAME.color, depth, FRAME.camera.fx), roles)
     assert mask[OWN_PIXELS].mean() > 0.96
     assert not mask[~grown(OWN_PIXELS, 5)].any()
+
+
+def test_the_network_finds_the_rest_of_a_thing_from_a_part_of_it():
+    roles = seeds_of_node(FRAME, GRAPH, GRAPH.node(BOX.id), ()).roles
+    lower = roles[int(np.quantile(np.nonzero(OWN_PIXELS)[0], 0.75)) :]
+    lower[lower == OWN] = BACKGROUND
+    assert outliner(sg.Config())(FRAME.color, DISPARITY, roles)[OWN_PIXELS].mean() > 0.95
+
+
+def test_seeds_on_a_bare_wall_outline_nothing():
+    roles = np.full(OWN_PIXELS.shape, BACKGROUND, np.uint8)
+    roles[15:35, 140:165] = OWN
+    assert not np.isin(FRAME.masks.ids[roles == OWN], [item.id for item in ROOM.items]).any()
+    assert not outliner(sg.Config())(FRAME.color, DISPARITY, roles).any()
 
 
 def test_a_segmenter_that_cannot_be_loaded_is_reported_and_done_without(tmp_path, caplog):

@@ -3,14 +3,17 @@
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import (
+    Mask,
+    Raster,
+)
 
 
-def interpolated(values: Array, known: Array, blur: int = 0) -> Array:
+def interpolated(values: Raster, known: Mask, blur: int = 0) -> Raster:
     """Float32 values everywhere, by push-pull. Detail under `2 ** blur` pixels is averaged away."""
     weights = known.astype(np.float32)
     planes = np.atleast_3d(values).astype(np.float32) * weights[..., None]
-    levels: list[Array] = [np.dstack([planes, weights])]
+    levels: list[Raster] = [np.dstack([planes, weights])]
     while max(levels[-1].shape[:2]) > 1:
         levels.append(cv2.pyrDown(levels[-1]))
     result = levels[-1] / levels[-1][..., -1:].clip(1e-12)
