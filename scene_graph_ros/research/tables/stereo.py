@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, FiniteFloat
+from pydantic import PositiveFloat
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
@@ -24,19 +24,20 @@ from scene_graph_ros.rendering.ldi.building import KINDS, build_ldi
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.recordings.pairs import read_pair
 from scene_graph_ros.sensors.recordings.photos import read_picture
+from scene_graph_ros.validation import Record, validated
 
 HOLES = 16  # in each left image
 RADII = 12, 45  # pixels
 
 
-class Rig(BaseModel):
+class Rig(Record):
     """Two rectified cameras. The baseline is in metres, and the rest in pixels."""
 
-    f: FiniteFloat
-    cx_left: FiniteFloat
-    cx_right: FiniteFloat
-    cy: FiniteFloat
-    baseline: FiniteFloat
+    f: PositiveFloat
+    cx_left: float
+    cx_right: float
+    cy: float
+    baseline: float
 
 
 class StereoPair(NamedTuple):
@@ -55,7 +56,7 @@ def read_pairs(folder: Path, config: Config) -> list[StereoPair]:
 
 def _read(file: Path, config: Config) -> StereoPair:
     with reading(file):
-        rig = Rig.model_validate(read_json(file))
+        rig = validated(Rig, read_json(file))
     lens = {
         'input.intrinsics': f'{rig.f},{rig.f},{rig.cx_left},{rig.cy}',
         'input.depth_scale': 1000,
