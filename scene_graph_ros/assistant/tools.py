@@ -26,7 +26,7 @@ Approaches = Callable[[str, str, Start, str], tuple[str, Sequence[BasePose]]]
 
 
 class Tools:
-    """None of them changes the map or moves a robot."""
+    """The tools that a language model may call. None changes the map or moves a robot."""
 
     def __init__(self, source: Source, approaches: Approaches, config: Config) -> None:
         self._source, self._approaches, self._config = source, approaches, config

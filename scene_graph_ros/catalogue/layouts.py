@@ -19,7 +19,7 @@ FAMILY = 5  # the apartments come in runs of this many, which share their walls
 
 @dataclass(frozen=True)
 class Layout:
-    """The floor spans (0, 0) to `size`. No shipped model learns from one that is `held_out`."""
+    """An artist's room, whose floor spans (0, 0) to `size`. No model learns a `held_out` one."""
 
     room_type: str
     size: tuple[float, float]

@@ -128,7 +128,7 @@ def pieces(folder: Path = LIBRARIES) -> Iterator[Piece]:
 
 
 def indoor_pieces(folder: Path = LIBRARIES) -> list[Piece]:
-    """Those of a class that we know, and that a room may hold."""
+    """The library's pieces that are of a class that we know, and that belong indoors."""
     named = [piece for piece in pieces(folder) if piece.label]
     if not (found := [p for p in named if not any(map(kind_of(p.label).is_a, OUTDOORS))]):
         raise InputError(f'no model in {folder} has the name of a class that we know')

@@ -54,7 +54,7 @@ def edges_among(graph: SceneGraph, ids: Sequence[int]) -> Ids:
 
 
 class SceneGraphGen(nn.Module):
-    """It reads `classes`, and writes one of `labels` or else, as the last logit, the end."""
+    """The generator. Its inputs are marked by `classes`; its logits are `labels`, then the end."""
 
     def __init__(
         self, room_types: Sequence[str], classes: Sequence[str], labels: Sequence[str]

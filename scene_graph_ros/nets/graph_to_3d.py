@@ -32,7 +32,7 @@ class Batch(NamedTuple):
         return cls(*(t.float() if t.is_floating_point() else t for t in tensors))
 
     def without(self, nodes: Tensor) -> 'Batch':
-        """The edges of these nodes are gone."""
+        """The batch without the edges of these nodes."""
         kept = ~nodes[self.ends].any(dim=0)
         return self._replace(ends=self.ends[:, kept], predicates=self.predicates[kept])
 

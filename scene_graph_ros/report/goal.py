@@ -98,7 +98,7 @@ def _gap(points: Points | None) -> float:
 def _scene(
     graph: SceneGraph, meshes: Meshes, spacing: float, gaps: dict[int, float]
 ) -> dict[str, Any]:
-    """`gaps` has each cloud's `_gap`, by the array's `id`."""
+    """A graph as the viewer's data. `gaps` has each cloud's `_gap`, by the array's `id`."""
     parts = [(np.zeros((0, 3)), np.zeros((0, 3), np.uint8), np.zeros(0, int))]
     for node in graph.nodes:
         if node.box:

@@ -21,7 +21,7 @@ def write_outputs(
     ldi: Path | None = None,
     links: Mapping[str, str] = {},
 ) -> None:
-    """The `MAP_FILES`. The report shows the folder `ldi`."""
+    """Write the `MAP_FILES`. The report also shows the pictures in the folder `ldi`."""
     cloud = result.mapper.cloud()
     result.graph.save(folder / 'graph.json')
     write_grid(grid_to_save(result.mapper), folder / GRID_FILES[0])

@@ -84,7 +84,7 @@ def score(flat: Building, navigator: Navigator, seconds: list[float]) -> Counter
 
 
 def approaches(config: Config) -> Iterator[str]:
-    """The first request in a flat also prepares its storey."""
+    """The table of approach poses. A flat's first request also pays for preparing its storey."""
     total, seconds = Counter[str](), list[float]()
     for seed in FLATS:
         mapper = toured(flat := make_flat(seed), config)

@@ -22,7 +22,7 @@ SAME_PLACE = 0.5  # metres between the centres of a node and an object, or of tw
 
 
 def toured(building: Building, config: Config) -> Mapper:
-    """Mapped with true masks, on odometry that drifts by 0.5 m and is corrected every 5 m."""
+    """Map a tour with true masks, on odometry that drifts by 0.5 m and is corrected every 5 m."""
     mapper = Mapper(config.changed({'detector.model': 'none'}))
     for frame in tour(building, drift=Drift(every=5.0)):
         mapper.add(frame)
@@ -51,7 +51,7 @@ def _near(true: Sequence[Point], found: Sequence[Point]) -> Scores:
 
 
 def score(graph: SceneGraph, building: Building) -> Counter[str]:
-    """A doorway is right if it is in the right place and links the right two rooms."""
+    """Count what is right. A doorway must be in the right place and link the right two rooms."""
     true = np.array([r.outline for r in building.rooms])[:, None]
     found = [r.polygon for r in graph.rooms]
     iou = shapely.area(shapely.intersection(true, found)) / shapely.area(shapely.union(true, found))

@@ -86,7 +86,7 @@ def is_sound(before: SceneGraph, after: SceneGraph, edit: Edge) -> bool:
 
 
 def _collides(node: Node, other: Node) -> bool:
-    """A mapped thing's box may hold free space, so there its points have to be in the way too."""
+    """Whether it collides. A mapped box may hold free space, so its points must be hit too."""
     box, tucked = node.solid, node.is_a('chair') and other.is_a('table')
     if tucked or other.is_a('carpet'):
         return False

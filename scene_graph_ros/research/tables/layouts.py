@@ -38,7 +38,7 @@ def held_out_parts() -> list[SceneGraph]:
 
 
 def obeys(scene: SceneGraph, edge: Edge) -> bool:
-    """By the thesis's rules (D.2), which have no margins."""
+    """Whether an edge holds by the thesis's rules (D.2), which have no margins."""
     a, b = scene.node(edge.subject).solid, scene.node(edge.object).solid
     pair = Pairs(a.row[None], b.row[None], scene.view_yaw)
     if edge.predicate == 'same as':
@@ -98,7 +98,7 @@ class _Maker:
 
 
 class _Tally:
-    """A refusal counts as missing every constraint."""
+    """The scores of one method. A refusal counts as missing every constraint."""
 
     def __init__(self) -> None:
         self._met = defaultdict[str, list[bool]](list)

@@ -39,7 +39,7 @@ class SplitRoom:
 
 
 def table(data: Path, folder: Path, config: Config) -> Iterator[str]:
-    """`data` has rooms/*.json and nyu/. The maps of the parts are kept in `folder`."""
+    """The localization table. `data` has rooms/*.json and nyu/; maps are cached in `folder`."""
     rooms = list(split_rooms(data, folder, config))
     with TemporaryDirectory() as scratch, Places(Path(scratch, 'places.db'), config) as places:
         places.add_all((room.name, room.first) for room in rooms)
@@ -89,7 +89,7 @@ def shape_only(visit: PlaceMap) -> PlaceMap:
 
 
 def pose_error(match: Match, name: str, truth: Pose, point: Points) -> tuple[float, float]:
-    """Metres at a point of the query, and degrees. Infinite in another place."""
+    """A match's error in metres at `point`, and in degrees; infinite if it is the wrong place."""
     if match.name != name or match.map_T_query is None:
         return math.inf, math.inf
     metres, radians = separation(match.map_T_query @ pose(point), truth @ pose(point))

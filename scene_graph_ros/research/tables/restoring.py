@@ -66,7 +66,7 @@ def _dropped(box: Box, holder: Node, renderer: Renderer, rng: np.random.Generato
 
 
 def mapped(room: SimulatedRoom, visit: int, folder: Path, config: Config) -> SceneGraph:
-    """By a new mapper, so that no id carries over. It is kept in `folder`."""
+    """Map a visit with a new mapper, so that no id carries over, and cache it in `folder`."""
     if not (path := folder / f'room_{room.seed}_visit_{visit}.json').exists():
         mapper = Mapper(config)
         for frame in walk(room, visit):

@@ -70,7 +70,7 @@ def recall(path: Path, queries: _Queries, config: Config) -> list[float]:
 
 
 def tables(scans: Sequence[SceneGraph], config: Config) -> Iterator[str]:
-    """Each graph names its `scan` and its `room`. The scan of that name is the one stored."""
+    """The retrieval tables. The scan whose `scan` equals its `room` is stored; the rest query."""
     if not all({'scan', 'room'} <= scan.extra.keys() for scan in scans):
         raise InputError("each graph needs a 'scan' and a 'room' key")
     stored = [(s.extra['room'], s) for s in scans if s.extra['scan'] == s.extra['room']]
@@ -110,7 +110,7 @@ def side_by_side(rooms: Sequence[SceneGraph]) -> tuple[SceneGraph, list[Pose]]:
 
 
 def poses(stored: _Queries, later: _Queries, config: Config) -> Iterator[str]:
-    """Rescans share their room's frame, so their true poses are known."""
+    """Score the poses of rescans. They share their room's frame, so the true poses are known."""
     rng, names = np.random.default_rng(0), [name for name, _ in stored]
     building, placements = side_by_side([graph for _, graph in stored])
     counts = Counter[str]()

@@ -44,7 +44,7 @@ class GraphGenTask(TrainingTask):
         )
 
     def _batch(self, rng: np.random.Generator) -> tuple[Sequences, Tensor, Tensor]:
-        """Also the label that follows each state, and which nodes are not padding."""
+        """A batch of graphs, the label that follows each state, and which nodes are not padding."""
         net, drawn = self.net, [self._rooms[i] for i in rng.integers(len(self._rooms), size=BATCH)]
         most = min(max(len(room.nodes) for room, _ in drawn), LONGEST)
         classes = np.zeros((BATCH, most, len(net.classes)), np.float32)

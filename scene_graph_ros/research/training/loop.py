@@ -61,7 +61,7 @@ def team(device: torch.device) -> Iterator[torch.device]:
 
 
 def in_turn(prepare: Callable[[], TrainingTask]) -> TrainingTask:
-    """The first process of a team makes the data, and the others then find it on the disk."""
+    """Let the first process make the data while the others wait, and then read it from disk."""
     if not distributed.is_initialized():
         return prepare()
     task = prepare() if distributed.get_rank() == 0 else None

@@ -31,7 +31,7 @@ FRAMES = (20, 44)
 
 
 def scans(folder: Path, held_out: bool, count: int | None = None) -> list[SceneGraph]:
-    """Each is kept in `folder`, so that it is made only once."""
+    """Simulated scans with their true labels. Each is cached in `folder`."""
     make_folder(folder)
     names = range(count or (HELD_OUT_SCANS if held_out else SCANS))
     files = [folder / f'{"held_out" if held_out else "training"}_{number}.json' for number in names]

@@ -45,7 +45,7 @@ class Housekeep(NamedTuple):
 
 
 def fit_preferences(data: Path | None, out: Path, config: Config) -> Path:
-    """Votes for every name in the vocabulary are stored too, so those need no embedder later."""
+    """Fit the crowd's votes. Those of every known class are stored, so they need no embedder."""
     survey = Housekeep.load(data)
     make_folder(out)
     embed = words(config.goal.embedder, config.compute.device)

@@ -15,7 +15,7 @@ from scene_graph_ros.sensors.recordings.photos import read_color
 
 
 def read_pair(color_file: Path, depth_file: Path, config: InputConfig) -> Frame:
-    """Depth is a 16-bit PNG in millimetres, or a float TIFF in metres, unless a scale is set."""
+    """A frame from two files. By default, PNG depth is in millimetres and float TIFF in metres."""
     if not config.intrinsics:
         raise InputError('image files have no calibration; give --intrinsics fx,fy,cx,cy')
     color = read_color(color_file)

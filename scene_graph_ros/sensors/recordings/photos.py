@@ -50,7 +50,7 @@ def read_picture(path: PathLike) -> tuple[Raster, float]:
 
 @contextmanager
 def opened_image(path: PathLike) -> Iterator[Image.Image]:
-    """A fault in the file, also one that shows only as it is decoded, becomes an InputError."""
+    """Open a picture. Any fault in it, even one found while decoding, becomes an InputError."""
     with reading(path), Path(path).open('rb') as file:
         try:
             image = Image.open(file, formats=('JPEG', 'PNG', 'WEBP', 'BMP', 'TIFF', 'PPM'))

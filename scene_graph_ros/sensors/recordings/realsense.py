@@ -27,7 +27,7 @@ def is_sdk_bag(bag: MessageSource) -> bool:
 
 
 class SdkBag(MessageSource):
-    """Images are stamped with their time of recording: each stream has a clock of its own."""
+    """A RealSense SDK bag. Each stream has its own clock, so times of recording are the stamps."""
 
     def __init__(self, bag: MessageSource) -> None:
         super().__init__(bag.settings)

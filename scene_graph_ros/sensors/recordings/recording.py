@@ -63,7 +63,7 @@ def recordings_in(path: Path) -> list[Path]:
 
 
 def fingerprint(path: Path) -> str:
-    """Changes when a recording or a file does."""
+    """A value that changes whenever a recording or a file does."""
     with reading(path):
         files = sorted(path.iterdir()) if path.is_dir() else [path]
         marks = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]

@@ -156,7 +156,7 @@ def _lzfse(file: Path | zipfile.Path) -> Bytes:
 
 
 def _lzfse_depth(file: Path | zipfile.Path, data: _Record3d) -> DepthImage:
-    """Older versions do not give the depth's size, but it has the shape of the colour."""
+    """A depth image. Older files do not state its size, but it has the colour's aspect ratio."""
     metres = _lzfse(file).view('<f4')
     return metres.reshape(data.dh or round(np.sqrt(metres.size * data.h / data.w)), -1)
 

@@ -24,7 +24,7 @@ def fields_of(line: str) -> list[str]:
 
 
 def numbers_of(fields: Sequence[str]) -> list[float]:
-    """Empty unless all of them are numbers."""
+    """The fields as numbers; empty if any of them is not one."""
     try:
         return [float(field) for field in fields]
     except ValueError:
