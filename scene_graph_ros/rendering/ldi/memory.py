@@ -7,9 +7,10 @@ import numpy as np
 from numpy import float32 as f32
 
 from scene_graph_ros.errors import InputError
+from scene_graph_ros.fusion.blocks import SIDE, voxels_of_block
 from scene_graph_ros.fusion.carving import blocks_in_view
 from scene_graph_ros.fusion.integration import VOXEL_SIZE, fuse_view
-from scene_graph_ros.fusion.voxels import SIDE, VoxelMap, occupied_cells
+from scene_graph_ros.fusion.voxels import VoxelMap
 from scene_graph_ros.geometry.arrays import (
     Array,
     ColorImage,
@@ -93,17 +94,16 @@ def _gains(sums: Array) -> Colors:
 @fast_kernel
 def _gather(cells: Array, voxels: Array, blocks: Array, eye: Points) -> Array:
     """The position, weight and RGB of each voxel that faces the eye and was not seen through."""
-    total, occupied, misses = 0, np.empty(SIDE**3, np.int64), np.empty(SIDE**3, np.uint8)
+    total, held, misses = 0, np.empty(SIDE**3, np.uint32), np.empty(SIDE**3, np.uint8)
     for block in blocks:
-        total += occupied_cells(cells, block, occupied)
+        total += voxels_of_block(cells, block, held)
     out, count = np.empty((total, 7), f32), 0
     for block in blocks:
-        filled = occupied_cells(cells, block, occupied)
+        filled = voxels_of_block(cells, block, held)
         for i in range(filled):  # in a loop with no branches, the cache misses overlap
-            voxel = voxels[cells[block, occupied[i]] - 1]
-            misses[i] = voxel['misses']
+            misses[i] = voxels[held[i]]['misses']
         for i in range(filled):
-            voxel, facing = voxels[cells[block, occupied[i]] - 1], f32(0)
+            voxel, facing = voxels[held[i]], f32(0)
             for k in range(3):
                 facing += voxel['normal'][k] * (eye[k] - voxel['point'][k])
                 out[count, k], out[count, 4 + k] = voxel['point'][k], voxel['color'][k]
