@@ -183,7 +183,7 @@ def pasted_in_place_of(pair: Pair, image: GoalImage) -> ColorImage:
     """Copy-paste that is not told the goal's place either, but given the one chosen from colour."""
     before = {(node.label, node.extra.get('image_box')) for node in image.goal.before.nodes}
     for node in image.goal.graph.nodes:
-        if (node.label, box := node.extra.get('image_box')) not in before:
+        if (node.label, box := node.extra.get('image_box')) not in before and box:
             return copy_paste(pair, np.reshape(box, (2, 2)) * (CAMERA.width, CAMERA.height))
     return copy_paste(pair)
 
