@@ -9,6 +9,7 @@ from scene_graph_ros.fusion import updates
 from scene_graph_ros.fusion.blocks import (
     BLOCKS,
     FREE,
+    SIDE,
     USED,
     allocate,
     find_voxels,
@@ -16,7 +17,6 @@ from scene_graph_ros.fusion.blocks import (
     locate,
     next_voxels,
 )
-from scene_graph_ros.fusion.blocks import SIDE as SIDE
 from scene_graph_ros.fusion.free_space import FreeSpace
 from scene_graph_ros.fusion.submaps import Submaps
 from scene_graph_ros.geometry.arrays import (
@@ -31,7 +31,6 @@ from scene_graph_ros.geometry.arrays import (
     Pose,
     Records,
     distinct,
-    kernel,
 )
 from scene_graph_ros.geometry.grid import EMPTY, cell_table, cells_between
 from scene_graph_ros.limits import MAX_VOXELS, check_limit
@@ -223,13 +222,3 @@ def grown(rows: Array, size: int) -> Array:
     larger = np.zeros((size, *rows.shape[1:]), rows.dtype)
     larger[: len(rows)].view(np.uint8)[:] = rows.view(np.uint8)
     return larger
-
-
-@kernel
-def occupied_cells(cells: Array, block: int, out: Array) -> int:
-    """Write a block's occupied cells to the start of `out`, without branching; return how many."""
-    count = 0
-    for cell in range(SIDE**3):
-        out[count] = cell
-        count += cells[block, cell] != 0
-    return count
