@@ -11,7 +11,7 @@ import numpy as np
 from scene_graph_ros.geometry.arrays import ColorImage, Ids, Mask, Raster, distinct
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import around, grown
-from scene_graph_ros.rendering.removal.seeds import LIT, Seeds
+from scene_graph_ros.rendering.removal.seeds import GROUND, LIT, Seeds
 from scene_graph_ros.rendering.smoothing import interpolated
 
 WORKING = 10_000  # pixels; a shadow is smooth, so it is measured on no more
@@ -37,13 +37,15 @@ def lift_shadow(color: ColorImage, seeds: Seeds, hole: Mask) -> None:
         for image in (seeds.surfaces, seeds.gap, hole.view(np.uint8))
     )
     light = np.log(cv2.medianBlur(resized(color[window], *size), 3).astype(np.float32) + DARK)
-    far = np.pad(gap[1:-1, 1:-1] > 1, 1, constant_values=True)[: size[1], : size[0]]
+    # A dark band in a floor that leaves the image is taken to go on, as a border of tiles does.
+    far = (gap > 1) | (surfaces == GROUND)
+    far[1:-1, 1:-1] = gap[1:-1, 1:-1] > 1
     scene = surfaces * (gone == 0), far, gone > 0
     glow = _glow(light, *scene)
     gains = _missing_light(light - glow, *scene) - glow
     gains = cv2.resize(gains, full)
     lifted = (color[window] + np.float32(DARK)) * np.exp(gains) - DARK
-    np.copyto(color[window], np.rint(lifted).clip(0, 255), 'unsafe', abs(gains) > FAINT / 2)
+    np.copyto(color[window], np.rint(lifted).clip(0, 255), 'unsafe', abs(gains) > FAINT)
 
 
 def _glow(light: Raster, surfaces: Ids, far: Mask, thing: Mask) -> Raster:
