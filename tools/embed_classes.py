@@ -2,8 +2,8 @@
 
 from scene_graph_ros.graph.vocabulary import classes
 from scene_graph_ros.nets import stored
-from scene_graph_ros.perception.classes import SHIPPED, class_table
+from scene_graph_ros.perception.classes import SHIPPED, class_table, phrases_of
 
-phrases = [kind.looks or kind.name for kind in classes() if not kind.broad]
+phrases = [phrases_of(kind) for kind in classes() if not kind.broad]
 embeddings = class_table(device='cpu').embeddings  # only new phrases are embedded again
 stored.write(stored.path_of(SHIPPED), SHIPPED, {'embeddings': embeddings}, {'phrases': phrases})

@@ -50,12 +50,8 @@ def object_box(
         if len(top) > len(points) / 4:
             points, measured = top, fit_box(top, TRIM).spanning(measured.bottom, measured.top)
     box = _squared(measured, kind, points, walls)
-    gap, table_like = box.bottom - ground, min(box.size[:2]) > 0.4 and _has_top(normals)
-    if kind.on == ('floor',) and not kind.broad:
-        stands = gap < params.unseen_legs_m or box.top - ground < kind.height[1]
-    else:
-        stands = gap < params.unseen_legs_m and kind.broad and (table_like or kind.on == ('floor',))
-    if stands and gap > 0:
+    gap, low_enough = box.bottom - ground, not kind.broad and box.top - ground < kind.height[1]
+    if kind.on == ('floor',) and gap > 0 and (gap < params.unseen_legs_m or low_enough):
         box = box.spanning(ground, box.top)
     if params.usual and kind.on[:1] == ('floor',) and not kind.broad and kind.flat != 'level':
         box = _completed(box, kind, normals, params.usual)
@@ -71,10 +67,6 @@ def walls_near(boxes: list[Box], walls: list[Box]) -> list[list[Box]]:
         if box < len(boxes):
             near[box].append(walls[wall - len(boxes)])
     return near
-
-
-def _has_top(normals: Directions) -> bool:
-    return bool((abs(normals[:, 2]) > 0.9).mean() > 0.5)
 
 
 def _squared(box: Box, kind: Kind, points: Points, walls: list[Box]) -> Box:
@@ -96,11 +88,18 @@ def _completed(box: Box, kind: Kind, normals: Directions, usual: float) -> Box:
     facing = box.local(box.center + normals.mean(axis=0))
     size, shift = list(box.size), np.zeros(3)
     for axis, (low, high) in zip(np.argsort(size[:2]), (kind.width, kind.length), strict=True):
-        wanted = low * min(high / max(low, 1e-3), 3) ** usual
+        wanted = _usual(low, high, usual)
         if size[axis] < low:
             away = -np.clip(4 * facing[axis], -1, 1)
             size[axis], shift[axis] = wanted, away * (wanted - size[axis]) / 2
+    if kind.backed and size[2] < kind.height[0]:  # a thin or dark back gives no depth
+        wanted = _usual(*kind.height, usual)
+        size[2], shift[2] = wanted, (wanted - size[2]) / 2
     return Box(tuple(box.placed(shift).tolist()), (size[0], size[1], size[2]), box.yaw)
+
+
+def _usual(low: float, high: float, share: float) -> float:
+    return float(low * min(high / max(low, 1e-3), 3) ** share)
 
 
 def box_parts(box: Box, points: Points, params: BoxParams) -> tuple[Box, ...]:

@@ -6,12 +6,13 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Embeddings
+from scene_graph_ros.geometry.arrays import Array, Embeddings, Mask
 from scene_graph_ros.graph.vocabulary import Kind, classes, kind_of, spelling
 from scene_graph_ros.nets import stored
 from scene_graph_ros.perception.embedding import MODEL
 
 PROMPTS = ('{}', 'a photo of a {}.', 'this is a {}')
+SYNONYMS, SYNONYM_WEIGHT = 2, 0.7  # they make up for the quirks of any one word
 BASIS = 192  # directions; all 768 tell things apart no better
 SHIPPED = 'classes'  # the weights file with the vocabulary's embeddings, for the default model
 
@@ -23,7 +24,7 @@ class ClassTable:
     labels: tuple[str, ...]
     kinds: tuple[Kind, ...]
     embeddings: Embeddings
-    own: Array
+    own: Mask
 
     @cached_property
     def basis(self) -> Array:
@@ -35,22 +36,39 @@ class ClassTable:
 @cache
 def class_table(model: str = MODEL, own: tuple[str, ...] = (), device: str = 'auto') -> ClassTable:
     """Every class that can be recognised. The text tower loads only for what is not shipped."""
-    phrases = {kind.name: kind.looks or kind.name for kind in classes() if not kind.broad}
+    phrases = {kind.name: phrases_of(kind) for kind in classes() if not kind.broad}
     wanted = [spelling(label) for label in own]
-    phrases |= {label: label for label in wanted if label not in phrases}
-    known: dict[str, Array] = {}
+    phrases |= {label: (label,) for label in wanted if label not in phrases}
+    known: dict[tuple[str, ...], Embeddings] = {}
     if model == MODEL:
         arrays, settings = stored.read(stored.path_of(SHIPPED), SHIPPED)
-        known = dict(zip(settings['phrases'], arrays['embeddings'], strict=True))
-    if missing := [phrase for phrase in phrases.values() if phrase not in known]:
-        known |= zip(missing, embed_phrases(missing, model, device), strict=True)
-    embeddings = np.array([known[phrase] for phrase in phrases.values()], np.float32)
+        known = dict(zip(map(tuple, settings['phrases']), arrays['embeddings'], strict=True))
+    known |= {one: _embedded(one, model, device) for one in phrases.values() if one not in known}
+    embeddings = np.array([known[one] for one in phrases.values()], np.float32)
     labels = tuple(phrases)
     kinds = tuple(map(kind_of, labels))
     return ClassTable(labels, kinds, embeddings, np.isin(labels, wanted))
 
 
-def embed_phrases(phrases: Sequence[str], model: str = MODEL, device: str = 'auto') -> Array:
+def phrases_of(kind: Kind) -> tuple[str, ...]:
+    """What its embedding is made from: a description, then some synonyms.
+
+    A class has `looks` because its names are ambiguous, so it gets no synonyms. Nor does
+    structure, whose other names are narrower, as `shower floor` is.
+    """
+    return kind.looks or kind.name, *kind.also[: 0 if kind.looks or kind.structural else SYNONYMS]
+
+
+def _embedded(phrases: tuple[str, ...], model: str, device: str) -> Embeddings:
+    from scene_graph_ros.nets.siglip_text import text_embeddings
+
+    vector, embed = embed_phrases(phrases[:1], model, device)[0], text_embeddings(model, device)
+    if synonyms := [embed.quick(PROMPTS[1].format(one)) for one in phrases[1:]]:
+        vector = vector + SYNONYM_WEIGHT * np.mean(synonyms, axis=0)
+    return np.asarray(vector / np.linalg.norm(vector))
+
+
+def embed_phrases(phrases: Sequence[str], model: str = MODEL, device: str = 'auto') -> Embeddings:
     """(N, D) unit vectors for noun phrases, each the mean over `PROMPTS`."""
     from scene_graph_ros.nets.siglip_text import text_embeddings
 

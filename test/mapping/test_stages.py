@@ -16,6 +16,7 @@ from scene_graph_ros.mapping.fragments import LAYER, FragmentParams, Fragments
 from scene_graph_ros.mapping.labels import Evidence, LabelParams, fuse
 from scene_graph_ros.mapping.looks import Crop, LookParams, ViewSelector
 from scene_graph_ros.nets import stored
+from scene_graph_ros.perception.classes import phrases_of
 from scene_graph_ros.perception.superpixels import SuperpixelParams, superpixels
 
 CHAIR = sg.Box((0, 0, 0.45), (0.5, 0.5, 0.9))
@@ -93,6 +94,17 @@ def test_a_chair_seen_from_behind_has_a_chairs_size_and_grows_away_from_the_came
     assert box.center == pytest.approx((0.22, 0, 0.44), abs=0.03)
 
 
+def test_a_chair_whose_back_gave_no_depth_has_a_chairs_height():
+    seat = np.random.default_rng(0).uniform((0, 0, 0.43), (0.45, 0.45, 0.46), (500, 3))
+    box = boxed('chair', seat, (0, 0, 1))
+    assert (box.bottom, box.top) == pytest.approx((0, 0.76), abs=0.02)
+
+
+def test_an_unnamed_flat_thing_is_not_extended_through_the_desk_under_it():
+    books = np.random.default_rng(0).uniform((0, 0, 0.76), (0.5, 0.7, 0.8), (500, 3))
+    assert boxed('object', books, (0, 0, 1)).bottom == pytest.approx(0.76, abs=0.01)
+
+
 def test_a_round_sink_is_square_to_the_wall():
     turn = np.random.default_rng(0).uniform(0, 7, 60)
     rim = np.column_stack([0.2 * np.cos(turn), 0.2 * np.sin(turn), 0.8 + 0.01 * turn])
@@ -126,7 +138,7 @@ def test_a_dark_colour_is_still_that_colour(rgb, name):
 
 def test_every_class_has_a_shipped_text_embedding():
     phrases = stored.read(stored.path_of('classes'), 'classes')[1]['phrases']
-    assert {kind.looks or kind.name for kind in classes() if not kind.broad} <= set(phrases)
+    assert {phrases_of(kind) for kind in classes() if not kind.broad} == set(map(tuple, phrases))
 
 
 def test_one_view_is_described_with_or_without_a_pose():
