@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.mapping.blas import one_blas_thread
 from scene_graph_ros.mapping.mapper import Mapper
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.poses.gravity import pose_of
@@ -25,6 +26,7 @@ class Replay:
     seconds: dict[str, float]
 
 
+@one_blas_thread()
 def replay(
     recording: Recording, config: Config, progress: Callable[[], None] = lambda: None
 ) -> Replay:
