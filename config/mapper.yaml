@@ -77,7 +77,7 @@
       embedder: 'facebook/dinov2-small'
       # Name objects from their points where SigLIP 2 has not seen them
       points: true
-      # Folder from train sgpn; the shipped weights when empty
+      # Folder from scene-graph train; the shipped weights when empty
       weights: ''
     node:
       # Maximum rate of publishing the graph, in Hz

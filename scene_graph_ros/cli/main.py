@@ -137,7 +137,8 @@ def train(
     model: Annotated[
         str,
         Argument(
-            help='shapes, layout, tidy, sgpn, graphs, priors, inpaint, objects, depth or simsg.'
+            help='instances, affinity, sgpn, shapes, layout, tidy, graphs, priors, inpaint, '
+            'objects, depth or simsg.'
         ),
     ],
     data: Annotated[

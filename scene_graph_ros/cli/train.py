@@ -20,7 +20,8 @@ OF_IMAGES = {
     'depth': ('depth', 'DepthTask'),
     'simsg': ('simsg', 'SimsgTask'),
 }
-MODELS = ('shapes', 'layout', 'tidy', 'sgpn', 'graphs', 'priors', *OF_IMAGES)
+OF_MAPS = ('instances', 'affinity', 'sgpn')
+MODELS = (*OF_MAPS, 'shapes', 'layout', 'tidy', 'graphs', 'priors', *OF_IMAGES)
 
 
 def job_of(model: str, recipe: 'Recipe', steps: int | None, seed: int) -> Job:
@@ -57,7 +58,7 @@ def train_to(model: str, recipe: 'Recipe', steps: int | None, seed: int) -> None
             torch.manual_seed(seed)
             task = in_turn(lambda: _task_for(model, recipe, steps))
             path = fit(task, recipe.out, steps or task.steps, device, seed)
-    group = 'images' if model in OF_IMAGES else 'detector' if model == 'sgpn' else 'goal'
+    group = 'images' if model in OF_IMAGES else 'detector' if model in OF_MAPS else 'goal'
     switch = {'layout': ' --set goal.network=true', 'shapes': ' --set goal.shapes=generated'}
     print(f'wrote {path}; use it with --set {group}.weights={recipe.out}{switch.get(model, "")}')
 
@@ -67,6 +68,13 @@ def _task_for(model: str, recipe: 'Recipe', steps: int | None) -> 'TrainingTask'
     if model in OF_IMAGES:
         module, name = OF_IMAGES[model]
         return getattr(import_module(f'scene_graph_ros.research.training.{module}'), name)(recipe)
+    if model in ('instances', 'affinity'):
+        from scene_graph_ros.research.training.affinity import AffinityTask
+        from scene_graph_ros.research.training.instances import InstanceTask
+
+        if data:
+            raise InputError(f'{model} learns from simulated rooms only; leave out --data {data}')
+        return (InstanceTask if model == 'instances' else AffinityTask)(out, recipe.config, steps)
     if model == 'shapes':
         from scene_graph_ros.research.training.shapes import ShapeTask
 

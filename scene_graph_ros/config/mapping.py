@@ -68,7 +68,9 @@ class DetectorConfig(Group):
     points: bool = Field(
         True, description='Name objects from their points where SigLIP 2 has not seen them'
     )
-    weights: str = Field('', description='Folder from train sgpn; the shipped weights when empty')
+    weights: str = Field(
+        '', description='Folder from scene-graph train; the shipped weights when empty'
+    )
 
     @field_validator('classes', mode='before')
     @classmethod

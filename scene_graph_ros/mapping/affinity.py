@@ -5,18 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Indices, fast_kernel
+from scene_graph_ros.geometry.arrays import Array, Probabilities, fast_kernel
+from scene_graph_ros.mapping.affinity_network import AffinityNetwork, learned_odds
 from scene_graph_ros.mapping.classifier import Priors, size_bin
 from scene_graph_ros.mapping.layout import (
     carries,
-    clutter_of,
     coplanar,
-    fronts,
     in_top,
-    level_with,
     nested,
     plane_of,
-    rises_from,
     table_high,
 )
 from scene_graph_ros.mapping.regions import (
@@ -25,7 +22,6 @@ from scene_graph_ros.mapping.regions import (
     CONCAVE,
     LENGTH,
     LOOKED,
-    OFFSET,
     PAINT,
     PAINTED,
     TOUCHING,
@@ -36,7 +32,6 @@ from scene_graph_ros.mapping.regions import (
 BARRIER = 10.0
 COLOR_UNIT, OTHER_TINT = 5.4, 15.0  # in Lab
 SIZEABLE = 0.25  # square metres
-SCRAP_AREA = 0.012  # square metres
 # What stands for the cosine and for the log of the class overlap where no look has been.
 USUAL_COSINE, USUAL_OVERLAP = 0.5, -0.5
 # With no looks, these set the order of merges: the affinity of a perfectly smooth contact, and the
@@ -45,67 +40,42 @@ SMOOTHEST, ROUGH_COLOR, ROUGH_CONCAVE, ROUGH_OUTLINE = 2.5, 0.4, 1.08, 0.136
 
 
 class AffinityParams(NamedTuple):
-    """The weight of each cue, in nats. One that is 0 is switched off."""
+    """What is added to the network's log-odds, in nats. A term that is 0 is switched off.
 
-    bias: float = 1.8
-    alike: float = 2.24  # times the cosine of their embeddings, less the map's mean
-    overlap: float = 1.11  # times the log of the overlap of their class probabilities
-    fit: float = 2.62  # times the log of the share of that whose classes their union still fits
-    color: float = 1.73  # times the log of the change across the contact
-    concave: float = 2.72
-    offset: float = 0.39  # times the log of the step between their surfaces
-    resting: float = 2.56  # for one that is on the other's top
-    rising: float = 1.5  # for one that rises from the other's level surface, however small that is
-    clutter: float = 1.5  # against a union that is shaped like several things on a top
-    nested: float = 0.46  # for one that is under the other, within its footprint
-    one_top: float = 2.7  # for likely furniture whose tops are at one height
-    front: float = 2.5  # or of which one is upright, and ends at the other's top
-    gap: float = 1.78  # for neighbours that do not touch
-    apart: float = 3.06  # for those that only come near, in place of the cues of a contact
-    contact: float = 0.64  # times the log of the contact's length, relative to the smaller region
-    scrap: float = 2.99  # for the smallest regions; it halves at SCRAP_AREA
-    smaller: float = 0.1  # against, times the log of the smaller area
-    larger: float = 0.28  # and of the larger
+    The network learned from simulated rooms, and is told nothing of classes. These were
+    calibrated on real rooms.
+    """
+
+    bias: float = 0.15
+    alike: float = 3.1  # times the cosine of their embeddings, less the map's mean
+    overlap: float = 1.3  # times the log of the overlap of their class probabilities
+    fit: float = 3.7  # times the log of the share of that whose classes their union still fits
+    smaller: float = 1.0  # against, times the log of the smaller area
+    larger: float = 0.68  # and of the larger
 
 
 @fast_kernel
 def by_look(
-    a: int, b: int, contact: Array, regions: Regions, roots: Indices, priors: Priors,
-    params: AffinityParams,
+    a: int, b: int, contact: Array, regions: Regions, roots: Probabilities, priors: Priors,
+    params: AffinityParams, network: AffinityNetwork,
 ) -> float:  # fmt: skip
     """Affinity where SigLIP 2 has seen the map. `roots` are square roots of class probabilities."""
-    one, other, length = regions.sums[a], regions.sums[b], contact[LENGTH]
-    first, second = regions.extents[a], regions.extents[b]
-    area = min(one[AREA], other[AREA])
-    odds = params.bias + params.scrap * SCRAP_AREA / (SCRAP_AREA + area)
-    odds -= params.smaller * math.log(area / 0.05 + 0.1)
+    one, other = regions.sums[a], regions.sums[b]
+    odds = params.bias + learned_odds(a, b, contact, regions, network)
+    odds -= params.smaller * math.log(min(one[AREA], other[AREA]) / 0.05 + 0.1)
     odds -= params.larger * math.log(max(one[AREA], other[AREA]) + 0.01)
-    odds -= params.resting * _stacked(one, first, other, second)
-    odds += params.nested * nested(first, second)
-    if length > 0:
-        odds -= params.color * _color_step(contact) + params.gap * (contact[TOUCHING] == 0)
-        odds -= (params.concave * contact[CONCAVE] + params.offset * contact[OFFSET]) / length
-        odds += params.contact * _share_of_outline(length, area)
-    else:
-        odds -= params.apart
     if one[LOOKED] == 0 or other[LOOKED] == 0:
         if plane_of(one) != plane_of(other):
             return -BARRIER
         return odds + params.alike * USUAL_COSINE + params.overlap * USUAL_OVERLAP
 
-    long, wide, high = union_size(first, second)
+    long, wide, high = union_size(regions.extents[a], regions.extents[b])
     by_length, by_width = priors.fits[0, size_bin(long)], priors.fits[1, size_bin(wide)]
     by_height, overlap, fitting = priors.fits[2, size_bin(high)], np.float32(0), np.float32(0)
     ours, theirs = roots[a], roots[b]
     for c in range(len(ours)):
         overlap += ours[c] * theirs[c]
         fitting += ours[c] * theirs[c] * by_length[c] * by_width[c] * by_height[c]
-    if level_with(one, other):
-        odds += params.one_top * _both(priors.topped, ours, theirs)
-    elif fronts(one, first, other) or fronts(other, second, one):
-        odds += params.front * _both(priors.topped, ours, theirs)
-    odds -= params.rising * max(rises_from(one, other), rises_from(other, one))
-    odds -= params.clutter * clutter_of(one, first, other, second)
     odds += params.alike * _cosine(regions.looks[a], regions.looks[b])
     odds += params.overlap * math.log(overlap + 1e-3)
     return odds + params.fit * math.log((fitting + 1e-5) / (overlap + 1e-5) + 0.01)
@@ -141,16 +111,6 @@ def to_mask(loose: Array, masked: Array, contact: Array) -> float:
     """Affinity of a region to a user's own mask, which absorbs only much smaller neighbours."""
     joins = contact[LENGTH] > 0 and loose[AREA] < 0.1 * masked[AREA] and not plane_of(loose)
     return 1.0 if joins else -BARRIER
-
-
-@fast_kernel
-def _both(classes: Array, ours: Array, theirs: Array) -> float:
-    """The geometric mean of two regions' probabilities of being among some classes."""
-    first = second = 0.0
-    for c in classes:
-        first += ours[c] ** 2
-        second += theirs[c] ** 2
-    return math.sqrt(first * second)
 
 
 @fast_kernel

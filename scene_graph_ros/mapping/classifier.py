@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from scene_graph_ros.geometry.arrays import Array, Embeddings, fast_kernel
+from scene_graph_ros.geometry.arrays import Array, Embeddings, Scores, fast_kernel
 from scene_graph_ros.graph.vocabulary import STRUCTURE, Kind
 from scene_graph_ros.mapping.regions import (
     AREA,
     GROUND,
     GROUNDED,
+    INSTANCE,
     LENGTH,
     LEVEL,
     LOOKED,
@@ -23,12 +24,12 @@ from scene_graph_ros.mapping.regions import (
     union_size,
 )
 from scene_graph_ros.perception.classes import ClassTable
+from scene_graph_ros.perception.embedding import wall_odds
 
 # The priors are tabulated: sizes in steps of a ratio, and heights over the floor in equal steps.
 SIZE_BINS, LEAST_SIZE, SIZE_RATIO = 64, 0.02, 1.12
 RISE_BINS, RISE_STEP = 40, 0.1
 FLAT = 0.9  # the mean normal of a noisy plane is about this long
-TOPPED = ('table', 'counter', 'cabinet')
 USUAL_AGREEMENT = 0.75  # the length of the mean of an object's unit `looks`
 PICTURES = ('picture', 'poster')
 THIN = 0.06  # metres; a class that can be thinner than this may lie in a wall or the floor
@@ -37,23 +38,25 @@ THIN = 0.06  # metres; a class that can be thinner than this may lie in a wall o
 class ClassifierParams(NamedTuple):
     """Penalties and bonuses are in nats. One that is 0 is switched off."""
 
-    scale: float = 210.0  # from a cosine to nats
-    half_sure: float = 0.037  # the LOOKED sum of an object at which that is halved
-    varied: float = 2.2  # and the power of how varied its embeddings are, by which it grows
+    scale: float = 215.0  # from a cosine to nats
+    half_sure: float = 0.035  # the LOOKED sum of an object at which that is halved
+    varied: float = 2.6  # and the power of how varied its embeddings are, by which it grows
     parent: float = 0.46  # the share of a class's score that is its parent's
-    context: float = 0.11  # the share of what an object's larger neighbours score that is taken off
-    rarity: float = 2.5  # for each step of a class's rarity
+    context: float = 0.23  # the share of what an object's larger neighbours score that is taken off
+    rarity: float = 2.4  # for each step of a class's rarity
     own: float = 1.0  # for a class that the user added
     size_slack_m: float = 0.042
-    oversize: float = 35.0  # times the squared log of the ratio to the class's largest
+    oversize: float = 60.0  # times the squared log of the ratio to the class's largest
     rise: float = 1.5  # for each metre outside the heights at which a class is found
-    flush: float = 4.5  # against a bulky class, for a region that lies in a wall or a floor
-    depicted: float = 1.1  # for a picture there, which looks like whatever it shows
-    afloat: float = 20.0  # for each metre by which a thing that stands on the floor ends above it
-    topless: float = 4.6  # against a table with no level surface
-    top_share: float = 0.5  # the share of level surface at which that ends
-    wall: float = 3.2  # a bare wall looks like whatever is near it, so it needs a start
-    framed: float = 1.3  # against a wall, for a region that a larger wall surrounds
+    flush: float = 3.5  # against a bulky class, for a region that lies in a wall or a floor
+    depicted: float = 1.7  # for a picture there, which looks like whatever it shows
+    afloat: float = 35.0  # for each metre by which a thing that stands on the floor ends above it
+    topless: float = 3.5  # against a table, a sofa or a bed with no level surface
+    top_share: float = 0.5  # the share of level surface at which that ends, for a table
+    seat_share: float = 0.1  # and for a sofa or a bed
+    wall: float = 3.3  # a bare wall looks like whatever is near it, so it needs a start
+    bare: float = 1.2  # times the log-odds of a wall by the instance head
+    framed: float = 3.25  # against a wall, for a region that a larger wall surrounds
     level: float = 0.75  # the start of a floor or a ceiling
     on_level: float = 4.3  # more, if the region lies in a plane that geometry took for one
     askew: float = 5.5  # against structure whose normals point elsewhere
@@ -68,7 +71,6 @@ class Priors(NamedTuple):
     rise: Array  # by bin; the last is for a region with no floor under it
     flush: Array  # in a floor, a wall and a ceiling
     structure: Array  # the columns of those three classes
-    topped: Array  # and of tables, counters and cabinets
 
 
 class Classifier:
@@ -93,7 +95,7 @@ class Classifier:
         flush = -params.flush * ~np.array(flush)
         flush[1] += params.depicted * np.isin(table.labels, PICTURES)
         self.moving = np.array([kind.moves for kind in kinds])
-        self._tables = np.array([kind.is_a('table') for kind in kinds])
+        self._level_shares = np.array([_level_share(kind, params) for kind in kinds], np.float32)
         self.priors = Priors(
             base.astype(np.float32),
             oversize,
@@ -101,7 +103,6 @@ class Classifier:
             (-params.rise * np.vstack([outside, np.zeros(len(kinds))])).astype(np.float32),
             flush.astype(np.float32),
             np.array([table.labels.index(name) for name in STRUCTURE]),
-            np.flatnonzero([bool(kind.among(TOPPED)) for kind in kinds]),
         )
 
     def scores(self, embeddings: Embeddings) -> Array:
@@ -134,8 +135,10 @@ class Classifier:
         odds -= params.context * params.scale * (around @ scores)
         in_wall, wall = regions.mean(ON_PLANE + 1)[:, 0], self.priors.structure[1]
         odds[:, wall] -= params.framed * (around @ in_wall)
+        odds[:, wall] += params.bare * _bare_wall(regions)
         odds -= params.afloat * (_clearance(regions)[:, None] - self._highest_foot).clip(0, 0.5)
-        odds -= params.topless * (1 - regions.mean(LEVEL) / params.top_share).clip(0) * self._tables
+        lacking = (self._level_shares - regions.mean(LEVEL)).clip(0)
+        odds -= params.topless * lacking / self._level_shares.clip(1e-6)
         odds = np.exp(odds - odds.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
@@ -148,10 +151,24 @@ def _surroundings(regions: Regions, contacts: Contacts) -> sparse.csr_array:
     return sparse.csr_array((share.astype('f4'), (a, b)), (len(area),) * 2)
 
 
+def _bare_wall(regions: Regions) -> Scores:
+    """The log-odds that each region is a wall; 0 for one with no instance embedding."""
+    vectors = regions.sums[:, INSTANCE:]
+    norms = np.linalg.norm(vectors, axis=1)
+    return np.where(norms > 0, wall_odds(vectors[:, 0] / norms.clip(1e-30)), 0)
+
+
 def _clearance(regions: Regions) -> Array:
     """The height of each region's lowest point over the floor; 0 where there is no floor."""
     ground, grounded = regions.sums.T[[GROUND, GROUNDED]]
     return (-regions.extents[:, -1] - ground / np.maximum(grounded, 1e-12)) * (grounded > 0)
+
+
+def _level_share(kind: Kind, params: ClassifierParams) -> float:
+    """How much of such a thing's surface must face up."""
+    if kind.is_a('table'):
+        return params.top_share
+    return params.seat_share if kind.among(('sofa', 'bed')) else 0.0
 
 
 def _highest_foot(kind: Kind) -> float:

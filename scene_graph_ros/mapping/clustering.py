@@ -4,13 +4,15 @@ Two neighbours are merged while their affinity is positive, the surest first.
 """
 
 import math
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Indices, fast_kernel, find_root
-from scene_graph_ros.mapping.affinity import SCRAP_AREA, AffinityParams, by_look, by_shape, to_mask
+from scene_graph_ros.geometry.arrays import Array, Indices, Mask, fast_kernel, find_root
+from scene_graph_ros.mapping.affinity import AffinityParams, by_look, by_shape, to_mask
+from scene_graph_ros.mapping.affinity_network import AffinityNetwork
 from scene_graph_ros.mapping.classifier import (
     Classifier,
     ClassifierParams,
@@ -31,13 +33,14 @@ from scene_graph_ros.mapping.regions import (
     near_misses,
 )
 
+SCRAP_AREA = 0.012  # square metres
 # The least affinity of a merge, round by round.
 LEVELS = (3.5, 2.8, 2.2, 1.7, 1.3, 1.0, 0.75, 0.55, 0.4, 0.25, 0.12, 0.0, 0.0, 0.0)
 
 
 class ClusterParams(NamedTuple):
     affinity: AffinityParams = AffinityParams()
-    sharpness: float = 0.85  # of a region's class probabilities
+    sharpness: float = 1.05  # of a region's class probabilities
     half_sure: float = 0.12  # the LOOKED sum at which they are half as sharp
     reach_m: float = 0.2  # clusters this near are neighbours in the last rounds
 
@@ -47,24 +50,27 @@ class _Model(NamedTuple):
     classifier: ClassifierParams
     params: ClusterParams
     exact: bool
+    network: AffinityNetwork
 
 
 def cluster(
     regions: Regions,
     contacts: Contacts,
     classifier: Classifier,
+    network: AffinityNetwork,
     params: ClusterParams,
-    may_join: Callable[[int, int], bool],
-    exact: bool,
+    may_join: Callable[[int, int], bool] = operator.eq,
+    exact: bool = False,
+    levels: Sequence[float] = LEVELS,
 ) -> tuple[Array, Regions, Contacts]:
     """The number of each region's cluster, and the clusters. `regions` is used up.
 
     Regions of one track are one cluster, and those of two only if the tracks `may_join`. If the
     tracks are `exact`, nothing but scraps is added to them.
     """
-    parents, sums = np.arange(len(regions.sums)), regions.sums
+    parents = np.arange(len(regions.sums))
     _join_tracks(parents, regions)
-    model = _Model(classifier.priors, classifier.params, params, exact)
+    model = _Model(classifier.priors, classifier.params, params, exact, network)
     roots = np.zeros_like(regions.scores)  # the square roots of each region's class probabilities
     _believe(np.flatnonzero(parents == np.arange(len(parents))), roots, regions, model)
 
@@ -76,15 +82,20 @@ def cluster(
         edges = contacts.a[~barred], contacts.b[~barred], contacts.sums[~barred]
         _merge_round(parents, *edges, roots, regions, model, least)
 
-    for least in LEVELS:
+    for least in levels:
         merge(contacts := merged_contacts(contacts, _flattened(parents)), least)
     for _ in range(2 if params.reach_m else 0):  # legs and backs often lack depth in between
-        things = sums[:, ON_PLANE : ON_PLANE + 3].sum(axis=1) < IN_PLANE * sums[:, AREA]
-        things &= (_flattened(parents) == np.arange(len(parents))) & (sums[:, AREA] > SCRAP_AREA)
-        near = near_misses(regions, np.flatnonzero(things), params.reach_m)
+        near = near_things(regions, params.reach_m, _flattened(parents) == np.arange(len(parents)))
         merge(near.without(merged_contacts(contacts, parents)) if roots.size else near, 0.0)
     kept, numbers = np.unique(_flattened(parents), return_inverse=True)
     return numbers, Regions(*(array[kept] for array in regions)), merged_contacts(contacts, numbers)
+
+
+def near_things(regions: Regions, reach: float, among: Mask | bool = True) -> Contacts:
+    """Contacts of no length between nearby regions that are neither structure nor scraps."""
+    area, in_planes = regions.sums[:, AREA], regions.mean(ON_PLANE, 3).sum(axis=1)
+    things = (in_planes < IN_PLANE) & (area > SCRAP_AREA) & among
+    return near_misses(regions, np.flatnonzero(things), reach)
 
 
 @fast_kernel
@@ -176,4 +187,6 @@ def _affinity(
         return to_mask(regions.sums[loose], regions.sums[masked], contact)
     if roots.size == 0:
         return by_shape(a, b, contact, regions)
-    return by_look(a, b, contact, regions, roots, model.priors, model.params.affinity)
+    return by_look(
+        a, b, contact, regions, roots, model.priors, model.params.affinity, model.network
+    )

@@ -10,10 +10,20 @@ import numpy as np
 from scipy import sparse
 
 from scene_graph_ros.fusion.voxels import VoxelMap, grown
-from scene_graph_ros.geometry.arrays import Array, Embeddings, Ids, Indices, Lengths, kernel, thin
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    Embeddings,
+    Ids,
+    Indices,
+    Lengths,
+    Weights,
+    kernel,
+    thin,
+)
 from scene_graph_ros.geometry.grid import cell_numbers
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.mapping.journal import Journal
+from scene_graph_ros.perception.embedding import INSTANCE_SIZE, ImageEmbeddings
 
 LAYER = 'fragment'  # each voxel's row in the table; row 0 stands for none
 FRAGMENT = np.dtype([
@@ -23,6 +33,7 @@ FRAGMENT = np.dtype([
     ('area', 'f4'),  # square metres across that view
     ('planned', 'f4'),  # image patches per square metre, over all the looks that were asked for
     ('weight', 'f4'),  # of its embedding: patches per metre, over the looks that have come back
+    ('instance', 'f4', INSTANCE_SIZE),  # the mean instance embedding, with the same weights
 ], align=True)  # fmt: skip
 LEAST_WEIGHT = 0.1  # what a fragment inherits below this is only its neighbour's rim
 MEAN_SAMPLE = 3000  # fragments
@@ -69,21 +80,24 @@ class Fragments:
         self.table['range'][rows] = depths[fresh] / sizes[fresh]
         self.table['area'][rows] = squares[fresh] / surface.camera.fx**2
         self.table['eye'][rows] = eye
-        self.table['planned'][rows], self.table['weight'][rows], self.embeddings[rows] = inherited
+        self.table['planned'][rows], self.table['weight'][rows] = inherited[:2]
+        self.embeddings[rows], self.table['instance'][rows] = inherited[2:]
         taken = (patch >= 0) & ((old == 0) | renewed[patch])
         layer[seen[taken]] = target[patch[taken]]
 
-    def _inherited(self, shares: sparse.csr_array) -> tuple[Array, Array, Array]:
+    def _inherited(self, shares: sparse.csr_array) -> tuple[Array, Array, Array, Array]:
         """What new fragments take over from those that they cover by these shares."""
         planned, weight = (self.table[name][shares.indices] for name in ('planned', 'weight'))
         layout = shares.indices, shares.indptr
         weighted = sparse.csr_array((shares.data * weight, *layout), shares.shape)
         total = weighted.sum(axis=1)
-        known = total > LEAST_WEIGHT
+        known, divisor = total > LEAST_WEIGHT, np.maximum(total, 1e-9)[:, None]
+        covered = np.flatnonzero(np.bincount(shares.indices))
         return (
             sparse.csr_array((shares.data * planned, *layout), shares.shape).sum(axis=1),
             total * known,
-            weighted @ self.embeddings / np.maximum(total, 1e-9)[:, None],
+            weighted @ self.embeddings / divisor,
+            weighted[:, covered] @ self.table['instance'][covered] / divisor,
         )
 
     def cut_supervoxels(self, voxels: Array, eye: Array | None) -> None:
@@ -98,12 +112,17 @@ class Fragments:
         self.table['area'][rows] = sizes[sizes > 0] * self._grid.size**2
         self._grid.layers[LAYER][voxels] = rows[(np.cumsum(sizes > 0) - 1)[codes]]
 
-    def blend(self, rows: Array, vectors: Array, weights: Array, journal: Journal) -> None:
-        """Average one look's embeddings into these fragments."""
+    def blend(
+        self, rows: Indices, look: ImageEmbeddings, weights: Weights, journal: Journal
+    ) -> None:
+        """Average one look's embeddings, which have one row for each of these fragments."""
         if self.embeddings.shape[1] == 0:
-            self.embeddings = np.zeros((len(self.table), vectors.shape[1]), np.float32)
-        total, old = self.table['weight'][rows] + weights, self.embeddings[rows]
-        journal.write(self.embeddings, rows, old + (vectors - old) * (weights / total)[:, None])
+            self.embeddings = np.zeros((len(self.table), look.semantic.shape[1]), np.float32)
+        total = self.table['weight'][rows] + weights
+        for means, new in zip((self.embeddings, self.table['instance']), look, strict=True):
+            if new is not None:
+                old = means[rows]
+                journal.write(means, rows, old + (new - old) * (weights / total)[:, None])
         journal.write(self.table['weight'], rows, total)
 
     def adopt(self, table: Array, embeddings: Embeddings) -> Array:

@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from scene_graph_ros.errors import first_line, log
-from scene_graph_ros.geometry.arrays import ColorImage, Embeddings, Indices, Pose
+from scene_graph_ros.geometry.arrays import ColorImage, Indices, Pose
 from scene_graph_ros.geometry.poses import separation
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.mapping.looks import Crop
+from scene_graph_ros.perception.embedding import ImageEmbeddings
 from scene_graph_ros.perception.observations import Observation
 
 
@@ -42,9 +43,9 @@ class KeyframeSelector:
 
 @dataclass(frozen=True, eq=False)
 class Percept:
-    """What perception made of a keyframe: embeddings of a window's patches, or named masks."""
+    """What perception made of a keyframe: a window's embeddings, or named masks."""
 
-    patches: Embeddings | None = None
+    embeddings: ImageEmbeddings | None = None
     window: Crop = field(default_factory=Crop)
     observations: list[Observation] | None = None
     exact: bool = False  # they are the user's own masks, whose outlines and names are trusted

@@ -25,10 +25,10 @@ class Evidence:
 
 @dataclass(frozen=True)
 class LabelParams:
-    sure: float = 0.5  # the least probability of a name, with its narrower classes
-    narrower: float = 0.43  # the least share of a named class that a narrower one must hold
+    sure: float = 0.45  # the least probability of a name, with its narrower classes
+    narrower: float = 0.55  # the least share of a named class that a narrower one must hold
     shape: float = 0.6  # how far SGPN is believed: it learned from simulated scans alone
-    scrap: float = 0.41  # the share of a class's least length that must have been seen
+    scrap: float = 0.4  # the share of a class's least length that must have been seen
     too_large: float = 1.2  # a source that ignores size is not heard beyond these ratios
     too_small: float = 1.8  # looser, since part of a thing may not have been seen yet
 

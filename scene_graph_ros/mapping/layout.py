@@ -25,9 +25,6 @@ IN_PLANE = 0.3  # the share of a region; most of a far wall's noise lies outside
 NO_TOP = 1e9
 CLEAR_RISE = 0.03  # metres
 HALF_LEVEL = 0.02  # square metres of level surface that count half as much as a large one
-# Clutter starts this far above the floor, and is lower than this, in metres. Less than this share
-# of it is level. From the first length to the second, it grows unlikely to be one thing.
-CLUTTER_FOOT, CLUTTER_HEIGHT, CLUTTER_LEVEL, CLUTTER_LENGTHS = 0.55, 0.4, 0.7, (0.25, 0.55)
 PROUD = 0.05  # metres; a lump that rises less than this from a surface may be depth noise
 ALONE = 0.85  # the share of its contacts that a thing has with what it stands on
 SLIVER = 3.0  # times its width; what is longer or taller is more often a leg or a rim
@@ -69,46 +66,12 @@ def coplanar(one: Array, other: Array) -> bool:
 
 
 @fast_kernel
-def level_with(top: Array, other: Array) -> bool:
-    """Whether both regions have a sizeable level surface, and at one height."""
-    if min(top[TOP], other[TOP]) < MIN_TOP_AREA / 2:
-        return False
-    return abs(top[TOP_HEIGHT] / top[TOP] - other[TOP_HEIGHT] / other[TOP]) < 2 * ON_TOP
-
-
-@fast_kernel
-def fronts(face: Array, face_extents: Array, top: Array) -> bool:
-    """Whether an upright region ends at the height of the other's level surface."""
-    if top[TOP] < MIN_TOP_AREA or face[TOP] > face[AREA] / 4:
-        return False
-    return abs(face_extents[-2] - top[TOP_HEIGHT] / top[TOP]) < 5 * ON_TOP
-
-
-@fast_kernel
 def rises_from(upper: Array, lower: Array) -> float:
     """From 0 to 1, how clearly a region's middle is above another that is mostly level."""
     if lower[TOP] < lower[AREA] / 2:
         return 0.0
     rise = upper[POINT + 2] / upper[AREA] - lower[TOP_HEIGHT] / lower[TOP]
     return min(max(rise / CLEAR_RISE, 0.0), 1.0) * lower[TOP] / (lower[TOP] + HALF_LEVEL)
-
-
-@fast_kernel
-def clutter_of(one: Array, first: Array, other: Array, second: Array) -> float:
-    """From 0 to 1, how much two regions together are a long, low, uneven lump on a top.
-
-    The more things a cluster takes in, the more its embedding is like that of any other, so
-    without this the things on a crowded desk all run together.
-    """
-    if one[GROUNDED] == 0 or plane_of(one) or plane_of(other):
-        return 0.0
-    length, _, height = union_size(first, second)
-    foot = -max(first[-1], second[-1]) - one[GROUND] / one[GROUNDED]
-    level = (one[TOP] + other[TOP]) / (one[AREA] + other[AREA])
-    if foot < CLUTTER_FOOT or height > CLUTTER_HEIGHT or level > CLUTTER_LEVEL:
-        return 0.0
-    short, long = CLUTTER_LENGTHS
-    return min(max(length - short, 0) / (long - short), 1.0)
 
 
 @fast_kernel

@@ -10,16 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from scene_graph_ros.geometry.arrays import Array, ColorImage, kernel
+from scene_graph_ros.geometry.arrays import Array, ColorImage, Embeddings, Ids, kernel
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.mapping.fragments import Fragments
 from scene_graph_ros.mapping.journal import Journal
-from scene_graph_ros.perception.embedding import PATCHES
+from scene_graph_ros.perception.embedding import PATCHES, ImageEmbeddings
 from scene_graph_ros.perception.superpixels import paint_of
 
 COLOR_STEP, DEPTH_STEP = 12.0, 0.06  # in Lab and in log depth: what sets two fragments apart
-GIST = 0.3  # the share of a view's mean embedding that is taken off each fragment's
-ECHO = 0.5  # nats by which a patch counts less, for each deviation that it is nearer to that mean
+GIST = 0.2  # the share of a view's mean embedding that is taken off each fragment's
 STEP = 2  # pixels of the working grid between the samples that stand for a look
 
 
@@ -124,7 +123,7 @@ def absorb(
     rows: Array,
     surface: Surface,
     window: Crop,
-    patches: Array,
+    look: ImageEmbeddings,
     color: ColorImage,
     journal: Journal,
 ) -> None:
@@ -138,6 +137,9 @@ def absorb(
         return
     numbers = np.full(len(fragments.table), -1)
     numbers[coverage.rows] = np.arange(len(coverage.rows))
+    patches, instance = look.semantic, look.instance
+    if instance is not None:
+        instance = _mean_cells(numbers[rows[part]], len(coverage.rows), instance)
     numbers = numbers[_sampled(rows[part])]
     overlaps = _bilinear(numbers, len(coverage.rows), *patches.shape[:2])
     paint = paint_of(np.ascontiguousarray(_sampled(surface.sample(color)[part])))
@@ -146,20 +148,15 @@ def absorb(
     weights = overlaps * (alike @ (overlaps / (overlaps.sum(axis=0) + 1e-6)) + np.float32(0.01))
     purity = weights.sum(axis=1) / overlaps.sum(axis=1)
     vectors = _pooled(weights, patches.reshape(-1, patches.shape[2]))
-    fragments.blend(
-        coverage.rows, vectors, 2 * purity * coverage.shares * coverage.per_metre, journal
-    )
+    trust = 2 * purity * coverage.shares * coverage.per_metre
+    fragments.blend(coverage.rows, ImageEmbeddings(vectors, instance), trust, journal)
 
 
 def _pooled(weights: Array, patches: Array) -> Array:
-    """Weighted means of the patches, less what they say of the view as a whole.
-
-    Attention spreads the gist of a view over its patches, most of all over the plain ones.
-    """
-    gist = patches.mean(axis=0)
-    echo = patches @ gist
-    weights = weights * np.exp(-ECHO * (echo - echo.mean()) / (echo.std() + np.float32(1e-6)))
-    return np.asarray(weights @ patches / weights.sum(axis=1, keepdims=True) - GIST * gist)
+    """Weighted means of the patches, less the gist of the view, which attention adds to each."""
+    return np.asarray(
+        weights @ patches / weights.sum(axis=1, keepdims=True) - GIST * patches.mean(axis=0)
+    )
 
 
 def _likeness(traits: Array, numbers: Array) -> Array:
@@ -183,6 +180,22 @@ def _per_fragment(rows: Array, depth: Array, count: int) -> tuple[Array, Array, 
         squares[row] += depth[i] * depth[i]
     present = np.flatnonzero(pixels[1:]) + 1
     return present, pixels[present], squares[present]
+
+
+@kernel
+def _mean_cells(numbers: Ids, count: int, cells: Embeddings) -> Embeddings:
+    """The mean of a grid of vectors under each numbered set of pixels."""
+    sums, pixels = np.zeros((count, cells.shape[2]), np.float32), np.zeros((count, 1), np.float32)
+    height, width = numbers.shape
+    for v in range(height):
+        for u in range(width):
+            number = numbers[v, u]
+            if number >= 0:
+                cell = cells[v * cells.shape[0] // height, u * cells.shape[1] // width]
+                pixels[number, 0] += 1
+                for k in range(len(cell)):
+                    sums[number, k] += cell[k]
+    return sums / pixels
 
 
 @kernel

@@ -19,6 +19,7 @@ from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.relations import Relations
 from scene_graph_ros.mapping import storage
+from scene_graph_ros.mapping.blas import one_blas_thread
 from scene_graph_ros.mapping.classifier import Classifier
 from scene_graph_ros.mapping.context import in_context
 from scene_graph_ros.mapping.corrections import records
@@ -87,7 +88,8 @@ class Mapper:
         self._start(self._new_scene(self.scene.fragments.next_serial))
 
     def _new_scene(self, next_id: int) -> Scene:
-        return Scene(VOXEL_SIZE, self._classifier, self._stages.segments, next_id)
+        params = replace(self._stages.segments, weights=self.config.detector.weights)
+        return Scene(VOXEL_SIZE, self._classifier, params, next_id)
 
     def _start(self, scene: Scene, building: BuildingState | None = None) -> None:
         self._rooms = RoomTracker(scene, self._model, self.config.compute.device, building)
@@ -102,6 +104,7 @@ class Mapper:
         # A 30 Hz camera says little that is new in each frame.
         self._fusing = KeyframeSelector(0.05, math.radians(3), seconds=0.09, frames=3)
 
+    @one_blas_thread()
     def add(self, scan: Frame | Cloud) -> None:
         """Fuse one posed frame, or one cloud, into the map."""
         if isinstance(scan, Frame):
@@ -191,6 +194,7 @@ class Mapper:
             raise InputError(f'no keyframe could be named: {self._queue.last_error}')
         return self.scene
 
+    @one_blas_thread()
     def graph(self) -> SceneGraph:
         """The scene graph of everything added so far, stamped with the newest frame."""
         scene = self._current()

@@ -41,7 +41,9 @@ class Networks:
         @cache
         def loaded() -> Any:
             if embeds:
-                return image_embedder(settings.model, device, settings.quantize, threads)
+                return image_embedder(
+                    settings.model, device, settings.quantize, threads, settings.weights
+                )
             return Detector(settings.model, config, threads)
 
         network: Any = (lambda color: loaded()(color)) if lazy else loaded()

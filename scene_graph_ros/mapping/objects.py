@@ -9,6 +9,7 @@ from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.vocabulary import STRUCTURE, kind_of
 from scene_graph_ros.mapping import regions as column
 from scene_graph_ros.mapping import tracks as tracking
+from scene_graph_ros.mapping.affinity_network import affinity_network
 from scene_graph_ros.mapping.boxes import BoxParams, measured_box
 from scene_graph_ros.mapping.classifier import Classifier
 from scene_graph_ros.mapping.clustering import ClusterParams, cluster
@@ -29,16 +30,17 @@ LEAST_CHANCE = 0.005  # of a class, for it to be kept as evidence
 
 @dataclass(frozen=True)
 class SegmentParams:
+    weights: str = ''  # a user's folder of trained weights
     cluster: ClusterParams = field(default_factory=ClusterParams)
     label: LabelParams = field(default_factory=LabelParams)
     box: BoxParams = field(default_factory=BoxParams)
     pieces: PieceParams = field(default_factory=PieceParams)
-    least_area: float = 0.016  # square metres of voxels, for a thing that was seen from close by
+    least_area: float = 0.019  # square metres of voxels, for a thing that was seen from close by
     sharp_range_m: float = 2.0  # from further off it must be larger
-    unnamed: float = 5.6  # and this many times larger, if nothing names it
+    unnamed: float = 4.2  # and this many times larger, if nothing names it
     unseen: float = 2.0  # or if no look has been at it
     alone: float = 0.3  # the share of `least_area` for one that stands by itself; 0 is off
-    structure: float = 0.26  # the least probability of being a floor, a wall or a ceiling
+    structure: float = 0.25  # the least probability of being a floor, a wall or a ceiling
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,13 @@ def segment(
         regions.tracks[i] *= _may_be_flush(tracks[regions.tracks[i]])
     exact = any(tracks[i].exact for i in np.unique(graph.regions.tracks).tolist() if i)
     numbers, clusters, contacts = cluster(
-        graph.regions, graph.contacts, classifier, params.cluster, tracks.may_join, exact
+        graph.regions,
+        graph.contacts,
+        classifier,
+        affinity_network(params.weights),
+        params.cluster,
+        tracks.may_join,
+        exact,
     )
     area, seen = clusters.sums[:, column.AREA], clusters.sums[:, column.LOOKED] > 0
     chances = classifier.chances(clusters, contacts) if seen.any() else None

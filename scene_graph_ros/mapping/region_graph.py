@@ -47,6 +47,7 @@ class RegionGraph:
         sums[:, column.GROUNDED] = area * np.isfinite(floor)
         sums[:, column.GROUND] = area * np.where(np.isfinite(floor), floor, 0)
         sums[:, column.LOOKED] = looked = area * fragments.table['weight'][rows]
+        sums[:, column.INSTANCE :] = looked[:, None] * fragments.table['instance'][rows]
         embeddings, weights = fragments.embeddings[rows], looked.astype(np.float32)[:, None]
         scores = looks = embeddings[:, :0].copy()
         if looked.any():

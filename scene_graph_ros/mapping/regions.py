@@ -14,6 +14,7 @@ from scene_graph_ros.fusion.voxels import VoxelMap
 from scene_graph_ros.geometry.arrays import Array, Directions, Indices, Points, fast_kernel, kernel
 from scene_graph_ros.geometry.box import near_pairs
 from scene_graph_ros.geometry.grid import touching
+from scene_graph_ros.perception.embedding import INSTANCE_SIZE
 from scene_graph_ros.perception.superpixels import paint_of
 
 # Columns of `Regions.sums`. Each is a sum over the region's voxels, weighted by their area.
@@ -25,11 +26,13 @@ GROUND, GROUNDED = 16, 17  # the height of the floor below it, where there is on
 LOOKED = 18  # the weight of its embedding
 RANGE = 19  # the shortest that it was seen from
 TOP, TOP_HEIGHT = 20, 21  # the largest plane of what faces up, and that plane's height
-COLUMNS = 22
+INSTANCE = 22  # the rest: its instance embedding, weighted by LOOKED too
+COLUMNS = INSTANCE + INSTANCE_SIZE
 # Columns of `Contacts.sums`. All after the second are weighted by the first.
-LENGTH, TOUCHING, COLOR_STEP, CONCAVE, OFFSET = range(CONTACT_COLUMNS := 5)
+LENGTH, TOUCHING, COLOR_STEP, CONCAVE, OFFSET, SEAM = range(CONTACT_COLUMNS := 6)
 DIRECTIONS = 8  # `Regions.extents` reach along these and their opposites, then up and down
 LEVEL_STEP = 0.02  # metres; the unit of OFFSET
+USUAL_DISTANCE = 0.5  # between neighbours' instance embeddings; it stands for an unknown one
 NEAR = 2.5  # voxel sides; regions in touching cells of this size are neighbours
 _ANGLES = np.arange(DIRECTIONS) * math.pi / DIRECTIONS
 _AXES = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32)
@@ -176,12 +179,26 @@ def _describe(first: Array, second: Array, contacts: Array, sums: Array, size: f
             if a[PAINTED] > 0 and b[PAINTED] > 0:
                 step += (a[PAINT + k] / a[PAINTED] - b[PAINT + k] / b[PAINTED]) ** 2
         contact[COLOR_STEP] = contact[LENGTH] * math.sqrt(step)
+        contact[SEAM] = contact[LENGTH] * instance_distance(a, b)
         contact[OFFSET] = contact[LENGTH] * math.log1p(min(abs(over_a), abs(over_b)) / LEVEL_STEP)
         if a[SIDED] > 0 and b[SIDED] > 0:
             turn = max(over_a + over_b, 0) / (math.sqrt(span) + size / 2)
             contact[CONCAVE] = contact[LENGTH] * turn
         else:  # either way, as far as normals with no sign can tell
             contact[CONCAVE] = contact[LENGTH] * math.sqrt(max(1 - cosine**2, 0)) / 3
+
+
+@fast_kernel
+def instance_distance(one: Array, other: Array) -> float:
+    """From 0 to 2: the distance between two regions' instance embeddings, as unit vectors."""
+    product = first = second = 0.0
+    for k in range(INSTANCE, COLUMNS):
+        product += one[k] * other[k]
+        first += one[k] * one[k]
+        second += other[k] * other[k]
+    if first * second == 0:
+        return USUAL_DISTANCE
+    return math.sqrt(max(2 - 2 * product / math.sqrt(first * second), 0.0))
 
 
 def near_misses(regions: Regions, among: Array, reach: float) -> Contacts:

@@ -168,6 +168,17 @@ class Scene:
         voxels = self.tracker.objects[node_id].voxels
         return np.asarray(voxels[self.owners[voxels] == node_id])
 
+    def regions(self) -> RegionGraph:
+        """Those of the whole map, as clustering would get them. The map must not be empty."""
+        blocks = distinct(self.grid.voxels['block'][self.grid.alive()])
+        voxels, planes = self.grid.within(blocks, self.min_hits), self._structure(blocks).planes
+        voxels = distinct(voxels[self.fragments.at(voxels) > 0])
+        return RegionGraph.of(self.grid, voxels, planes, self.fragments, self.classifier)
+
+    def _structure(self, blocks: Indices) -> StructureUpdate:
+        corners = np.vstack([self.grid.corners[blocks], self.grid.corners[blocks] + 1])
+        return StructureUpdate(self, blocks, Box.around(corners * SIDE * self.grid.size, 0.0))
+
     def _update(self, percepts: Percepts, journal: Journal) -> Indices:
         """Returns the voxels that remain of objects that have gone."""
         grid = self.grid
@@ -176,9 +187,7 @@ class Scene:
             self._absorb(keyframe, percept, voxels, journal)
         if len(blocks := grid.changed_blocks()) == 0:
             return np.empty(0, np.int64)
-        corners = np.vstack([grid.corners[blocks], grid.corners[blocks] + 1])
-        structure = StructureUpdate(self, blocks, Box.around(corners * SIDE * grid.size, 0.0))
-
+        structure = self._structure(blocks)
         indices = grid.within(blocks, self.min_hits)
         stale = self.tracker.objects_among(distinct(self.owners[indices]).tolist())
         owned = {node_id: self.owned(node_id) for node_id in stale}
@@ -216,14 +225,14 @@ class Scene:
         self, keyframe: Keyframe, percept: Percept, seen: Indices, journal: Journal
     ) -> None:
         surface = keyframe.surface
-        if percept.patches is not None and keyframe.color is not None:
+        if percept.embeddings is not None and keyframe.color is not None:
             rows = self.fragments.at(seen).reshape(surface.depth.shape)
             looks.absorb(
                 self.fragments,
                 rows,
                 surface,
                 percept.window,
-                percept.patches,
+                percept.embeddings,
                 keyframe.color,
                 journal,
             )

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from numpy.lib import recfunctions
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import PathLike, atomic_write, npz_file
@@ -106,7 +107,8 @@ def _restore(
         scene.tracks[int(track_id)] = Track(**{**track, 'rivals': frozenset(track['rivals'])})
     for node, saved in zip(graph.nodes, state['entries'], strict=True):
         _track(scene, node, saved, Evidence(**saved['evidence']))
-    table, embeddings = arrays['fragments'].astype(fragments.FRAGMENT), arrays['embeddings']
+    table = recfunctions.require_fields(arrays['fragments'], fragments.FRAGMENT)
+    embeddings = arrays['embeddings']
     layers = {name: arrays[name] for name in LAYERS}
     rows = layers[fragments.LAYER]
     if len(embeddings) != len(table) or ((rows < 0) | (rows >= len(table))).any():

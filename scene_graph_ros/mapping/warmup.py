@@ -5,8 +5,12 @@ import numpy as np
 from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, pose
+from scene_graph_ros.geometry.surface import Surface
+from scene_graph_ros.mapping.keyframes import Keyframe, Percept
 from scene_graph_ros.mapping.mapper import Mapper
+from scene_graph_ros.mapping.scene import Scene
 from scene_graph_ros.perception.detection import Detection
+from scene_graph_ros.perception.embedding import INSTANCE_SIZE, ImageEmbeddings
 from scene_graph_ros.perception.segmentation import segment
 from scene_graph_ros.sensors.frame import Cloud, Frame
 from scene_graph_ros.sensors.messages.calibration import register
@@ -23,6 +27,16 @@ def small_room() -> Frame:
     return Frame(color=color, depth=depth, camera=camera, world_T_camera=eye)
 
 
+def _look_at(frame: Frame, scene: Scene) -> None:
+    """Preview a look with constant embeddings, which needs no network."""
+    assert frame.world_T_camera is not None
+    surface = Surface.of(frame.depth, frame.camera)
+    size = scene.classifier.table.embeddings.shape[1]
+    seen = scene.grid.find(surface.placed(frame.world_T_camera)[0])
+    look = ImageEmbeddings(np.ones((4, 4, size), 'f4'), np.ones((8, 8, INSTANCE_SIZE), 'f4'))
+    scene.preview([(Keyframe(surface, seen, scene.scan, frame.color, 0), Percept(look))])
+
+
 def warm_up() -> None:
     """Map a small room, as a frame and as a cloud."""
     frame = small_room()
@@ -35,6 +49,7 @@ def warm_up() -> None:
     mapper = Mapper(config, detect=lambda _: found)
     mapper.add(frame)
     mapper.graph()
+    _look_at(frame, mapper.scene)
     mapper.add(Cloud(points=camera.unproject(frame.depth).reshape(-1, 3), world_T_sensor=eye))
     mapper.graph()
     mapper.occupancy(0.0)

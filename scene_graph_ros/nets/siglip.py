@@ -4,11 +4,13 @@ The towers read the published weights directly. `transformers` takes four second
 gives one vector for an image where we need one for each patch.
 """
 
+import hashlib
 import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import torch
 from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn import functional
@@ -17,8 +19,10 @@ from scene_graph_ros.errors import InputError, first_line
 from scene_graph_ros.nets.eight_bit import EightBitLinear
 from scene_graph_ros.nets.hub import model_file
 
+TAPS = (3, 6, 8, 10, 12)  # the layers, counted from 1, whose outputs `InstanceHead` reads
 HEADS, EPSILON = 12, 1e-6  # where the model's config is silent, as in `transformers`
-_LINEAR = re.compile(r'(encoder/layers/(\d+)/.*(_proj|fc\d))/weight')
+_ALL = slice(None)
+_LINEAR = re.compile(r'((encoder/layers/(?P<layer>\d+)|head)/.*(_proj|fc\d))/weight')
 
 
 class Tower(nn.Module):
@@ -32,22 +36,25 @@ class Tower(nn.Module):
         self._eight_bit: dict[str, EightBitLinear] = {}
 
     def use_eight_bits(self, tokens: int, first_layer: int = 0) -> None:
-        """Run the encoder's linear layers in integers, on inputs of about so many tokens."""
+        """Run the linear layers in integers, on inputs of about so many tokens."""
         self.requires_grad_(False)
         self._eight_bit = {
             found[1]: EightBitLinear(*self._affine(found[1]), tokens)
             for found in map(_LINEAR.fullmatch, self._weights)
-            if found and int(found[2]) >= first_layer
+            if found and int(found['layer'] or first_layer) >= first_layer
         }
 
     def _encode(self, states: Tensor, wanted: slice) -> Tensor:
         """The final states of the `wanted` positions of (N, length, C) tokens."""
         for number in range(self._layers):
-            layer = f'encoder/layers/{number}'
-            kept = wanted if number == self._layers - 1 else slice(None)
-            normed = self._norm(states, f'{layer}/layer_norm1')
-            states = states[:, kept] + self._attend(normed[:, kept], normed, f'{layer}/self_attn')
-            states += self._mlp(self._norm(states, f'{layer}/layer_norm2'), f'{layer}/mlp')
+            states = self._layer(states, number, wanted if number == self._layers - 1 else _ALL)
+        return states
+
+    def _layer(self, states: Tensor, number: int, kept: slice = _ALL) -> Tensor:
+        layer = f'encoder/layers/{number}'
+        normed = self._norm(states, f'{layer}/layer_norm1')
+        states = states[:, kept] + self._attend(normed[:, kept], normed, f'{layer}/self_attn')
+        states += self._mlp(self._norm(states, f'{layer}/layer_norm2'), f'{layer}/mlp')
         return states
 
     def _attend(self, asking: Tensor, states: Tensor, name: str) -> Tensor:
@@ -90,24 +97,37 @@ class ImageTower(Tower):
     def patch(self) -> int:
         return self._weights['embeddings/patch_embedding/weight'].shape[-1]
 
-    def forward(self, image: Tensor) -> Tensor:
-        """(H, W, 3) uint8 RGB, in whole patches, to (rows, columns, D) unit vectors."""
+    @property
+    def fingerprint(self) -> str:
+        """Tells these weights from another model's, under any name. Read it before a cast."""
+        weight = self._weights['post_layernorm/weight'].detach().float()
+        return hashlib.sha256(weight.numpy().tobytes()).hexdigest()[:16]
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        """For a (1, 3, H, W) image from -1 to 1, in whole patches: two (rows, columns, _) grids.
+
+        They are the unit vectors, and the standardized outputs of the `TAPS` side by side.
+        """
         kernel, bias = self._affine('embeddings/patch_embedding')
-        pixels = (image.permute(2, 0, 1)[None] / 127.5 - 1).to(kernel.dtype)
-        tokens = functional.conv2d(pixels, kernel, bias, self.patch)
+        tokens = functional.conv2d(pixels.to(kernel.dtype), kernel, bias, self.patch)
         grid = tokens.shape[2:]
         table = self._weights['embeddings/position_embedding/weight'].float()
         square = table.T.unflatten(1, (round(len(table) ** 0.5), -1))[None]
         tokens += functional.interpolate(square, grid, mode='bicubic', antialias=True)
-        states = self._encode(tokens.flatten(2).mT.contiguous(), slice(None))[0]
+        states, taps = tokens.flatten(2).mT.contiguous(), []
+        for number in range(self._layers):
+            states = self._layer(states, number)
+            if number + 1 in TAPS:
+                taps.append(functional.layer_norm(states[0].float(), states.shape[-1:]))
         weight, bias = (
             self._weights[f'head/attention/in_proj_{part}'].chunk(3)[2]
             for part in ('weight', 'bias')
         )
-        values = functional.linear(self._norm(states, 'post_layernorm'), weight, bias)
+        values = functional.linear(self._norm(states[0], 'post_layernorm'), weight, bias)
         vectors = self._linear(values, 'head/attention/out_proj')
         vectors += self._mlp(self._norm(vectors, 'head/layernorm'), 'head/mlp')
-        return functional.normalize(vectors.float(), dim=1).unflatten(0, grid)
+        vectors = functional.normalize(vectors.float(), dim=1)
+        return vectors.unflatten(0, grid), torch.cat(taps, 1).unflatten(0, grid)
 
 
 @contextmanager

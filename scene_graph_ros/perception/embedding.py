@@ -1,57 +1,77 @@
-"""Text-aligned embeddings of an image's patches, from SigLIP 2."""
+"""Dense embeddings of an image, from one pass of SigLIP 2."""
 
 import threading
 from functools import cache
-from typing import Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, ColorImage
+from scene_graph_ros.geometry.arrays import ColorImage, Embeddings, Scores
 
+if TYPE_CHECKING:
+    from torch import Tensor
+
+_Values = TypeVar('_Values', Scores, 'Tensor')
 MODEL = 'google/siglip2-base-patch16-224'
 PATCHES = 192  # for one image. On NYU, 300 and 588 name regions no better.
-FLOAT_LAYERS = 1  # in 8 bits, the first layer alone would add as much error as all the others
+INSTANCE_SIZE = 32
+WALL_SCALE, WALL_FROM = 10.0, 0.33  # see `wall_odds`
+
+
+class ImageEmbeddings(NamedTuple):
+    """Unit vectors on two even grids over an image, each (rows, columns, size).
+
+    `semantic` says what each patch shows, and can be compared with text. `instance` is finer, and
+    says only which cells show the same object. It is None for a model with no instance head.
+    """
+
+    semantic: Embeddings
+    instance: Embeddings | None
 
 
 class Embed(Protocol):
-    def __call__(self, color: ColorImage) -> Array:
-        """(rows, columns, D) unit vectors, on an even grid over an upright RGB image."""
+    def __call__(self, color: ColorImage) -> ImageEmbeddings:
+        """`color` is upright."""
 
 
 class ImageEmbedder:
     """An `Embed`. It may be called from several threads, and each call uses `threads` cores."""
 
-    def __init__(self, model: str, device: str, reduced: bool = True, threads: int = 0) -> None:
-        import torch
-
-        from scene_graph_ros.nets.device import choose_device, fastest_precision
-        from scene_graph_ros.nets.eight_bit import has_eight_bits
+    def __init__(
+        self, model: str, device: str, reduced: bool = True, threads: int = 0, weights: str = ''
+    ) -> None:
+        from scene_graph_ros.nets.dense import DenseEncoder
+        from scene_graph_ros.nets.device import choose_device
         from scene_graph_ros.nets.running import Runner
-        from scene_graph_ros.nets.siglip import ImageTower, tower_weights
 
-        chosen = choose_device(device)
-        with tower_weights(model, 'vision') as (weights, heads):
-            tower = ImageTower(weights, heads)
-            self._patch = tower.patch
-        precision = fastest_precision(chosen) if reduced else torch.float32
-        tower.to(precision)
-        if reduced and precision == torch.float32 and chosen.type == 'cpu' and has_eight_bits():
-            tower.use_eight_bits(PATCHES, FLOAT_LAYERS)
-        self._run, self._threads = Runner(tower, model, chosen), threads
+        chosen, encoder = choose_device(device), DenseEncoder(model, weights)
+        if reduced:
+            encoder.reduce_precision(chosen, PATCHES)
+        self.run, self._threads = Runner(encoder, model, chosen), threads
 
-    def __call__(self, color: ColorImage) -> Array:
+    def __call__(self, color: ColorImage) -> ImageEmbeddings:
         import torch
 
         if self._threads and threading.current_thread() is not threading.main_thread():
             torch.set_num_threads(self._threads)  # the main thread's setting is the caller's
+        semantic, instance = self.run(self.run.net, torch.from_numpy(self.fitted(color)))
+        return ImageEmbeddings(semantic.numpy(), None if instance is None else instance.numpy())
+
+    def fitted(self, color: ColorImage) -> ColorImage:
+        """The image, resized to a whole number of patches."""
         rows, columns = patch_grid(*color.shape[:2])
-        size = columns * self._patch, rows * self._patch
+        size = columns * self.run.net.patch, rows * self.run.net.patch
         shrinks = color.shape[1] > size[0]
-        image = cv2.resize(
-            color, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
-        )
-        return self._run(self._run.net, torch.from_numpy(image)).numpy()
+        return cv2.resize(color, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
+
+
+def wall_odds(first: _Values) -> _Values:
+    """The log-odds of a bare wall, from the first component of unit instance embeddings.
+
+    Text-aligned embeddings are poor at this, since a bare wall looks like whatever is near it.
+    """
+    return WALL_SCALE * (first - WALL_FROM)
 
 
 def patch_grid(height: int, width: int) -> tuple[int, int]:
@@ -63,9 +83,9 @@ def patch_grid(height: int, width: int) -> tuple[int, int]:
 image_embedder = cache(ImageEmbedder)
 
 
-def embed_picture(color: ColorImage, model: str = MODEL, device: str = 'auto') -> Array:
+def embed_picture(color: ColorImage, model: str = MODEL, device: str = 'auto') -> Embeddings:
     """A unit vector for an RGB picture of one thing, comparable with a node's embedding."""
-    patches = image_embedder(model, device)(color)
+    patches = image_embedder(model, device)(color).semantic
     down, across = (np.hanning(side + 2)[1:-1] for side in patches.shape[:2])
     vector = np.einsum('i,j,ijk->k', down, across, patches).astype(np.float32)
     return np.asarray(vector / np.linalg.norm(vector))

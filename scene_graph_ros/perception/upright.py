@@ -6,7 +6,7 @@ import numpy as np
 
 from scene_graph_ros.geometry.arrays import Array, ColorImage, Pose
 from scene_graph_ros.perception.detection import Detect, Detection
-from scene_graph_ros.perception.embedding import Embed
+from scene_graph_ros.perception.embedding import Embed, ImageEmbeddings
 
 STEEP = 0.2  # less of "up" than this lies in the image plane: the camera looks straight down or up
 
@@ -23,9 +23,12 @@ def turned(image: Array, turns: int) -> Array:
     return np.ascontiguousarray(np.rot90(image, turns))
 
 
-def embed_upright(embed: Embed, color: ColorImage, turns: int) -> Array:
-    """Patch embeddings, laid out as the image is."""
-    return turned(embed(turned(color, turns)), -turns)
+def embed_upright(embed: Embed, color: ColorImage, turns: int) -> ImageEmbeddings:
+    """Embeddings, laid out as the image is."""
+    semantic, instance = embed(turned(color, turns))
+    return ImageEmbeddings(
+        turned(semantic, -turns), None if instance is None else turned(instance, -turns)
+    )
 
 
 def detect_upright(detect: Detect, color: ColorImage, turns: int) -> list[Detection]:

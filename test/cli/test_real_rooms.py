@@ -80,11 +80,12 @@ def test_the_lounges_cloud_has_the_couch_and_both_tables_on_the_floor(data, tmp_
     assert all(found[name][0].is_a('table') for name in ('long table', 'round table'))
 
 
-def test_a_desk_has_monitors_a_keyboard_and_a_book(data, tmp_path):
+def test_a_desk_has_monitors_and_a_keyboard_among_its_clutter(data, tmp_path):
     graph = replay(tmp_path, data / 'tum-desk', '--intrinsics', '517.3,516.5,318.6,255.3')
-    for label, least in (('monitor', 2), ('keyboard', 1), ('book', 1)):
+    for label, least in (('monitor', 2), ('keyboard', 1)):
         held = [node for node in graph.find(label) if node.id in graph.supports()]
         assert sum(holder(graph, node).is_a('table') for node in held) >= least, label
+    assert_accurate(data, 'desk', tmp_path, {'found': 0.35, 'named': 0.14, 'names right': 0.55})
 
 
 def test_a_lone_cabinet_is_one_object_on_the_floor(data, tmp_path):

@@ -8,7 +8,7 @@ from scene_graph_ros.fusion.voxels import VOXEL
 from scene_graph_ros.graph.relations import Relations
 from scene_graph_ros.mapping.context import in_context
 from scene_graph_ros.mapping.labels import Evidence, Label
-from scene_graph_ros.mapping.layout import clutter_of, rises_from, standing_alone
+from scene_graph_ros.mapping.layout import rises_from, standing_alone
 from scene_graph_ros.mapping.pieces import PieceParams, Segment, assembled
 from scene_graph_ros.mapping.regions import (
     AREA,
@@ -50,8 +50,9 @@ def test_a_worktop_joins_the_cabinet_under_it():
         ('table', (2.02, 0, 0), (3.5, 0.8, 0.85)),
         ('side table', (0.5, 0.06, 0), (1, 0.4, 0.45)),
         ('tray', (0.5, 0, 0.86), (0.9, 0.1, 0.9)),
+        ('cabinet', (0.5, 0, 0.86), (0.6, 0.05, 0.95)),
     ],
-    ids=['beside it', 'lower', 'on it'],
+    ids=['beside it', 'lower', 'on it', 'on it and taken for it'],
 )
 def test_other_things_at_a_cabinet_stay_apart(other):
     assert len(wholes(FRONT, other)) == 2
@@ -129,10 +130,3 @@ def test_only_a_compact_thing_by_itself_on_a_top_stands_alone(thing, touches_mor
 def test_a_cup_rises_from_its_top_and_not_the_other_way():
     top, cup = lumps(TOP, CUP).sums
     assert (rises_from(cup, top), rises_from(top, cup)) == (pytest.approx(0.91, abs=0.01), 0)
-
-
-@pytest.mark.parametrize(('apart', 'z', 'clutter'), [(0.1, 0.75, 0), (0.7, 0.75, 1), (0.7, 0, 0)])
-def test_two_things_make_clutter_if_they_are_far_apart_on_a_top(apart, z, clutter):
-    regions = lumps(*(((x, 0, z), (x + 0.1, 0.1, z + 0.1)) for x in (0, apart)))
-    (one, other), (first, second) = regions.sums, regions.extents
-    assert clutter_of(one, first, other, second) == clutter

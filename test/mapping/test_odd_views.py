@@ -46,9 +46,10 @@ def test_the_embedding_network_is_shown_upright_images(turns):
 
     def embed(color):
         shown.append(color)
-        return color[8::16, 8::16]
+        return color[8::16, 8::16], color[2::4, 2::4]
 
     eye = frame.world_T_camera @ np.linalg.matrix_power(pose(xyzw=(0, 0, 1, 1)), turns)
-    patches = embed_upright(embed, np.rot90(frame.color, turns), quarter_turns(eye))
+    patches, cells = embed_upright(embed, np.rot90(frame.color, turns), quarter_turns(eye))
     assert np.array_equal(shown[0], frame.color)
     assert np.array_equal(patches, np.rot90(frame.color[8::16, 8::16], turns))
+    assert np.array_equal(cells, np.rot90(frame.color[2::4, 2::4], turns))

@@ -31,9 +31,9 @@ def test_eight_bits_change_a_real_image_s_embeddings_less_than_a_camera_s_noise(
     color = cv2.resize(color, (256, 192), interpolation=cv2.INTER_AREA)
     noisy = (color + np.random.default_rng(0).normal(0, 2, color.shape)).clip(0, 255).round()
     exact = ImageEmbedder(MODEL, 'cpu', reduced=False)
-    wanted = exact(color)
+    wanted = exact(color).semantic
     rounded, shaken = (
-        (wanted * found).sum(axis=2).mean()
+        (wanted * found.semantic).sum(axis=2).mean()
         for found in (ImageEmbedder(MODEL, 'cpu')(color), exact(noisy.astype(np.uint8)))
     )
     assert max(shaken, 0.975) < rounded < 0.9999

@@ -67,7 +67,7 @@ def jobs(inputs: Inputs, config: Config) -> Iterator[tuple[str, NetworkCall]]:
     device, named = config.compute.device, config.detector
     learned = config.changed({'ldi.quality': 'learned'})
     embed = image_embedder(named.model, device, named.quantize)
-    yield 'SigLIP 2, one image', lambda i: embed(inputs.color(i))
+    yield 'SigLIP 2, one image', lambda i: embed(inputs.color(i)).semantic
     text = text_embeddings(named.model, device)
     yield 'SigLIP 2, one phrase', lambda i: text([f'a shelf with {i} books'])
     yield 'SigLIP 2, 32 phrases', lambda i: text([f'{i} of {n} cups' for n in range(32)])

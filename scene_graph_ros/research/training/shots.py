@@ -97,7 +97,7 @@ def _shots(number: int, held_out: bool) -> Iterator[Shot]:
     rng = np.random.default_rng([number, held_out, 8])
     room, meshes = furnished_room(number, held_out, rng), furniture_of(held_out).mesh
     textures = [t for item in room.items for t in meshes(item.model).textures if t.size > 3]
-    finishes = {name: _finish(textures, rng) for name in ('floor', 'wall') if rng.random() < 0.7}
+    finishes = {name: finish(textures, rng) for name in ('floor', 'wall') if rng.random() < 0.7}
     renderer, truth = Renderer(room, meshes, finishes), room.graph()
     shell = [node.id for node in room.shell()]
     while True:
@@ -113,7 +113,7 @@ def _shots(number: int, held_out: bool) -> Iterator[Shot]:
         ids, heading = np.where(np.isin(view.ids, shell), ROOM, view.ids), world_T_camera[:2, 2]
         seen = truth.among([*shell, *np.unique(ids).tolist()])
         graph = relate(SceneGraph(seen.nodes, view_yaw=math.atan2(heading[1], heading[0])))
-        colors = _exposed(view.color, rng) * (view.depth > 0)[..., None]
+        colors = exposed(view.color, rng) * (view.depth > 0)[..., None]
         yield Shot(camera, world_T_camera, colors, view.depth, ids, measured, graph)
 
 
@@ -137,7 +137,7 @@ def viewpoint(room: SimulatedRoom, renderer: Renderer, rng: np.random.Generator)
     return np.asarray(world_T_camera)
 
 
-def _finish(textures: list[Array], rng: np.random.Generator) -> Array:
+def finish(textures: list[Array], rng: np.random.Generator) -> Array:
     """Paint, carpet or tiles, with some of the pattern of one of the room's textures."""
     grain = cv2.resize(rng.normal(1, rng.uniform(0, 0.09), (128, 128)), (256, 256))
     if textures and rng.random() < 0.5:
@@ -149,11 +149,11 @@ def _finish(textures: list[Array], rng: np.random.Generator) -> Array:
     return (grain[..., None] * rng.uniform(70, 235) * rng.lognormal(0, 0.08, 3)).clip(0, 255)
 
 
-def _exposed(colors: Colors, rng: np.random.Generator) -> Array:
+def exposed(colors: Colors, rng: np.random.Generator) -> Array:
     """Uneven light, white balance, a tone curve and grain, alike in every layer."""
-    light = cv2.resize(
-        rng.lognormal(0, 0.16, (3, 4)), (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC
-    )
+    height, width = colors.shape[1:3]
+    patches = rng.lognormal(0, 0.16, (3, 4))
+    light = cv2.resize(patches, (width, height), interpolation=cv2.INTER_CUBIC)
     gains = light[..., None] * rng.lognormal(0, 0.04, 3)
     gains *= min(rng.uniform(190, 265) / np.quantile(colors[0] * gains, 0.95), 1.6)
     toned = 255 * (colors / np.float32(255) * gains.astype('f4')) ** np.float32(
