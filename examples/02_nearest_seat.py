@@ -6,9 +6,8 @@ import rclpy
 import tf2_ros
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
-from tf_transformations import euler_from_quaternion
-
 from scene_graph_ros.msg import SceneGraph
+from tf_transformations import euler_from_quaternion
 
 
 def report(graph):

@@ -4,7 +4,6 @@ import sys
 import time
 
 import rclpy
-
 from scene_graph_ros.srv import Progress, Tidy
 
 

@@ -120,7 +120,7 @@ def _of_recording(seen: Seen, edits: list[Any], seed: int, config: Config) -> Go
     if seen.graph:
         return staged(imagine(read_graph(seen.graph), edits, seed, config), seen.graph, config)
     from scene_graph_ros.cli.replay import mapped
-    from scene_graph_ros.mapping.grid_files import grid_to_save
+    from scene_graph_ros.mapping.saving.grid_files import grid_to_save
 
     result = mapped(seen.path, config)
     goal = imagine(result.graph, edits, seed, config)

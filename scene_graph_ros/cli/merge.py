@@ -8,9 +8,9 @@ from scene_graph_ros.cli.replay import mapped
 from scene_graph_ros.config import Config
 from scene_graph_ros.localization.merging import merge_maps
 from scene_graph_ros.mapping.corrections.saved import CLOUD_FILE, GRAPH_FILE, MAP_FILE, SavedMap
-from scene_graph_ros.mapping.grid_files import GRID_FILES, grid_to_save, write_grid
 from scene_graph_ros.mapping.mapper import Mapper
-from scene_graph_ros.mapping.ply import labelled_ply
+from scene_graph_ros.mapping.saving.grid_files import GRID_FILES, grid_to_save, write_grid
+from scene_graph_ros.mapping.saving.ply import labelled_ply
 from scene_graph_ros.report.places import MATCH_FILES, draw_alignment, write_matches
 
 FILES = (MAP_FILE, GRAPH_FILE, CLOUD_FILE, *GRID_FILES, *MATCH_FILES)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from scene_graph_ros.graph.model import Node, SceneGraph
-from scene_graph_ros.mapping.events import MOVED, SEEN_GONE, Event
+from scene_graph_ros.mapping.tracking.events import MOVED, SEEN_GONE, Event
 
 MIN_IOU = 0.25
 

@@ -11,7 +11,7 @@ from scene_graph_ros.geometry.arrays import Counts, Indices, Mask, Probabilities
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.relations import relate
 from scene_graph_ros.graph.vocabulary import UNNAMED
-from scene_graph_ros.mapping.point_labels import PointClassifier
+from scene_graph_ros.mapping.naming.point_labels import PointClassifier
 from scene_graph_ros.nets.sgpn import Scanned
 from scene_graph_ros.nets.tables import PREDICATES
 

@@ -14,7 +14,7 @@ from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.localization.surfaces import Surfaces
-from scene_graph_ros.mapping.keyframe_store import StoredKeyframe
+from scene_graph_ros.mapping.saving.keyframe_store import StoredKeyframe
 
 TOUCHING = 0.06  # metres; a point this near to a surface may be part of it
 FEWEST = 10  # points that stand clear of their surroundings; a flat thing has fewer

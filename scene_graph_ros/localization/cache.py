@@ -9,7 +9,7 @@ from scene_graph_ros.localization.appearance import KeypointView
 from scene_graph_ros.localization.index import Index
 from scene_graph_ros.localization.keypoints import Keypoints
 from scene_graph_ros.localization.store import Store
-from scene_graph_ros.mapping.keyframe_store import StoredKeyframe
+from scene_graph_ros.mapping.saving.keyframe_store import StoredKeyframe
 from scene_graph_ros.perception.upright import quarter_turns, turned
 
 

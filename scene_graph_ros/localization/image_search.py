@@ -19,7 +19,7 @@ from scene_graph_ros.localization.match import Match
 from scene_graph_ros.localization.place_map import PlaceMap
 from scene_graph_ros.localization.surfaces import Surfaces
 from scene_graph_ros.localization.verification import PoseCandidate, choose, view_fits
-from scene_graph_ros.mapping.keyframe_store import StoredKeyframe
+from scene_graph_ros.mapping.saving.keyframe_store import StoredKeyframe
 from scene_graph_ros.perception.upright import quarter_turns, turned
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.poses.upright import camera_up

@@ -19,7 +19,7 @@ from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.localization.absence import Measurements
 from scene_graph_ros.localization.changes import in_frame
 from scene_graph_ros.localization.surfaces import Surfaces
-from scene_graph_ros.mapping.keyframe_store import (
+from scene_graph_ros.mapping.saving.keyframe_store import (
     StoredKeyframe,
     decode_keyframes,
     encode_keyframes,

@@ -13,15 +13,15 @@ from scene_graph_ros.files import remove_abandoned_drafts
 from scene_graph_ros.geometry.arrays import Array, OccupancyCells
 from scene_graph_ros.geometry.occupancy import OccupancyGrid
 from scene_graph_ros.graph.model import SceneGraph
-from scene_graph_ros.mapping.archive import Archive
-from scene_graph_ros.mapping.autosave import Autosaver
 from scene_graph_ros.mapping.corrections.model import Outcome
-from scene_graph_ros.mapping.events import Event
-from scene_graph_ros.mapping.grid_files import grid_to_save
 from scene_graph_ros.mapping.live_grid import LiveGrid
 from scene_graph_ros.mapping.mapper import Mapper
-from scene_graph_ros.mapping.resuming import Recognition, Resumer
 from scene_graph_ros.mapping.rooms.grid import Origin
+from scene_graph_ros.mapping.saving.archive import Archive
+from scene_graph_ros.mapping.saving.autosave import Autosaver
+from scene_graph_ros.mapping.saving.grid_files import grid_to_save
+from scene_graph_ros.mapping.saving.resuming import Recognition, Resumer
+from scene_graph_ros.mapping.tracking.events import Event
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.health import Health
 from scene_graph_ros.sensors.messages.common import Message

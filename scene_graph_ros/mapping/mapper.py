@@ -18,20 +18,18 @@ from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.relations import Relations
-from scene_graph_ros.mapping import storage
 from scene_graph_ros.mapping.blas import one_blas_thread
-from scene_graph_ros.mapping.classifier import Classifier
 from scene_graph_ros.mapping.context import in_context
 from scene_graph_ros.mapping.corrections import records
 from scene_graph_ros.mapping.corrections.corrector import Corrector
 from scene_graph_ros.mapping.corrections.model import Outcome
-from scene_graph_ros.mapping.drift_watch import DriftWatch
-from scene_graph_ros.mapping.events import Event, EventLog
-from scene_graph_ros.mapping.frontend import Frontend
-from scene_graph_ros.mapping.keyframes import KeyframeSelector, PerceptionQueue
-from scene_graph_ros.mapping.merging import merge_scene
-from scene_graph_ros.mapping.naming import Namer
-from scene_graph_ros.mapping.networks import Networks
+from scene_graph_ros.mapping.drift.merging import merge_scene
+from scene_graph_ros.mapping.drift.watch import DriftWatch
+from scene_graph_ros.mapping.frontend.keyframes import KeyframeSelector, PerceptionQueue
+from scene_graph_ros.mapping.frontend.networks import Networks
+from scene_graph_ros.mapping.frontend.stage import Frontend
+from scene_graph_ros.mapping.naming.classifier import Classifier
+from scene_graph_ros.mapping.naming.namer import Namer
 from scene_graph_ros.mapping.occupancy import ROBOT_HEIGHT, occupancy_of
 from scene_graph_ros.mapping.rooms import records as room_records
 from scene_graph_ros.mapping.rooms.grid import Origin
@@ -40,8 +38,10 @@ from scene_graph_ros.mapping.rooms.map_file import OccupancyMap, read_map
 from scene_graph_ros.mapping.rooms.nav2 import on_lattice
 from scene_graph_ros.mapping.rooms.tiles import Tiles
 from scene_graph_ros.mapping.rooms.tracker import BuildingState, RoomTracker
+from scene_graph_ros.mapping.saving import storage
 from scene_graph_ros.mapping.scene import Scene
 from scene_graph_ros.mapping.stages import Stages as Stages
+from scene_graph_ros.mapping.tracking.events import Event, EventLog
 from scene_graph_ros.perception.classes import class_table
 from scene_graph_ros.perception.detection import Detect
 from scene_graph_ros.perception.embedding import MODEL

@@ -22,26 +22,27 @@ from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.grid import spread
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import kind_of
-from scene_graph_ros.mapping import fragments, looks, tracker, tracks
-from scene_graph_ros.mapping.attributes import attributes, oriented
-from scene_graph_ros.mapping.boxes import box_parts, object_box, walls_near
-from scene_graph_ros.mapping.carved import CarvedThings
-from scene_graph_ros.mapping.classifier import Classifier
+from scene_graph_ros.mapping.drift.carved import CarvedThings
+from scene_graph_ros.mapping.frontend import fragments, looks, tracks
+from scene_graph_ros.mapping.frontend.keyframes import Keyframe, Percept
 from scene_graph_ros.mapping.journal import Journal
-from scene_graph_ros.mapping.keyframe_store import StoredKeyframes
-from scene_graph_ros.mapping.keyframes import Keyframe, Percept
-from scene_graph_ros.mapping.labels import Evidence
-from scene_graph_ros.mapping.objects import (
+from scene_graph_ros.mapping.naming.classifier import Classifier
+from scene_graph_ros.mapping.naming.labels import Evidence
+from scene_graph_ros.mapping.objects.attributes import attributes, oriented
+from scene_graph_ros.mapping.objects.boxes import box_parts, object_box, walls_near
+from scene_graph_ros.mapping.objects.pieces import Segment
+from scene_graph_ros.mapping.objects.region_graph import RegionGraph
+from scene_graph_ros.mapping.objects.segmentation import (
     Segmentation,
     SegmentParams,
     segment,
 )
-from scene_graph_ros.mapping.pictures import take_pictures
-from scene_graph_ros.mapping.pieces import Segment
-from scene_graph_ros.mapping.region_graph import RegionGraph
+from scene_graph_ros.mapping.saving.keyframe_store import StoredKeyframes
 from scene_graph_ros.mapping.structure import Plane
-from scene_graph_ros.mapping.structure_nodes import COARSE, StructureUpdate
-from scene_graph_ros.mapping.tile_cache import TileCache
+from scene_graph_ros.mapping.structure.nodes import COARSE, StructureUpdate
+from scene_graph_ros.mapping.tracking import tracker
+from scene_graph_ros.mapping.tracking.pictures import take_pictures
+from scene_graph_ros.mapping.tracking.tile_cache import TileCache
 
 LAYERS = (fragments.LAYER, tracker.LAYER, tracks.LAYER, tracks.TRUST, tracks.FIRST)
 NODE_POINTS = 4000

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from scene_graph_ros.mapping.classifier import ClassifierParams
-from scene_graph_ros.mapping.fragments import FragmentParams
-from scene_graph_ros.mapping.looks import LookParams
-from scene_graph_ros.mapping.objects import SegmentParams
+from scene_graph_ros.mapping.frontend.fragments import FragmentParams
+from scene_graph_ros.mapping.frontend.looks import LookParams
+from scene_graph_ros.mapping.naming.classifier import ClassifierParams
+from scene_graph_ros.mapping.objects.segmentation import SegmentParams
 from scene_graph_ros.perception.superpixels import SuperpixelParams
 
 

@@ -6,7 +6,7 @@ from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, pose
 from scene_graph_ros.geometry.surface import Surface
-from scene_graph_ros.mapping.keyframes import Keyframe, Percept
+from scene_graph_ros.mapping.frontend.keyframes import Keyframe, Percept
 from scene_graph_ros.mapping.mapper import Mapper
 from scene_graph_ros.mapping.scene import Scene
 from scene_graph_ros.perception.detection import Detection

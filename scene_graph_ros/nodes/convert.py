@@ -22,7 +22,7 @@ from scene_graph_ros.graph.building import Doorway, Room
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.palette import color_of
 from scene_graph_ros.graph.schema import BoxRecord
-from scene_graph_ros.mapping.events import Event
+from scene_graph_ros.mapping.tracking.events import Event
 from scene_graph_ros.sensors.messages.common import frame_of, seconds_of, split_stamp, stamp_of
 from scene_graph_ros.validation import validated
 

@@ -9,10 +9,10 @@ from scene_graph_ros import srv
 from scene_graph_ros.config import Config
 from scene_graph_ros.localization.merging import merge_maps
 from scene_graph_ros.localization.place_map import PlaceMap
-from scene_graph_ros.mapping.archive import Archive
-from scene_graph_ros.mapping.grid_files import grid_to_save
 from scene_graph_ros.mapping.live import LiveMap
 from scene_graph_ros.mapping.mapper import Mapper
+from scene_graph_ros.mapping.saving.archive import Archive
+from scene_graph_ros.mapping.saving.grid_files import grid_to_save
 from scene_graph_ros.names import check_file_name
 from scene_graph_ros.nodes.convert_matches import fill_export, match_message
 from scene_graph_ros.nodes.services import Services

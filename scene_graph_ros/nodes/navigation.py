@@ -13,8 +13,8 @@ from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.occupancy import OccupancyGrid
 from scene_graph_ros.graph.model import SceneGraph
-from scene_graph_ros.mapping.grid_files import NO_GRID
 from scene_graph_ros.mapping.live import LiveMap
+from scene_graph_ros.mapping.saving.grid_files import NO_GRID
 from scene_graph_ros.nodes.convert import header_of
 from scene_graph_ros.nodes.convert_grids import base_message, grid_message
 from scene_graph_ros.nodes.services import Services

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import yaml
 
-from scene_graph_ros.mapping.grid_files import GRID_FILES, grid_to_save, write_grid
-from scene_graph_ros.mapping.ply import labelled_ply
 from scene_graph_ros.mapping.replay import Replay
+from scene_graph_ros.mapping.saving.grid_files import GRID_FILES, grid_to_save, write_grid
+from scene_graph_ros.mapping.saving.ply import labelled_ply
 from scene_graph_ros.report.page import render_page
 
 MAP_FILES = ('graph.json', 'settings.yaml', 'cloud.ply', 'report.html', *GRID_FILES)

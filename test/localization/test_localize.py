@@ -13,7 +13,7 @@ from scene_graph_ros.geometry.poses import separation, yaw_pose
 from scene_graph_ros.graph.formats import read_graphs
 from scene_graph_ros.localization.changes import in_frame
 from scene_graph_ros.localization.place_map import PlaceMap
-from scene_graph_ros.mapping.keyframe_store import StoredKeyframe
+from scene_graph_ros.mapping.saving.keyframe_store import StoredKeyframe
 from scene_graph_ros.mapping.single import Views
 from scene_graph_ros.perception.detection import Detection
 from scene_graph_ros.research.tables.relocalization import graph_only

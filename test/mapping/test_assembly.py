@@ -7,10 +7,10 @@ import scene_graph_ros as sg
 from scene_graph_ros.fusion.voxels import VOXEL
 from scene_graph_ros.graph.relations import Relations
 from scene_graph_ros.mapping.context import in_context
-from scene_graph_ros.mapping.labels import Evidence, Label
-from scene_graph_ros.mapping.layout import rises_from, standing_alone
-from scene_graph_ros.mapping.pieces import PieceParams, Segment, assembled
-from scene_graph_ros.mapping.regions import (
+from scene_graph_ros.mapping.naming.labels import Evidence, Label
+from scene_graph_ros.mapping.objects.layout import rises_from, standing_alone
+from scene_graph_ros.mapping.objects.pieces import PieceParams, Segment, assembled
+from scene_graph_ros.mapping.objects.regions import (
     AREA,
     CONTACT_COLUMNS,
     GROUNDED,

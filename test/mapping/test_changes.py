@@ -21,7 +21,7 @@ from scenes import (
 
 from scene_graph_ros.evaluation.objects import objects_of
 from scene_graph_ros.geometry.poses import yaw_pose
-from scene_graph_ros.mapping.events import SEEN_GONE
+from scene_graph_ros.mapping.tracking.events import SEEN_GONE
 
 
 def revisit(*items, shots=visit):

@@ -11,14 +11,14 @@ from scene_graph_ros.cli.main import main
 from scene_graph_ros.evaluation.objects import objects_of
 from scene_graph_ros.geometry.poses import yaw_pose
 from scene_graph_ros.graph.predicates import holds
-from scene_graph_ros.mapping import storage
 from scene_graph_ros.mapping.corrections.anchors import Anchor
 from scene_graph_ros.mapping.corrections.cutting import cut_off
 from scene_graph_ros.mapping.corrections.model import Correction, Request
 from scene_graph_ros.mapping.corrections.operations import Operation
 from scene_graph_ros.mapping.corrections.reshaping import Reshaper
 from scene_graph_ros.mapping.corrections.teaching import Example, taught
-from scene_graph_ros.mapping.labels import LabelParams
+from scene_graph_ros.mapping.naming.labels import LabelParams
+from scene_graph_ros.mapping.saving import storage
 from scene_graph_ros.perception.classes import class_table
 from scene_graph_ros.sim import bag
 

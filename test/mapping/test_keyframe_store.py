@@ -4,8 +4,8 @@ from scenes import visit
 
 from scene_graph_ros.fusion.correction import Moved
 from scene_graph_ros.geometry.poses import pose, yaw_pose
-from scene_graph_ros.mapping import keyframe_store
-from scene_graph_ros.mapping.keyframe_store import (
+from scene_graph_ros.mapping.saving import keyframe_store
+from scene_graph_ros.mapping.saving.keyframe_store import (
     StoredKeyframes,
     decode_keyframes,
     encode_keyframes,

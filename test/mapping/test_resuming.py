@@ -10,9 +10,9 @@ from scenes import BLIND, BOX, ROOM, SOFA, TABLE, frames, item, mapped, node_at
 
 from scene_graph_ros import Cloud, Config, InputError, Mapper, SceneGraph
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, invert, yaw_pose
-from scene_graph_ros.mapping.archive import KEEP_LARGEST, KEEP_NEWEST, Archive
 from scene_graph_ros.mapping.live import LiveMap
-from scene_graph_ros.mapping.overlap import MapSurfaces, UprightSurfaces, Verdict
+from scene_graph_ros.mapping.saving.archive import KEEP_LARGEST, KEEP_NEWEST, Archive
+from scene_graph_ros.mapping.saving.overlap import MapSurfaces, UprightSurfaces, Verdict
 from scene_graph_ros.sensors.health import Health
 from scene_graph_ros.sensors.topics import Selection
 from scene_graph_ros.sim.bag import CAMERA_INFO, COLOR, DEPTH, messages, tf_message

@@ -10,11 +10,11 @@ import scene_graph_ros as sg
 from scene_graph_ros.fusion.voxels import VOXEL, VoxelMap
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.graph.vocabulary import classes, kind_of
-from scene_graph_ros.mapping.attributes import color_name
-from scene_graph_ros.mapping.boxes import BoxParams, box_parts, measured_box, object_box
-from scene_graph_ros.mapping.fragments import LAYER, FragmentParams, Fragments
-from scene_graph_ros.mapping.labels import Evidence, LabelParams, fuse
-from scene_graph_ros.mapping.looks import Crop, LookParams, ViewSelector
+from scene_graph_ros.mapping.frontend.fragments import LAYER, FragmentParams, Fragments
+from scene_graph_ros.mapping.frontend.looks import Crop, LookParams, ViewSelector
+from scene_graph_ros.mapping.naming.labels import Evidence, LabelParams, fuse
+from scene_graph_ros.mapping.objects.attributes import color_name
+from scene_graph_ros.mapping.objects.boxes import BoxParams, box_parts, measured_box, object_box
 from scene_graph_ros.nets import stored
 from scene_graph_ros.perception.classes import phrases_of
 from scene_graph_ros.perception.superpixels import SuperpixelParams, superpixels

@@ -9,8 +9,8 @@ import pytest
 from scenes import BLIND, BOX, ROOM, mapped, node_at, visit
 
 from scene_graph_ros import Config, InputError, SceneGraph
-from scene_graph_ros.mapping.archive import Archive
 from scene_graph_ros.mapping.live import LiveMap
+from scene_graph_ros.mapping.saving.archive import Archive
 from scene_graph_ros.sensors.health import Health
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import scene_graph_ros as sg
-from scene_graph_ros.mapping.labels import Evidence
-from scene_graph_ros.mapping.tracker import ObjectTracker
+from scene_graph_ros.mapping.naming.labels import Evidence
+from scene_graph_ros.mapping.tracking.tracker import ObjectTracker
 
 RED, BLUE = (200, 20, 20), (20, 20, 200)
 

@@ -13,7 +13,7 @@ import scene_graph_ros as sg
 from scene_graph_ros.cli.main import app
 from scene_graph_ros.geometry.arrays import thin
 from scene_graph_ros.geometry.occupancy import FREE, OCCUPIED, UNKNOWN, OccupancyGrid
-from scene_graph_ros.mapping.grid_files import read_grid, write_grid
+from scene_graph_ros.mapping.saving.grid_files import read_grid, write_grid
 from scene_graph_ros.planning.approach.grids import grid_of
 from scene_graph_ros.research.tables.approach import score
 from scene_graph_ros.sim.buildings import make_flat

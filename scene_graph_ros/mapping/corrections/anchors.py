@@ -14,8 +14,8 @@ from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.poses import invert, pose, transform
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.mapping.scene import Scene
-from scene_graph_ros.mapping.structure_nodes import COARSE
-from scene_graph_ros.mapping.tracker import ALIKE
+from scene_graph_ros.mapping.structure.nodes import COARSE
+from scene_graph_ros.mapping.tracking.tracker import ALIKE
 
 REACH = 3  # voxel sides within which two points are one surface
 SURROUNDINGS, MOST_SURROUNDINGS = 0.4, 2000  # metres, and points

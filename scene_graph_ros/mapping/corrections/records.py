@@ -12,9 +12,9 @@ from scene_graph_ros.files import PathLike, npz_file
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.graph.records import Id
 from scene_graph_ros.limits import MAX_COORDINATE
-from scene_graph_ros.mapping import storage
 from scene_graph_ros.mapping.corrections.anchors import Anchor
 from scene_graph_ros.mapping.corrections.model import MAX_CORRECTIONS, Correction
+from scene_graph_ros.mapping.saving import storage
 from scene_graph_ros.validation import Record, validated
 
 VERSION = 1

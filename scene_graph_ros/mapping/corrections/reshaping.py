@@ -9,10 +9,10 @@ from scene_graph_ros.fusion.integration import geometry_of
 from scene_graph_ros.geometry.arrays import Array, Points, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Node
-from scene_graph_ros.mapping.attributes import attributes, oriented
-from scene_graph_ros.mapping.boxes import box_parts, measured_box, object_box
 from scene_graph_ros.mapping.context import FLOOR_REACH
 from scene_graph_ros.mapping.corrections.anchors import points_of
+from scene_graph_ros.mapping.objects.attributes import attributes, oriented
+from scene_graph_ros.mapping.objects.boxes import box_parts, measured_box, object_box
 from scene_graph_ros.mapping.scene import NODE_POINTS, Scene
 from scene_graph_ros.mapping.structure import structure_box
 

@@ -12,12 +12,12 @@ from scene_graph_ros.files import PathLike, atomic_write, locked, npz_file
 from scene_graph_ros.geometry.arrays import Colors, Ids, Points
 from scene_graph_ros.graph.formats import graph_file
 from scene_graph_ros.graph.model import SceneGraph
-from scene_graph_ros.mapping import storage
 from scene_graph_ros.mapping.corrections import records
 from scene_graph_ros.mapping.corrections.model import Outcome
 from scene_graph_ros.mapping.mapper import Mapper
-from scene_graph_ros.mapping.naming import relabelled
-from scene_graph_ros.mapping.ply import labelled_ply
+from scene_graph_ros.mapping.naming.namer import relabelled
+from scene_graph_ros.mapping.saving import storage
+from scene_graph_ros.mapping.saving.ply import labelled_ply
 from scene_graph_ros.written import amending, check_unchanged
 
 MAP_FILE, GRAPH_FILE, CLOUD_FILE = 'map.npz', 'graph.json', 'cloud.ply'

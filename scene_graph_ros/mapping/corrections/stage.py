@@ -16,7 +16,7 @@ from scene_graph_ros.mapping.corrections.model import Correction
 from scene_graph_ros.mapping.corrections.operations import Operation
 from scene_graph_ros.mapping.corrections.reshaping import Reshaper
 from scene_graph_ros.mapping.corrections.teaching import Example, examples_of, taught
-from scene_graph_ros.mapping.naming import relabelled
+from scene_graph_ros.mapping.naming.namer import relabelled
 from scene_graph_ros.mapping.scene import Scene
 
 MARGIN = 0.2  # metres by which a node's points may lie outside its box

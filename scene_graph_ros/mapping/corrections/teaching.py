@@ -11,7 +11,7 @@ from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import UNNAMED, kind_of
 from scene_graph_ros.mapping.corrections.anchors import Anchor, points_of
 from scene_graph_ros.mapping.corrections.model import Correction
-from scene_graph_ros.mapping.labels import Evidence, LabelParams, fuse
+from scene_graph_ros.mapping.naming.labels import Evidence, LabelParams, fuse
 from scene_graph_ros.perception.classes import ClassTable
 
 # Calibrated on the marked rooms. An embedding takes in what is round a thing, so neighbours look

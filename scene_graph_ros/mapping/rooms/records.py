@@ -12,13 +12,13 @@ from scene_graph_ros.files import PathLike, npz_file
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.graph.building import Storey, ring
 from scene_graph_ros.limits import MAX_COORDINATE
-from scene_graph_ros.mapping import storage
 from scene_graph_ros.mapping.rooms.floor import CELL
 from scene_graph_ros.mapping.rooms.identities import Identities
 from scene_graph_ros.mapping.rooms.stairs import Stairs
 from scene_graph_ros.mapping.rooms.storey_plan import Region, StoreyPlan
 from scene_graph_ros.mapping.rooms.tiles import Span, Tiles
 from scene_graph_ros.mapping.rooms.tracker import BuildingState
+from scene_graph_ros.mapping.saving import storage
 
 VERSION = 1
 _GRIDS, _COUNTERS = ('walls', 'floor'), ('room_ids', 'doorway_ids')

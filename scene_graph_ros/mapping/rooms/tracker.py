@@ -24,7 +24,7 @@ from scene_graph_ros.mapping.rooms.storeys import find_storeys
 from scene_graph_ros.mapping.rooms.tiles import CHUNK, Span, Tiles, chunks
 from scene_graph_ros.mapping.rooms.unfurnishing import unfurnished
 from scene_graph_ros.mapping.scene import Scene
-from scene_graph_ros.mapping.structure_nodes import COARSE
+from scene_graph_ros.mapping.structure.nodes import COARSE
 
 COMMIT_EVERY = 48  # scans; a division costs as much as several of them
 LIVE_EVERY = 20  # scans between previews while they keep coming; out of step with scene commits

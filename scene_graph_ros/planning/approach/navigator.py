@@ -14,7 +14,7 @@ from scene_graph_ros.graph.formats import graph_file
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.language.references import Resolver
 from scene_graph_ros.limits import MAX_COORDINATE
-from scene_graph_ros.mapping.grid_files import grid_paths, read_grid
+from scene_graph_ros.mapping.saving.grid_files import grid_paths, read_grid
 from scene_graph_ros.planning.approach.candidates import Candidates, facing, inside
 from scene_graph_ros.planning.approach.driving import Drivable
 from scene_graph_ros.planning.approach.grids import (

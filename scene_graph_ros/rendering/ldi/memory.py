@@ -23,7 +23,7 @@ from scene_graph_ros.geometry.arrays import (
 )
 from scene_graph_ros.geometry.poses import invert, pose
 from scene_graph_ros.geometry.surface import Surface
-from scene_graph_ros.mapping.keyframes import KeyframeSelector
+from scene_graph_ros.mapping.frontend.keyframes import KeyframeSelector
 from scene_graph_ros.rendering.disparity import NOISE, reciprocal
 from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.rendering.ldi.repair import shrunk

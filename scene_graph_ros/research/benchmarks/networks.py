@@ -12,7 +12,7 @@ import scene_graph_ros as sg
 from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import Array, ColorImage, Mask
 from scene_graph_ros.geometry.camera import resized
-from scene_graph_ros.mapping.point_labels import PointClassifier
+from scene_graph_ros.mapping.naming.point_labels import PointClassifier
 from scene_graph_ros.nets.device import choose_device
 from scene_graph_ros.nets.features import features
 from scene_graph_ros.nets.siglip_text import text_embeddings

@@ -11,8 +11,8 @@ from scene_graph_ros.evaluation.recall import recalls, unnamed
 from scene_graph_ros.geometry.poses import yaw_pose
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import UNNAMED
-from scene_graph_ros.mapping.labels import Evidence, LabelParams, fuse
-from scene_graph_ros.mapping.point_labels import PointClassifier
+from scene_graph_ros.mapping.naming.labels import Evidence, LabelParams, fuse
+from scene_graph_ros.mapping.naming.point_labels import PointClassifier
 from scene_graph_ros.planning.synthesis.generating import generate
 
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.mapping.affinity import AffinityParams
-from scene_graph_ros.mapping.classifier import ClassifierParams
-from scene_graph_ros.mapping.clustering import ClusterParams
 from scene_graph_ros.mapping.mapper import Mapper, Stages
-from scene_graph_ros.mapping.objects import SegmentParams
+from scene_graph_ros.mapping.naming.classifier import ClassifierParams
+from scene_graph_ros.mapping.objects.affinity import AffinityParams
+from scene_graph_ros.mapping.objects.clustering import ClusterParams
+from scene_graph_ros.mapping.objects.segmentation import SegmentParams
 from scene_graph_ros.mapping.replay import replay
 from scene_graph_ros.mapping.scene import Scene
 from scene_graph_ros.research.marked_rooms import MarkedRoom, marked_rooms, summary

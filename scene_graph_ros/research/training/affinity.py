@@ -17,12 +17,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import Array, Indices, Mask, Probabilities, Weights, kernel
-from scene_graph_ros.mapping.affinity import AffinityParams
-from scene_graph_ros.mapping.affinity_network import MODEL, AffinityNetwork
-from scene_graph_ros.mapping.classifier import Classifier, ClassifierParams
-from scene_graph_ros.mapping.clustering import ClusterParams, cluster, near_things
-from scene_graph_ros.mapping.cues import CUES, describe_pair
-from scene_graph_ros.mapping.regions import (
+from scene_graph_ros.mapping.naming.classifier import Classifier, ClassifierParams
+from scene_graph_ros.mapping.objects.affinity import AffinityParams
+from scene_graph_ros.mapping.objects.affinity_network import MODEL, AffinityNetwork
+from scene_graph_ros.mapping.objects.clustering import ClusterParams, cluster, near_things
+from scene_graph_ros.mapping.objects.cues import CUES, describe_pair
+from scene_graph_ros.mapping.objects.regions import (
     AREA,
     INSTANCE,
     LENGTH,

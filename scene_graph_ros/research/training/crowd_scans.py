@@ -20,7 +20,7 @@ from scene_graph_ros.geometry.arrays import Counts, DepthImage, Ids
 from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.limits import MAX_DECOMPRESSED_BYTES
 from scene_graph_ros.mapping.mapper import Mapper
-from scene_graph_ros.mapping.regions import Contacts, Regions
+from scene_graph_ros.mapping.objects.regions import Contacts, Regions
 from scene_graph_ros.research.training.crowd_views import NOMINAL, photographed, true_ids
 from scene_graph_ros.research.training.crowds import crowded_room
 from scene_graph_ros.research.training.loop import CONSOLE

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from scene_graph_ros.geometry.arrays import Embeddings, Ids, Indices, Points, thin
 from scene_graph_ros.geometry.box import Box, box_rows, near_pairs
 from scene_graph_ros.graph.vocabulary import kind_of
-from scene_graph_ros.mapping.labels import Evidence, Label
+from scene_graph_ros.mapping.naming.labels import Evidence, Label
 
 TOPPED = ('table', 'counter', 'cabinet')
 STACKED = 0.6  # metres by which a piece may be under or over its whole

@@ -11,8 +11,8 @@ import numpy as np
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.arrays import Array, Parameters, fast_kernel
-from scene_graph_ros.mapping.cues import CUES, describe_pair
-from scene_graph_ros.mapping.regions import AREA, Regions
+from scene_graph_ros.mapping.objects.cues import CUES, describe_pair
+from scene_graph_ros.mapping.objects.regions import AREA, Regions
 from scene_graph_ros.nets import stored
 
 MODEL = 'affinity'

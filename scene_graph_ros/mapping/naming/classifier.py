@@ -8,7 +8,7 @@ from scipy import sparse
 
 from scene_graph_ros.geometry.arrays import Array, Embeddings, Scores, fast_kernel
 from scene_graph_ros.graph.vocabulary import STRUCTURE, Kind
-from scene_graph_ros.mapping.regions import (
+from scene_graph_ros.mapping.objects.regions import (
     AREA,
     GROUND,
     GROUNDED,

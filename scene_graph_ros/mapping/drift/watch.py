@@ -7,8 +7,8 @@ from scene_graph_ros.fusion.submaps import Submaps
 from scene_graph_ros.geometry.arrays import Points, Pose, distinct
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.poses import invert, separation
-from scene_graph_ros.mapping.closure import NodeHistory, merge_tracks
-from scene_graph_ros.mapping.fragments import NO_VIEW
+from scene_graph_ros.mapping.drift.closure import NodeHistory, merge_tracks
+from scene_graph_ros.mapping.frontend.fragments import NO_VIEW
 from scene_graph_ros.mapping.scene import Scene
 
 JUMP = 0.05  # metres; carving absorbs a smaller correction

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import Array, Probabilities, fast_kernel
-from scene_graph_ros.mapping.affinity_network import AffinityNetwork, learned_odds
-from scene_graph_ros.mapping.classifier import Priors, size_bin
-from scene_graph_ros.mapping.layout import (
+from scene_graph_ros.mapping.naming.classifier import Priors, size_bin
+from scene_graph_ros.mapping.objects.affinity_network import AffinityNetwork, learned_odds
+from scene_graph_ros.mapping.objects.layout import (
     carries,
     coplanar,
     in_top,
@@ -16,7 +16,7 @@ from scene_graph_ros.mapping.layout import (
     plane_of,
     table_high,
 )
-from scene_graph_ros.mapping.regions import (
+from scene_graph_ros.mapping.objects.regions import (
     AREA,
     COLOR_STEP,
     CONCAVE,

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import Array, fast_kernel
-from scene_graph_ros.mapping.layout import carries, rises_from
-from scene_graph_ros.mapping.regions import (
+from scene_graph_ros.mapping.objects.layout import carries, rises_from
+from scene_graph_ros.mapping.objects.regions import (
     AREA,
     COLOR_STEP,
     COLUMNS,

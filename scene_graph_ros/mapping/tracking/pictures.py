@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import ColorImage, Ids, groups
-from scene_graph_ros.mapping.keyframes import Keyframe
-from scene_graph_ros.mapping.tracker import TrackedObject
+from scene_graph_ros.mapping.frontend.keyframes import Keyframe
+from scene_graph_ros.mapping.tracking.tracker import TrackedObject
 from scene_graph_ros.perception.upright import turned
 
 PICTURE_SIDE = 160

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 
 from scene_graph_ros.geometry.arrays import Array, ColorImage, Embeddings, Ids, kernel
 from scene_graph_ros.geometry.surface import Surface
-from scene_graph_ros.mapping.fragments import Fragments
+from scene_graph_ros.mapping.frontend.fragments import Fragments
 from scene_graph_ros.mapping.journal import Journal
 from scene_graph_ros.perception.embedding import PATCHES, ImageEmbeddings
 from scene_graph_ros.perception.superpixels import paint_of

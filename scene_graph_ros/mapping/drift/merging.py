@@ -18,8 +18,8 @@ from scene_graph_ros.fusion.voxels import VoxelMap
 from scene_graph_ros.geometry.arrays import Array, Indices, Pose, Records
 from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.graph.model import Node
-from scene_graph_ros.mapping import fragments, tracks
-from scene_graph_ros.mapping.closure import merge_tracks
+from scene_graph_ros.mapping.drift.closure import merge_tracks
+from scene_graph_ros.mapping.frontend import fragments, tracks
 from scene_graph_ros.mapping.scene import Scene
 
 DRIFT = 0.12  # metres along the normal, within which two like surfaces are one

@@ -13,7 +13,7 @@ from scene_graph_ros.errors import first_line, log
 from scene_graph_ros.geometry.arrays import ColorImage, Indices, Pose
 from scene_graph_ros.geometry.poses import separation
 from scene_graph_ros.geometry.surface import Surface
-from scene_graph_ros.mapping.looks import Crop
+from scene_graph_ros.mapping.frontend.looks import Crop
 from scene_graph_ros.perception.embedding import ImageEmbeddings
 from scene_graph_ros.perception.observations import Observation
 

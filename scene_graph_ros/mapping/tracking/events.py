@@ -4,7 +4,7 @@ from collections import deque
 from typing import NamedTuple
 
 from scene_graph_ros.graph.model import Node, SceneGraph
-from scene_graph_ros.mapping.tracker import ObjectTracker
+from scene_graph_ros.mapping.tracking.tracker import ObjectTracker
 
 MOVED = 0.15  # metres
 MAX_EVENTS = 10_000  # kept for a caller that never asks

@@ -9,10 +9,10 @@ import numpy as np
 from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
-from scene_graph_ros.mapping.attributes import attributes
-from scene_graph_ros.mapping.labels import Chances, LabelParams, fuse
-from scene_graph_ros.mapping.point_labels import PointClassifier
-from scene_graph_ros.mapping.tracker import TrackedObject
+from scene_graph_ros.mapping.naming.labels import Chances, LabelParams, fuse
+from scene_graph_ros.mapping.naming.point_labels import PointClassifier
+from scene_graph_ros.mapping.objects.attributes import attributes
+from scene_graph_ros.mapping.tracking.tracker import TrackedObject
 
 LIVE_PICTURES = 2  # compared with the user's examples for one graph
 

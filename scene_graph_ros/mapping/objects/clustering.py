@@ -11,17 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import Array, Indices, Mask, fast_kernel, find_root
-from scene_graph_ros.mapping.affinity import AffinityParams, by_look, by_shape, to_mask
-from scene_graph_ros.mapping.affinity_network import AffinityNetwork
-from scene_graph_ros.mapping.classifier import (
+from scene_graph_ros.mapping.naming.classifier import (
     Classifier,
     ClassifierParams,
     Priors,
     log_odds,
     sureness,
 )
-from scene_graph_ros.mapping.layout import IN_PLANE, ON_TOP
-from scene_graph_ros.mapping.regions import (
+from scene_graph_ros.mapping.objects.affinity import AffinityParams, by_look, by_shape, to_mask
+from scene_graph_ros.mapping.objects.affinity_network import AffinityNetwork
+from scene_graph_ros.mapping.objects.layout import IN_PLANE, ON_TOP
+from scene_graph_ros.mapping.objects.regions import (
     AREA,
     LOOKED,
     ON_PLANE,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import Array, Mask, fast_kernel
-from scene_graph_ros.mapping.regions import (
+from scene_graph_ros.mapping.objects.regions import (
     AREA,
     GROUND,
     GROUNDED,

@@ -11,17 +11,17 @@ from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.grid import one_per_cell
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import STRUCTURE
-from scene_graph_ros.mapping import tracks
+from scene_graph_ros.mapping.frontend import tracks
 from scene_graph_ros.mapping.journal import Journal
-from scene_graph_ros.mapping.labels import Evidence
-from scene_graph_ros.mapping.mirrors import find_mirrors
-from scene_graph_ros.mapping.objects import SCRAP
+from scene_graph_ros.mapping.naming.labels import Evidence
+from scene_graph_ros.mapping.objects.segmentation import SCRAP
 from scene_graph_ros.mapping.structure import (
     find_structure,
     loose_planes,
     plane_kinds,
     structure_box,
 )
+from scene_graph_ros.mapping.structure.mirrors import find_mirrors
 
 if TYPE_CHECKING:
     from scene_graph_ros.mapping.scene import Scene

@@ -16,12 +16,13 @@ from scene_graph_ros.geometry.arrays import Array, Ids, Records
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import UNNAMED
 from scene_graph_ros.limits import MAX_COORDINATE, MAX_VOXELS
-from scene_graph_ros.mapping import fragments, tracker, tracks
-from scene_graph_ros.mapping.keyframe_store import decode_keyframes, encode_keyframes
-from scene_graph_ros.mapping.labels import Evidence
+from scene_graph_ros.mapping.frontend import fragments, tracks
+from scene_graph_ros.mapping.frontend.tracks import Track
+from scene_graph_ros.mapping.naming.labels import Evidence
+from scene_graph_ros.mapping.saving.keyframe_store import decode_keyframes, encode_keyframes
 from scene_graph_ros.mapping.scene import LAYERS, Scene
-from scene_graph_ros.mapping.tracker import TrackedObject
-from scene_graph_ros.mapping.tracks import Track
+from scene_graph_ros.mapping.tracking import tracker
+from scene_graph_ros.mapping.tracking.tracker import TrackedObject
 
 FORMAT, VERSION = 'scene_graph_map', 2
 MAX_BYTES = 200 * MAX_VOXELS

@@ -7,11 +7,11 @@ import numpy as np
 from scene_graph_ros.fusion.integration import geometry_of
 from scene_graph_ros.fusion.voxels import VoxelMap
 from scene_graph_ros.geometry.arrays import Array, Embeddings, Ids, Indices, Points
-from scene_graph_ros.mapping import regions as column
-from scene_graph_ros.mapping import tracks as tracking
-from scene_graph_ros.mapping.classifier import Classifier
-from scene_graph_ros.mapping.fragments import LAYER, Fragments
-from scene_graph_ros.mapping.regions import Contacts, Regions, find_contacts, summarize
+from scene_graph_ros.mapping.frontend import tracks as tracking
+from scene_graph_ros.mapping.frontend.fragments import LAYER, Fragments
+from scene_graph_ros.mapping.naming.classifier import Classifier
+from scene_graph_ros.mapping.objects import regions as column
+from scene_graph_ros.mapping.objects.regions import Contacts, Regions, find_contacts, summarize
 from scene_graph_ros.mapping.structure import Plane, floor_heights, plane_kinds
 
 

@@ -7,18 +7,18 @@ import numpy as np
 from scene_graph_ros.geometry.arrays import Array, distinct, groups, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.vocabulary import STRUCTURE, kind_of
-from scene_graph_ros.mapping import regions as column
-from scene_graph_ros.mapping import tracks as tracking
-from scene_graph_ros.mapping.affinity_network import affinity_network
-from scene_graph_ros.mapping.boxes import BoxParams, measured_box
-from scene_graph_ros.mapping.classifier import Classifier
-from scene_graph_ros.mapping.clustering import ClusterParams, cluster
-from scene_graph_ros.mapping.labels import Evidence, LabelParams, fuse
-from scene_graph_ros.mapping.layout import IN_PLANE, standing_alone
-from scene_graph_ros.mapping.pieces import PieceParams, Segment, assembled
-from scene_graph_ros.mapping.region_graph import RegionGraph
-from scene_graph_ros.mapping.regions import Regions
-from scene_graph_ros.mapping.tracks import Tracks
+from scene_graph_ros.mapping.frontend import tracks as tracking
+from scene_graph_ros.mapping.frontend.tracks import Tracks
+from scene_graph_ros.mapping.naming.classifier import Classifier
+from scene_graph_ros.mapping.naming.labels import Evidence, LabelParams, fuse
+from scene_graph_ros.mapping.objects import regions as column
+from scene_graph_ros.mapping.objects.affinity_network import affinity_network
+from scene_graph_ros.mapping.objects.boxes import BoxParams, measured_box
+from scene_graph_ros.mapping.objects.clustering import ClusterParams, cluster
+from scene_graph_ros.mapping.objects.layout import IN_PLANE, standing_alone
+from scene_graph_ros.mapping.objects.pieces import PieceParams, Segment, assembled
+from scene_graph_ros.mapping.objects.region_graph import RegionGraph
+from scene_graph_ros.mapping.objects.regions import Regions
 
 OBJECT, SCRAP = -1, -2
 TABLE_AREA, TABLE_HEIGHTS = 0.4, (0.65, 0.83)

@@ -8,9 +8,14 @@ from functools import partial
 from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import Ids, Indices, Pose
 from scene_graph_ros.geometry.surface import Surface
-from scene_graph_ros.mapping.keyframes import Keyframe, KeyframeSelector, Percept, PerceptionQueue
-from scene_graph_ros.mapping.looks import Crop, ViewSelector
-from scene_graph_ros.mapping.networks import Networks
+from scene_graph_ros.mapping.frontend.keyframes import (
+    Keyframe,
+    KeyframeSelector,
+    Percept,
+    PerceptionQueue,
+)
+from scene_graph_ros.mapping.frontend.looks import Crop, ViewSelector
+from scene_graph_ros.mapping.frontend.networks import Networks
 from scene_graph_ros.mapping.scene import Scene
 from scene_graph_ros.mapping.stages import Stages
 from scene_graph_ros.perception.detection import Detect, Detection

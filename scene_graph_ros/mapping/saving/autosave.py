@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scene_graph_ros.errors import first_line, log
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.graph.model import SceneGraph
-from scene_graph_ros.mapping.archive import Archive, Save
+from scene_graph_ros.mapping.saving.archive import Archive, Save
 
 
 class _Pending(NamedTuple):

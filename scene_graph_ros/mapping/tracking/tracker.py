@@ -10,8 +10,8 @@ from scene_graph_ros.geometry.arrays import Array, Ids, Indices, tally
 from scene_graph_ros.geometry.box import Box, box_rows, half_extents
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import UNNAMED
-from scene_graph_ros.mapping.labels import Evidence
-from scene_graph_ros.mapping.tile_cache import TileCache
+from scene_graph_ros.mapping.naming.labels import Evidence
+from scene_graph_ros.mapping.tracking.tile_cache import TileCache
 
 LAYER = 'owner'  # each voxel's node, or 0
 GONE = 0.45  # the share of an object that must have been seen through

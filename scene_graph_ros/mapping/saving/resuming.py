@@ -10,10 +10,10 @@ import numpy as np
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, log
 from scene_graph_ros.geometry.poses import invert, separation
-from scene_graph_ros.mapping.archive import LATEST, Archive, Save, foremost
-from scene_graph_ros.mapping.keyframes import KeyframeSelector
+from scene_graph_ros.mapping.frontend.keyframes import KeyframeSelector
 from scene_graph_ros.mapping.mapper import Mapper
-from scene_graph_ros.mapping.overlap import MapSurfaces, UprightSurfaces, Verdict
+from scene_graph_ros.mapping.saving.archive import LATEST, Archive, Save, foremost
+from scene_graph_ros.mapping.saving.overlap import MapSurfaces, UprightSurfaces, Verdict
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.poses.gravity import Scan, pose_of
 

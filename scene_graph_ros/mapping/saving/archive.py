@@ -15,8 +15,8 @@ from scene_graph_ros.files import atomic_write, read_json, reading
 from scene_graph_ros.geometry.arrays import Array
 from scene_graph_ros.geometry.occupancy import OccupancyGrid
 from scene_graph_ros.graph.model import SceneGraph
-from scene_graph_ros.mapping import storage
-from scene_graph_ros.mapping.grid_files import grid_paths, write_grid
+from scene_graph_ros.mapping.saving import storage
+from scene_graph_ros.mapping.saving.grid_files import grid_paths, write_grid
 from scene_graph_ros.names import check_file_name, name_key
 
 LATEST = 'latest'

@@ -7,7 +7,7 @@ import numpy as np
 
 from scene_graph_ros.fusion.correction import MISREAD, Moved
 from scene_graph_ros.geometry.arrays import Ids, Indices, Records, distinct
-from scene_graph_ros.mapping import fragments, tracks
+from scene_graph_ros.mapping.frontend import fragments, tracks
 
 if TYPE_CHECKING:
     from scene_graph_ros.mapping.scene import Scene

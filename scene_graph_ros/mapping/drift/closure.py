@@ -14,7 +14,7 @@ from scene_graph_ros.fusion.correction import MISREAD, Moved
 from scene_graph_ros.geometry.arrays import Indices, groups, thin
 from scene_graph_ros.geometry.box import Box, box_rows, fit_box, near_pairs
 from scene_graph_ros.graph.vocabulary import kind_of
-from scene_graph_ros.mapping import tracks
+from scene_graph_ros.mapping.frontend import tracks
 from scene_graph_ros.mapping.scene import Scene
 
 SAME_PLACE = 0.35  # IoU; like things that stand side by side have far less

@@ -1,0 +1,1 @@
+"""Loop closures and second visits, after which one place has been mapped twice."""

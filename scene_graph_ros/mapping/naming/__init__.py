@@ -1,0 +1,1 @@
+"""From embeddings, points and examples to labels."""

@@ -1,0 +1,1 @@
+"""Maps on disk, and carrying on from them."""

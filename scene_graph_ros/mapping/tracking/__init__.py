@@ -1,0 +1,1 @@
+"""What stays the same from one graph to the next: ids and pictures; and what does not."""
