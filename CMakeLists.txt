@@ -19,7 +19,7 @@ install(
   PATTERN *.so EXCLUDE
   PATTERN fastdds.xml EXCLUDE
 )
-install(FILES config/fastdds.xml DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME}/nodes)
+install(FILES config/fastdds.xml DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME}/nodes/base)
 install(DIRECTORY scripts/ DESTINATION lib/${PROJECT_NAME} USE_SOURCE_PERMISSIONS)
 install(PROGRAMS scripts/scene-graph DESTINATION bin)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)

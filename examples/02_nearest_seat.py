@@ -6,8 +6,9 @@ import rclpy
 import tf2_ros
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
-from scene_graph_ros.msg import SceneGraph
 from tf_transformations import euler_from_quaternion
+
+from scene_graph_ros.msg import SceneGraph
 
 
 def report(graph):

@@ -5,8 +5,9 @@ import message_filters
 import rclpy
 from cv_bridge import CvBridge
 from rclpy.qos import qos_profile_sensor_data
-from scene_graph_ros.msg import SceneGraph
 from sensor_msgs.msg import CompressedImage
+
+from scene_graph_ros.msg import SceneGraph
 
 
 def caption(graph, image):

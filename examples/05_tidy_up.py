@@ -4,6 +4,7 @@ import sys
 import time
 
 import rclpy
+
 from scene_graph_ros.srv import Progress, Tidy
 
 

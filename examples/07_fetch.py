@@ -9,6 +9,7 @@ import time
 import rclpy
 from geometry_msgs.msg import PoseStamped
 from moveit_msgs.msg import PlanningScene
+
 from scene_graph_ros.srv import Approach, Search
 
 

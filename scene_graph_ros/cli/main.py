@@ -13,11 +13,11 @@ from typing import Annotated
 import typer
 from typer import Argument, Context, Option
 
-from scene_graph_ros.cli import correct, editor, measuring_commands, room_commands
-from scene_graph_ros.cli.approach import approach
-from scene_graph_ros.cli.export import export
-from scene_graph_ros.cli.find import find
-from scene_graph_ros.cli.mcp import mcp
+from scene_graph_ros.cli.commands import correct, editor, measuring, rooms
+from scene_graph_ros.cli.commands.approach import approach
+from scene_graph_ros.cli.commands.export import export
+from scene_graph_ros.cli.commands.find import find
+from scene_graph_ros.cli.commands.mcp import mcp
 from scene_graph_ros.cli.options import (
     RECORDING,
     Depth,
@@ -56,7 +56,7 @@ def replay(
     ] = None,
 ) -> None:
     """Map a recording. Writes graph.json, map.npz, cloud.ply, map.yaml and report.html."""
-    from scene_graph_ros.cli.replay import replay_to
+    from scene_graph_ros.cli.jobs.replay import replay_to
 
     config = options.load()
     replay_to(recording, options.output(out, overwrite, config), config, corrections)
@@ -71,7 +71,7 @@ def demo(
     seed: Annotated[int, Option(min=0, help='Random seed of the room and the walk.')] = 0,
 ) -> None:
     """Try it on a simulated room. Records a bag, maps it, tidies it, and localizes in it."""
-    from scene_graph_ros.cli.demo import demo_to
+    from scene_graph_ros.cli.jobs.demo import demo_to
 
     config = options.load()
     demo_to(options.output(out, overwrite, config), seed, config)
@@ -116,7 +116,7 @@ def ldi(
     ] = None,
 ) -> None:
     """Build a layered depth image. Also writes pictures, a video and a glTF of it."""
-    from scene_graph_ros.cli.ldi import ldi_to
+    from scene_graph_ros.cli.jobs.ldi import ldi_to
 
     config = options.load('ldi')
     config = config.changed({'ldi.layers': layers or config.ldi.layers})
@@ -127,7 +127,7 @@ app.command()(with_options(find))
 app.command()(with_options(approach))
 app.add_typer(correct.app, name='correct')
 app.add_typer(editor.app)
-app.add_typer(room_commands.app)
+app.add_typer(rooms.app)
 
 
 @app.command()
@@ -158,7 +158,7 @@ def train(
     seed: Annotated[int, Option(min=0, help='Random seed of the weights and the batches.')] = 0,
 ) -> None:
     """Train a model. Run it again to carry on after an interruption."""
-    from scene_graph_ros.cli.train import job_of, train_to
+    from scene_graph_ros.cli.jobs.train import job_of, train_to
     from scene_graph_ros.research.training.images import Recipe
 
     config = options.load()
@@ -173,7 +173,7 @@ def prepare(
     options: Detecting,
 ) -> None:
     """Download the models and compile the kernels. Later runs then need no network."""
-    from scene_graph_ros.cli.prepare import prepare_all
+    from scene_graph_ros.cli.jobs.prepare import prepare_all
 
     prepare_all(options.load())
 
@@ -189,7 +189,7 @@ def doctor(
     seconds: Annotated[float, Option(min=1, max=30, help='How long to listen to live topics.')] = 4,
 ) -> None:
     """Check a recording or the live topics. Says what is wrong, and how to fix it."""
-    from scene_graph_ros.cli.doctor import show
+    from scene_graph_ros.cli.jobs.doctor import show
     from scene_graph_ros.sensors.doctor import examine_recording
 
     settings = options.load()
@@ -206,7 +206,7 @@ def doctor(
 
 app.command()(export)
 app.command()(with_options(mcp))
-app.add_typer(measuring_commands.app)
+app.add_typer(measuring.app)
 
 
 def _start_quickly() -> None:

@@ -14,7 +14,7 @@ from scene_graph_ros.language.search import index_of
 from scene_graph_ros.mapping.corrections.model import Outcome
 from scene_graph_ros.mapping.corrections.saved import SavedMap
 from scene_graph_ros.planning.goal import Goal
-from scene_graph_ros.planning.tidying.memory import TidyMemory
+from scene_graph_ros.planning.tidying.restoring.memory import TidyMemory
 from scene_graph_ros.report.viewer import LabelledCloud
 
 HITS = 50

@@ -9,23 +9,28 @@ from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import Covariance, Pose, Scores, thin
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.graph.vocabulary import plain
-from scene_graph_ros.localization import structure, terms
-from scene_graph_ros.localization.appearance import ImagePose
-from scene_graph_ros.localization.cache import PlaceCache
-from scene_graph_ros.localization.image_search import ImageSearch
-from scene_graph_ros.localization.match import Match
-from scene_graph_ros.localization.outline import Outline
-from scene_graph_ros.localization.place_map import PlaceMap
-from scene_graph_ros.localization.registration import Alignment
-from scene_graph_ros.localization.rooms import align_in_building, likely_rooms, walls_cross
-from scene_graph_ros.localization.surfaces import poses_differ
-from scene_graph_ros.localization.verification import (
+from scene_graph_ros.localization.alignment import structure
+from scene_graph_ros.localization.alignment.appearance import ImagePose
+from scene_graph_ros.localization.alignment.registration import Alignment
+from scene_graph_ros.localization.alignment.rooms import (
+    align_in_building,
+    likely_rooms,
+    walls_cross,
+)
+from scene_graph_ros.localization.alignment.verification import (
     MAP_FURNITURE_SHARE,
     SYMMETRIC,
     PoseCandidate,
     choose,
     map_fits,
 )
+from scene_graph_ros.localization.image_search import ImageSearch
+from scene_graph_ros.localization.match import Match
+from scene_graph_ros.localization.outline import Outline
+from scene_graph_ros.localization.place_map import PlaceMap
+from scene_graph_ros.localization.storage import terms
+from scene_graph_ros.localization.storage.cache import PlaceCache
+from scene_graph_ros.localization.surfaces import poses_differ
 
 # Places are aligned if they score this share of the best, up to so many nodes of work.
 CONTENDER, WORK, FEWEST = 0.4, 180, 4

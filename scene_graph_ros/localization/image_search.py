@@ -11,14 +11,14 @@ from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import ColorImage, Directions, thin
 from scene_graph_ros.geometry.camera import Camera, resized
 from scene_graph_ros.geometry.poses import invert, levelling, transform
-from scene_graph_ros.localization import appearance, structure
-from scene_graph_ros.localization.appearance import ImagePose, KeypointView
-from scene_graph_ros.localization.cache import PlaceCache, upright_color, view_of
-from scene_graph_ros.localization.keypoints import Keypoints
+from scene_graph_ros.localization.alignment import appearance, structure
+from scene_graph_ros.localization.alignment.appearance import ImagePose, KeypointView
+from scene_graph_ros.localization.alignment.keypoints import Keypoints
+from scene_graph_ros.localization.alignment.verification import PoseCandidate, choose, view_fits
 from scene_graph_ros.localization.match import Match
 from scene_graph_ros.localization.place_map import PlaceMap
+from scene_graph_ros.localization.storage.cache import PlaceCache, upright_color, view_of
 from scene_graph_ros.localization.surfaces import Surfaces
-from scene_graph_ros.localization.verification import PoseCandidate, choose, view_fits
 from scene_graph_ros.mapping.saving.keyframe_store import StoredKeyframe
 from scene_graph_ros.perception.upright import quarter_turns, turned
 from scene_graph_ros.sensors.frame import Frame

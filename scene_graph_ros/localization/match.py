@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, replace
 
 from scene_graph_ros.geometry.arrays import Covariance, Pose
+from scene_graph_ros.localization.alignment.registration import carried
 from scene_graph_ros.localization.changes import Change
-from scene_graph_ros.localization.registration import carried
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,14 +15,14 @@ from scene_graph_ros.files import PathLike
 from scene_graph_ros.geometry.arrays import ColorImage, Embeddings
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.limits import MAX_PIXELS, MAX_PLACE_NODES, check_limit
-from scene_graph_ros.localization import appearance
-from scene_graph_ros.localization.cache import PlaceCache, upright_color
+from scene_graph_ros.localization.alignment import appearance
 from scene_graph_ros.localization.changes import changes, same_objects
 from scene_graph_ros.localization.graph_search import GraphSearch
 from scene_graph_ros.localization.image_search import ImageSearch
 from scene_graph_ros.localization.match import Match as Match
 from scene_graph_ros.localization.place_map import PlaceMap
-from scene_graph_ros.localization.store import Store, StoredPlace
+from scene_graph_ros.localization.storage.cache import PlaceCache, upright_color
+from scene_graph_ros.localization.storage.store import Store, StoredPlace
 from scene_graph_ros.sensors.frame import Frame
 
 if TYPE_CHECKING:

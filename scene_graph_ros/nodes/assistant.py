@@ -13,8 +13,8 @@ from rclpy.node import Node
 from scene_graph_ros import srv
 from scene_graph_ros.assistant.tools import POSES, Tools
 from scene_graph_ros.config import Config
+from scene_graph_ros.nodes.base.runtime import configured, ros_nodes
 from scene_graph_ros.nodes.editor import LiveSource
-from scene_graph_ros.nodes.runtime import configured, ros_nodes
 from scene_graph_ros.planning.approach.navigator import Start
 from scene_graph_ros.planning.approach.results import BasePose
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import rclpy
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.nodes.listener import Listener
-from scene_graph_ros.nodes.middleware import with_remedy
-from scene_graph_ros.nodes.runtime import configured, ros_nodes
+from scene_graph_ros.nodes.base.listener import Listener
+from scene_graph_ros.nodes.base.middleware import with_remedy
+from scene_graph_ros.nodes.base.runtime import configured, ros_nodes
 from scene_graph_ros.sensors.doctor import Findings, examine
 from scene_graph_ros.sensors.messages.common import Message
 

@@ -18,16 +18,16 @@ from scene_graph_ros.editor.sources import HITS, Found, Source
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.mapping.corrections.model import Outcome, Request
 from scene_graph_ros.nodes import convert
+from scene_graph_ros.nodes.base.following import Following, answer_of, call
+from scene_graph_ros.nodes.base.listener import Listener
+from scene_graph_ros.nodes.base.runtime import ros_nodes
+from scene_graph_ros.nodes.base.worker import Worker
 from scene_graph_ros.nodes.editor_passthrough import LivePassthrough
-from scene_graph_ros.nodes.following import Following, answer_of, call
-from scene_graph_ros.nodes.listener import Listener
 from scene_graph_ros.nodes.process import spin
-from scene_graph_ros.nodes.runtime import ros_nodes
-from scene_graph_ros.nodes.worker import Worker
 from scene_graph_ros.planning.edits import Edit
 from scene_graph_ros.planning.goal import Goal
 from scene_graph_ros.planning.outcome import outcome_of
-from scene_graph_ros.planning.tidying.memory import TidyMemory
+from scene_graph_ros.planning.tidying.restoring.memory import TidyMemory
 from scene_graph_ros.sensors.newest import Newest
 from scene_graph_ros.validation import validated
 

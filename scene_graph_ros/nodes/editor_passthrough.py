@@ -11,9 +11,9 @@ from scene_graph_ros import msg, srv
 from scene_graph_ros.config import HmdConfig
 from scene_graph_ros.editor.passthrough import Passthrough
 from scene_graph_ros.geometry.arrays import Pose
+from scene_graph_ros.nodes.base.following import call
 from scene_graph_ros.nodes.convert import pose_message
-from scene_graph_ros.nodes.convert_layers import ldi_of
-from scene_graph_ros.nodes.following import call
+from scene_graph_ros.nodes.convert.layers import ldi_of
 from scene_graph_ros.sensors.messages.common import frame_of
 
 

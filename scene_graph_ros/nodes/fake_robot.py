@@ -23,8 +23,9 @@ from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.evaluation.processes import command
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, interpolate, invert
-from scene_graph_ros.nodes import convert, convert_layers
-from scene_graph_ros.nodes.runtime import ros_nodes
+from scene_graph_ros.nodes import convert
+from scene_graph_ros.nodes.base.runtime import ros_nodes
+from scene_graph_ros.nodes.convert.layers import image_message, info_message
 from scene_graph_ros.sensors.frame import Frame
 
 CAMERA_RATE, POSES_A_FRAME = 30, 4
@@ -80,9 +81,9 @@ class FakeRobot:
         header = Header(stamp=convert.time_message(stamp), frame_id='camera_optical')
         tf = convert.tf_message('map', header.frame_id, np.asarray(frame.world_T_camera))
         tf.transforms[0].header.stamp = header.stamp
-        info = convert_layers.info_message(header, frame.camera)
-        color = convert_layers.image_message(header, np.asarray(frame.color))
-        depth = convert_layers.image_message(header, (1000 * frame.depth).astype('<u2'), '16UC1')
+        info = info_message(header, frame.camera)
+        color = image_message(header, np.asarray(frame.color))
+        depth = image_message(header, (1000 * frame.depth).astype('<u2'), '16UC1')
         for publisher, message in zip(self._camera, (tf, info, color, depth), strict=False):
             publisher.publish(message)
         self.sent.append(stamp)

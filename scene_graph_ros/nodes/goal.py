@@ -15,17 +15,17 @@ from scene_graph_ros.config import Config
 from scene_graph_ros.errors import Infeasible, InputError
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.nodes import convert
-from scene_graph_ros.nodes.convert_goals import edit_message, edit_of, ghost_messages, move_message
-from scene_graph_ros.nodes.following import Following
+from scene_graph_ros.nodes.base.following import Following
+from scene_graph_ros.nodes.base.worker import LATCHED, Worker
+from scene_graph_ros.nodes.convert.goals import edit_message, edit_of, ghost_messages, move_message
 from scene_graph_ros.nodes.goal_images import GoalImages
 from scene_graph_ros.nodes.stances import Stances
-from scene_graph_ros.nodes.worker import LATCHED, Worker
 from scene_graph_ros.planning.approach.stances import NOWHERE
 from scene_graph_ros.planning.goal import Goal, imagine
 from scene_graph_ros.planning.history import History
 from scene_graph_ros.planning.synthesis.furnish import furnished, room_of
-from scene_graph_ros.planning.tidying.household import Household
-from scene_graph_ros.planning.tidying.memory import TidyMemory
+from scene_graph_ros.planning.tidying.belonging.household import Household
+from scene_graph_ros.planning.tidying.restoring.memory import TidyMemory
 from scene_graph_ros.planning.tidying.tidier import tidy
 
 

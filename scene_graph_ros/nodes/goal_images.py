@@ -8,10 +8,10 @@ from std_msgs.msg import Header
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
+from scene_graph_ros.nodes.base.listener import Listener
+from scene_graph_ros.nodes.base.worker import LATCHED
 from scene_graph_ros.nodes.convert import time_message
-from scene_graph_ros.nodes.convert_layers import image_message, info_message
-from scene_graph_ros.nodes.listener import Listener
-from scene_graph_ros.nodes.worker import LATCHED
+from scene_graph_ros.nodes.convert.layers import image_message, info_message
 from scene_graph_ros.planning.goal import Goal
 from scene_graph_ros.rendering.goal_image.drawing import goal_image
 from scene_graph_ros.sensors.health import Health

@@ -14,8 +14,9 @@ from std_msgs.msg import Header
 
 from scene_graph_ros import msg
 from scene_graph_ros.config import Config
-from scene_graph_ros.nodes import convert, convert_layers
-from scene_graph_ros.nodes.worker import Worker
+from scene_graph_ros.nodes import convert
+from scene_graph_ros.nodes.base.worker import Worker
+from scene_graph_ros.nodes.convert.layers import image_message, info_message, ldi_of
 from scene_graph_ros.rendering.ldi.headset import HORIZON, HeadPose, Headset, Stereo
 from scene_graph_ros.rendering.ldi.image import Ldi
 from scene_graph_ros.sensors.messages.common import frame_of, stamp_of
@@ -59,9 +60,9 @@ class WarpNode(Worker):
         stamp = convert.time_message(stereo.stamp)
         for i, eye in enumerate(EYES):
             header = Header(stamp=stamp, frame_id=f'{eye}_eye_optical_frame')
-            self._images[i].publish(convert_layers.image_message(header, stereo.images[i]))
+            self._images[i].publish(image_message(header, stereo.images[i]))
             if self._infos[i].get_subscription_count():
-                self._infos[i].publish(convert_layers.info_message(header, stereo.cameras[i]))
+                self._infos[i].publish(info_message(header, stereo.cameras[i]))
         self._problem, now = stereo.problem, time.monotonic()
         self._drawn.append((now, now - stereo.measured))
         if self._shown.get_subscription_count():
@@ -85,7 +86,7 @@ class WarpNode(Worker):
 
     def _ldi(self, message: msg.LayeredDepthImage) -> None:
         with self._surviving():
-            self.show(convert_layers.ldi_of(message), frame_of(message))
+            self.show(ldi_of(message), frame_of(message))
 
     def _pose(self, message: PoseStamped) -> None:
         frame, stamp = frame_of(message), stamp_of(message)

@@ -8,11 +8,12 @@ from rclpy.node import Node
 from scene_graph_ros import msg, srv
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.nodes import convert, convert_layers
+from scene_graph_ros.nodes import convert
+from scene_graph_ros.nodes.base.listener import Listener
+from scene_graph_ros.nodes.base.services import QUEUED
+from scene_graph_ros.nodes.base.worker import LATCHED, Worker
+from scene_graph_ros.nodes.convert.layers import ldi_message
 from scene_graph_ros.nodes.hmd_warp import WarpNode
-from scene_graph_ros.nodes.listener import Listener
-from scene_graph_ros.nodes.services import QUEUED
-from scene_graph_ros.nodes.worker import LATCHED, Worker
 from scene_graph_ros.rendering.ldi.live import LiveLayers
 from scene_graph_ros.rendering.ldi.warmup import warm_up_building
 from scene_graph_ros.sensors.health import Watch
@@ -52,7 +53,7 @@ class LdiNode(Worker):
                         if self.neighbour:
                             self.neighbour.show(ldi, self._live.frame_id)
                         if self._ldis.get_subscription_count():
-                            self._ldis.publish(convert_layers.ldi_message(ldi, self._live.frame_id))
+                            self._ldis.publish(ldi_message(ldi, self._live.frame_id))
 
     def _read_graph(self) -> None:
         message, self._graph = self._graph, None

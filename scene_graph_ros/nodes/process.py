@@ -12,13 +12,13 @@ from rclpy.executors import SingleThreadedExecutor
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, unknown
 from scene_graph_ros.nets.device import cores, load_torch
+from scene_graph_ros.nodes.base.runtime import log_through, ros_nodes
+from scene_graph_ros.nodes.base.worker import Worker
 from scene_graph_ros.nodes.goal import GoalNode
 from scene_graph_ros.nodes.hmd_warp import WarpNode
 from scene_graph_ros.nodes.ldi import LdiNode
 from scene_graph_ros.nodes.mapper import MapperNode
 from scene_graph_ros.nodes.retrieval import RetrievalNode
-from scene_graph_ros.nodes.runtime import log_through, ros_nodes
-from scene_graph_ros.nodes.worker import Worker
 
 NODES: dict[str, type[Worker]] = {
     'mapper': MapperNode,

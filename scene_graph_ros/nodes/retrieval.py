@@ -20,9 +20,9 @@ from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.localization.place_map import PlaceMap
 from scene_graph_ros.localization.places import Match, Places, store_of
 from scene_graph_ros.nodes import convert
-from scene_graph_ros.nodes.convert_matches import exported, image_of, match_message, pose_message
-from scene_graph_ros.nodes.following import Following
-from scene_graph_ros.nodes.worker import LATCHED, Worker
+from scene_graph_ros.nodes.base.following import Following
+from scene_graph_ros.nodes.base.worker import LATCHED, Worker
+from scene_graph_ros.nodes.convert.matches import exported, image_of, match_message, pose_message
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.poses.tf import TfError, TfTree
 

@@ -6,8 +6,8 @@ from rclpy.node import Node
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.occupancy import OccupancyGrid
-from scene_graph_ros.nodes.convert_grids import grid_of
-from scene_graph_ros.nodes.following import answer_of
+from scene_graph_ros.nodes.base.following import answer_of
+from scene_graph_ros.nodes.convert.grids import grid_of
 from scene_graph_ros.planning.approach.stances import with_stances
 from scene_graph_ros.planning.goal import Goal
 

@@ -7,7 +7,7 @@ import trimesh
 from scenes import RAW_DEPTH, assert_same, clean, command, frames, image, swapped, without
 
 from scene_graph_ros import Config, SceneGraph
-from scene_graph_ros.cli.demo import WAKING
+from scene_graph_ros.cli.jobs.demo import WAKING
 from scene_graph_ros.cli.main import app, main
 from scene_graph_ros.geometry.poses import yaw_pose
 from scene_graph_ros.sim.bag import COLOR, DEPTH, write_bag

@@ -7,8 +7,8 @@ import pytest
 from scenes import BLIND
 
 import scene_graph_ros as sg
-from scene_graph_ros.cli.prepare import fetch, models_of
-from scene_graph_ros.cli.train import train_to
+from scene_graph_ros.cli.jobs.prepare import fetch, models_of
+from scene_graph_ros.cli.jobs.train import train_to
 from scene_graph_ros.evaluation.runs import ScoringJob, results
 from scene_graph_ros.geometry import compiling
 from scene_graph_ros.research.training.images import Recipe

@@ -17,7 +17,7 @@ from scene_graph_ros import Box, Navigator, msg, srv
 from scene_graph_ros.geometry.occupancy import FREE, OCCUPIED
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.nodes.convert import pose_of
-from scene_graph_ros.nodes.convert_grids import grid_of
+from scene_graph_ros.nodes.convert.grids import grid_of
 from scene_graph_ros.sim.furnishing import footprint
 
 EXAMPLE = Path(__file__).parents[2] / 'examples/07_fetch.py'

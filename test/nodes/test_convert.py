@@ -7,8 +7,8 @@ from rclpy.serialization import deserialize_message, serialize_message
 
 from scene_graph_ros import InputError, msg, srv
 from scene_graph_ros.nodes.convert import graph_message, graph_of
-from scene_graph_ros.nodes.convert_snapshots import fill_snapshot, graph_of_snapshot
-from scene_graph_ros.nodes.markers import marker_messages
+from scene_graph_ros.nodes.convert.markers import marker_messages
+from scene_graph_ros.nodes.convert.snapshots import fill_snapshot, graph_of_snapshot
 
 
 def test_rooms_survive_a_message():

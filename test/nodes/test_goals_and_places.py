@@ -19,7 +19,7 @@ from scene_graph_ros import Places, SceneGraph, msg, srv
 from scene_graph_ros.geometry.poses import yaw_pose
 from scene_graph_ros.localization.changes import in_frame
 from scene_graph_ros.nodes import convert
-from scene_graph_ros.nodes.convert_layers import image_message, info_message
+from scene_graph_ros.nodes.convert.layers import image_message, info_message
 from scene_graph_ros.sensors.messages.common import stamp_of
 from scene_graph_ros.sensors.messages.images import decode_color
 from scene_graph_ros.sim.bag import OPTICAL

@@ -16,7 +16,7 @@ from sensor_msgs.msg import Image
 from tf2_msgs.msg import TFMessage
 
 from scene_graph_ros import __version__
-from scene_graph_ros.nodes.runtime import INPUTS
+from scene_graph_ros.nodes.base.runtime import INPUTS
 
 OPTIONAL = ('moveit_msgs', 'vision_msgs')  # used only where they are installed
 ROOT = Path(__file__).parents[2]
@@ -66,7 +66,7 @@ def test_rviz_shows_topics_that_are_published_in_a_frame_that_tf_reaches(robot):
 def test_the_manifest_names_every_ros_package_that_the_nodes_and_launch_files_use():
     manifest = ElementTree.parse(ROOT / 'package.xml').getroot()
     listed = {entry.text for entry in manifest if entry.tag in ('depend', 'exec_depend')}
-    sources = [*ROOT.glob('scene_graph_ros/nodes/*.py'), *ROOT.glob('launch/*.py')]
+    sources = [*ROOT.glob('scene_graph_ros/nodes/**/*.py'), *ROOT.glob('launch/*.py')]
     text = ''.join(path.read_text() for path in sources)
     used = {*re.findall(r'^from (\w+)\.(?:msg|srv) ', text, re.M)}
     used |= {*re.findall(r"package='(\w+)'", text)}

@@ -18,7 +18,7 @@ from scenes import (
     without,
 )
 
-from scene_graph_ros.nodes.middleware import PROFILE, empty_network_advice, with_remedy
+from scene_graph_ros.nodes.base.middleware import PROFILE, empty_network_advice, with_remedy
 from scene_graph_ros.sensors.health import silence
 from scene_graph_ros.sim.bag import COLOR, DEPTH, messages
 

@@ -7,7 +7,7 @@ from scene_graph_ros import Config
 from scene_graph_ros.geometry.poses import pose
 from scene_graph_ros.mapping.live import LiveMap
 from scene_graph_ros.nodes.convert import pose_message
-from scene_graph_ros.nodes.nav2_map import TOPIC, Nav2Map
+from scene_graph_ros.nodes.map_interfaces.nav2_map import TOPIC, Nav2Map
 from scene_graph_ros.sensors.health import Health
 
 

@@ -25,7 +25,7 @@ from scene_graph_ros import build_ldi, msg, srv
 from scene_graph_ros.evaluation.pixels import psnr
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, invert, pose
 from scene_graph_ros.nodes.convert import pose_message
-from scene_graph_ros.nodes.convert_layers import ldi_message, ldi_of
+from scene_graph_ros.nodes.convert.layers import ldi_message, ldi_of
 from scene_graph_ros.sensors.messages.images import decode_color
 from scene_graph_ros.sim.bag import DEPTH
 

@@ -9,7 +9,7 @@ from std_msgs.msg import Empty
 from std_srvs.srv import Trigger
 
 from scene_graph_ros import srv
-from scene_graph_ros.nodes.services import Services
+from scene_graph_ros.nodes.base.services import Services
 
 SERVICES = {
     'mapper': (srv.Query, 'query'),

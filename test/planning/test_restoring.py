@@ -8,13 +8,13 @@ from graphs import node, replay, room
 from scenes import BOX, ROOM, SOFA, TABLE, VASE, mapped, visit
 
 import scene_graph_ros as sg
-from scene_graph_ros.cli import tidy as command
+from scene_graph_ros.cli.jobs import tidy as command
 from scene_graph_ros.cli.output import Output
 from scene_graph_ros.geometry.box import fit_box
 from scene_graph_ros.geometry.poses import yaw_pose
 from scene_graph_ros.localization.changes import in_frame
-from scene_graph_ros.planning.tidying.likeness import NO_EMBEDDING, differences
-from scene_graph_ros.planning.tidying.memory import TidyMemory
+from scene_graph_ros.planning.tidying.restoring.likeness import NO_EMBEDDING, differences
+from scene_graph_ros.planning.tidying.restoring.memory import TidyMemory
 from scene_graph_ros.sim.rooms import make_room
 
 PLAIN = sg.Config.load(None, {'goal.embedder': 'none'})

@@ -9,8 +9,8 @@ from scenes import command
 
 import scene_graph_ros as sg
 from scene_graph_ros.nets import stored
-from scene_graph_ros.planning.tidying.household import Household
-from scene_graph_ros.planning.tidying.preferences import Preferences
+from scene_graph_ros.planning.tidying.belonging.household import Household
+from scene_graph_ros.planning.tidying.belonging.preferences import Preferences
 from scene_graph_ros.research.tables.tidying import tidybot
 from scene_graph_ros.sim.rooms import make_room
 

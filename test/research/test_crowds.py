@@ -9,7 +9,7 @@ import trimesh
 
 import scene_graph_ros as sg
 from scene_graph_ros.catalogue.sweethome import pieces
-from scene_graph_ros.cli.train import train_to
+from scene_graph_ros.cli.jobs.train import train_to
 from scene_graph_ros.mapping.objects.affinity_network import affinity_network, learned_odds
 from scene_graph_ros.mapping.objects.cues import CUES, describe_pair
 from scene_graph_ros.mapping.objects.regions import AREA

@@ -9,7 +9,7 @@ from devices import DEVICES
 from scenes import BLIND, BOX, CAMERA, ROOM, SOFA, TABLE, frames, pose_at, renderer
 
 import scene_graph_ros as sg
-from scene_graph_ros.cli.train import OF_IMAGES, train_to
+from scene_graph_ros.cli.jobs.train import OF_IMAGES, train_to
 from scene_graph_ros.nets import stored
 from scene_graph_ros.research.training.images import Recipe
 from scene_graph_ros.research.training.recorded import recorded

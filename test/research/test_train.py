@@ -9,7 +9,7 @@ from graphs import study
 
 import scene_graph_ros as sg
 from scene_graph_ros.catalogue.sweethome import indoor_pieces
-from scene_graph_ros.cli.train import MODELS, train_to
+from scene_graph_ros.cli.jobs.train import MODELS, train_to
 from scene_graph_ros.evaluation.recall import ranks
 from scene_graph_ros.graph.formats import read_graphs, write_graph
 from scene_graph_ros.nets import stored

@@ -9,7 +9,7 @@ from recordings import on_disk, write_tum
 from scenes import TIMES, clean, frames, shot, swapped, without
 
 from scene_graph_ros import Config
-from scene_graph_ros.cli.doctor import show
+from scene_graph_ros.cli.jobs.doctor import show
 from scene_graph_ros.cli.options import Settings
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.sensors.doctor import examine_recording

@@ -6,16 +6,16 @@ from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import UNNAMED
 from scene_graph_ros.planning.solver.world import World
 from scene_graph_ros.planning.tidying.beliefs import Beliefs
+from scene_graph_ros.planning.tidying.belonging.household import Household
+from scene_graph_ros.planning.tidying.belonging.orders import Orders
+from scene_graph_ros.planning.tidying.belonging.preferences import Guess, Preferences
+from scene_graph_ros.planning.tidying.belonging.sense import CommonSense, is_ground, is_low
 from scene_graph_ros.planning.tidying.choices import Advice
 from scene_graph_ros.planning.tidying.doubts import Doubts
 from scene_graph_ros.planning.tidying.folding import is_foldable, put_away
-from scene_graph_ros.planning.tidying.household import Household
-from scene_graph_ros.planning.tidying.orders import Orders
-from scene_graph_ros.planning.tidying.preferences import Guess, Preferences
 from scene_graph_ros.planning.tidying.receptacles import Receptacles
-from scene_graph_ros.planning.tidying.restoring import Restorer
+from scene_graph_ros.planning.tidying.restoring.comparison import Restorer
 from scene_graph_ros.planning.tidying.seating import Seating
-from scene_graph_ros.planning.tidying.sense import CommonSense, is_ground, is_low
 
 # The likeness at which an example decides: for a thing anywhere, and for one on the floor.
 SURELY_ALIKE, RATHER_ALIKE = 0.3, 0.2

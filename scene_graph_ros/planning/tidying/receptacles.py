@@ -10,8 +10,8 @@ from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.planning.solver.world import World
 from scene_graph_ros.planning.tidying.beliefs import Beliefs, is_whole
+from scene_graph_ros.planning.tidying.belonging.references import References
 from scene_graph_ros.planning.tidying.choices import distance
-from scene_graph_ros.planning.tidying.references import References
 
 TRIED = 6  # receptacles, for each thing
 HIGHEST = 1.5  # metres from the floor to the bottom of a shelf that can be reached

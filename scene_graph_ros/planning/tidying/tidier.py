@@ -10,13 +10,13 @@ from scene_graph_ros.graph.vocabulary import UNNAMED
 from scene_graph_ros.planning.goal import Goal, Step, steps_of
 from scene_graph_ros.planning.solver.world import World
 from scene_graph_ros.planning.tidying.advice import Adviser
+from scene_graph_ros.planning.tidying.belonging.household import Household
+from scene_graph_ros.planning.tidying.belonging.preferences import preferences
 from scene_graph_ros.planning.tidying.choices import Choice, name_of, yaw_along
 from scene_graph_ros.planning.tidying.folding import onto_folded
-from scene_graph_ros.planning.tidying.household import Household
-from scene_graph_ros.planning.tidying.preferences import preferences
 from scene_graph_ros.planning.tidying.rearranging import Rearrangement
 from scene_graph_ros.planning.tidying.receptacles import TRIED
-from scene_graph_ros.planning.tidying.restoring import Restorer
+from scene_graph_ros.planning.tidying.restoring.comparison import Restorer
 from scene_graph_ros.planning.tidying.stacking import Stacker, is_stackable, onto_stack
 
 EXACTLY = 0.1  # metres from an aim

@@ -16,11 +16,11 @@ from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.evaluation.processes import mebibytes
 from scene_graph_ros.localization.places import store_of
+from scene_graph_ros.nodes.base.worker import LATCHED
 from scene_graph_ros.nodes.convert import graph_message
 from scene_graph_ros.nodes.fake_robot import FakeRobot, fake_robot
 from scene_graph_ros.nodes.hmd_warp import EYES, NEWEST
 from scene_graph_ros.nodes.process import NODES
-from scene_graph_ros.nodes.worker import LATCHED
 from scene_graph_ros.research.benchmarks.features import FURNITURE, Workload, cost
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.messages.synchronizer import SUPERSEDED

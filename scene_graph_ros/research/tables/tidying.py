@@ -14,8 +14,8 @@ from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.nets.words import words
 from scene_graph_ros.planning.solver.world import World
 from scene_graph_ros.planning.tidying.advice import Adviser
-from scene_graph_ros.planning.tidying.household import Household
-from scene_graph_ros.planning.tidying.preferences import fit_votes, preferences
+from scene_graph_ros.planning.tidying.belonging.household import Household
+from scene_graph_ros.planning.tidying.belonging.preferences import fit_votes, preferences
 from scene_graph_ros.research.training.tidy import Housekeep
 
 FLOOR, FIRST_ID = 'floor', 100  # `shelf 2` is a name there, and must not be taken for an id

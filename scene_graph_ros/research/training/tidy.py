@@ -12,7 +12,7 @@ from scene_graph_ros.geometry.arrays import Array, Scores
 from scene_graph_ros.graph.vocabulary import UNNAMED, kinds, plain
 from scene_graph_ros.nets import stored
 from scene_graph_ros.nets.words import words
-from scene_graph_ros.planning.tidying.preferences import MODEL, PROBE, fit_votes
+from scene_graph_ros.planning.tidying.belonging.preferences import MODEL, PROBE, fit_votes
 
 TRUST = 0.9  # in ten people's votes on the thing itself, against what like things got
 

@@ -1,0 +1,1 @@
+"""The pose of a query in a stored place: proposing poses, and verifying them."""

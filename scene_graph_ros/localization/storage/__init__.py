@@ -1,0 +1,1 @@
+"""The database of places, and the index that finds candidates in it."""

@@ -1,0 +1,1 @@
+"""What every node is built from: a context, a worker thread, services and subscriptions."""

@@ -1,0 +1,1 @@
+"""The mapper node's services, and its topics for Nav2, MoveIt and other consumers."""

@@ -1,0 +1,1 @@
+"""Putting a room back as it was remembered."""
