@@ -96,7 +96,8 @@ class GoalNode(Worker):
             self._mapped = False
         else:
             room = self._room(request)
-        goal = furnished(request.room_type, room, request.count, request.seed, self._config)
+        asked = request.room_type, room, request.count, request.seed
+        goal = furnished(*asked, self._config, within=request.within)
         self._start(goal, request, response)
 
     def _room(self, request: Any) -> SceneGraph:

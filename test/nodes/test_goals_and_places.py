@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from buildings import house
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from graphs import node, room, study
 from network import LATCHED, PATIENCE, as_graph
@@ -118,6 +119,11 @@ def test_goals_for_graphs_that_are_passed_in_or_published(robot):
     assert 'nodes.0.box.size' in robot.call(srv.Tidy, 'tidy', graph=given).message
     answer = robot.call(srv.Furnish, 'furnish', room_type='bedroom', count=3, length=4.0, width=4.0)
     assert (answer.moves[0].label, len(answer.moves)) == ('bed', 3)
+    flat = convert.graph_message(house())
+    answer = robot.call(
+        srv.Furnish, 'furnish', room_type='bedroom', count=1, graph=flat, within='garage'
+    )
+    assert "no room 'garage'; the rooms are kitchen 1" in answer.message
 
     messy = room(node(2, 'shelf', 1, 1, 0, (0.4, 1, 1)), node(3, 'book', 0, 0, 0, (0.2, 0.2, 0.05)))
     graphs = robot.node.create_publisher(msg.SceneGraph, '/scene_graph/graph', LATCHED)
