@@ -217,6 +217,8 @@ def _start_quickly() -> None:
     gc.callbacks.append(_collect_more_often)
     atexit.register(_skip_final_collection)
     os.environ.setdefault('PYDANTIC_DISABLE_PLUGINS', '1')  # found by reading every package
+    if 'coverage' not in sys.modules:  # Numba imports it if it can, to see whether it is running
+        sys.modules['coverage'] = None  # type: ignore[assignment]
 
 
 def _collect_more_often(*_: object) -> None:

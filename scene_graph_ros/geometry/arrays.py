@@ -1,7 +1,7 @@
 """The array types and the compiler settings that the whole package shares."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scene_graph_ros.errors import log
-from scene_graph_ros.geometry.compiling import PROGRESS
+from scene_graph_ros.geometry.compiling import PROGRESS, KernelCache
 
 # These names say what an array holds. They fix no dtype, since OpenCV's stubs give none.
 Array = NDArray[Any]  # any array, in code that works on every kind
@@ -66,12 +66,12 @@ def fast_kernel(function: _Function) -> _Function:
 
 def _compiled(function: _Function, fastmath: bool) -> _Function:
     PROGRESS.declared += 1
-    compiler = partial(numba.njit, nogil=True, error_model='numpy', fastmath=fastmath)
+    compiled = numba.njit(nogil=True, error_model='numpy', fastmath=fastmath)(function)
     try:
-        return cast(_Function, compiler(cache=True)(function))
+        compiled._cache = KernelCache(function)  # as `cache=True` does with Numba's own class
     except RuntimeError:  # Numba can write neither beside the source nor in the user's cache
         _warn_of_no_cache()
-        return cast(_Function, compiler(cache=False)(function))
+    return cast(_Function, compiled)
 
 
 @cache
@@ -88,6 +88,12 @@ def groups(labels: Ids) -> dict[int, Indices]:
     order = kept[np.argsort(labels[kept], kind='stable')]
     parts = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
     return {int(labels[part[0]]): part for part in parts if len(part)}
+
+
+def softmax(scores: Scores) -> Probabilities:
+    """Along the last axis. SciPy's takes a tenth of a second to import."""
+    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
 
 
 def distinct(values: Array) -> Array:

@@ -1,15 +1,32 @@
-"""Saying that kernels are being compiled, which would otherwise look like a hang."""
+"""Loading compiled kernels quickly, and saying when they are compiled, which looks like a hang."""
 
 import logging
 import math
 import sys
 import time
+from typing import Any
 
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from scene_graph_ros.errors import log
 
 PERIOD = 5.0  # seconds between reports
+
+
+class KernelCache(FunctionCache):
+    """Numba's cache, which loads machine code without first setting up the compiler.
+
+    That setup takes 0.3 s and imports SciPy. Of all it does, compiled code needs only the memory
+    runtime, unless it hashes strings. Numba still sets the compiler up if a kernel is not cached.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        if not hasattr(self, '_load_overload'):  # a later Numba may rename it
+            return super().load_overload(sig, target_context)
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
 
 
 class CompilationProgress(event.Listener):

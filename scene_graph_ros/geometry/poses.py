@@ -1,11 +1,12 @@
 """Rigid transforms as 4x4 matrices. `a_T_b` maps points from frame b to frame a."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Angles, Array, Directions, Lengths, Points, Pose
+from scene_graph_ros.geometry.arrays import Angles, Directions, Lengths, Parameters, Points, Pose
 from scene_graph_ros.limits import MAX_COORDINATE
 
 # REP 103: a body has x forward and z up; an optical frame has z forward and y down.
@@ -13,10 +14,17 @@ BODY_T_OPTICAL = np.array([[0.0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 
 UP = np.array([0.0, 0.0, 1.0])
 
 
+def _rotation() -> Any:
+    """SciPy's class, which takes a quarter of a second to import. Most commands never need it."""
+    from scipy.spatial.transform import Rotation
+
+    return Rotation
+
+
 def pose(translation: ArrayLike = (0, 0, 0), xyzw: ArrayLike = (0, 0, 0, 1)) -> Pose:
     """The transform with this translation and quaternion."""
     matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = Rotation.from_quat(xyzw).as_matrix(), translation
+    matrix[:3, :3], matrix[:3, 3] = _rotation().from_quat(xyzw).as_matrix(), translation
     return matrix
 
 
@@ -30,9 +38,9 @@ def yaw_of(a_T_b: Pose) -> float:
     return float(np.arctan2(a_T_b[1, 0], a_T_b[0, 0]))
 
 
-def quaternion_xyzw(a_T_b: Pose) -> Array:
+def quaternion_xyzw(a_T_b: Pose) -> Parameters:
     """The rotation of a transform."""
-    return np.asarray(Rotation.from_matrix(a_T_b[:3, :3]).as_quat())
+    return np.asarray(_rotation().from_matrix(a_T_b[:3, :3]).as_quat())
 
 
 def invert(a_T_b: Pose) -> Pose:
@@ -50,9 +58,9 @@ def transform(a_T_b: Pose, points: Points) -> Points:
 
 def interpolate(start: Pose, end: Pose, fraction: float) -> Pose:
     """The pose part of the way between two others, as tf2 gives it: linear, and slerp."""
-    turn = Rotation.from_matrix(start[:3, :3].T @ end[:3, :3]).as_rotvec()
+    turn = _rotation().from_matrix(start[:3, :3].T @ end[:3, :3]).as_rotvec()
     between = np.eye(4)
-    between[:3, :3] = start[:3, :3] @ Rotation.from_rotvec(turn * fraction).as_matrix()
+    between[:3, :3] = start[:3, :3] @ _rotation().from_rotvec(turn * fraction).as_matrix()
     between[:3, 3] = start[:3, 3] + fraction * (end[:3, 3] - start[:3, 3])
     return between
 
@@ -73,7 +81,7 @@ def separations(a: Pose, b: Pose) -> tuple[Lengths, Angles]:
 def levelling(up: Directions) -> Pose:
     """The smallest rotation, as a transform, that takes the direction `up` to +z."""
     matrix = np.eye(4)
-    matrix[:3, :3] = Rotation.align_vectors([UP], [up])[0].as_matrix()
+    matrix[:3, :3] = _rotation().align_vectors([UP], [up])[0].as_matrix()
     return matrix
 
 

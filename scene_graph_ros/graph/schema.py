@@ -77,7 +77,7 @@ def decode(data: Any) -> dict[str, Any]:
     """The fields of a `SceneGraph`, from the file's structure."""
     if not isinstance(data, Mapping):
         raise InputError('a scene graph is a JSON object with "nodes" and "edges"')
-    header = validated(_Header, data)
+    header = validated(_Header, {key: data[key] for key in data if key not in ('nodes', 'edges')})
     if plain(header.format) != plain(FORMAT):
         raise InputError(f'its format is {header.format!r}; a scene graph has {FORMAT!r}')
     if header.version > VERSION:

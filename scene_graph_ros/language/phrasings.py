@@ -148,8 +148,15 @@ def plainly(words: Words) -> Words:
     pairs = zip(('', *words), words, strict=False)
     text = ' '.join(_GERUNDS.get(word, word) if last in asking else word for last, word in pairs)
     for pattern, plain in _REWRITES:
-        text = _compiled(pattern).sub(plain, text)
+        if _compiled(_loosened(pattern)).search(text):
+            text = _compiled(pattern).sub(plain, text)
     return tuple(text.split())
+
+
+@cache
+def _loosened(pattern: str) -> str:
+    """Matches wherever the pattern does, and without its longest lists compiles much sooner."""
+    return re.sub(r'START|END|\(\?[=!][^()]*\)', '', pattern).replace('THING', 'WORDS')
 
 
 @cache

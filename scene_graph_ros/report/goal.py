@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import yaml
 from PIL import Image, ImageDraw, ImageFont, ImageOps
-from scipy.spatial import KDTree
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.files import as_jpeg
 from scene_graph_ros.geometry.arrays import Colors, Points, thin
 from scene_graph_ros.geometry.box import BOX_FACES
+from scene_graph_ros.geometry.neighbours import nearest
 from scene_graph_ros.geometry.triangles import face_areas, sample_faces
 from scene_graph_ros.graph.formats import write_graph
 from scene_graph_ros.graph.formats.gltf import Meshes
@@ -91,8 +91,9 @@ def _gap(points: Points | None) -> float:
     """The usual distance between neighbouring points."""
     if points is None or len(points) <= 3:
         return 0.0
-    tree = KDTree(points, leafsize=64, balanced_tree=False, compact_nodes=False)
-    return float(np.quantile(tree.query(thin(points, 40), [3])[0], 0.7))
+    sample = thin(points, 40)
+    second = points[nearest(points, sample, 3)[:, -1]]  # the nearest is the point itself
+    return float(np.quantile(np.linalg.norm(second - sample, axis=1), 0.7))
 
 
 def _scene(

@@ -1,9 +1,11 @@
 """What a plain install leaves out, and what `prepare` makes ready."""
 
 import logging
+import subprocess
 import sys
 
 import pytest
+from graphs import study
 from scenes import BLIND
 
 import scene_graph_ros as sg
@@ -11,6 +13,8 @@ from scene_graph_ros.cli.jobs.prepare import fetch, models_of
 from scene_graph_ros.cli.jobs.train import train_to
 from scene_graph_ros.evaluation.runs import ScoringJob, results
 from scene_graph_ros.geometry import compiling
+from scene_graph_ros.graph.vocabulary import named
+from scene_graph_ros.planning import warmup as planning
 from scene_graph_ros.research.training.images import Recipe
 
 
@@ -67,3 +71,20 @@ def test_compiling_a_kernel_is_reported(caplog, monkeypatch):
     with caplog.at_level(logging.INFO, 'scene_graph_ros'):
         assert numba.njit(double)(2) == 4
     assert 'compiling kernel' in caplog.text
+
+
+def test_once_prepared_a_goal_loads_neither_the_compiler_nor_scipy(tmp_path):
+    """Together they would add half to the time that `imagine` and `tidy` take."""
+    planning.warm_up()
+    known = [node.id for node in study().nodes if named(node.label)]  # others need a text model
+    study().among(known).save(graph := tmp_path / 'graph.json')
+    code = f"""
+import sys
+from scene_graph_ros.cli.main import app
+for line in ['tidy'], ['imagine', '--edit', 'put the cup on the armchair']:
+    app([*line, {str(graph)!r}, '--out', line[0]], standalone_mode=False)
+print(*sys.modules)
+"""
+    loaded = subprocess.check_output([sys.executable, '-c', code], cwd=tmp_path, text=True).split()
+    assert (tmp_path / 'imagine/moves.json').exists()
+    assert not {'numba.np.linalg', 'scipy.spatial', 'scipy.special', 'torch'} & set(loaded)

@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 from scene_graph_ros import Box, Camera, Frame, InputError
 from scene_graph_ros.geometry.box import box_rows, fit_box, footprint_gap, near_pairs, shared_area
 from scene_graph_ros.geometry.grid import clusters, estimate_normals, one_per_cell
+from scene_graph_ros.geometry.neighbours import components, nearest
 from scene_graph_ros.geometry.poses import (
     interpolate,
     invert,
@@ -134,3 +135,19 @@ def test_colours_and_ids_are_sampled_at_the_same_pixels(width, height):
     color = np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8)
     planes = [surface.sample(color[..., channel]) for channel in range(3)]
     np.testing.assert_array_equal(surface.sample(color), np.dstack(planes))
+
+
+@pytest.mark.parametrize(('size', 'count'), [((200, 3), 1), ((200, 2), 4), ((3, 3), 7)])
+def test_the_nearest_points_come_nearest_first(size, count):
+    rng = np.random.default_rng(0)
+    points, queries = rng.normal(size=size), rng.normal(size=(30, size[1]))
+    wanted = cdist(queries, points).argsort(axis=1)[:, :count]
+    assert np.array_equal(nearest(points, queries, count), wanted)
+
+
+@pytest.mark.parametrize('links', [0, 30])
+def test_components_are_scipys(links):
+    a, b = np.random.default_rng(0).integers(40, size=(2, links))
+    linked = np.zeros((40, 40), bool)
+    linked[a, b] = True
+    assert np.array_equal(components(40, a, b), connected_components(linked, directed=False)[1])

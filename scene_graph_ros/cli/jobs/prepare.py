@@ -12,6 +12,7 @@ from scene_graph_ros.errors import log
 from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.mapping import warmup as mapping
 from scene_graph_ros.nets.hub import download, model_type, unloadable
+from scene_graph_ros.planning import warmup as planning
 from scene_graph_ros.rendering.goal_image import warmup as imaging
 from scene_graph_ros.rendering.ldi import warmup as layers
 
@@ -51,11 +52,12 @@ def prepare_all(config: Config) -> None:
     print('Compiling the kernels and fetching the models; the first time takes a few minutes')
     # The compiler uses one core, so a second process helps. It is quiet, or two counts would mix.
     with ProcessPoolExecutor(1, get_context('fork'), log.setLevel, (logging.ERROR,)) as pool:
-        compiled = pool.submit(layers.warm_up)
+        compiled = [pool.submit(part.warm_up) for part in (layers, planning)]
         for model, setting in models_of(config).items():
             print(f'{setting}: {model}, {fetch(model, setting) / 1e6:,.0f} MB', flush=True)
         mapping.warm_up()
-        compiled.result()
+        for part in compiled:
+            part.result()
     imaging.warm_up()
     from scene_graph_ros.nets.eight_bit import has_eight_bits  # torch must load after the fork
 

@@ -24,6 +24,7 @@ Meshes = Mapping[int, tuple[Points, Faces]]  # by node id
 POINTS, LINES, TRIANGLES = 0, 1, 4
 _COMPONENTS = {'uint8': 5121, 'uint32': 5125, 'float32': 5126}
 _VERTEX_BUFFER, _INDEX_BUFFER = 34962, 34963
+_LINEAR = (np.arange(256) / 255) ** 2.2  # glTF's colours are linear, and ours are sRGB
 _Y_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1.0]])  # as glTF demands
 
 
@@ -85,7 +86,7 @@ class _Document:
         extras: Mapping[str, Any] | None = None,
     ) -> None:
         """Vertices are stored from `origin`, so that single precision does at any coordinates."""
-        linear = (np.asarray(colors) / 255) ** 2.2
+        linear = _LINEAR.take(np.asarray(colors, np.uint8))
         attributes = {'POSITION': self._accessor((vertices - origin).astype('<f4'))}
         primitive: dict[str, Any] = {'attributes': attributes, 'mode': mode}
         if faces is None:

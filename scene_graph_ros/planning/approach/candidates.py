@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
 
 from scene_graph_ros.geometry.arrays import Angles, Costs, Indices, Lengths, Mask, Points, thin
 from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.geometry.neighbours import nearest
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.planning.approach.driving import COMFORT, Drivable
 from scene_graph_ros.planning.approach.grids import (
@@ -65,7 +65,7 @@ def _nearest(node: Node, bases: Points) -> Points:
     """The node's nearest point to each base. Measured points are better than a box's corners."""
     if node.points is not None and len(node.points) > STRAYS:
         points = thin(node.points, 400)[:, :2]
-        return points[KDTree(points).query(bases, [STRAYS + 1])[1][:, 0]]
+        return points[nearest(points, bases, STRAYS + 1)[:, -1]]
     level = np.insert(bases, 2, 0, axis=1)
     ends = np.array([
         part.placed(part.local(level).clip(*np.outer((-0.5, 0.5), part.size)))[:, :2]

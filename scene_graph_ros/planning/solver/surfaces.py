@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from scene_graph_ros.geometry.arrays import BoxRows, Points
 from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.geometry.grid import estimate_normals
+from scene_graph_ros.geometry.neighbours import nearest
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.predicates import Pairs, bottom
 from scene_graph_ros.planning.edits import Aim
@@ -201,9 +201,9 @@ class Measured(Spots):
         feet, tall = level[rng.integers(len(level), size=count)], self._box.size[2]
         if aim:
             rows[:, 2] = aim[2] - tall / 2
-            feet = np.vstack([rows[:1, :3], level[KDTree(level).query(rows[1:, :3])[1]]])
+            feet = np.vstack([rows[:1, :3], level[nearest(level, rows[1:, :3])[:, 0]]])
         elif near:
-            feet[::2] = level[KDTree(level[:, :2]).query(rows[::2, :2])[1]]
+            feet[::2] = level[nearest(level[:, :2], rows[::2, :2])[:, 0]]
         rows[:, :3] = feet + np.array([0, 0, tall / 2])
         rows = rows[(abs(self._holder.local(feet)[:, :2]) <= slack + 1e-9).all(axis=1)]
         rows = np.unique(rows[self._on_shape(rows)], axis=0)

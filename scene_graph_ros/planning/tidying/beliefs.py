@@ -8,9 +8,8 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-from scipy.special import softmax
 
-from scene_graph_ros.geometry.arrays import Costs, Lengths
+from scene_graph_ros.geometry.arrays import Costs, Lengths, softmax
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import Kind, kind_of
 from scene_graph_ros.perception.classes import class_table

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from scipy.spatial import KDTree
+import numpy as np
 
+from scene_graph_ros.geometry.neighbours import nearest
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.planning.solver.world import World
@@ -26,11 +27,11 @@ class Nearest:
 
     def __init__(self, nodes: list[Node]) -> None:
         self.nodes, self.ids = nodes, {node.id for node in nodes}
-        self._tree = KDTree([node.solid.center for node in nodes])
+        self._centers = np.array([node.solid.center for node in nodes])
 
     def to(self, node: Node) -> list[Node]:
-        ranks = list(range(1, min(len(self.nodes), TRIED + 1) + 1))
-        found = (self.nodes[i] for i in self._tree.query(node.solid.center, ranks)[1])
+        (ranked,) = nearest(self._centers, np.array([node.solid.center]), TRIED + 1)
+        found = (self.nodes[i] for i in ranked)
         return [other for other in found if other.id != node.id]
 
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from scene_graph_ros.geometry.arrays import groups
 from scene_graph_ros.geometry.box import Box, box_rows, compare_footprints, near_pairs
+from scene_graph_ros.geometry.neighbours import components
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import Kind
 from scene_graph_ros.planning.solver.world import World
 from scene_graph_ros.planning.tidying.beliefs import SURE, Beliefs, is_well_seen
 from scene_graph_ros.planning.tidying.choices import Choice, name_of, yaw_along
-from scene_graph_ros.planning.tidying.components import components
 from scene_graph_ros.planning.tidying.folding import packed_size
 
 NEAR, SAME_LEVEL = 2.0, 0.12  # metres apart, along a top and in height, for one stack

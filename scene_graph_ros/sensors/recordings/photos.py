@@ -18,6 +18,7 @@ from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.messages.calibration import Lens
 
 SUFFIXES = ('.jpg', '.jpeg', '.png', '.webp', '.bmp', '.tif', '.tiff')
+_FORMATS = ('JPEG', 'PNG', 'BMP', 'PPM', 'WEBP', 'TIFF')  # trying the last two loads every plugin
 FILM_DIAGONAL, USUAL_FOCAL = math.hypot(36, 24), 28.0  # millimetres, as EXIF gives a lens
 
 
@@ -53,7 +54,7 @@ def opened_image(path: PathLike) -> Iterator[Image.Image]:
     """Open a picture. Any fault in it, even one found while decoding, becomes an InputError."""
     with reading(path), Path(path).open('rb') as file:
         try:
-            image = Image.open(file, formats=('JPEG', 'PNG', 'WEBP', 'BMP', 'TIFF', 'PPM'))
+            image = Image.open(file, formats=_FORMATS)
             check_limit(image.width * image.height, MAX_PIXELS, 'pixels')
             yield image
         except UnidentifiedImageError as error:

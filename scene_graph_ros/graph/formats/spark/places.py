@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
 
 from scene_graph_ros.geometry.arrays import Points, groups
 from scene_graph_ros.graph.building import (
@@ -94,6 +93,7 @@ def _widest(free: shapely.Geometry) -> list[tuple[Points, float]]:
 def _link(places: PlaceLayer, own: list[int], doorways: list[int], free: shapely.Geometry) -> None:
     """Join each place to the nearest ones in sight, and each doorway to the nearest."""
     from scipy.cluster.hierarchy import DisjointSet  # here, since every command loads this module
+    from scipy.spatial import KDTree
 
     xy = np.array([places.positions[i][:2] for i in own])
     tree, joined = KDTree(xy), DisjointSet(range(len(own)))

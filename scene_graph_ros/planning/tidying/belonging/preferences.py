@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.files import read_yaml
-from scene_graph_ros.geometry.arrays import Embeddings, Parameters, Scores
+from scene_graph_ros.geometry.arrays import Embeddings, Parameters, Scores, softmax
 from scene_graph_ros.graph.vocabulary import kind_of, named, plain
 from scene_graph_ros.nets import stored
 from scene_graph_ros.nets.tables import class_rows
@@ -118,7 +117,7 @@ class Preferences:
     def _with_concepts(self, offsets: Embeddings) -> Embeddings:
         """Each offset, beside the square roots of its chances of belonging to each concept."""
         cosines = _unit(offsets) @ _unit(self._offsets(_concepts())).T
-        chances = softmax(CONCEPT_SHARPNESS * cosines, axis=1)
+        chances = softmax(CONCEPT_SHARPNESS * cosines)
         return np.hstack([offsets, np.sqrt(chances * _power(offsets[:-1]))])
 
     def votes(self, label: str, furniture: Sequence[str]) -> dict[str, float]:

@@ -15,9 +15,9 @@ import numpy as np
 from scene_graph_ros.geometry.arrays import Indices, groups
 from scene_graph_ros.geometry.box import box_rows, fit_box, near_pairs
 from scene_graph_ros.geometry.grid import clusters
+from scene_graph_ros.geometry.neighbours import components
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import UNNAMED
-from scene_graph_ros.planning.tidying.components import components
 from scene_graph_ros.planning.tidying.restoring.visits import SAME_SURFACE, Visit, is_loose
 
 # Metres between the boxes of two pieces of one thing. A thin stem or leg may give no depth.

@@ -7,9 +7,8 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # which loads `spatial` only when it is used
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
 from scene_graph_ros.geometry.arrays import Array, Colors, Costs, FeatureRows, thin
 from scene_graph_ros.graph.model import Node
@@ -45,7 +44,8 @@ def differences(come: Sequence[Node], gone: Sequence[Node], same_model: bool) ->
         found = np.full((len(come), len(gone)), np.nan)
         a, b = ([i for i, one in enumerate(some) if one is not None] for some in (own, old))
         if a and b:
-            found[np.ix_(a, b)] = cdist([own[i] for i in a], [old[i] for i in b], metric)
+            rows = [own[i] for i in a], [old[i] for i in b]
+            found[np.ix_(a, b)] = scipy.spatial.distance.cdist(*rows, metric)
         return found
 
     looks = PER_COSINE * gaps(lambda node: node.embedding if same_model else None, 'cosine')
@@ -75,7 +75,7 @@ def overlay_of(node: Node, old: Node) -> Overlay:
 
 def _aligned(part: FeatureRows, whole: FeatureRows) -> tuple[complex, complex, float]:
     """The turn and shift, in the complex plane, that lay a part on a whole, and their misfit."""
-    sample, tree = thin(part, SAMPLE), KDTree(whole)
+    sample, tree = thin(part, SAMPLE), scipy.spatial.KDTree(whole)
     turns = np.exp(2j * math.pi * np.arange(TURNS) / TURNS)[:, None]
     shifts = _plan(whole).mean() - turns * _plan(part).mean()
     for _ in range(STEPS):
@@ -83,7 +83,7 @@ def _aligned(part: FeatureRows, whole: FeatureRows) -> tuple[complex, complex, f
         shifts += (_plan(whole[partners]) - _plan(moved)).mean(axis=1, keepdims=True)
     best = int(gaps.clip(max=FAR).mean(axis=1).argmin())
     turn, shift = turns[best].item(), shifts[best].item()
-    back, _ = KDTree(_moved(part, turn, shift)).query(thin(whole, SAMPLE))
+    back, _ = scipy.spatial.KDTree(_moved(part, turn, shift)).query(thin(whole, SAMPLE))
     return turn, shift, float(np.append(gaps[best], back).clip(max=FAR).mean() / FAR)
 
 

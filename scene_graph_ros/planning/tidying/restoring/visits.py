@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # which loads `spatial` only when it is used
 
 from scene_graph_ros.geometry.arrays import Indices, Mask, Points, thin
 from scene_graph_ros.graph.model import Node, SceneGraph
@@ -32,7 +32,9 @@ class Visit:
         self.owners = np.repeat(list(clouds), list(map(len, clouds.values()))).astype(np.int64)
         colors = [c for i in clouds if (c := self.nodes[i].colors) is not None]
         self.colors = np.vstack(colors) if colors and len(colors) == len(clouds) else None
-        self._tree = KDTree(self.points, balanced_tree=False) if len(self.points) else None
+        self._tree = (
+            scipy.spatial.KDTree(self.points, balanced_tree=False) if len(self.points) else None
+        )
 
     @property
     def measured(self) -> bool:
