@@ -19,16 +19,16 @@ from scene_graph_ros.language.queries import query
 from scene_graph_ros.mapping.live import LiveMap
 from scene_graph_ros.mapping.warmup import warm_up
 from scene_graph_ros.nodes import convert
-from scene_graph_ros.nodes.consumers import Consumers
-from scene_graph_ros.nodes.convert_snapshots import fill_snapshot
-from scene_graph_ros.nodes.correct import Correct
-from scene_graph_ros.nodes.listener import Listener
-from scene_graph_ros.nodes.map_services import MapServices
-from scene_graph_ros.nodes.markers import marker_messages
-from scene_graph_ros.nodes.nav2_map import Nav2Map
-from scene_graph_ros.nodes.navigation import Navigation
-from scene_graph_ros.nodes.search import Search
-from scene_graph_ros.nodes.worker import LATCHED, Worker
+from scene_graph_ros.nodes.base.listener import Listener
+from scene_graph_ros.nodes.base.worker import LATCHED, Worker
+from scene_graph_ros.nodes.convert.markers import marker_messages
+from scene_graph_ros.nodes.convert.snapshots import fill_snapshot
+from scene_graph_ros.nodes.map_interfaces.consumers import Consumers
+from scene_graph_ros.nodes.map_interfaces.correct import Correct
+from scene_graph_ros.nodes.map_interfaces.nav2_map import Nav2Map
+from scene_graph_ros.nodes.map_interfaces.navigation import Navigation
+from scene_graph_ros.nodes.map_interfaces.search import Search
+from scene_graph_ros.nodes.map_interfaces.sharing import MapServices
 from scene_graph_ros.sensors.health import Watch
 from scene_graph_ros.sensors.poses.world import WorldFrame
 
