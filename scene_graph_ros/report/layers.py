@@ -1,6 +1,8 @@
 """The files that show an LDI: a sheet of its layers, a stereo pair, a video and a glTF."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ from PIL import Image
 
 from scene_graph_ros.config import HmdConfig
 from scene_graph_ros.geometry.arrays import ColorImage
-from scene_graph_ros.geometry.camera import resized
+from scene_graph_ros.geometry.camera import Camera, resized
 from scene_graph_ros.geometry.poses import pose
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image.sprites import grid_faces
@@ -28,21 +30,34 @@ MESH_CELLS = 320  # at most about this many across, and each of two pixels or mo
 
 def write_ldi(ldi: Ldi, folder: Path, hmd: HmdConfig) -> None:
     """Write the `LDI_FILES` in a folder."""
-    ldi.save(folder / 'ldi.npz')
-    Image.fromarray(sheet(ldi)).save(folder / 'layers.png')
-    Image.fromarray(np.hstack(Headset(hmd).views(ldi))).save(
-        folder / 'stereo.png', compress_level=2
-    )
-    first, *rest = map(Image.fromarray, parallax(ldi))
-    first.save(
-        folder / 'parallax.webp',
-        save_all=True,
-        append_images=rest,
-        duration=42,
-        quality=70,
-        method=2,
-    )
-    (folder / 'layers.glb').write_bytes(glb(ldi))
+    preview = thinned(ldi, VIDEO_WIDTH)
+    with ThreadPoolExecutor(1) as pool:  # compression releases the GIL
+        saved = pool.submit(ldi.save, folder / 'ldi.npz')
+        filmed = pool.submit(_write_video, parallax(preview), folder / 'parallax.webp')
+        Image.fromarray(sheet(preview)).save(folder / 'layers.png')
+        eyes = Image.fromarray(np.hstack(Headset(hmd).views(ldi)))
+        eyes.save(folder / 'stereo.png', compress_level=2)
+        (folder / 'layers.glb').write_bytes(glb(ldi))
+        saved.result()
+        filmed.result()
+
+
+def thinned(ldi: Ldi, width: int) -> Ldi:
+    """The same LDI with every nth row and column, and still at least `width` pixels wide."""
+    if (step := min(ldi.camera.width // width, ldi.camera.height, ldi.margin)) < 2:
+        return ldi
+    disparity, texels = ldi.disparity[:, ::step, ::step], ldi.texels[:, ::step, ::step]
+    margin = ldi.margin // step
+    rows, columns = (side - 2 * margin for side in disparity.shape[1:])
+    fx, fy, cx, cy = (value / step for value in ldi.canvas.lens)
+    camera = Camera(width=columns, height=rows, fx=fx, fy=fy, cx=cx - margin, cy=cy - margin)
+    ids = None if ldi.ids is None else ldi.ids[:, ::step, ::step]
+    return replace(ldi, camera=camera, margin=margin, disparity=disparity, texels=texels, ids=ids)
+
+
+def _write_video(views: list[ColorImage], path: Path) -> None:
+    first, *rest = map(Image.fromarray, views)
+    first.save(path, save_all=True, append_images=rest, duration=42, quality=70, method=2)
 
 
 def sheet(ldi: Ldi) -> ColorImage:

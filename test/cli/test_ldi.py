@@ -23,6 +23,8 @@ from scenes import (
 
 from scene_graph_ros import Camera, Config, Ldi, build_ldi, goal_image, relate
 from scene_graph_ros.cli.main import main
+from scene_graph_ros.geometry.poses import pose
+from scene_graph_ros.report.layers import thinned
 from scene_graph_ros.sim.bag import messages, write_bag
 
 EDGES = '--set', 'images.segmenter=none'  # each process would take seconds to load the network
@@ -67,6 +69,15 @@ def test_a_pair_gives_the_ldi_its_pictures_a_video_and_a_gltf(folder, tmp_path):
     assert (
         abs(front.visual.to_color().vertex_colors[:, :3] - frame.color[v, u].astype(int)).mean() < 6
     )
+
+
+def test_a_thinned_ldi_shows_the_same_view_from_elsewhere():
+    ldi, moved = build_ldi(visit()[10], layers='objects'), pose((0.1, 0, 0))
+    small = thinned(ldi, 160)
+    assert 160 <= small.camera.width < 165
+    ours, whole = (one.render(moved, ldi.camera.resized(160, 120)) for one in (small, ldi))
+    assert np.quantile(abs(ours.depth - whole.depth), 0.9) < 0.02
+    assert np.array_equal(np.unique(small.ids), np.unique(ldi.ids))
 
 
 def test_hiding_may_leave_fewer_layers_and_may_name_a_thing_twice(tmp_path):

@@ -11,7 +11,6 @@ from scene_graph_ros.cli.output import Job, Output
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.graph.model import Node, SceneGraph
-from scene_graph_ros.rendering.goal_image.recorded import choose_frame
 from scene_graph_ros.rendering.goal_image.sight import Alteration, fitness, room_in_view
 from scene_graph_ros.rendering.keyframes import KeptFrame
 from scene_graph_ros.rendering.ldi.building import build_ldi
@@ -83,6 +82,8 @@ def _hidden_in_recording(
     path: Path, number: int | None, graph: SceneGraph | None, names: Names, config: Config
 ) -> Ldi:
     """By default in the frame that shows those things best, or the most of the bare room."""
+    from scene_graph_ros.rendering.goal_image.recorded import choose_frame  # it imports the mapper
+
     nodes = [] if _is_all(names) or not graph else nodes_named(graph, names)
     if changes := [Alteration(node, None) for node in nodes if node.box]:
         worth = partial(_share_hidden, changes)
