@@ -23,7 +23,6 @@ from scenes import (
 
 from scene_graph_ros import Camera, Config, Ldi, build_ldi, goal_image, relate
 from scene_graph_ros.cli.main import main
-from scene_graph_ros.geometry.poses import pose
 from scene_graph_ros.report.layers import thinned
 from scene_graph_ros.sim.bag import messages, write_bag
 
@@ -71,13 +70,13 @@ def test_a_pair_gives_the_ldi_its_pictures_a_video_and_a_gltf(folder, tmp_path):
     )
 
 
-def test_a_thinned_ldi_shows_the_same_view_from_elsewhere():
-    ldi, moved = build_ldi(visit()[10], layers='objects'), pose((0.1, 0, 0))
+def test_a_thinned_ldi_keeps_its_points_where_they_were():
+    ldi = build_ldi(frames()[10])
     small = thinned(ldi, 160)
     assert 160 <= small.camera.width < 165
-    ours, whole = (one.render(moved, ldi.camera.resized(160, 120)) for one in (small, ldi))
-    assert np.quantile(abs(ours.depth - whole.depth), 0.9) < 0.02
-    assert np.array_equal(np.unique(small.ids), np.unique(ldi.ids))
+    kept, whole = (one.canvas.unproject(one.layer(0).depth) for one in (small, ldi))
+    np.testing.assert_allclose(kept, whole[::2, ::2], atol=1e-5)
+    assert np.array_equal(small.texels, ldi.texels[:, ::2, ::2])
 
 
 def test_hiding_may_leave_fewer_layers_and_may_name_a_thing_twice(tmp_path):
