@@ -140,4 +140,6 @@ def in_real_time(path: Path, config: Config) -> tuple[list[float], float]:
         )
         if (update := live.update()) and update[0].stamp in arrivals:
             delays.append(1000 * (time.monotonic() - start - arrivals.pop(update[0].stamp)))
+        if update:
+            live.regroup()
     return delays, health.dropped[SUPERSEDED] / max(health.received[selection.main], 1)

@@ -33,14 +33,17 @@ from scene_graph_ros.sensors.topics import Selection
 
 BACKLOG = 0.08  # seconds of work on waiting frames; older ones are passed over
 SHARE = 0.8  # of the time, the most that making graphs may take
+REGROUP_SHARE = 0.45  # and that regrouping between graphs may
+STREAMING = 0.3  # seconds between frames; at a slower rate, each graph waits for its regrouping
 LOCALIZING = 30.0  # seconds of scans for which a map that was asked for waits for the robot's pose
 FUSE, DESCRIBE = 'map a frame', 'make the graph'
 
 
 class LiveMap:
-    """One thread calls `feed`, `update` and `autosave`. Another may call `save` and `reset`.
+    """One thread calls `feed`, `update`, `regroup` and `autosave`. Others may save and reset.
 
-    `mapped` counts the scans that the mapper took without failing. `owner` is the node's name.
+    `mapped` counts the scans that the mapper took without failing. `regroup_delay` is how many
+    seconds the oldest scan of the last regrouping had waited for it. `owner` is the node's name.
     """
 
     def __init__(self, config: Config, health: Health, owner: str = 'mapper') -> None:
@@ -55,6 +58,8 @@ class LiveMap:
         self.mapped, self._failures = 0, dict[str, str]()
         self._last_message = self._saved_at = time.monotonic()
         self._seconds, self._due = BACKLOG / 4, 0.0  # for each frame; and for the next graph
+        self._received, self._streaming, self._regroup_due = -math.inf, False, 0.0
+        self.regroup_delay, self._ungrouped_since = 0.0, math.inf
         self._lock, self._grid = threading.RLock(), LiveGrid(config.robot.height)
         self.position: tuple[float, ...] | None = None  # of the sensor, at the last scan
         self._published, self._events = SceneGraph(), list[Event]()
@@ -89,6 +94,7 @@ class LiveMap:
             synchronizer.feed(topic, message, received)
             if topic == selection.main:
                 self._last_message = time.monotonic()
+                self._streaming, self._received = received - self._received < STREAMING, received
         stalled = time.monotonic() - self._last_message > PATIENCE
         start, most = time.monotonic(), max(int(BACKLOG / self._seconds), 1)
         for scan in (scans := synchronizer.take(most=most, flush=stalled)):
@@ -123,6 +129,7 @@ class LiveMap:
             self.mapper.add(scan)
         if self.mapper.scans > before:  # a frame that it passed over says nothing of its health
             self._failures.pop(FUSE, None)
+            self._ungrouped_since = min(self._ungrouped_since, time.monotonic())
         self.mapped += FUSE not in self._failures
         self._stale = self._unsaved = True
 
@@ -185,14 +192,35 @@ class LiveMap:
             if not self._stale or (start := time.monotonic()) < self._due:
                 return None
             with self._noting_failure(DESCRIBE):
-                self._published = graph = self.mapper.graph()
+                self._published = graph = self.mapper.graph(quick=self._quick)
             self._failures.pop(DESCRIBE, None)
+            if not self.mapper.ungrouped:
+                self._note_regrouped()
             self._due = start + max(
                 1 / self._config.node.publish_rate, (time.monotonic() - start) / SHARE
             )
-            self._stale = self.mapper.naming or self.mapper.dividing
+            self._stale = self.mapper.ungrouped or self.mapper.naming or self.mapper.dividing
             events, self._events = [*self._events, *self.mapper.events()], []
             return graph, events
+
+    @property
+    def _quick(self) -> bool:
+        return self._streaming and time.monotonic() - self._last_message < STREAMING
+
+    def regroup(self) -> None:
+        """Call this after publishing a graph, so that no frame's graph waits for it."""
+        with self._lock:
+            if not self.mapper.ungrouped or (start := time.monotonic()) < self._regroup_due:
+                return
+            with self._noting_failure(DESCRIBE):
+                self.mapper.regroup()
+            self._regroup_due = start + (time.monotonic() - start) / REGROUP_SHARE
+            self._stale = True
+            self._note_regrouped()
+
+    def _note_regrouped(self) -> None:
+        if (delay := time.monotonic() - self._ungrouped_since) > 0:
+            self.regroup_delay, self._ungrouped_since = delay, math.inf
 
     def correct(self, correction: Mapping[str, Any]) -> Outcome:
         """As `Mapper.correct`. The next `update` gives the graph, and `autosave` then saves it."""

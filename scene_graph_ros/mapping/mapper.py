@@ -12,7 +12,15 @@ from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.files import PathLike
 from scene_graph_ros.fusion.integration import VOXEL_SIZE, fuse_cloud, fuse_view, voxel_size_for
-from scene_graph_ros.geometry.arrays import Array, Colors, Ids, OccupancyCells, Points, Pose
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    Colors,
+    Ids,
+    Indices,
+    OccupancyCells,
+    Points,
+    Pose,
+)
 from scene_graph_ros.geometry.occupancy import OccupancyGrid, PlanArea
 from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.geometry.surface import Surface
@@ -96,6 +104,7 @@ class Mapper:
         self._rooms.use_map(self._nav2)
         self.scene, self._uncommitted, self._had_masks = scene, 0, False
         self._previewed: int | None = None  # how many percepts the scene's preview has taken in
+        self._committed = 0  # and its commits
         self._stamp = scene.stamps[-1] if scene.stamps else 0.0
         self.corrector = Corrector(scene, self.graph)
         self._queue.clear()
@@ -141,7 +150,7 @@ class Mapper:
         patches = self._frontend.begin(frame, surface, map_T_camera, forced=labelled)
         scene, reach = self.scene, self.config.map.max_depth
         seen, gone = fuse_view(scene.grid, scene.scan, surface, frame.color, map_T_camera, reach)
-        scene.carve(gone)
+        self._follow(seen, gone)
         scene.colored |= frame.color is not None
         if patches:
             self._frontend.finish(frame, surface, map_T_camera, seen, patches)
@@ -152,9 +161,14 @@ class Mapper:
         map_T_sensor = self._begin(cloud, world_T_sensor, cloud.points)
         reach = self.config.map.max_range
         seen, gone = fuse_cloud(scene.grid, scene.scan, cloud, map_T_sensor, reach)
-        scene.carve(gone)
+        self._follow(seen, gone)
         scene.shape(seen, None if finished else map_T_sensor[:3, 3])
         scene.colored |= cloud.colors is not None
+
+    def _follow(self, seen: Indices, gone: Indices) -> None:
+        self.scene.carve(gone)
+        if self._realtime:
+            self.scene.note_seen(seen)
 
     def _begin(self, scan: Frame | Cloud, world_T_sensor: Pose, points: Points) -> Pose:
         """Make the map ready for a new scan, and return the sensor's pose in it."""
@@ -179,25 +193,45 @@ class Mapper:
 
     def _commit(self, everything: bool = False) -> None:
         self._uncommitted, self._previewed = 0, None
-        self.scene.commit(self._queue.take(everything))
+        self.scene.commit(percepts := self._queue.take(everything))
+        self._committed += len(percepts)
         self._rooms.commit()
 
     def _current(self) -> Scene:
         """The scene, with everything that has been added so far."""
+        if self._realtime:  # no result has to be repeatable, so no update is taken back
+            if self.ungrouped:
+                self._commit()
+            return self.scene
         if self._uncommitted >= self._stages.commit_every:
             self._commit()
         percepts = self._queue.peek()
         if self._previewed != len(percepts):
             self.scene.preview(percepts)
             self._previewed = len(percepts)
-        if not self._realtime and self._queue.last_error and not self._queue.succeeded:
+        if self._queue.last_error and not self._queue.succeeded:
             raise InputError(f'no keyframe could be named: {self._queue.last_error}')
         return self.scene
 
+    def _building(self, hurried: bool) -> BuildingState:
+        return self._rooms.preview(self._committed + (self._previewed or 0), hurried)
+
     @one_blas_thread()
-    def graph(self) -> SceneGraph:
-        """The scene graph of everything added so far, stamped with the newest frame."""
-        scene = self._current()
+    def regroup(self) -> None:
+        """Group what the scans have added into objects and rooms: most of `graph`'s work."""
+        self._current()
+        self._building(self._realtime)
+
+    @one_blas_thread()
+    def graph(self, *, quick: bool = False) -> SceneGraph:
+        """The scene graph of everything added so far, stamped with the newest frame.
+
+        In real time, a `quick` graph does not wait for `regroup`. It says which nodes the newest
+        scans saw, and lacks those that they saw to be gone, but new surfaces are not yet in it.
+        """
+        if not (quick and self._realtime) or self.scene.tracker.any_gone:
+            self.regroup()
+        scene = self.scene
         objects = [one for _, one in sorted(scene.tracker.objects.items())]
         nodes = self._namer.nodes(objects, bool(scene.fragments.embeddings.shape[1]) or self.naming)
         nodes = self.corrector.apply(nodes)
@@ -206,7 +240,7 @@ class Mapper:
         graph = SceneGraph(nodes, (), self.frame_id, self._stamp, embedding_model=model)
         graph = in_context(graph, self._relations)
         graph = replace(graph, edges=self._namer.edges(graph, self._relations.stated))
-        graph = with_building(graph, self._rooms.preview(self._previewed or 0, self._realtime))
+        graph = with_building(graph, self._rooms.latest)
         self._log.record(graph, scene.tracker)
         return graph
 
@@ -238,6 +272,11 @@ class Mapper:
             anchor.points = transform(world_T_other, anchor.points)
             anchor.others = transform(world_T_other, anchor.others)
         self.corrector.adopt(corrections)
+
+    @property
+    def ungrouped(self) -> bool:
+        """In real time, whether scans or a network's results wait for `regroup`."""
+        return self._uncommitted > 0 or self._queue.ready or bool(self.scene.grid.dirty.any())
 
     @property
     def naming(self) -> bool:
@@ -288,7 +327,7 @@ class Mapper:
     def snapshot(self) -> dict[str, Array]:
         """A copy of the whole map, for `storage.write`. Mapping may go on while that runs."""
         arrays = storage.snapshot(self._current(), self.frame_id, self._model)
-        arrays |= room_records.encode(self._rooms.preview(self._previewed or 0))
+        arrays |= room_records.encode(self._building(hurried=False))
         return arrays | self._namer.snapshot() | records.encode(self.corrector.corrections)
 
     def resume(self, path: PathLike) -> None:

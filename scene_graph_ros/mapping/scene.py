@@ -46,6 +46,7 @@ from scene_graph_ros.mapping.tracking.tile_cache import TileCache
 
 LAYERS = (fragments.LAYER, tracker.LAYER, tracks.LAYER, tracks.TRUST, tracks.FIRST)
 NODE_POINTS = 4000
+SEEN_SAMPLE = 10_000  # voxels of a scan
 PRUNE_EVERY = 500  # tracks
 Percepts = list[tuple[Keyframe, Percept]]
 
@@ -100,6 +101,11 @@ class Scene:
         self.tracker.note_carved(self.owners[indices])
         self.carved.note(self, indices)
         self.grid.erase(indices)
+
+    def note_seen(self, indices: Indices) -> None:
+        """Renew `last_seen` for the nodes of these voxels, among which -1 stands for none."""
+        sample = thin(indices[indices >= 0], SEEN_SAMPLE)
+        self.tracker.note_seen(self.owners[sample], self.stamps[-1])
 
     def shape(self, indices: Indices, eye: Points | None) -> None:
         """Give normals and fragments to the voxels that a cloud has added to."""
@@ -183,6 +189,7 @@ class Scene:
     def _update(self, percepts: Percepts, journal: Journal) -> Indices:
         """Returns the voxels that remain of objects that have gone."""
         grid = self.grid
+        self.tracker.begin_update(self.scan)
         seen = [grid.surviving(keyframe.seen, keyframe.scan) for keyframe, _ in percepts]
         for (keyframe, percept), voxels in zip(percepts, seen, strict=True):
             self._absorb(keyframe, percept, voxels, journal)

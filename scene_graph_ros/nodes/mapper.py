@@ -33,6 +33,7 @@ from scene_graph_ros.sensors.health import Watch
 from scene_graph_ros.sensors.poses.world import WorldFrame
 
 DISCOVERY = 2.5  # seconds that DDS may take to find the camera
+REGROUPED = 'ms from fusion to regrouping'
 STARTING = 'the detector is still loading'
 
 
@@ -83,7 +84,8 @@ class MapperNode(Worker):
                     live.feed(self._listener.selection, self._listener.drain())
             with self._surviving():
                 self._nav2.hand_to(live)
-                self._publish(live)
+                if self._publish(live):
+                    live.regroup()
             with self._surviving():
                 live.autosave()
         live.autosave(final=True)
@@ -91,7 +93,8 @@ class MapperNode(Worker):
         if live.save_error:
             raise InputError(live.save_error)
 
-    def _publish(self, live: LiveMap) -> None:
+    def _publish(self, live: LiveMap) -> bool:
+        """Returns whether there was a new graph."""
         if update := live.update():
             self._graph, events = update
             self._graphs.publish(convert.graph_message(self._graph))
@@ -105,6 +108,7 @@ class MapperNode(Worker):
             self._markers.publish(marker_messages(self._graph))
             self._clouds.publish(convert.cloud_message(self._graph))
             self._drawn = True
+        return update is not None
 
     def _publish_frames(self, world: WorldFrame | None) -> None:
         """Link the levelled frame, and one named after this node: RViz's fixed frame."""
@@ -133,6 +137,7 @@ class MapperNode(Worker):
             problem = live.failure or problem or live.save_error
         notes = '; '.join(health.notes.copy().values()) if live else STARTING
         values: dict[str, object] = {'frames mapped': mapped, 'nodes': len(self._graph.nodes)}
+        values[REGROUPED] = round(1000 * live.regroup_delay) if live else 0
         values |= {f'received on {topic}': health.received[topic] for topic in selection or ()}
         self._report(problem, notes, 'mapping', selection.main if selection else '', values)
 

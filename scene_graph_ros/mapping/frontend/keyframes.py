@@ -5,7 +5,7 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -87,6 +87,11 @@ class PerceptionQueue:
         return len(self._waiting)
 
     @property
+    def ready(self) -> bool:
+        """Whether the oldest percept is done."""
+        return bool(self._waiting) and self._waiting[0][1].done()
+
+    @property
     def room(self) -> float:
         """How many more tasks it would take now."""
         return (
@@ -117,17 +122,13 @@ class PerceptionQueue:
         self._waiting.clear()
 
     def peek(self) -> list[tuple[Keyframe, Percept]]:
-        """Everything that is done. Offline, that is everything: it waits."""
-        if not self._realtime:
-            wait([future for _, future in self._waiting])
-        return [(keyframe, future.result()) for keyframe, future in self._waiting if future.done()]
+        """Wait for every percept, and leave them in the queue."""
+        return [(keyframe, future.result()) for keyframe, future in self._waiting]
 
     def take(self, everything: bool = False) -> list[tuple[Keyframe, Percept]]:
         """Remove what is due."""
         due, lag = [], 0 if everything else self.LAG
-        while self._waiting and (
-            self._waiting[0][1].done() if self._realtime else len(self._waiting) > lag
-        ):
+        while self.ready if self._realtime else len(self._waiting) > lag:
             keyframe, future = self._waiting.popleft()
             due.append((keyframe, future.result()))
         return due

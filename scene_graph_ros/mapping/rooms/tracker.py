@@ -81,7 +81,7 @@ class RoomTracker:
             self._preview, self._previewed_at = (None, self._committed), self._scene.scan
 
     def preview(self, percepts: int, hurried: bool = False) -> BuildingState:
-        """The building of the moment, when the scene has taken in this many more percepts.
+        """The building of the moment, when the scene has taken in this many percepts.
 
         If `hurried`, and scans have come since the last call, it may be a little `behind`.
         """
@@ -90,6 +90,11 @@ class RoomTracker:
         if self._preview[0] != key and not may_wait:
             self._preview, self._previewed_at = (key, self._updated()), scan
         self._asked_at, self.behind = scan, self._preview[0] != key
+        return self._preview[1]
+
+    @property
+    def latest(self) -> BuildingState:
+        """The building as of the last preview or commit."""
         return self._preview[1]
 
     def _updated(self) -> BuildingState:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Ids, Indices, tally
+from scene_graph_ros.geometry.arrays import Ids, Indices, distinct, tally
 from scene_graph_ros.geometry.box import Box, box_rows, half_extents
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import UNNAMED
@@ -15,9 +15,9 @@ from scene_graph_ros.mapping.tracking.tile_cache import TileCache
 
 LAYER = 'owner'  # each voxel's node, or 0
 GONE = 0.45  # the share of an object that must have been seen through
-CARVED_FADE = 0.8  # noise is carved all the time, so the count fades with each update
 INTACT = 0.85
-PEAK_FADE = 0.97
+# Noise is carved all the time, so both counts fade: by these factors in so many scans.
+CARVED_FADE, PEAK_FADE, FADE_SCANS = 0.8, 0.97, 16
 SIZE_RATIO = 1.6
 COLOR_DISTANCE = 60.0
 ALIKE = 0.93  # the cosine of embeddings at which two labels may be two names for one thing
@@ -54,9 +54,21 @@ class ObjectTracker:
     lost: list[TrackedObject] = field(default_factory=list)
     _carved: dict[int, float] = field(default_factory=dict)
     _fresh: set[int] = field(default_factory=set)
+    _scan: int = -1  # at the last update
+    _fading: float = 1.0  # the share of FADE_SCANS between the last two updates
 
     def copy(self) -> 'ObjectTracker':
-        return ObjectTracker(dict(self.objects), [*self.lost], dict(self._carved), {*self._fresh})
+        counts = dict(self._carved), {*self._fresh}, self._scan
+        return ObjectTracker(dict(self.objects), [*self.lost], *counts)
+
+    def begin_update(self, scan: int) -> None:
+        self._scan, self._fading = scan, min((scan - self._scan) / FADE_SCANS, 1.0)
+
+    def note_seen(self, owners: Ids, stamp: float) -> None:
+        """Renew `last_seen` for the owners of the voxels that a scan saw."""
+        for one in map(self.objects.get, distinct(owners).tolist()):
+            if one:
+                self.objects[one.node.id] = replace(one, node=replace(one.node, last_seen=stamp))
 
     def note_carved(self, owners: Ids) -> None:
         for owner, count in tally(owners[owners > 0]).items():
@@ -79,16 +91,25 @@ class ObjectTracker:
         near = abs(rows[:, :3] - region.center) < half + np.divide(region.size, 2) + reach
         return [tracked[i] for i in np.flatnonzero(near.all(axis=1))]
 
+    @property
+    def any_gone(self) -> bool:
+        """Whether `take_gone` would remove an object."""
+        return any(self._carved_share(i) > GONE for i in self.objects_among([]))
+
+    def _carved_share(self, node_id: int) -> float:
+        return self._carved.get(node_id, 0) / max(len(self.objects[node_id].voxels), 1)
+
     def take_gone(self, ids: list[int]) -> list[int]:
         """Remove those of these objects that have mostly been seen through."""
-        gone, carved, self._carved = [], self._carved, {}
+        gone, carved = [], {}
         for node_id in ids:
-            share = carved.get(node_id, 0) / max(len(self.objects[node_id].voxels), 1)
+            share = self._carved_share(node_id)
             if share > GONE:
                 self.drop(node_id, gone=True)
                 gone.append(node_id)
-            elif share > GONE / 10:
-                self._carved[node_id] = carved[node_id] * CARVED_FADE
+            elif share > GONE / 10 * self._fading:
+                carved[node_id] = self._carved[node_id] * CARVED_FADE**self._fading
+        self._carved = carved
         return gone
 
     def drop(self, node_id: int, gone: bool) -> None:
@@ -102,7 +123,7 @@ class ObjectTracker:
 
     def match(
         self,
-        owners: list[Array],
+        owners: list[Ids],
         ids: set[int],
         serials: Sequence[Iterable[int]],
         labels: list[str] | None = None,
@@ -143,7 +164,7 @@ class ObjectTracker:
         node = replace(node, first_seen=min(stamp for stamp in stamps if stamp is not None))
         new = replace(old, node=node, voxels=voxels, born=min(born, old.born), evidence=evidence)
         if len(voxels) > INTACT * old.peak or node.id not in self._carved:
-            peak = max(len(voxels), round(old.peak * PEAK_FADE))
+            peak = max(len(voxels), round(old.peak * PEAK_FADE**self._fading))
             new = replace(new, intact=node, seen=max(seen, old.seen), peak=peak)
         self.objects[node.id] = new
         self._fresh.add(node.id)

@@ -20,6 +20,7 @@ from scene_graph_ros.nodes.base.worker import LATCHED
 from scene_graph_ros.nodes.convert import graph_message
 from scene_graph_ros.nodes.fake_robot import FakeRobot, fake_robot
 from scene_graph_ros.nodes.hmd_warp import EYES, NEWEST
+from scene_graph_ros.nodes.mapper import REGROUPED
 from scene_graph_ros.nodes.process import NODES
 from scene_graph_ros.research.benchmarks.features import FURNITURE, Workload, cost
 from scene_graph_ros.sensors.frame import Frame
@@ -104,6 +105,8 @@ def robot(frames: list[Frame], config: Config) -> Iterator[str]:
         yield "  ms of the graph's age {}: median {:.0f}, 95% {:.0f}".format(
             name, *1000 * np.quantile(ages, (0.5, 0.95))
         )
+    delays = [float(row[REGROUPED]) for t, row in robot.reports if t > start and REGROUPED in row]
+    yield '  {}: median {:.0f}, 95% {:.0f}'.format(REGROUPED, *np.quantile(delays, (0.5, 0.95)))
     yield f'  ms for a goal: median {np.median(goals):.0f}'
 
 
