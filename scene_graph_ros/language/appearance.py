@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, Embeddings, Probabilities, Scores
+from scene_graph_ros.geometry.arrays import Embeddings, Probabilities, Scores
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.perception.classes import ClassTable
 
@@ -58,13 +58,13 @@ class Appearance:
     def cosines(self, vector: Embeddings) -> Scores:
         return self._spread(_times(self._vectors, vector))
 
-    def _spread(self, values: Array) -> Array:
+    def _spread(self, values: Scores) -> Scores:
         spread = np.zeros(len(self._seen))
         spread[self._seen] = values
         return spread
 
 
-def _times(rows: Array, vector: Array) -> Array:
+def _times(rows: Embeddings, vector: Embeddings) -> Scores:
     """A matrix-vector product without BLAS, whose idle threads would slow the text encoder."""
     return np.asarray(np.einsum('ij,j->i', rows, vector))
 

@@ -9,7 +9,14 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    Embeddings,
+    Indices,
+    Probabilities,
+    Scores,
+    Weights,
+)
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import Kind, Kinds, classes, kind_of, named, plain
 from scene_graph_ros.language import lexicon
@@ -54,7 +61,7 @@ class SearchMatch:
 
 
 def search(
-    graph: SceneGraph, query: str | Array, top: int = 5, config: Config | None = None
+    graph: SceneGraph, query: str | ColorImage, top: int = 5, config: Config | None = None
 ) -> list[SearchMatch]:
     """The nodes that fit some words or a picture, best first; none if the thing is not there.
 
@@ -86,7 +93,7 @@ class SearchIndex:
         self._kinds = Kinds([node.label for node in graph.nodes])
         self._seen = np.array([is_seen(node) for node in graph.nodes], bool)
 
-    def search(self, query: str | Array, top: int = 5) -> list[SearchMatch]:
+    def search(self, query: str | ColorImage, top: int = 5) -> list[SearchMatch]:
         if top < 1:
             raise InputError(f'top is how many matches to return, so it cannot be {top}')
         if isinstance(query, str):
@@ -133,14 +140,14 @@ class SearchIndex:
             return not self.scene.candidates(thing)
         return anchor.id is None and not anchor.kind and not self.scene.candidates(anchor)
 
-    def _matches(self, scores: Array) -> list[SearchMatch]:
+    def _matches(self, scores: Scores) -> list[SearchMatch]:
         found = [
             (self._nodes[i], float(scores[i])) for i in np.flatnonzero(scores >= LEAST).tolist()
         ]
         matches = [SearchMatch(node, round(score * _prominence(node), 3)) for node, score in found]
         return sorted(matches, key=lambda match: -match.score)
 
-    def _fitting(self, thing: Description) -> Array:
+    def _fitting(self, thing: Description) -> Scores:
         """How well each node fits a noun and its modifiers."""
         words = [word for word in thing.modifiers if word not in lexicon.EXTREMES]
         odds = np.ones(len(self._nodes))
@@ -159,7 +166,7 @@ class SearchIndex:
             scores[found] = np.where(fitted > 0, fitted.clip(LEAST), 0)
         return scores
 
-    def _of_class(self, wanted: Kind, odds: Array | float = 1) -> Array:
+    def _of_class(self, wanted: Kind, odds: Weights | float = 1) -> Scores:
         weights = _narrower(wanted)
         labels = self._labelled(weights)
         nearly = self._kinds.having(lambda kind: kind.is_a(wanted.name)) & (labels == 0)
@@ -169,7 +176,7 @@ class SearchIndex:
         labels[nearly & ~self._seen] = NEARLY * (wanted.rarity < 2)
         return self._fused(labels, weights, odds * np.where(nearly, NEARLY_ODDS, 1))
 
-    def _described(self, thing: Description, words: Sequence[str], found: Array) -> Array:
+    def _described(self, thing: Description, words: Sequence[str], found: Indices) -> Weights:
         """A factor for how well each found node fits the adjectives.
 
         Attributes decide if some node has all of them. Otherwise the embeddings do.
@@ -184,20 +191,20 @@ class SearchIndex:
         fits[seen & (fits == 0) & (gains > COLOR_GAIN)] = UNSTATED**2
         return np.asarray(fits * np.where(seen, np.exp((gains - gains[seen].max()) / 4), 1))
 
-    def _bare(self, thing: Description) -> Array:
+    def _bare(self, thing: Description) -> Embeddings:
         """The embedding of the noun alone. A known class's stored one saves a network pass."""
         kind, labels = thing.kind, self._table.labels
         if kind and kind.name in labels:
             return np.asarray(self._table.embeddings[labels.index(kind.name)])
         return self._embedded(thing.noun or 'thing')
 
-    def _serving(self, purpose: lexicon.Words) -> Array:
+    def _serving(self, purpose: lexicon.Words) -> Scores:
         weights = serving(purpose) or related_classes(
             purpose, self._embedded(' '.join(purpose)), self._table
         )
         return self._fused(self._labelled(weights), weights)
 
-    def _pictured(self, picture: Array) -> Array:
+    def _pictured(self, picture: ColorImage) -> Scores:
         """Each node's similarity to a picture. A node with no embedding is scored by its label."""
         vector = embed_picture(picture, self._model, self.device)
         odds = class_odds(vector[None], self._table)[0]
@@ -207,18 +214,20 @@ class SearchIndex:
         likeness = ((cosines - UNRELATED) / (1 - UNRELATED)).clip(LEAST, 1)
         return np.where(self._seen, shown * likeness, LABEL * self._labelled(weights))
 
-    def _labelled(self, weights: Mapping[str, float]) -> Array:
+    def _labelled(self, weights: Mapping[str, float]) -> Weights:
         """The weight of each node's class. A user's own class has its parent's."""
         return self._kinds.having(
             lambda kind: float(weights.get(kind.hierarchy[not named(kind.name)], 0))
         )
 
-    def _chances(self, weights: Mapping[str, float]) -> Array:
+    def _chances(self, weights: Mapping[str, float]) -> Probabilities:
         if not self._seen.any():
             return np.zeros(len(self._nodes))
         return self._appearance.of_classes(weights)
 
-    def _fused(self, labels: Array, weights: Mapping[str, float], odds: Array | float = 1) -> Array:
+    def _fused(
+        self, labels: Weights, weights: Mapping[str, float], odds: Weights | float = 1
+    ) -> Scores:
         """Combine label and embedding with a noisy-or, so that either one is enough for a match.
 
         The penalty on rare classes is lifted, since the user has asked for this one.
@@ -228,7 +237,7 @@ class SearchIndex:
         chances = odds * chances / (1 + (odds - 1) * chances)
         return np.asarray(1 - (1 - LABEL * labels) * (1 - chances.clip(0, 1)))
 
-    def _embedded(self, phrase: str) -> Array:
+    def _embedded(self, phrase: str) -> Embeddings:
         """A phrase's embedding. It gets no prompt template, which found less on NYU's frames."""
         from scene_graph_ros.nets.siglip_text import text_embeddings
 
@@ -267,7 +276,7 @@ def _fit(node: Node, word: str) -> float:
     return UNSTATED if None in colors or any(colors <= alike for alike in ALIKE) else 0
 
 
-def _checked(picture: object) -> Array:
+def _checked(picture: object) -> ColorImage:
     color = np.asarray(picture)
     if color.dtype != np.uint8 or color.ndim != 3 or color.shape[2] != 3 or not color.size:
         raise InputError(

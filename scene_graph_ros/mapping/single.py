@@ -6,7 +6,7 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, ColorImage
+from scene_graph_ros.geometry.arrays import ColorImage, Ids
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.mapping.describe import describe
@@ -34,7 +34,7 @@ class Views:
         )
         return list(self._detector(color))
 
-    def of_frame(self, frame: Frame) -> tuple[SceneGraph, Array]:
+    def of_frame(self, frame: Frame) -> tuple[SceneGraph, Ids]:
         """Its graph, and graph_T_query. With no pose, the query's frame is the camera's."""
         view = describe(frame, self._config)
         return view.graph, view.graph_T_camera if frame.world_T_camera is None else np.eye(4)

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Embeddings, Mask
+from scene_graph_ros.geometry.arrays import Embeddings, Mask
 from scene_graph_ros.graph.vocabulary import Kind, classes, kind_of, spelling
 from scene_graph_ros.nets import stored
 from scene_graph_ros.perception.embedding import MODEL
@@ -27,7 +27,7 @@ class ClassTable:
     own: Mask
 
     @cached_property
-    def basis(self) -> Array:
+    def basis(self) -> Embeddings:
         """(D, BASIS) orthonormal directions: the principal components of the embeddings."""
         spread = self.embeddings - self.embeddings.mean(axis=0)
         return np.ascontiguousarray(np.linalg.svd(spread, full_matrices=False)[2][:BASIS].T)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import ColorImage
 
 
 class Detection(NamedTuple):
@@ -14,4 +14,4 @@ class Detection(NamedTuple):
     box: tuple[float, float, float, float]
 
 
-Detect = Callable[[Array], Iterable[Detection]]  # of an upright (H, W, 3) RGB image
+Detect = Callable[[ColorImage], Iterable[Detection]]  # of an upright (H, W, 3) RGB image

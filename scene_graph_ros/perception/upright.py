@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, ColorImage, Pose
+from scene_graph_ros.geometry.arrays import ColorImage, Pose, Raster
 from scene_graph_ros.perception.detection import Detect, Detection
 from scene_graph_ros.perception.embedding import Embed, ImageEmbeddings
 
@@ -19,7 +19,7 @@ def quarter_turns(world_T_camera: Pose) -> int:
     return round(math.atan2(right, -down) / (math.pi / 2)) % 4
 
 
-def turned(image: Array, turns: int) -> Array:
+def turned(image: Raster, turns: int) -> Raster:
     return np.ascontiguousarray(np.rot90(image, turns))
 
 

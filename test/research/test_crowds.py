@@ -12,7 +12,7 @@ from scene_graph_ros.catalogue.sweethome import pieces
 from scene_graph_ros.cli.jobs.train import train_to
 from scene_graph_ros.mapping.objects.affinity_network import affinity_network, learned_odds
 from scene_graph_ros.mapping.objects.cues import CUES, describe_pair
-from scene_graph_ros.mapping.objects.regions import AREA
+from scene_graph_ros.mapping.objects.regions import AREA, union_size
 from scene_graph_ros.nets import stored
 from scene_graph_ros.research.training.affinity import AffinityModule
 from scene_graph_ros.research.training.crowd_scans import crowd_scans
@@ -57,10 +57,11 @@ def test_the_shipped_affinity_network_joins_like_with_like_in_numba_as_in_torch(
     regions = regions._replace(**dict.fromkeys(('scores', 'looks'), regions.extents))
     cues, odds = np.empty((len(contacts.a), CUES), np.float32), []
     for row, *pair, contact in zip(cues, contacts.a, contacts.b, contacts.sums, strict=True):
-        odds.append(learned_odds(*pair, contact, regions, affinity_network('')))
+        size = union_size(*regions.extents[pair])
+        odds.append(learned_odds(*pair, contact, size, regions, affinity_network('')))
         a, b = sorted(pair, key=lambda i: -regions.sums[i, AREA])
         sums, extents = regions[:2]
-        describe_pair(sums[a], extents[a], sums[b], extents[b], contact, row)
+        describe_pair(sums[a], extents[a], sums[b], extents[b], contact, size, row)
     module = stored.read_net(stored.path_of('affinity'), 'affinity', AffinityModule)
     assert module(torch.from_numpy(cues)).numpy() == pytest.approx(odds, abs=1e-3)
     owners, odds = truth.argmax(axis=1), np.array(odds)

@@ -6,7 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from scene_graph_ros.geometry.arrays import Array, Embeddings, Scores, fast_kernel
+from scene_graph_ros.geometry.arrays import (
+    Embeddings,
+    Fractions,
+    Indices,
+    Lengths,
+    Probabilities,
+    Scores,
+    fast_kernel,
+)
 from scene_graph_ros.graph.vocabulary import STRUCTURE, Kind
 from scene_graph_ros.mapping.objects.regions import (
     AREA,
@@ -20,7 +28,9 @@ from scene_graph_ros.mapping.objects.regions import (
     ON_PLANE,
     POINT,
     Contacts,
+    Extents,
     Regions,
+    RegionSums,
     union_size,
 )
 from scene_graph_ros.perception.classes import ClassTable
@@ -65,12 +75,12 @@ class ClassifierParams(NamedTuple):
 class Priors(NamedTuple):
     """Log-priors, with a column for each class."""
 
-    base: Array
-    oversize: Array  # by length, width or height, and then by bin
-    fits: Array  # the same as factors
-    rise: Array  # by bin; the last is for a region with no floor under it
-    flush: Array  # in a floor, a wall and a ceiling
-    structure: Array  # the columns of those three classes
+    base: Scores
+    oversize: Scores  # by length, width or height, and then by bin
+    fits: Fractions  # the same as factors
+    rise: Scores  # by bin; the last is for a region with no floor under it
+    flush: Scores  # in a floor, a wall and a ceiling
+    structure: Indices  # the columns of those three classes
 
 
 class Classifier:
@@ -105,11 +115,11 @@ class Classifier:
             np.array([table.labels.index(name) for name in STRUCTURE]),
         )
 
-    def scores(self, embeddings: Embeddings) -> Array:
+    def scores(self, embeddings: Embeddings) -> Scores:
         """The cosine of each embedding with each class."""
         return embeddings @ self._texts.T
 
-    def directions(self, embeddings: Embeddings) -> Array:
+    def directions(self, embeddings: Embeddings) -> Embeddings:
         """Unit vectors in the subspace in which the classes differ; the rest is mostly noise."""
         within = embeddings @ self.table.basis
         return np.asarray(within / (np.linalg.norm(within, axis=1, keepdims=True) + 1e-12))
@@ -120,7 +130,7 @@ class Classifier:
         odds = np.exp(odds - odds.max()) * self.priors.fits[0, size_bin(1.0)]
         return float(odds[self._floors].sum() / odds.sum())
 
-    def chances(self, regions: Regions, contacts: Contacts) -> Array:
+    def chances(self, regions: Regions, contacts: Contacts) -> Probabilities:
         """(N, classes) probabilities, for regions that are whole objects."""
         params, odds, looked = self.params, np.empty_like(regions.scores), regions.sums[:, LOOKED]
         # Like embeddings are mostly those of the same few patches, whose errors do not cancel.
@@ -158,7 +168,7 @@ def _bare_wall(regions: Regions) -> Scores:
     return np.where(norms > 0, wall_odds(vectors[:, 0] / norms.clip(1e-30)), 0)
 
 
-def _clearance(regions: Regions) -> Array:
+def _clearance(regions: Regions) -> Lengths:
     """The height of each region's lowest point over the floor; 0 where there is no floor."""
     ground, grounded = regions.sums.T[[GROUND, GROUNDED]]
     return (-regions.extents[:, -1] - ground / np.maximum(grounded, 1e-12)) * (grounded > 0)
@@ -210,8 +220,8 @@ def size_bin(metres: float) -> int:
 
 @fast_kernel
 def log_odds(
-    sums: Array, extents: Array, scores: Array, sharpness: float,
-    priors: Priors, params: ClassifierParams, out: Array,
+    sums: RegionSums, extents: Extents, scores: Scores, sharpness: float,
+    priors: Priors, params: ClassifierParams, out: Scores,
 ) -> None:  # fmt: skip
     """Write the log-odds of each class for a region, which may be only part of an object."""
     length, width, height = union_size(extents, extents)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Scores
 from scene_graph_ros.geometry.box import Box, box_rows, near_pairs
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.predicates import holds
@@ -28,7 +28,7 @@ POSTURES = ({'standing on', 'lying on'}, {'hanging on', 'attached to', 'leaning 
 class _Opinion(NamedTuple):
     box: Box
     chances: dict[str, float]
-    predicates: dict[int, Array]  # by the other node
+    predicates: dict[int, Scores]  # by the other node
 
 
 class PointClassifier:
@@ -73,7 +73,7 @@ class PointClassifier:
         near = {nodes[i].id for i in near_pairs(rows, CONTEXT, involving=marked)[0]}
         ids, scanned = Scanned.of(graph.among(near | stale))
         net = self.run.net
-        logits, related = self.run(net, scanned)[0], defaultdict[int, dict[int, Array]](dict)
+        logits, related = self.run(net, scanned)[0], defaultdict[int, dict[int, Scores]](dict)
         for (a, b), chances in zip(
             scanned.ends.T, logits.predicates.sigmoid().numpy(), strict=True
         ):

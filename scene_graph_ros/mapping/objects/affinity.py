@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Probabilities, fast_kernel
+from scene_graph_ros.geometry.arrays import Probabilities, fast_kernel
 from scene_graph_ros.mapping.naming.classifier import Priors, size_bin
 from scene_graph_ros.mapping.objects.affinity_network import AffinityNetwork, learned_odds
 from scene_graph_ros.mapping.objects.layout import (
-    carries,
     coplanar,
     in_top,
     nested,
     plane_of,
+    stacked,
     table_high,
 )
 from scene_graph_ros.mapping.objects.regions import (
@@ -25,7 +25,10 @@ from scene_graph_ros.mapping.objects.regions import (
     PAINT,
     PAINTED,
     TOUCHING,
+    ContactSums,
     Regions,
+    RegionSums,
+    cosine,
     union_size,
 )
 
@@ -56,12 +59,13 @@ class AffinityParams(NamedTuple):
 
 @fast_kernel
 def by_look(
-    a: int, b: int, contact: Array, regions: Regions, roots: Probabilities, priors: Priors,
+    a: int, b: int, contact: ContactSums, regions: Regions, roots: Probabilities, priors: Priors,
     params: AffinityParams, network: AffinityNetwork,
 ) -> float:  # fmt: skip
     """Affinity where SigLIP 2 has seen the map. `roots` are square roots of class probabilities."""
     one, other = regions.sums[a], regions.sums[b]
-    odds = params.bias + learned_odds(a, b, contact, regions, network)
+    size = union_size(regions.extents[a], regions.extents[b])
+    odds = params.bias + learned_odds(a, b, contact, size, regions, network)
     odds -= params.smaller * math.log(min(one[AREA], other[AREA]) / 0.05 + 0.1)
     odds -= params.larger * math.log(max(one[AREA], other[AREA]) + 0.01)
     if one[LOOKED] == 0 or other[LOOKED] == 0:
@@ -69,20 +73,20 @@ def by_look(
             return -BARRIER
         return odds + params.alike * USUAL_COSINE + params.overlap * USUAL_OVERLAP
 
-    long, wide, high = union_size(regions.extents[a], regions.extents[b])
+    long, wide, high = size
     by_length, by_width = priors.fits[0, size_bin(long)], priors.fits[1, size_bin(wide)]
     by_height, overlap, fitting = priors.fits[2, size_bin(high)], np.float32(0), np.float32(0)
     ours, theirs = roots[a], roots[b]
     for c in range(len(ours)):
         overlap += ours[c] * theirs[c]
         fitting += ours[c] * theirs[c] * by_length[c] * by_width[c] * by_height[c]
-    odds += params.alike * _cosine(regions.looks[a], regions.looks[b])
+    odds += params.alike * cosine(regions.looks[a], regions.looks[b])
     odds += params.overlap * math.log(overlap + 1e-3)
     return odds + params.fit * math.log((fitting + 1e-5) / (overlap + 1e-5) + 0.01)
 
 
 @fast_kernel
-def by_shape(a: int, b: int, contact: Array, regions: Regions) -> float:
+def by_shape(a: int, b: int, contact: ContactSums, regions: Regions) -> float:
     """Affinity from geometry and colour alone, for a map with no embeddings.
 
     Regions that touch are one object, unless a table top or a plane of the room separates them. The
@@ -90,7 +94,7 @@ def by_shape(a: int, b: int, contact: Array, regions: Regions) -> float:
     """
     one, other, length = regions.sums[a], regions.sums[b], contact[LENGTH]
     first, second = regions.extents[a], regions.extents[b]
-    if _stacked(one, first, other, second) or plane_of(one) != plane_of(other):
+    if stacked(one, first, other, second) or plane_of(one) != plane_of(other):
         return -BARRIER
     rim = in_top(one, first, other, second) or in_top(other, second, one, first)
     if length > 0 and (rim or coplanar(one, other)):
@@ -107,19 +111,14 @@ def by_shape(a: int, b: int, contact: Array, regions: Regions) -> float:
 
 
 @fast_kernel
-def to_mask(loose: Array, masked: Array, contact: Array) -> float:
+def to_mask(loose: RegionSums, masked: RegionSums, contact: ContactSums) -> float:
     """Affinity of a region to a user's own mask, which absorbs only much smaller neighbours."""
     joins = contact[LENGTH] > 0 and loose[AREA] < 0.1 * masked[AREA] and not plane_of(loose)
     return 1.0 if joins else -BARRIER
 
 
 @fast_kernel
-def _stacked(one: Array, first: Array, other: Array, second: Array) -> bool:
-    return carries(one, first, other, second) or carries(other, second, one, first)
-
-
-@fast_kernel
-def _tints_agree(one: Array, other: Array) -> bool:
+def _tints_agree(one: RegionSums, other: RegionSums) -> bool:
     """False for two sizeable regions of clearly different colours, such as a sofa and a plant."""
     if min(one[PAINTED], other[PAINTED]) < SIZEABLE:
         return True
@@ -128,7 +127,7 @@ def _tints_agree(one: Array, other: Array) -> bool:
 
 
 @fast_kernel
-def _color_step(contact: Array) -> float:
+def _color_step(contact: ContactSums) -> float:
     return math.log1p(contact[COLOR_STEP] / contact[LENGTH] / COLOR_UNIT)
 
 
@@ -136,13 +135,3 @@ def _color_step(contact: Array) -> float:
 def _share_of_outline(length: float, area: float) -> float:
     """As a log, which is 0 for a contact along half of a square region's outline."""
     return math.log(min(length / math.sqrt(area), 4.0) / 2)
-
-
-@fast_kernel
-def _cosine(one: Array, other: Array) -> float:
-    product = first = second = np.float32(0)
-    for k in range(len(one)):
-        product += one[k] * other[k]
-        first += one[k] * one[k]
-        second += other[k] * other[k]
-    return float(product) / math.sqrt(float(first) * float(second) + 1e-30)

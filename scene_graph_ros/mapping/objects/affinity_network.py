@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, Parameters, fast_kernel
+from scene_graph_ros.geometry.arrays import FeatureRows, Parameters, fast_kernel
 from scene_graph_ros.mapping.objects.cues import CUES, describe_pair
-from scene_graph_ros.mapping.objects.regions import AREA, Regions
+from scene_graph_ros.mapping.objects.regions import AREA, ContactSums, Regions, Size
 from scene_graph_ros.nets import stored
 
 MODEL = 'affinity'
@@ -46,13 +46,15 @@ def affinity_network(weights: str) -> AffinityNetwork:
 
 
 @fast_kernel
-def learned_odds(a: int, b: int, contact: Array, regions: Regions, net: AffinityNetwork) -> float:
+def learned_odds(
+    a: int, b: int, contact: ContactSums, size: Size, regions: Regions, net: AffinityNetwork
+) -> float:
     sums, extents, width = regions.sums, regions.extents, net.first.shape[1]
     if sums[a, AREA] < sums[b, AREA]:
         a, b = b, a
     work = np.empty(CUES + width + net.second.shape[1], np.float32)
     cues, first, second = work[:CUES], work[CUES : CUES + width], work[CUES + width :]
-    describe_pair(sums[a], extents[a], sums[b], extents[b], contact, cues)
+    describe_pair(sums[a], extents[a], sums[b], extents[b], contact, size, cues)
     _layer(cues, net.first, first)
     _layer(first, net.second, second)
     odds = net.last[-1, 0]
@@ -62,7 +64,7 @@ def learned_odds(a: int, b: int, contact: Array, regions: Regions, net: Affinity
 
 
 @fast_kernel
-def _layer(values: Array, weights: Parameters, out: Array) -> None:
+def _layer(values: FeatureRows, weights: Parameters, out: FeatureRows) -> None:
     """A linear layer and a ReLU."""
     for j in range(len(out)):
         out[j] = weights[-1, j]

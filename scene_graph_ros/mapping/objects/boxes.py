@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Directions, Points, thin
+from scene_graph_ros.geometry.arrays import Costs, Directions, Points, thin
 from scene_graph_ros.geometry.box import Box, box_rows, fit_box, near_pairs, wrap
 from scene_graph_ros.geometry.grid import cell_numbers, clusters
 from scene_graph_ros.graph.vocabulary import Kind
@@ -115,7 +115,7 @@ def box_parts(box: Box, points: Points, params: BoxParams) -> tuple[Box, ...]:
     return tuple(part.spanning(box.bottom, box.top) for part in fitted)
 
 
-def _halves(points: Points, gain: float) -> list[Array]:
+def _halves(points: Points, gain: float) -> list[Points]:
     """The points, cut across x or y if that leaves at most `gain` of their rectangle's area."""
     if len(points) < 2:
         return [points] * len(points)
@@ -128,7 +128,7 @@ def _halves(points: Points, gain: float) -> list[Array]:
     return best
 
 
-def _growing_areas(points: Points) -> Array:
+def _growing_areas(points: Points) -> Costs:
     """The area of the rectangle round the first point, the first two, and so on."""
     sides = np.maximum.accumulate(points[:, :2]) - np.minimum.accumulate(points[:, :2])
     return np.asarray(sides.prod(axis=1))

@@ -10,7 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Indices, Mask, fast_kernel, find_root
+from scene_graph_ros.geometry.arrays import (
+    Ids,
+    Indices,
+    Mask,
+    Probabilities,
+    fast_kernel,
+    find_root,
+)
 from scene_graph_ros.mapping.naming.classifier import (
     Classifier,
     ClassifierParams,
@@ -28,6 +35,7 @@ from scene_graph_ros.mapping.objects.regions import (
     TOP,
     TOP_HEIGHT,
     Contacts,
+    ContactSums,
     Regions,
     merged_contacts,
     near_misses,
@@ -62,7 +70,7 @@ def cluster(
     may_join: Callable[[int, int], bool] = operator.eq,
     exact: bool = False,
     levels: Sequence[float] = LEVELS,
-) -> tuple[Array, Regions, Contacts]:
+) -> tuple[Ids, Regions, Contacts]:
     """The number of each region's cluster, and the clusters. `regions` is used up.
 
     Regions of one track are one cluster, and those of two only if the tracks `may_join`. If the
@@ -99,7 +107,7 @@ def near_things(regions: Regions, reach: float, among: Mask | bool = True) -> Co
 
 
 @fast_kernel
-def _flattened(parents: Indices) -> Array:
+def _flattened(parents: Indices) -> Indices:
     for i in range(len(parents)):
         parents[i] = find_root(parents, i)
     return parents
@@ -135,7 +143,7 @@ def _absorb(parents: Indices, a: int, b: int, regions: Regions) -> None:
 
 
 @fast_kernel
-def _believe(which: Array, roots: Indices, regions: Regions, model: _Model) -> None:
+def _believe(which: Indices, roots: Probabilities, regions: Regions, model: _Model) -> None:
     (sums, extents, scores, _, _), params = regions, model.params
     for i in which:
         if sums[i, LOOKED] == 0:
@@ -156,8 +164,8 @@ def _believe(which: Array, roots: Indices, regions: Regions, model: _Model) -> N
 
 @fast_kernel
 def _merge_round(
-    parents: Indices, first: Array, second: Array, contacts: Array,
-    roots: Indices, regions: Regions, model: _Model, least: float,
+    parents: Indices, first: Indices, second: Indices, contacts: ContactSums,
+    roots: Probabilities, regions: Regions, model: _Model, least: float,
 ) -> None:  # fmt: skip
     """Merge in order of affinity. A pair that has grown meanwhile is judged again as it is now."""
     affinities, tracks = np.empty(len(first)), regions.tracks
@@ -180,7 +188,7 @@ def _merge_round(
 
 @fast_kernel
 def _affinity(
-    a: int, b: int, contact: Array, roots: Indices, regions: Regions, model: _Model
+    a: int, b: int, contact: ContactSums, roots: Probabilities, regions: Regions, model: _Model
 ) -> float:
     if model.exact and (regions.tracks[a] == 0) != (regions.tracks[b] == 0):
         loose, masked = (a, b) if regions.tracks[a] == 0 else (b, a)

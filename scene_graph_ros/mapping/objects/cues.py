@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, fast_kernel
-from scene_graph_ros.mapping.objects.layout import carries, rises_from
+from scene_graph_ros.geometry.arrays import FeatureRows, fast_kernel
+from scene_graph_ros.mapping.objects.layout import rises_from, stacked
 from scene_graph_ros.mapping.objects.regions import (
     AREA,
     COLOR_STEP,
@@ -28,6 +28,10 @@ from scene_graph_ros.mapping.objects.regions import (
     TOP,
     TOP_HEIGHT,
     TOUCHING,
+    ContactSums,
+    Extents,
+    RegionSums,
+    Size,
     instance_distance,
     union_size,
 )
@@ -38,17 +42,26 @@ CUES = 2 * OF_EACH + OF_CONTACT + OF_PAIR
 
 @fast_kernel
 def describe_pair(
-    one: Array, first: Array, other: Array, second: Array, contact: Array, cues: Array
+    one: RegionSums,
+    first: Extents,
+    other: RegionSums,
+    second: Extents,
+    contact: ContactSums,
+    size: Size,
+    cues: FeatureRows,
 ) -> None:
-    """Write the cues for two regions' sums and extents. The `one` has the larger area."""
+    """Write the cues for two regions' sums and extents. The `one` has the larger area.
+
+    `size` is that of their union.
+    """
     _of_region(one, first, cues[:OF_EACH])
     _of_region(other, second, cues[OF_EACH : 2 * OF_EACH])
     _of_contact(contact, other[AREA], cues[2 * OF_EACH : -OF_PAIR])
-    _of_pair(one, first, other, second, cues[-OF_PAIR:])
+    _of_pair(one, first, other, second, size, cues[-OF_PAIR:])
 
 
 @fast_kernel
-def _of_region(sums: Array, extents: Array, cues: Array) -> None:
+def _of_region(sums: RegionSums, extents: Extents, cues: FeatureRows) -> None:
     area, (length, width, height) = sums[AREA], union_size(extents, extents)
     cues[0] = math.log(area + 0.002)
     cues[1], cues[2], cues[3] = _size(length), _size(width), _size(height)
@@ -67,7 +80,7 @@ def _of_region(sums: Array, extents: Array, cues: Array) -> None:
 
 
 @fast_kernel
-def _of_contact(contact: Array, smaller_area: float, cues: Array) -> None:
+def _of_contact(contact: ContactSums, smaller_area: float, cues: FeatureRows) -> None:
     length = max(contact[LENGTH], 1e-9)
     cues[0] = contact[LENGTH] > 0
     cues[1] = math.log(min(length / math.sqrt(smaller_area), 6.0) + 0.1)
@@ -79,8 +92,15 @@ def _of_contact(contact: Array, smaller_area: float, cues: Array) -> None:
 
 
 @fast_kernel
-def _of_pair(one: Array, first: Array, other: Array, second: Array, cues: Array) -> None:
-    length, width, height = union_size(first, second)
+def _of_pair(
+    one: RegionSums,
+    first: Extents,
+    other: RegionSums,
+    second: Extents,
+    size: Size,
+    cues: FeatureRows,
+) -> None:
+    length, width, height = size
     cues[0], cues[1], cues[2] = _size(length), _size(width), _size(height)
     cues[3] = instance_distance(one, other)
     tint = along = 0.0
@@ -106,11 +126,11 @@ def _of_pair(one: Array, first: Array, other: Array, second: Array, cues: Array)
     step = abs(other[TOP_HEIGHT] / max(other[TOP], 1e-9) - level)
     cues[14] = math.exp(-step / 0.02) * (min(one[TOP], other[TOP]) > 0.01)
     cues[15] = max(rises_from(one, other), rises_from(other, one))
-    cues[16] = carries(one, first, other, second) or carries(other, second, one, first)
+    cues[16] = stacked(one, first, other, second)
 
 
 @fast_kernel
-def _dot(one: Array, other: Array, start: int, end: int) -> float:
+def _dot(one: RegionSums, other: RegionSums, start: int, end: int) -> float:
     total = 0.0
     for k in range(start, end):
         total += one[k] * other[k]

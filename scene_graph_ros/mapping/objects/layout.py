@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Mask, fast_kernel
+from scene_graph_ros.geometry.arrays import Mask, fast_kernel
 from scene_graph_ros.mapping.objects.regions import (
     AREA,
     GROUND,
@@ -14,7 +14,9 @@ from scene_graph_ros.mapping.objects.regions import (
     TOP,
     TOP_HEIGHT,
     Contacts,
+    Extents,
     Regions,
+    RegionSums,
     union_size,
 )
 
@@ -49,7 +51,7 @@ def standing_alone(regions: Regions, contacts: Contacts) -> Mask:
 
 
 @fast_kernel
-def plane_of(sums: Array) -> int:
+def plane_of(sums: RegionSums) -> int:
     """1, 2 or 3 if it lies in a floor, a wall or a ceiling; else 0."""
     floor, wall, ceiling = sums[ON_PLANE], sums[ON_PLANE + 1], sums[ON_PLANE + 2]
     if floor + wall + ceiling < IN_PLANE * sums[AREA]:
@@ -58,7 +60,7 @@ def plane_of(sums: Array) -> int:
 
 
 @fast_kernel
-def coplanar(one: Array, other: Array) -> bool:
+def coplanar(one: RegionSums, other: RegionSums) -> bool:
     """Whether two regions are mostly level and at one height, as parts of one table top are."""
     if one[TOP] < one[AREA] / 2 or other[TOP] < other[AREA] / 2:
         return False
@@ -66,7 +68,7 @@ def coplanar(one: Array, other: Array) -> bool:
 
 
 @fast_kernel
-def rises_from(upper: Array, lower: Array) -> float:
+def rises_from(upper: RegionSums, lower: RegionSums) -> float:
     """From 0 to 1, how clearly a region's middle is above another that is mostly level."""
     if lower[TOP] < lower[AREA] / 2:
         return 0.0
@@ -75,20 +77,22 @@ def rises_from(upper: Array, lower: Array) -> float:
 
 
 @fast_kernel
-def in_top(top: Array, top_extents: Array, other: Array, other_extents: Array) -> bool:
+def in_top(
+    top: RegionSums, top_extents: Extents, other: RegionSums, other_extents: Extents
+) -> bool:
     """Whether the other region is only a ripple of depth noise in a top."""
     rise = other[POINT + 2] / other[AREA] - _top(top, top_extents)
     return abs(rise) < ON_TOP and _within(other_extents, top_extents)
 
 
 @fast_kernel
-def nested(one: Array, other: Array) -> bool:
+def nested(one: Extents, other: Extents) -> bool:
     """Whether the higher of two regions lies within the lower one's footprint."""
     return _within(other, one) if one[-2] > other[-2] else _within(one, other)
 
 
 @fast_kernel
-def _within(inner: Array, outer: Array) -> bool:
+def _within(inner: Extents, outer: Extents) -> bool:
     """Whether one footprint lies within another. A loop, since array arithmetic would allocate."""
     beyond = inner[0] - outer[0]
     for k in range(1, len(inner) - 2):
@@ -97,7 +101,7 @@ def _within(inner: Array, outer: Array) -> bool:
 
 
 @fast_kernel
-def _top(sums: Array, extents: Array) -> float:
+def _top(sums: RegionSums, extents: Extents) -> float:
     """The height of the level top that a region ends in; a huge number if it has none."""
     if sums[TOP] < MIN_TOP_AREA or extents[-2] > sums[TOP_HEIGHT] / sums[TOP] + 4 * ON_TOP:
         return NO_TOP
@@ -105,7 +109,7 @@ def _top(sums: Array, extents: Array) -> float:
 
 
 @fast_kernel
-def table_high(sums: Array, extents: Array) -> bool:
+def table_high(sums: RegionSums, extents: Extents) -> bool:
     top = _top(sums, extents)
     # The top of a sofa's back is as high, but a small part of its region. Where no look can
     # tell, it is also known by being narrow.
@@ -115,7 +119,15 @@ def table_high(sums: Array, extents: Array) -> bool:
 
 
 @fast_kernel
-def carries(lower: Array, lower_extents: Array, upper: Array, upper_extents: Array) -> bool:
+def stacked(one: RegionSums, first: Extents, other: RegionSums, second: Extents) -> bool:
+    """Whether either of two regions stands on the other."""
+    return _carries(one, first, other, second) or _carries(other, second, one, first)
+
+
+@fast_kernel
+def _carries(
+    lower: RegionSums, lower_extents: Extents, upper: RegionSums, upper_extents: Extents
+) -> bool:
     """Whether one region ends in a level top, and the other rises above it but is not its back."""
     top = _top(lower, lower_extents)
     if max(upper[POINT + 2] / upper[AREA] - top, (upper_extents[-2] - top) / 3) < ON_TOP:

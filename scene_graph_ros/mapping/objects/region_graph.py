@@ -6,7 +6,7 @@ import numpy as np
 
 from scene_graph_ros.fusion.integration import geometry_of
 from scene_graph_ros.fusion.voxels import VoxelMap
-from scene_graph_ros.geometry.arrays import Array, Embeddings, Ids, Indices, Points
+from scene_graph_ros.geometry.arrays import Embeddings, Ids, Indices, Mask, Points
 from scene_graph_ros.mapping.frontend import tracks as tracking
 from scene_graph_ros.mapping.frontend.fragments import LAYER, Fragments
 from scene_graph_ros.mapping.naming.classifier import Classifier
@@ -21,7 +21,7 @@ class RegionGraph:
 
     indices: Indices
     points: Points
-    region: Array
+    region: Ids
     regions: Regions
     contacts: Contacts
     serials: Ids  # of each region's fragment
@@ -61,8 +61,8 @@ class RegionGraph:
 
 
 def _regions(
-    grid: VoxelMap, indices: Indices, fragments: Fragments, on_plane: Array
-) -> tuple[Array, Array, Array]:
+    grid: VoxelMap, indices: Indices, fragments: Fragments, on_plane: Mask
+) -> tuple[Ids, Indices, Ids]:
     """Each voxel's region, and each region's fragment and track.
 
     Where no look has been, only the planes can tell structure, so they divide a fragment too.

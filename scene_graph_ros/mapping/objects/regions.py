@@ -11,7 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from scene_graph_ros.fusion.voxels import VoxelMap
-from scene_graph_ros.geometry.arrays import Array, Directions, Indices, Points, fast_kernel, kernel
+from scene_graph_ros.geometry.arrays import (
+    Colors,
+    Directions,
+    Embeddings,
+    FeatureRows,
+    Ids,
+    Indices,
+    Points,
+    Records,
+    Scores,
+    fast_kernel,
+    kernel,
+)
 from scene_graph_ros.geometry.box import near_pairs
 from scene_graph_ros.geometry.grid import touching
 from scene_graph_ros.perception.embedding import INSTANCE_SIZE
@@ -36,6 +48,11 @@ USUAL_DISTANCE = 0.5  # between neighbours' instance embeddings; it stands for a
 NEAR = 2.5  # voxel sides; regions in touching cells of this size are neighbours
 _ANGLES = np.arange(DIRECTIONS) * math.pi / DIRECTIONS
 _AXES = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32)
+# Each of these is one row, or a table of rows.
+RegionSums = FeatureRows
+Extents = FeatureRows
+ContactSums = FeatureRows
+Size = tuple[float, float, float]  # length, width and height
 
 
 class Regions(NamedTuple):
@@ -45,13 +62,13 @@ class Regions(NamedTuple):
     differs from the map's mean. Both are weighted as LOOKED is, and have no columns before a look.
     """
 
-    sums: Array
-    extents: Array
-    scores: Array
-    looks: Array
-    tracks: Array
+    sums: RegionSums
+    extents: Extents
+    scores: Scores
+    looks: Embeddings
+    tracks: Ids
 
-    def mean(self, column: int, count: int = 1) -> Array:
+    def mean(self, column: int, count: int = 1) -> FeatureRows:
         return self.sums[:, column : column + count] / self.sums[:, [AREA]]
 
 
@@ -59,9 +76,9 @@ class Regions(NamedTuple):
 class Contacts:
     """One row for each pair of neighbours, with a < b."""
 
-    a: Array
-    b: Array
-    sums: Array
+    a: Indices
+    b: Indices
+    sums: ContactSums
 
     def without(self, others: 'Contacts') -> 'Contacts':
         kept = ~np.isin(self.a << 32 | self.b, others.a << 32 | others.b)
@@ -69,8 +86,8 @@ class Contacts:
 
 
 def summarize(
-    region: Array, voxels: Array, normals: Directions, planes: Array, size: float
-) -> tuple[Array, Array]:
+    region: Ids, voxels: Records, normals: Directions, planes: Ids, size: float
+) -> tuple[RegionSums, Extents]:
     """Sums and extents from each voxel's region, record, unit normal and kind of plane (or -1)."""
     paint = paint_of(np.ascontiguousarray(voxels['color'])[None])[0]
     return _summarize(region, int(region.max()) + 1, voxels, normals, paint, planes, size**2, _AXES)
@@ -78,9 +95,9 @@ def summarize(
 
 @kernel
 def _summarize(
-    region: Array, count: int, voxels: Array, normals: Directions, paint: Array, planes: Array,
-    area: float, axes: Array,
-) -> tuple[Array, Array]:  # fmt: skip
+    region: Ids, count: int, voxels: Records, normals: Directions, paint: Colors, planes: Ids,
+    area: float, axes: Directions,
+) -> tuple[RegionSums, Extents]:  # fmt: skip
     sums, signed = np.zeros((count, COLUMNS)), np.zeros((count, 3))
     extents = np.full((count, 2 * DIRECTIONS + 2), -1e30, np.float32)
     for i, r in enumerate(region):
@@ -119,7 +136,7 @@ def _summarize(
 
 
 @fast_kernel
-def union_size(one: Array, other: Array) -> tuple[float, float, float]:
+def union_size(one: Extents, other: Extents) -> Size:
     """The length, width and height of the tightest box round two rows of extents."""
     least, length, width = 1e30, 0.0, 0.0
     for k in range(DIRECTIONS // 2):
@@ -134,7 +151,7 @@ def union_size(one: Array, other: Array) -> tuple[float, float, float]:
 
 
 def find_contacts(
-    grid: VoxelMap, indices: Indices, region: Array, points: Points, regions: Regions
+    grid: VoxelMap, indices: Indices, region: Ids, points: Points, regions: Regions
 ) -> Contacts:
     """The neighbours among the regions of these voxels, whose `indices` are sorted."""
     faces = _face_pairs(grid.neighbours(indices), indices, region)
@@ -149,7 +166,7 @@ def find_contacts(
 
 
 @kernel
-def _face_pairs(beside: Array, indices: Indices, region: Array) -> Array:
+def _face_pairs(beside: Indices, indices: Indices, region: Ids) -> Ids:
     of_voxel, pairs = np.full(indices[-1] - indices[0] + 1, -1), [0][:0]
     for i, index in enumerate(indices):
         of_voxel[index - indices[0]] = region[i]
@@ -163,19 +180,21 @@ def _face_pairs(beside: Array, indices: Indices, region: Array) -> Array:
 
 
 @kernel
-def _describe(first: Array, second: Array, contacts: Array, sums: Array, size: float) -> None:
+def _describe(
+    first: Indices, second: Indices, contacts: ContactSums, sums: RegionSums, size: float
+) -> None:
     """Fill in how the colour and the surface change across each contact."""
     for i, contact in enumerate(contacts):
         a, b = sums[first[i]], sums[second[i]]
         norm_a = math.sqrt(a[NORMAL] ** 2 + a[NORMAL + 1] ** 2 + a[NORMAL + 2] ** 2) + 1e-9
         norm_b = math.sqrt(b[NORMAL] ** 2 + b[NORMAL + 1] ** 2 + b[NORMAL + 2] ** 2) + 1e-9
-        step = over_a = over_b = span = cosine = 0.0
+        step = over_a = over_b = span = aligned = 0.0
         for k in range(3):
             offset = b[POINT + k] / b[AREA] - a[POINT + k] / a[AREA]
             over_a += a[NORMAL + k] / norm_a * offset
             over_b -= b[NORMAL + k] / norm_b * offset
             span += offset**2
-            cosine += a[NORMAL + k] / norm_a * b[NORMAL + k] / norm_b
+            aligned += a[NORMAL + k] / norm_a * b[NORMAL + k] / norm_b
             if a[PAINTED] > 0 and b[PAINTED] > 0:
                 step += (a[PAINT + k] / a[PAINTED] - b[PAINT + k] / b[PAINTED]) ** 2
         contact[COLOR_STEP] = contact[LENGTH] * math.sqrt(step)
@@ -185,23 +204,28 @@ def _describe(first: Array, second: Array, contacts: Array, sums: Array, size: f
             turn = max(over_a + over_b, 0) / (math.sqrt(span) + size / 2)
             contact[CONCAVE] = contact[LENGTH] * turn
         else:  # either way, as far as normals with no sign can tell
-            contact[CONCAVE] = contact[LENGTH] * math.sqrt(max(1 - cosine**2, 0)) / 3
+            contact[CONCAVE] = contact[LENGTH] * math.sqrt(max(1 - aligned**2, 0)) / 3
 
 
 @fast_kernel
-def instance_distance(one: Array, other: Array) -> float:
+def instance_distance(one: RegionSums, other: RegionSums) -> float:
     """From 0 to 2: the distance between two regions' instance embeddings, as unit vectors."""
-    product = first = second = 0.0
-    for k in range(INSTANCE, COLUMNS):
+    alike = cosine(one[INSTANCE:], other[INSTANCE:])
+    return math.sqrt(max(2 - 2 * alike, 0.0)) if alike else USUAL_DISTANCE
+
+
+@fast_kernel
+def cosine(one: Embeddings, other: Embeddings) -> float:
+    """It is 0 if either vector is."""
+    product = first = second = np.float32(0)
+    for k in range(len(one)):
         product += one[k] * other[k]
         first += one[k] * one[k]
         second += other[k] * other[k]
-    if first * second == 0:
-        return USUAL_DISTANCE
-    return math.sqrt(max(2 - 2 * product / math.sqrt(first * second), 0.0))
+    return float(product) / math.sqrt(float(first) * float(second) + 1e-30)
 
 
-def near_misses(regions: Regions, among: Array, reach: float) -> Contacts:
+def near_misses(regions: Regions, among: Indices, reach: float) -> Contacts:
     """Contacts of no length between those of the regions whose bounds come within `reach`."""
     axes = np.array([0, DIRECTIONS // 2])
     high = regions.extents[among][:, [*axes, -2]].astype(float)
@@ -220,7 +244,9 @@ def merged_contacts(contacts: Contacts, roots: Indices) -> Contacts:
 
 
 @kernel
-def _pool(a: Array, b: Array, sums: Array, order: Array) -> tuple[Array, Array, Array]:
+def _pool(
+    a: Indices, b: Indices, sums: ContactSums, order: Indices
+) -> tuple[Indices, Indices, ContactSums]:
     low, high, pooled, count = np.empty_like(a), np.empty_like(b), np.zeros_like(sums), 0
     for i in order:
         if a[i] == b[i]:

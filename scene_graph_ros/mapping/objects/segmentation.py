@@ -4,7 +4,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, distinct, groups, thin
+from scene_graph_ros.geometry.arrays import (
+    Ids,
+    Indices,
+    Probabilities,
+    distinct,
+    groups,
+    thin,
+)
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.vocabulary import STRUCTURE, kind_of
 from scene_graph_ros.mapping.frontend import tracks as tracking
@@ -18,7 +25,7 @@ from scene_graph_ros.mapping.objects.clustering import ClusterParams, cluster
 from scene_graph_ros.mapping.objects.layout import IN_PLANE, standing_alone
 from scene_graph_ros.mapping.objects.pieces import PieceParams, Segment, assembled
 from scene_graph_ros.mapping.objects.region_graph import RegionGraph
-from scene_graph_ros.mapping.objects.regions import Regions
+from scene_graph_ros.mapping.objects.regions import Regions, RegionSums
 
 OBJECT, SCRAP = -1, -2
 TABLE_AREA, TABLE_HEIGHTS = 0.4, (0.65, 0.83)
@@ -48,7 +55,7 @@ class Segmentation:
     """The objects, and for each voxel that was given: its index in STRUCTURE, OBJECT or SCRAP."""
 
     objects: list[Segment]
-    structure: Array
+    structure: Ids
 
 
 def segment(
@@ -113,8 +120,8 @@ def segment(
 
 def _segment(
     graph: RegionGraph,
-    rows: Array,
-    regions: Array,
+    rows: Indices,
+    regions: Indices,
     ground: float,
     evidence: Evidence,
     params: SegmentParams,
@@ -127,8 +134,8 @@ def _segment(
 
 
 def _structure_kinds(
-    clusters: Regions, chances: Array | None, classifier: Classifier, params: SegmentParams
-) -> Array:
+    clusters: Regions, chances: Probabilities | None, classifier: Classifier, params: SegmentParams
+) -> Ids:
     """For each cluster, its index in STRUCTURE, or -1. With no look at it, the planes decide."""
     shares = clusters.mean(column.ON_PLANE, len(STRUCTURE))
     least = np.full(len(shares), IN_PLANE)
@@ -144,7 +151,7 @@ def _may_be_flush(track: tracking.Track) -> bool:
     return track.exact or kind.flat == 'upright' or (kind.flat == 'level' and kind.on[0] == 'floor')
 
 
-def _things_among(chances: Array, classifier: Classifier) -> dict[str, float]:
+def _things_among(chances: Probabilities, classifier: Classifier) -> dict[str, float]:
     """The likely classes, without structure.
 
     People and animals are left out of the map, so their classes count only if they are very likely.
@@ -164,7 +171,7 @@ def _with_track(appearance: dict[str, float], track: tracking.Track | None) -> E
     return Evidence(appearance=appearance, detected=detected)
 
 
-def _like_a_table(sums: Array, ground: float) -> bool:
+def _like_a_table(sums: RegionSums, ground: float) -> bool:
     """Whether a cluster is mostly a large level top, at the height of a table."""
     level = sums[column.TOP]
     if level < max(TABLE_AREA, sums[column.AREA] / 2):

@@ -11,7 +11,7 @@ from shapely import Polygon
 from scene_graph_ros.fusion.columns import Columns
 from scene_graph_ros.fusion.free_space import TILE
 from scene_graph_ros.fusion.integration import geometry_of
-from scene_graph_ros.geometry.arrays import Array, OccupancyCells, Points, thin
+from scene_graph_ros.geometry.arrays import FeatureRows, OccupancyCells, Points, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.occupancy import UNKNOWN
 from scene_graph_ros.graph.building import DOOR_HEIGHT, ROOM_HEIGHT, Storey
@@ -127,7 +127,7 @@ class RoomTracker:
         self,
         storey: Storey,
         before: StoreyPlan | None,
-        change: tuple[Array, Array] | None,
+        change: tuple[Points, Points] | None,
         nav2: Tiles,
     ) -> Iterator[Span]:
         """The parts of a storey that have to be read again."""
@@ -143,7 +143,7 @@ class RoomTracker:
             yield from self._spans(change)
         yield from chunks(given)
 
-    def _spans(self, change: tuple[Array, Array]) -> list[Span]:
+    def _spans(self, change: tuple[Points, Points]) -> list[Span]:
         """The change; or if it is wide, as after a jump, the parts of it where something is."""
         if max((span := Span.around(change)).shape) <= CHUNK:
             return [span]
@@ -244,7 +244,7 @@ def _corners(span: Span, storey: Storey) -> Points:
     return np.column_stack([np.reshape(span.window, (2, 2)), heights])
 
 
-def _discs(cuts: Array) -> list[shapely.Geometry]:
+def _discs(cuts: FeatureRows) -> list[shapely.Geometry]:
     centers = shapely.points((cuts[:, :2] + cuts[:, 2:4]) / 2 * CELL)
     return list(shapely.buffer(centers, DOORWAY_REACH, quad_segs=3))
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Directions, Ids, Points, groups, thin
+from scene_graph_ros.geometry.arrays import Directions, Ids, Indices, Points, groups, thin
 from scene_graph_ros.geometry.box import Box, fit_box
 from scene_graph_ros.geometry.grid import clusters
 from scene_graph_ros.geometry.poses import UP
@@ -53,7 +53,7 @@ def find_structure(
     points: Points,
     normals: Directions,
     spacing: float,
-    may_be_floor: Callable[[Array], bool] = lambda _: True,
+    may_be_floor: Callable[[Indices], bool] = lambda _: True,
 ) -> list[Plane]:
     """The planes in a sample that has about one point to each square of side `spacing`.
 

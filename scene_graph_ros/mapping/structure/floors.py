@@ -7,7 +7,6 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from scene_graph_ros.geometry.arrays import (
-    Array,
     Directions,
     Indices,
     Lengths,
@@ -50,7 +49,7 @@ def other_floors(
     level: Mask,
     known: list[Plane],
     spacing: float,
-    may_be_floor: Callable[[Array], bool],
+    may_be_floor: Callable[[Indices], bool],
 ) -> list[Plane]:
     """Ramps and platforms that can be stepped onto from a floor, and upper storeys."""
     floors, patches = known.copy(), _level_patches(points, normals, np.flatnonzero(level), spacing)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scene_graph_ros.fusion.integration import geometry_of
-from scene_graph_ros.geometry.arrays import Array, Ids, Indices, Mask, Points
+from scene_graph_ros.geometry.arrays import Ids, Indices, Mask, Points
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.grid import one_per_cell
 from scene_graph_ros.graph.model import Node
@@ -42,7 +42,7 @@ class StructureUpdate:
         self._scene, grid, objects = scene, scene.grid, scene.tracker.objects
         self._spacing = COARSE * grid.size
         sample = grid.within(grid.blocks_around(blocks, CONTEXT), scene.min_hits, COARSE)
-        self._beyond: dict[int, Array] = {}
+        self._beyond: dict[int, Indices] = {}
         for old in scene.tracker.near(region.moved(scene.origin), KNOWN_CONTEXT):
             if old.node.kind.structural:
                 points, node_id = grid.voxels['point'], old.node.id

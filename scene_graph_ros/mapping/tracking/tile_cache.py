@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Indices, Points, groups
+from scene_graph_ros.geometry.arrays import Indices, Points, groups
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.grid import cell_numbers
 
@@ -18,7 +18,7 @@ class TileCache:
     A voxel that is moved marks its old place as changed, so the next `exchange` takes it out.
     """
 
-    def __init__(self, tiles: dict[tuple[int, int], Array] | None = None) -> None:
+    def __init__(self, tiles: dict[tuple[int, int], Indices] | None = None) -> None:
         self._tiles = tiles or {}
 
     def exchange(

@@ -31,6 +31,7 @@ from scene_graph_ros.mapping.objects.regions import (
     USUAL_DISTANCE,
     Contacts,
     Regions,
+    union_size,
 )
 from scene_graph_ros.perception.classes import class_table
 from scene_graph_ros.research.training.crowd_scans import CrowdScan, crowd_scans
@@ -161,5 +162,6 @@ def _joined(parts: list[Pairs]) -> Pairs:
 def _cues(first: Indices, second: Indices, contacts: Array, regions: Regions) -> Array:
     cues, sums, extents = np.empty((len(first), CUES), np.float32), regions.sums, regions.extents
     for i, (a, b) in enumerate(zip(first, second)):  # noqa: B905  (Numba's zip has no `strict`)
-        describe_pair(sums[a], extents[a], sums[b], extents[b], contacts[i], cues[i])
+        size = union_size(extents[a], extents[b])
+        describe_pair(sums[a], extents[a], sums[b], extents[b], contacts[i], size, cues[i])
     return cues
