@@ -14,21 +14,25 @@ FLOAT_LAYERS = 1  # in 8 bits, the first layer alone would add as much error as 
 
 
 class DenseEncoder(nn.Module):
-    """`weights` is a user's folder of trained weights, or empty for the shipped head."""
+    """`weights` is a user's folder of trained weights, empty for the shipped head, or None."""
 
-    def __init__(self, model: str, weights: str) -> None:
+    def __init__(self, model: str, weights: str | None) -> None:
         super().__init__()
         with tower_weights(model, 'vision') as (arrays, heads):
             self.tower = ImageTower(arrays, heads)
             self.patch, self.fingerprint = self.tower.patch, self.tower.fingerprint
+        self.head = None if weights is None else self._head(model, weights)
+
+    def _head(self, model: str, weights: str) -> InstanceHead | None:
         path = stored.path_of(instances.MODEL, weights)
         head = stored.read_net(path, instances.MODEL, InstanceHead)
-        self.head = head if head.tower == self.fingerprint else None
-        if self.head is None:
-            log.warning(
-                f'the instance head was not trained for {model}, so objects are separated less '
-                f'well; run scene-graph train {instances.MODEL} --set detector.model={model}'
-            )
+        if head.tower == self.fingerprint:
+            return head
+        log.warning(
+            f'the instance head was not trained for {model}, so objects are separated less '
+            f'well; run scene-graph train {instances.MODEL} --set detector.model={model}'
+        )
+        return None
 
     def reduce_precision(self, device: torch.device, patches: int) -> None:
         """Use the tower's fastest number format on this device, for about so many patches."""

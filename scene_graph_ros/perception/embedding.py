@@ -36,10 +36,18 @@ class Embed(Protocol):
 
 
 class ImageEmbedder:
-    """An `Embed`. It may be called from several threads, and each call uses `threads` cores."""
+    """An `Embed`. It may be called from several threads, and each call uses `threads` cores.
+
+    `weights` is a user's folder for the instance head, or None for no head.
+    """
 
     def __init__(
-        self, model: str, device: str, reduced: bool = True, threads: int = 0, weights: str = ''
+        self,
+        model: str,
+        device: str,
+        reduced: bool = True,
+        threads: int = 0,
+        weights: str | None = '',
     ) -> None:
         from scene_graph_ros.nets.dense import DenseEncoder
         from scene_graph_ros.nets.device import choose_device
@@ -85,7 +93,7 @@ image_embedder = cache(ImageEmbedder)
 
 def embed_picture(color: ColorImage, model: str = MODEL, device: str = 'auto') -> Embeddings:
     """A unit vector for an RGB picture of one thing, comparable with a node's embedding."""
-    patches = image_embedder(model, device)(color).semantic
+    patches = image_embedder(model, device, weights=None)(color).semantic
     down, across = (np.hanning(side + 2)[1:-1] for side in patches.shape[:2])
     vector = np.einsum('i,j,ijk->k', down, across, patches).astype(np.float32)
     return np.asarray(vector / np.linalg.norm(vector))
