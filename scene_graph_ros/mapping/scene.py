@@ -233,16 +233,10 @@ class Scene:
         self, keyframe: Keyframe, percept: Percept, seen: Indices, journal: Journal
     ) -> None:
         surface = keyframe.surface
-        if percept.embeddings is not None and keyframe.color is not None:
+        if percept.embeddings is not None:
             rows = self.fragments.at(seen).reshape(surface.depth.shape)
             looks.absorb(
-                self.fragments,
-                rows,
-                surface,
-                percept.window,
-                percept.embeddings,
-                keyframe.color,
-                journal,
+                self.fragments, rows, keyframe, percept.window, percept.embeddings, journal
             )
         if percept.observations is not None:
             self.tracks.observe(self.grid, seen, percept.observations, percept.exact, journal)

@@ -25,7 +25,6 @@ from scenes import (
 import scene_graph_ros as sg
 from scene_graph_ros.evaluation.objects import objects_of
 from scene_graph_ros.geometry.poses import pose
-from scene_graph_ros.mapping.stages import Stages
 from scene_graph_ros.perception.detection import Detection
 from scene_graph_ros.perception.embedding import image_embedder
 
@@ -118,14 +117,6 @@ def test_live_the_detector_never_holds_up_the_camera():
     assert_same(mapper.graph())
     assert (mapper.naming, calls) == (True, [])
     release.set()
-
-
-def test_live_a_graph_makes_the_commit_that_is_due():
-    mapper = mapped(visit()[: Stages().commit_every], realtime=True)
-    assert mapper.scene.tracker.objects == {}
-    nodes = mapper.graph().nodes
-    mapper.scene.discard_preview()
-    assert len(mapper.scene.tracker.objects) == len(nodes) > len(ROOM.items)
 
 
 def test_a_lazy_mapper_loads_no_network_to_resume_a_map(tmp_path):

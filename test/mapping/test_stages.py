@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from scenes import BOX, frames, visit
@@ -11,12 +12,14 @@ from scene_graph_ros.fusion.voxels import VOXEL, VoxelMap
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.graph.vocabulary import classes, kind_of
 from scene_graph_ros.mapping.frontend.fragments import LAYER, FragmentParams, Fragments
-from scene_graph_ros.mapping.frontend.looks import Crop, LookParams, ViewSelector
+from scene_graph_ros.mapping.frontend.keyframes import Crop, Keyframe
+from scene_graph_ros.mapping.frontend.looks import LookParams, ViewSelector
 from scene_graph_ros.mapping.naming.labels import Evidence, LabelParams, fuse
 from scene_graph_ros.mapping.objects.attributes import color_name
 from scene_graph_ros.mapping.objects.boxes import BoxParams, box_parts, measured_box, object_box
 from scene_graph_ros.nets import stored
 from scene_graph_ros.perception.classes import phrases_of
+from scene_graph_ros.perception.sharpness import sharpness_of
 from scene_graph_ros.perception.superpixels import SuperpixelParams, superpixels
 
 CHAIR = sg.Box((0, 0, 0.45), (0.5, 0.5, 0.9))
@@ -53,11 +56,32 @@ def test_a_still_camera_is_looked_at_whole_then_in_part_and_then_no_more():
     fragments, views = Fragments(grid), ViewSelector(LookParams(), effort=1)
     patches = superpixels(surface, frame.color, None, SuperpixelParams())
     fragments.cut(patches, seen, surface, np.zeros(3), FragmentParams())
-    looks = [views.choose(fragments, seen, surface, float(second), 1) for second in range(60)]
+    keyframe = Keyframe(surface, seen, 0, frame.color, 0)
+    looks = [views.choose(fragments, keyframe, float(second), 1) for second in range(60)]
     windows = [window for some in looks for window in some]
     assert windows[0] == Crop()
     assert any(window.side < 1 for window in windows)
     assert not any(looks[40:])
+
+
+@pytest.mark.parametrize('shape', [(1, 11), (11, 1)])
+def test_motion_blur_lowers_sharpness_and_darkness_does_not(shape):
+    color = frames()[0].color
+    assert sharpness_of(color) == sharpness_of(color // 4) == 1
+    assert sharpness_of(cv2.blur(color, shape)) < 0.4
+
+
+def test_a_sharp_view_cuts_again_what_a_blurred_one_did():
+    frame, grid = frames()[0], VoxelMap(0.02, [LAYER])
+    surface, fragments = Surface.of(frame.depth, frame.camera), Fragments(grid)
+    points, normals = surface.placed(frame.world_T_camera)
+    seen = grid.fuse(points, normals, np.empty((0, 3), 'u1'), surface.depth.ravel(), 0)
+    patches, made = superpixels(surface, frame.color, None, SuperpixelParams()), []
+    for sharpness in (0.4, 0.4, 1.0, 0.4):
+        before = fragments.next_serial
+        fragments.cut(patches, seen, surface, np.zeros(3), FragmentParams(), sharpness)
+        made.append(fragments.next_serial - before)
+    assert made == [made[0], 0, made[0], 0]
 
 
 @pytest.mark.parametrize(

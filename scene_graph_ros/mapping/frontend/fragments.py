@@ -11,11 +11,13 @@ from scipy import sparse
 
 from scene_graph_ros.fusion.voxels import VoxelMap, grown
 from scene_graph_ros.geometry.arrays import (
-    Array,
     Embeddings,
+    FeatureRows,
     Ids,
     Indices,
     Lengths,
+    Points,
+    Records,
     Weights,
     kernel,
     thin,
@@ -28,7 +30,7 @@ from scene_graph_ros.perception.embedding import INSTANCE_SIZE, ImageEmbeddings
 LAYER = 'fragment'  # each voxel's row in the table; row 0 stands for none
 FRAGMENT = np.dtype([
     ('serial', 'i8'),  # never used again; 0 marks a free row
-    ('range', 'f4'),  # of the view that it was cut from
+    ('range', 'f4'),  # of the view that it was cut from; a blurred view counts as further off
     ('eye', 'f4', 3),  # where that view was taken; NaN if that is not known
     ('area', 'f4'),  # square metres across that view
     ('planned', 'f4'),  # image patches per square metre, over all the looks that were asked for
@@ -55,19 +57,25 @@ class Fragments:
         self.table, self._free = np.zeros(1, FRAGMENT), np.zeros(0, np.intp)
         self.embeddings = np.zeros((1, 0), np.float32)  # weighted means; no columns before a look
 
-    def at(self, voxels: Array) -> Array:
+    def at(self, voxels: Indices) -> Indices:
         """The row of each voxel's fragment. A voxel of -1 has row 0."""
         layer = self._grid.layers[LAYER]
         return np.where(voxels >= 0, layer[voxels], 0) if len(layer) else np.zeros_like(voxels)
 
     def cut(
-        self, patches: Array, seen: Array, surface: Surface, eye: Array, params: FragmentParams
+        self,
+        patches: Ids,
+        seen: Indices,
+        surface: Surface,
+        eye: Points,
+        params: FragmentParams,
+        sharpness: float = 1.0,
     ) -> None:
         """Make fragments of a keyframe's superpixels. `seen` is the voxel at each pixel, or -1."""
         layer, patch = self._grid.layers[LAYER], np.where(seen >= 0, patches.ravel(), -1)
         if patch.max() < 0:
             return
-        old, nearer = self.at(seen), params.nearer * self.table['range']
+        old, nearer = self.at(seen), params.nearer * sharpness * self.table['range']
         totals, runs = _overlaps(patch, old, surface.depth.ravel(), nearer)
         sizes, improved, depths, squares = totals.T
         renewed = improved > params.renewed * sizes
@@ -77,7 +85,7 @@ class Fragments:
         inherited = self._inherited(shares[fresh])
         target = _heaviest(shares.indptr, shares.indices, shares.data)
         target[fresh] = rows = self._allocate(len(fresh))
-        self.table['range'][rows] = depths[fresh] / sizes[fresh]
+        self.table['range'][rows] = depths[fresh] / sizes[fresh] / sharpness
         self.table['area'][rows] = squares[fresh] / surface.camera.fx**2
         self.table['eye'][rows] = eye
         self.table['planned'][rows], self.table['weight'][rows] = inherited[:2]
@@ -85,7 +93,9 @@ class Fragments:
         taken = (patch >= 0) & ((old == 0) | renewed[patch])
         layer[seen[taken]] = target[patch[taken]]
 
-    def _inherited(self, shares: sparse.csr_array) -> tuple[Array, Array, Array, Array]:
+    def _inherited(
+        self, shares: sparse.csr_array
+    ) -> tuple[Weights, Weights, Embeddings, Embeddings]:
         """What new fragments take over from those that they cover by these shares."""
         planned, weight = (self.table[name][shares.indices] for name in ('planned', 'weight'))
         layout = shares.indices, shares.indptr
@@ -100,7 +110,7 @@ class Fragments:
             weighted[:, covered] @ self.table['instance'][covered] / divisor,
         )
 
-    def cut_supervoxels(self, voxels: Array, eye: Array | None) -> None:
+    def cut_supervoxels(self, voxels: Indices, eye: Points | None) -> None:
         """Make fragments without an image: each is the part of a small cube that faces one way."""
         voxels = voxels[self.at(voxels) == 0]
         records = self._grid.read(voxels)
@@ -125,7 +135,7 @@ class Fragments:
                 journal.write(means, rows, old + (new - old) * (weights / total)[:, None])
         journal.write(self.table['weight'], rows, total)
 
-    def adopt(self, table: Array, embeddings: Embeddings) -> Array:
+    def adopt(self, table: Records, embeddings: Embeddings) -> Indices:
         """Copy in rows of another map's fragments, with new serials. Returns their rows here."""
         if self.embeddings.shape[1] == 0:
             self.embeddings = np.zeros((len(self.table), embeddings.shape[1]), np.float32)
@@ -134,13 +144,13 @@ class Fragments:
         self.table[rows], self.embeddings[rows, : embeddings.shape[1]] = table, embeddings
         return rows
 
-    def mean_embedding(self) -> Array:
+    def mean_embedding(self) -> Embeddings:
         """Over the map's surface, from a sample of bounded size."""
         rows = thin(np.flatnonzero(self.table['weight']), MEAN_SAMPLE)
         weights = self.table['weight'][rows] * self.table['area'][rows]
         return np.asarray(weights @ self.embeddings[rows] / weights.sum())
 
-    def _allocate(self, count: int) -> Array:
+    def _allocate(self, count: int) -> Indices:
         if len(self._free) < count:
             self._sweep(count)
             self._free = np.flatnonzero(self.table['serial'][1:] == 0) + 1
@@ -159,7 +169,9 @@ class Fragments:
 
 
 @kernel
-def _overlaps(patch: Ids, old: Indices, depth: Lengths, nearer: Lengths) -> tuple[Array, Array]:
+def _overlaps(
+    patch: Ids, old: Indices, depth: Lengths, nearer: Lengths
+) -> tuple[FeatureRows, Indices]:
     """Sums over each superpixel, and how it covers the `old` fragments. Pixels of -1 are skipped.
 
     The sums are of pixels, of those that are new or `nearer` than their fragment's, of depth, and
@@ -183,7 +195,7 @@ def _overlaps(patch: Ids, old: Indices, depth: Lengths, nearer: Lengths) -> tupl
 
 
 @kernel
-def _heaviest(starts: Array, columns: Array, values: Array) -> Array:
+def _heaviest(starts: Indices, columns: Indices, values: Weights) -> Indices:
     """The column of each sparse row's greatest value, or 0."""
     best = np.zeros(len(starts) - 1, np.int64)
     for row in range(len(best)):

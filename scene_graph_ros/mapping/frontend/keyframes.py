@@ -13,7 +13,6 @@ from scene_graph_ros.errors import first_line, log
 from scene_graph_ros.geometry.arrays import ColorImage, Indices, Pose
 from scene_graph_ros.geometry.poses import separation
 from scene_graph_ros.geometry.surface import Surface
-from scene_graph_ros.mapping.frontend.looks import Crop
 from scene_graph_ros.perception.embedding import ImageEmbeddings
 from scene_graph_ros.perception.observations import Observation
 
@@ -41,6 +40,22 @@ class KeyframeSelector:
         return True
 
 
+@dataclass(frozen=True)
+class Crop:
+    """Part of an image, in shares of its width and height."""
+
+    left: float = 0.0
+    top: float = 0.0
+    side: float = 1.0
+
+    def slices(self, shape: tuple[int, ...]) -> tuple[slice, slice]:
+        rows, columns = (
+            slice(round(start * size), max(round((start + self.side) * size), 1))
+            for start, size in ((self.top, shape[0]), (self.left, shape[1]))
+        )
+        return rows, columns
+
+
 @dataclass(frozen=True, eq=False)
 class Percept:
     """What perception made of a keyframe: a window's embeddings, or named masks."""
@@ -58,6 +73,7 @@ class Keyframe:
     scan: int
     color: ColorImage | None
     turns: int  # quarter turns, anticlockwise, that set its image upright
+    sharpness: float = 1.0  # see `sharpness_of`
 
 
 def _give_way() -> None:

@@ -10,9 +10,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from scene_graph_ros.geometry.arrays import Array, ColorImage, Embeddings, Ids, kernel
-from scene_graph_ros.geometry.surface import Surface
+from scene_graph_ros.geometry.arrays import (
+    Counts,
+    Embeddings,
+    Fractions,
+    Ids,
+    Indices,
+    Lengths,
+    Raster,
+    Weights,
+    kernel,
+)
 from scene_graph_ros.mapping.frontend.fragments import Fragments
+from scene_graph_ros.mapping.frontend.keyframes import Crop, Keyframe
 from scene_graph_ros.mapping.journal import Journal
 from scene_graph_ros.perception.embedding import PATCHES, ImageEmbeddings
 from scene_graph_ros.perception.superpixels import paint_of
@@ -24,7 +34,7 @@ STEP = 2  # pixels of the working grid between the samples that stand for a look
 
 @dataclass(frozen=True)
 class LookParams:
-    per_second: float = 0.8  # what two slow cores can afford beside fusion
+    per_second: float = 0.72  # what two slow cores can afford beside fusion
     burst: float = 6.0  # looks that may be saved up
     keyframe_s: float = 0.4  # a keyframe earns at least this long, so stamps need not advance
     least_gain: float = 40.0  # below this a look is never worth its time
@@ -34,33 +44,20 @@ class LookParams:
     fine_m: float = 0.04  # and smaller than this add nothing
 
 
-@dataclass(frozen=True)
-class Crop:
-    """Part of an image, in shares of its width and height."""
-
-    left: float = 0.0
-    top: float = 0.0
-    side: float = 1.0
-
-    def slices(self, shape: tuple[int, ...]) -> tuple[slice, slice]:
-        rows, columns = (
-            slice(round(start * size), max(round((start + self.side) * size), 1))
-            for start, size in ((self.top, shape[0]), (self.left, shape[1]))
-        )
-        return rows, columns
-
-
 @dataclass(frozen=True, eq=False)
 class Coverage:
     """The fragments in a window, the share of each that it shows, and how finely it does."""
 
-    rows: Array
-    shares: Array
-    per_metre: Array  # image patches
+    rows: Indices
+    shares: Fractions
+    per_metre: Weights  # image patches; fewer in a blurred image
 
     @classmethod
-    def of(cls, fragments: Fragments, rows: Array, surface: Surface, window: Crop) -> 'Coverage':
-        """`rows` is the fragment at each pixel of the surface."""
+    def of(
+        cls, fragments: Fragments, rows: Indices, keyframe: Keyframe, window: Crop
+    ) -> 'Coverage':
+        """`rows` is the fragment at each pixel of the keyframe's surface."""
+        surface = keyframe.surface
         part, focal = window.slices(rows.shape), surface.camera.fx
         found, depth = _sampled(rows[part]).ravel(), _sampled(surface.depth[part]).ravel()
         present, counts, squares = _per_fragment(found, depth, len(fragments.table))
@@ -69,10 +66,10 @@ class Coverage:
         return cls(
             present,
             np.minimum(area / fragments.table['area'][present], 1),
-            focal / patch_px / np.sqrt(squares / counts),
+            keyframe.sharpness * focal / patch_px / np.sqrt(squares / counts),
         )
 
-    def density(self, params: LookParams) -> Array:
+    def density(self, params: LookParams) -> Weights:
         """Useful image patches per square metre."""
         return np.asarray(self.shares * np.minimum(self.per_metre, 1 / params.fine_m) ** 2)
 
@@ -91,7 +88,7 @@ class ViewSelector:
         ]
 
     def choose(
-        self, fragments: Fragments, seen: Array, surface: Surface, stamp: float, most: float
+        self, fragments: Fragments, keyframe: Keyframe, stamp: float, most: float
     ) -> list[Crop]:
         """The windows of a keyframe to look at. They are counted as looked at from now on."""
         params, full = self._params, self._params.burst * self._effort
@@ -99,8 +96,9 @@ class ViewSelector:
         self._credit, self._stamp = min(self._credit + earned, full), stamp
         if self._credit < 1 or most < 1:
             return []
-        rows, planned = fragments.at(seen).reshape(surface.depth.shape), fragments.table['planned']
-        offers = {w: Coverage.of(fragments, rows, surface, w) for w in self._windows}
+        rows = fragments.at(keyframe.seen).reshape(keyframe.surface.depth.shape)
+        planned = fragments.table['planned']
+        offers = {w: Coverage.of(fragments, rows, keyframe, w) for w in self._windows}
         chosen: list[Crop] = []
         while offers and self._credit >= 1 and len(chosen) < most:
             gains = {
@@ -120,11 +118,10 @@ class ViewSelector:
 
 def absorb(
     fragments: Fragments,
-    rows: Array,
-    surface: Surface,
+    rows: Indices,
+    keyframe: Keyframe,
     window: Crop,
     look: ImageEmbeddings,
-    color: ColorImage,
     journal: Journal,
 ) -> None:
     """Give each fragment in a window a mean of the patch embeddings that lie over it.
@@ -132,8 +129,9 @@ def absorb(
     A patch spans several fragments. As in joint bilateral upsampling, it counts for one by how much
     of it shows that fragment's colour and depth.
     """
-    coverage, part = Coverage.of(fragments, rows, surface, window), window.slices(rows.shape)
-    if len(coverage.rows) == 0:
+    surface, color = keyframe.surface, keyframe.color
+    coverage, part = Coverage.of(fragments, rows, keyframe, window), window.slices(rows.shape)
+    if color is None or len(coverage.rows) == 0:
         return
     numbers = np.full(len(fragments.table), -1)
     numbers[coverage.rows] = np.arange(len(coverage.rows))
@@ -152,14 +150,14 @@ def absorb(
     fragments.blend(coverage.rows, ImageEmbeddings(vectors, instance), trust, journal)
 
 
-def _pooled(weights: Array, patches: Array) -> Array:
+def _pooled(weights: Weights, patches: Embeddings) -> Embeddings:
     """Weighted means of the patches, less the gist of the view, which attention adds to each."""
     return np.asarray(
         weights @ patches / weights.sum(axis=1, keepdims=True) - GIST * patches.mean(axis=0)
     )
 
 
-def _likeness(traits: Array, numbers: Array) -> Array:
+def _likeness(traits: Raster, numbers: Ids) -> Fractions:
     """From 0 to 1, how alike the mean traits of each two numbered sets of pixels are."""
     known = numbers >= 0
     sums = np.column_stack([np.bincount(numbers[known], trait) for trait in traits[known].T])
@@ -167,12 +165,12 @@ def _likeness(traits: Array, numbers: Array) -> Array:
     return np.exp(cdist(means, means, 'sqeuclidean').astype(np.float32).clip(max=40) / -2)
 
 
-def _sampled(image: Array) -> Array:
+def _sampled(image: Raster) -> Raster:
     return image[::STEP, ::STEP]
 
 
 @kernel
-def _per_fragment(rows: Array, depth: Array, count: int) -> tuple[Array, Array, Array]:
+def _per_fragment(rows: Indices, depth: Lengths, count: int) -> tuple[Indices, Counts, Weights]:
     """The fragments that are present, with their pixels and their sums of squared depth."""
     pixels, squares = np.zeros(count, np.int32), np.zeros(count, np.float32)
     for i, row in enumerate(rows):
@@ -199,7 +197,7 @@ def _mean_cells(numbers: Ids, count: int, cells: Embeddings) -> Embeddings:
 
 
 @kernel
-def _bilinear(numbers: Array, count: int, rows: int, columns: int) -> Array:
+def _bilinear(numbers: Ids, count: int, rows: int, columns: int) -> Weights:
     """(count, rows * columns): how much of each patch lies over each numbered set of pixels."""
     weights = np.zeros((count, rows * columns), np.float32)
     height, width = numbers.shape

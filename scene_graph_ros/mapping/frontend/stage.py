@@ -9,18 +9,20 @@ from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import Ids, Indices, Pose
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.mapping.frontend.keyframes import (
+    Crop,
     Keyframe,
     KeyframeSelector,
     Percept,
     PerceptionQueue,
 )
-from scene_graph_ros.mapping.frontend.looks import Crop, ViewSelector
+from scene_graph_ros.mapping.frontend.looks import ViewSelector
 from scene_graph_ros.mapping.frontend.networks import Networks
 from scene_graph_ros.mapping.scene import Scene
 from scene_graph_ros.mapping.stages import Stages
 from scene_graph_ros.perception.detection import Detect, Detection
 from scene_graph_ros.perception.embedding import Embed
 from scene_graph_ros.perception.observations import from_boxes, from_masks
+from scene_graph_ros.perception.sharpness import sharpness_of
 from scene_graph_ros.perception.superpixels import superpixels
 from scene_graph_ros.perception.upright import detect_upright, embed_upright, quarter_turns
 from scene_graph_ros.sensors.frame import Frame
@@ -67,9 +69,11 @@ class Frontend:
         scene, color = self._scene, copy.copy(frame.color)  # callers reuse their buffers
         if color is not None:
             scene.keyframe_store.offer(color, frame.depth, frame.camera, map_T_camera, scene.scan)
-        eye = map_T_camera[:3, 3]
-        scene.fragments.cut(patches.result(), seen, surface, eye, self._stages.fragments)
-        keyframe = Keyframe(surface, seen, scene.scan, color, quarter_turns(map_T_camera))
+        eye, params = map_T_camera[:3, 3], self._stages.fragments
+        sharpness = 1.0 if color is None else sharpness_of(color)
+        scene.fragments.cut(patches.result(), seen, surface, eye, params, sharpness)
+        turns = quarter_turns(map_T_camera)
+        keyframe = Keyframe(surface, seen, scene.scan, color, turns, sharpness)
         self._perceive(keyframe, frame, map_T_camera)
 
     def _superpixels(self, frame: Frame, surface: Surface) -> Ids:
@@ -91,9 +95,7 @@ class Frontend:
             return
         elif networks.embed:
             fragments = self._scene.fragments
-            for window in self._views.choose(
-                fragments, keyframe.seen, surface, frame.stamp, queue.room
-            ):
+            for window in self._views.choose(fragments, keyframe, frame.stamp, queue.room):
                 queue.submit(keyframe, partial(_look, networks.embed, keyframe, window))
         elif queue.room and self._detecting.opens(map_T_camera, frame.stamp):
             if networks.detect:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from scene_graph_ros.fusion.voxels import VoxelMap
-from scene_graph_ros.geometry.arrays import Array, Indices, distinct, tally
+from scene_graph_ros.geometry.arrays import Ids, Indices, distinct, tally
 from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.mapping.journal import Journal
 from scene_graph_ros.perception.observations import Observation
@@ -74,7 +74,7 @@ class Tracks(dict[int, Track]):
         grid.dirty[grid.voxels['block'][voxels]] = True
 
     def _associate(
-        self, tracks: Array, visible: Array, found: list[Observation], covered: list[Array]
+        self, tracks: Ids, visible: Indices, found: list[Observation], covered: list[Indices]
     ) -> list[int]:
         """The track of each observation, by overlap among the voxels that have one."""
         in_view, offers = tally(tracks[visible]), []

@@ -1,4 +1,4 @@
-"""A picture of each object, cut from the keyframe that shows the most of it."""
+"""A picture of each object, cut from the keyframe that shows it largest and sharpest."""
 
 from dataclasses import replace
 
@@ -28,7 +28,7 @@ def take_pictures(objects: dict[int, TrackedObject], owners: Ids, keyframe: Keyf
         rows, columns = np.divmod(pixels, width)
         (top, bottom), (left, right) = (np.sort(a)[[stray, -1 - stray]] for a in (rows, columns))
         whole = min(top, left, height - 1 - bottom, width - 1 - right) >= 3
-        score = len(pixels) * (1 if whole else CUT_OFF)
+        score = len(pixels) * keyframe.sharpness**2 * (1 if whole else CUT_OFF)
         if score > old.picture_score:
             pad = 2 + max(bottom - top, right - left) // 8
             crop = color[max(top - pad, 0) * stride : (bottom + pad) * stride]

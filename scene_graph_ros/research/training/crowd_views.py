@@ -11,7 +11,7 @@ import numpy as np
 from scene_graph_ros.catalogue.layouts import shell
 from scene_graph_ros.geometry.arrays import ColorImage, Ids, Points
 from scene_graph_ros.geometry.camera import Camera
-from scene_graph_ros.mapping.frontend.looks import Crop
+from scene_graph_ros.mapping.frontend.keyframes import Crop
 from scene_graph_ros.research.training.crowds import crowded_room
 from scene_graph_ros.research.training.props import Props
 from scene_graph_ros.research.training.shots import exposed, viewpoint

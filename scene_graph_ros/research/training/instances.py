@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from scene_graph_ros.config import Config
 from scene_graph_ros.files import atomic_write, make_folder
 from scene_graph_ros.geometry.arrays import Array
-from scene_graph_ros.mapping.frontend.looks import Crop
+from scene_graph_ros.mapping.frontend.keyframes import Crop
 from scene_graph_ros.nets.dense import as_pixels
 from scene_graph_ros.nets.instances import CELLS, MODEL, InstanceHead
 from scene_graph_ros.perception.embedding import INSTANCE_SIZE, ImageEmbedder, wall_odds
