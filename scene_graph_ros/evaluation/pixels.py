@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, ColorImage, Raster
+from scene_graph_ros.geometry.arrays import ColorImage, Raster, Residuals
 
 
-def psnr(errors: Sequence[Array]) -> float:
+def psnr(errors: Sequence[Residuals]) -> float:
     """The PSNR in dB over all of these 8-bit colour differences."""
     squares = sum(float(np.square(error, dtype=float).sum()) for error in errors)
     return float(10 * np.log10(255**2 * sum(error.size for error in errors) / max(squares, 1e-9)))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from scene_graph_ros.evaluation.pixels import psnr
-from scene_graph_ros.geometry.arrays import Array, Mask, Pose
+from scene_graph_ros.geometry.arrays import Mask, Pose, Residuals
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.rendering.ldi.building import KINDS, build_ldi
 from scene_graph_ros.rendering.ldi.image import Ldi
@@ -42,7 +42,7 @@ def predictions(frames: Sequence[Frame]) -> dict[str, list[float]]:
     Flicker is the mean change of colour when the same view is drawn from the next frame's LDI.
     """
     memory, before = Memory(), dict[str, Ldi]()
-    errors: dict[str, list[list[Array]]] = defaultdict(list)
+    errors: dict[str, list[list[Residuals]]] = defaultdict(list)
     for i, frame in enumerate(frames[:-AHEAD]):
         remembered = build_ldi(frame, memory=memory)
         if i % EVERY > 1:

@@ -1,4 +1,4 @@
-"""Comparing the map with a new reading: what it sees through, and what it only sees worse."""
+"""Comparing the map with a new scan: which voxels it sees through, and which it repeats."""
 
 import math
 

@@ -83,7 +83,7 @@ class Columns:
         return cls(surface, upright, free, (x, y), floor)
 
     def obstacles(self, height: float) -> OccupancyGrid:
-        """Where a robot of this height can be. A drop, such as a stairwell, is occupied."""
+        """The grid for a robot of this height. A drop, such as a stairwell, is occupied."""
         body = levels(CLEARANCE, math.ceil(min(height, SIDE * LEVEL) / LEVEL - 1e-6) * LEVEL)
         low = levels(CLEARANCE, UNEVEN)
         blocked = _without_specks(self.surface & body & ~low | self.upright & low)

@@ -93,7 +93,7 @@ def _on_voxels(grid: VoxelMap, points: Points) -> int:
 
 
 def _patches(grid: VoxelMap, blocks: Indices, submaps: list[Submap]) -> Patches:
-    """Those of the submaps, and of the older voxels in these blocks, in the map's frame."""
+    """The upright patches of the submaps and of these blocks' older voxels, in the map frame."""
     voxels = grid.read(grid.within(blocks, 2, SIDE))
     points, normals = geometry_of(voxels[voxels['born'] < submaps[0].scan])
     upright = abs(normals[:, 2]) < UPRIGHT

@@ -13,7 +13,6 @@ from operator import attrgetter
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import (
-    Array,
     Cells,
     Counts,
     Indices,
@@ -61,7 +60,7 @@ class FreeSpace:
         self.fixed = self._bits  # what no fan accounts for, in the first tiles; see `fix`
         self.fans: list[Fan] = []
         self._boxes = np.zeros((0, 2, 3))  # their bounds, and room for more
-        self._last: tuple[Fan, Array] | None = None
+        self._last: tuple[Fan, Points] | None = None
         self._changes: dict[tuple[int, ...], int] = {}  # boxes of tiles, the newest change last
 
     def observe(self, scan: int, map_T_sensor: Pose, points: Points, reach: float) -> None:
@@ -82,7 +81,7 @@ class FreeSpace:
             self._boxes[len(self.fans)] = bounds
             self.fans.append(fan)
 
-    def move(self, moves: Mapping[int, Array]) -> None:
+    def move(self, moves: Mapping[int, Pose]) -> None:
         """Transform what each of these scans freed."""
         boxes, before, self._last = self._boxes[: len(self.fans)], [], None
         moved = np.zeros(len(boxes), bool)

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from scene_graph_ros.fusion.free_space import CELL, LEVEL, SIDE, TILE
-from scene_graph_ros.geometry.arrays import Array, Cells, Mask, Points, Pose, Raster
+from scene_graph_ros.geometry.arrays import Cells, Indices, Keys, Mask, Points, Pose, Raster
 from scene_graph_ros.geometry.poses import invert, transform
 
 _CELL = np.array([CELL, CELL, LEVEL])
@@ -29,7 +29,7 @@ class FreeVolume:
         return replace(self, world_T_tiles=new_T_old @ self.world_T_tiles)
 
     @cached_property
-    def _sorted(self) -> tuple[Array, Array]:
+    def _sorted(self) -> tuple[Keys, Indices]:
         keys = self.corners.astype(np.int64) @ _KEY
         return np.sort(keys), np.argsort(keys)
 

@@ -15,12 +15,14 @@ from scipy.spatial.transform import Rotation
 
 from scene_graph_ros.geometry.arrays import (
     Angles,
-    Array,
     Directions,
+    Indices,
+    Jacobians,
     Lengths,
     Parameters,
     Points,
     Pose,
+    Residuals,
     Weights,
 )
 from scene_graph_ros.geometry.grid import cell_numbers
@@ -42,15 +44,15 @@ class Patches(NamedTuple):
 
     points: Points
     normals: Directions
-    submaps: Array
+    submaps: Indices
 
 
 class _Terms(NamedTuple):
     """Weighted residuals, with the unknowns that each depends on and its slopes along them."""
 
-    residuals: Array
-    unknowns: Array
-    slopes: Array
+    residuals: Residuals
+    unknowns: Indices
+    slopes: Jacobians
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,7 @@ class PoseGraph:
     patches: Patches
     new_T_old: Pose  # the correction at the end of the path
 
-    def solve(self, unless_drifted: Array) -> Array:
+    def solve(self, unless_drifted: Pose) -> Pose:
         """(N, 4, 4): new_T_old for each submap.
 
         If the surfaces agree best as they are, all get the one transform `unless_drifted`.
@@ -80,7 +82,7 @@ class PoseGraph:
             state = _step(state, [*self._links(state, self.travel), self._fits(state, cell, rng)])
         return self._poses(state, np.cumsum(guess) / max(guess.sum(), _STIFF))
 
-    def _relaxed(self, travel: Lengths) -> Array:
+    def _relaxed(self, travel: Lengths) -> Parameters:
         """The state from odometry alone, if it could slip over these lengths."""
         state = np.zeros((len(travel), 3))
         for _ in range(2):
@@ -88,7 +90,7 @@ class PoseGraph:
         return state
 
     @property
-    def _end(self) -> Array:
+    def _end(self) -> Parameters:
         return np.asarray(_as_state(self.new_T_old, self.eyes[-1:])[0])
 
     def _links(self, state: Parameters, travel: Lengths) -> list[_Terms]:
@@ -109,7 +111,7 @@ class PoseGraph:
             _Terms(trust * (state[-1] - self._end), here[-1:].T, trust[:, None]),
         ]
 
-    def _placed(self, state: Parameters) -> tuple[Array, Array, Array]:
+    def _placed(self, state: Parameters) -> tuple[Points, Directions, Directions]:
         """The patches' points, their level normals, and their offsets from their submaps' eyes."""
         points, normals, rows = self.patches
         moves, eyes = np.vstack([state, np.zeros(3)])[rows], self.eyes[rows, :2]
@@ -119,7 +121,7 @@ class PoseGraph:
 
     def _pairs(
         self, points: Points, normals: Directions, cell: float, rng: np.random.Generator
-    ) -> tuple[Array, Array, Array, Array]:
+    ) -> tuple[Indices, Indices, Directions, Lengths]:
         """Pairs of patches that share a cell and face one way, with their normal and gap.
 
         Pairs are drawn at random, since nearest neighbours would come from the same copy of a
@@ -179,7 +181,7 @@ def _as_state(move: Pose, eyes: Points) -> Parameters:
     return np.column_stack([shifts[:, :2], np.full(len(eyes), turn)])
 
 
-def _likeness(gaps: Array, scale: float) -> Array:
+def _likeness(gaps: Lengths, scale: float) -> Weights:
     return np.asarray(1 / (1 + (gaps / scale) ** 2))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scene_graph_ros.fusion.free_space import Fan
 from scene_graph_ros.fusion.submaps import Submap
 from scene_graph_ros.fusion.voxels import VoxelMap
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Array, Points, Records
 from scene_graph_ros.limits import MAX_COORDINATE
 
 _POSED = [('rows', 'i8'), ('scan', 'i8'), ('map_T_sensor', 'f8', (4, 4))]
@@ -49,11 +49,11 @@ def restore(grid: VoxelMap, arrays: Mapping[str, Array], scans: int) -> None:
         submaps.map_T_odom = _checked(map_T_odom.reshape(4, 4))
 
 
-def _stacked(parts: Sequence[Array]) -> Array:
+def _stacked(parts: Sequence[Points]) -> Points:
     return np.concatenate([np.zeros((0, 3), np.float16), *parts])
 
 
-def _split(table: Array, scans: int, *stacks: Array) -> Iterator[tuple[Any, ...]]:
+def _split(table: Records, scans: int, *stacks: Points) -> Iterator[tuple[Any, ...]]:
     """The fields of each record, followed by its own rows of each stack."""
     ends = np.cumsum(table['rows'])
     in_order = (np.diff([-1, *table['scan'], scans]) > 0).all() and (table['rows'] >= 0).all()

@@ -8,7 +8,14 @@ from operator import attrgetter
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Directions, Ids, Points, Pose, kernel
+from scene_graph_ros.geometry.arrays import (
+    Directions,
+    FeatureRows,
+    Ids,
+    Points,
+    Pose,
+    kernel,
+)
 from scene_graph_ros.geometry.grid import cell_numbers
 from scene_graph_ros.geometry.poses import separation
 
@@ -79,7 +86,7 @@ class Submaps:
 @kernel
 def _patches(
     cells: Ids, points: Points, normals: Directions, up: Directions, reach: float
-) -> Array:
+) -> FeatureRows:
     """The mean point and the normal of each cell whose surface is flat, upright and in reach."""
     sums, count = np.zeros((len(cells), 7), np.float32), 0
     for i, cell in enumerate(cells):

@@ -17,14 +17,19 @@ Array = NDArray[Any]  # any array, in code that works on every kind
 Points = Array  # (..., 3) positions in metres, or (..., 2) on a floor plan
 Directions = Array  # (..., 3) vectors with no position, such as normals and offsets
 Lengths = Array  # metres: distances, heights or sizes
+Areas = Array  # square metres
+Volumes = Array  # cubic metres
+Slopes = Array  # of camera rays: x or y over z
 Angles = Array  # radians
 Stamps = Array  # seconds
 Pose = Array  # (..., 4, 4) rigid transforms; `a_T_b` takes points from frame b to frame a
 RotationMatrix = Array  # (..., 3, 3), or (..., 2, 2) on a floor plan
 Covariance = Array  # (..., N, N)
+Jacobians = Array  # (..., M, N) derivatives of M outputs by N unknowns
 BoxRows = Array  # (..., 7) boxes: centre x, y, z, size x, y, z, and yaw
 PlaneRows = Array  # (..., K) the coefficients of each plane
 Faces = Array  # (F, 3) the indices of each triangle's vertices
+Polygons = Array  # Shapely polygons
 
 Raster = Array  # (H, W) or (H, W, C): an image or a floor plan that no name below fits
 ColorImage = Array  # (H, W, 3) RGB, uint8 unless its function says otherwise
@@ -45,6 +50,7 @@ Counts = Array  # how many of something each item has
 Weights = Array  # how much each item counts in a sum or a fit
 Scores = Array  # how good or alike each item is; higher is better
 Costs = Array  # how bad each item is; lower is better
+Residuals = Array  # signed differences between an estimate and the truth
 Fractions = Array  # shares of a whole, from 0 to 1
 Probabilities = Array  # from 0 to 1
 FeatureRows = Array  # (N, K): a row for each item, and a different quantity in each column
@@ -66,7 +72,7 @@ def fast_kernel(function: _Function) -> _Function:
 
 def _compiled(function: _Function, fastmath: bool) -> _Function:
     PROGRESS.declared += 1
-    compiled = numba.njit(nogil=True, error_model='numpy', fastmath=fastmath)(function)
+    compiled: Any = numba.njit(nogil=True, error_model='numpy', fastmath=fastmath)(function)
     try:
         compiled._cache = KernelCache(function)  # as `cache=True` does with Numba's own class
     except RuntimeError:  # Numba can write neither beside the source nor in the user's cache

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scene_graph_ros.geometry.arrays import (
-    Array,
+    Areas,
     BoxRows,
     Directions,
     Indices,
@@ -266,7 +266,7 @@ def footprint_gap(a: BoxRows, b: BoxRows) -> float:
 
 
 @kernel
-def compare_footprints(a: BoxRows, b: BoxRows) -> tuple[Lengths, Array]:
+def compare_footprints(a: BoxRows, b: BoxRows) -> tuple[Lengths, Areas]:
     """The gap and the shared area of each pair of rows."""
     gaps, areas = np.empty(len(a)), np.zeros(len(a))
     for i in range(len(a)):

@@ -8,7 +8,7 @@ from typing import Any
 
 from numba.core import event
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 from scene_graph_ros.errors import log
 

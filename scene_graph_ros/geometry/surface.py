@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import (
-    Array,
     DepthImage,
     Directions,
     Points,
     Pose,
     Raster,
+    Slopes,
     kernel,
 )
 from scene_graph_ros.geometry.camera import Camera
@@ -129,7 +129,7 @@ def _smooth(depth: DepthImage) -> DepthImage:
 
 @kernel
 def _geometry(
-    depth: DepthImage, across: Array, down: Array, focal: float
+    depth: DepthImage, across: Slopes, down: Slopes, focal: float
 ) -> tuple[Points, Directions]:
     """Points and normals. `depth` and the rays' slopes have a rim of one pixel, with no readings.
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, Directions, Faces, Points
+from scene_graph_ros.geometry.arrays import Areas, Directions, Faces, Points
 
 
-def face_areas(vertices: Points, faces: Faces) -> Array:
+def face_areas(vertices: Points, faces: Faces) -> Areas:
     return np.asarray(np.linalg.norm(_crossed(vertices, faces), axis=1) / 2)
 
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from scene_graph_ros.errors import InputError, unknown
 from scene_graph_ros.geometry.arrays import (
-    Array,
     BoxRows,
     FeatureRows,
     Fractions,
     Indices,
     Lengths,
     Mask,
+    Volumes,
 )
 from scene_graph_ros.geometry.box import Box, compare_footprints
 from scene_graph_ros.graph.vocabulary import plain
@@ -104,7 +104,7 @@ def top(rows: BoxRows) -> Lengths:
     return rows[:, 2] + rows[:, 5] / 2
 
 
-def volume(rows: BoxRows) -> Array:
+def volume(rows: BoxRows) -> Volumes:
     return rows[:, 3] * rows[:, 4] * rows[:, 5]
 
 

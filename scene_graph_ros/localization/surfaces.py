@@ -10,11 +10,11 @@ from scipy.spatial.transform import Rotation
 
 from scene_graph_ros.fusion.free_volume import FreeVolume
 from scene_graph_ros.geometry.arrays import (
-    Array,
     Colors,
     Covariance,
     Directions,
     Indices,
+    Jacobians,
     Lengths,
     Mask,
     Parameters,
@@ -182,11 +182,11 @@ def _likeness(query: Surfaces, rows: Indices, place: Surfaces, partners: Indices
     return float(ours @ theirs / max(np.linalg.norm(ours) * np.linalg.norm(theirs), 1e-9))
 
 
-def _dots(ones: Directions, others: Directions) -> Array:
+def _dots(ones: Directions, others: Directions) -> Lengths:
     return np.asarray(np.einsum('ij,ij->i', ones, others))
 
 
-def _jacobian(arms: Directions, normals: Directions) -> Array:
+def _jacobian(arms: Directions, normals: Directions) -> Jacobians:
     """How far points move along their normals with x, y, z, roll, pitch and yaw."""
     return np.column_stack([normals, np.cross(arms, normals)])
 

@@ -4,12 +4,15 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import (
-    Array,
+    Areas,
     ColorImage,
+    Colors,
     DepthImage,
     Directions,
     Ids,
+    Keys,
     Points,
+    Raster,
     find_root,
     kernel,
     unite,
@@ -51,15 +54,15 @@ def join_parts(ids: Ids, surface: Surface, color: ColorImage | None) -> Ids:
     return np.array([find_root(parents, part) for part in range(count)], np.int32)[ids]
 
 
-def _frequent(pairs: Array, count: int, least: int) -> list[tuple[int, int]]:
+def _frequent(pairs: Keys, count: int, least: int) -> list[tuple[int, int]]:
     codes, times = np.unique(pairs, return_counts=True)
     return [divmod(code, count) for code in codes[times >= least].tolist()]
 
 
 @kernel
 def _describe(
-    ids: Ids, count: int, depth: DepthImage, lab: Array, focal: float
-) -> tuple[Array, Array]:
+    ids: Ids, count: int, depth: DepthImage, lab: Raster, focal: float
+) -> tuple[Areas, Colors]:
     area, paint = np.zeros(count), np.zeros((count, 3))
     for v in range(ids.shape[0]):
         for u in range(ids.shape[1]):
@@ -71,7 +74,7 @@ def _describe(
 
 
 @kernel
-def _encounters(ids: Ids, count: int, points: Points, normals: Directions) -> tuple[Array, Array]:
+def _encounters(ids: Ids, count: int, points: Points, normals: Directions) -> tuple[Keys, Keys]:
     """Coded pairs of parts: where they touch, and where they line up behind something nearer."""
     height, width = ids.shape
     part, xyz, normal = ids.ravel(), points.reshape(-1, 3), normals.reshape(-1, 3)
@@ -108,7 +111,7 @@ def _encounters(ids: Ids, count: int, points: Points, normals: Directions) -> tu
 
 
 @kernel
-def _lined_up(xyz: Array, normal: Directions, i: int, j: int) -> bool:
+def _lined_up(xyz: Points, normal: Directions, i: int, j: int) -> bool:
     agreement = off = span = 0.0
     for k in range(3):
         agreement += normal[i, k] * normal[j, k]

@@ -12,11 +12,11 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import (
-    Array,
     ColorImage,
     Counts,
     DepthImage,
     Directions,
+    FeatureRows,
     Ids,
     Indices,
     Raster,
@@ -73,7 +73,7 @@ def superpixels(
 
 
 @fast_kernel
-def _sorted_edges(traits: Array, depth: DepthImage, masks: Ids, focal: float) -> Indices:
+def _sorted_edges(traits: FeatureRows, depth: DepthImage, masks: Ids, focal: float) -> Indices:
     """Pairs of neighbours on one surface, most alike first, as 2 * pixel + (1 if downwards)."""
     (height, width), depths, ids = depth.shape, depth.ravel(), masks.ravel()
     bins = np.full((depth.size, 2), _BINS, np.uint16)  # that last bin is for what is not a pair
@@ -97,7 +97,9 @@ def _sorted_edges(traits: Array, depth: DepthImage, masks: Ids, focal: float) ->
 
 
 @fast_kernel
-def _merge(edges: Indices, traits: Array, depth: DepthImage, spans: Counts, least: int) -> Ids:
+def _merge(
+    edges: Indices, traits: FeatureRows, depth: DepthImage, spans: Counts, least: int
+) -> Ids:
     """Join patches with like means, then give each that is too small to its likest neighbour."""
     width, count = depth.shape[1], depth.size
     parents, sizes = np.arange(count, dtype=np.uint32), np.ones(count, np.float32)

@@ -43,6 +43,7 @@ SUNK = 0.01
 POCKET = 0.006  # metres round it
 STRAY = 4  # points; a lump of no more is noise
 
+CellsPerMetre = Array  # (3,) of the summed volume, along each axis
 SummedVolume = Array  # (LATTICE + 1,) * 3: the weight of the cells up to each corner
 
 
@@ -131,7 +132,7 @@ def _summed(neighbours: Iterable[Points], size: Lengths) -> SummedVolume:
 
 
 @kernel
-def _price(span: Points, table: SummedVolume, scale: Array) -> float:
+def _price(span: Points, table: SummedVolume, scale: CellsPerMetre) -> float:
     """The cost of the box from span[:3] to span[3:]: its volume, plus the neighbours in it."""
     a, b, c = round(span[0] * scale[0]), round(span[1] * scale[1]), round(span[2] * scale[2])
     x, y, z = round(span[3] * scale[0]), round(span[4] * scale[1]), round(span[5] * scale[2])
@@ -142,7 +143,7 @@ def _price(span: Points, table: SummedVolume, scale: Array) -> float:
 
 
 @kernel
-def _growing(points: Points, order: Indices, table: SummedVolume, scale: Array) -> Costs:
+def _growing(points: Points, order: Indices, table: SummedVolume, scale: CellsPerMetre) -> Costs:
     """The price of the box round the first point, the first two, and so on."""
     span, prices = np.array([np.inf] * 3 + [-np.inf] * 3), np.empty(len(order))
     for i in range(len(order)):
@@ -154,7 +155,7 @@ def _growing(points: Points, order: Indices, table: SummedVolume, scale: Array) 
 
 
 @kernel
-def _cut(points: Points, table: SummedVolume, scale: Array) -> Ids:
+def _cut(points: Points, table: SummedVolume, scale: CellsPerMetre) -> Ids:
     """Split the costliest box in two, again and again. Returns the box of each point."""
     leaves, prices = np.zeros(len(points), np.int64), np.zeros(LEAVES)
     orders = [np.argsort(points[:, axis]) for axis in range(3)]
@@ -174,7 +175,9 @@ def _cut(points: Points, table: SummedVolume, scale: Array) -> Ids:
 
 
 @kernel
-def _merged(points: Points, leaves: Ids, table: SummedVolume, scale: Array, worth: float) -> Ids:
+def _merged(
+    points: Points, leaves: Ids, table: SummedVolume, scale: CellsPerMetre, worth: float
+) -> Ids:
     """Merge boxes, cheapest first, until few remain and each merge costs more than `worth`."""
     spans, owners = np.full((LEAVES, 6), np.inf), np.arange(LEAVES)
     spans[:, 3:] = -np.inf

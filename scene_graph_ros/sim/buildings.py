@@ -11,7 +11,7 @@ import shapely
 from shapely import Polygon
 
 from scene_graph_ros.catalogue.models import Mesh
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Points
 from scene_graph_ros.geometry.box import Box, wrap
 from scene_graph_ros.geometry.poses import transform, yaw_pose
 from scene_graph_ros.graph.model import Node
@@ -215,5 +215,5 @@ def _walls(polygon: Polygon, gaps: list[Box]) -> Iterator[tuple[str, Box]]:
             yield 'wall', piece.spanning(DOOR_HEIGHT if i % 2 else -SLAB / 2, HEIGHT + SLAB / 2)
 
 
-def _along(start: tuple[float, float], yaw: float, distance: float) -> Array:
+def _along(start: tuple[float, float], yaw: float, distance: float) -> Points:
     return np.add(start, (distance * math.cos(yaw), distance * math.sin(yaw)))

@@ -8,7 +8,7 @@ import numpy as np
 import trimesh
 
 from scene_graph_ros.catalogue.models import Mesh, load_mesh
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Faces, Points
 
 _Rng = np.random.Generator
 _Parts = Iterator[Any]
@@ -128,7 +128,7 @@ FITTINGS: dict[
 }
 
 
-def made(label: str, seed: int) -> tuple[Array, Array]:
+def made(label: str, seed: int) -> tuple[Points, Faces]:
     """The vertices and faces of one of `MAKERS`: a metre each way, facing +x, standing on z = 0."""
     mesh = trimesh.util.concatenate(list((MAKERS | FITTINGS)[label](np.random.default_rng(seed))))
     return np.asarray(mesh.vertices), np.asarray(mesh.faces)

@@ -7,7 +7,21 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.catalogue.models import TEXTURE_SIDE, Mesh, load_mesh
-from scene_graph_ros.geometry.arrays import Array, ColorImage, Directions, Ids, Pose, kernel
+from scene_graph_ros.geometry.arrays import (
+    Array,
+    ColorImage,
+    DepthImage,
+    Directions,
+    Fractions,
+    Ids,
+    Indices,
+    Lengths,
+    Pixels,
+    Points,
+    Pose,
+    Raster,
+    kernel,
+)
 from scene_graph_ros.geometry.box import BOX_FACES
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.graph.model import Node
@@ -17,15 +31,17 @@ from scene_graph_ros.sim.rooms import HEIGHT, SimulatedRoom
 LIGHT_CELL = 0.08  # metres; soft shadows are worked out once, on a grid
 LAMPS = 6
 _EVEN_LIGHT = np.full((2, 2, 2), 0.8, np.float32)  # shadows for a whole building would take seconds
+Rays = Array  # (..., 6) an origin and a direction
+Barycentric = Array  # (..., 2) where a ray meets its triangle
 
 
 class SimulatedView(NamedTuple):
     """A noiseless image. `slant` is the cosine between the ray and the surface's normal."""
 
     color: ColorImage
-    depth: Array
+    depth: DepthImage
     ids: Ids
-    slant: Array
+    slant: Raster
 
 
 class Renderer:
@@ -35,7 +51,7 @@ class Renderer:
         self,
         room: SimulatedRoom | Building,
         models: Callable[[str], Mesh] = load_mesh,
-        finishes: Mapping[str, Array] = {},
+        finishes: Mapping[str, ColorImage] = {},
     ) -> None:
         import open3d
 
@@ -70,7 +86,7 @@ class Renderer:
         self._light = self._shadows(room, rng) if isinstance(room, SimulatedRoom) else _EVEN_LIGHT
         self._sun = np.append(rng.normal(0, 0.45, 2), 0.75)
 
-    def _shadows(self, room: SimulatedRoom, rng: np.random.Generator) -> Array:
+    def _shadows(self, room: SimulatedRoom, rng: np.random.Generator) -> Fractions:
         """For each cell of the room, the share of the ceiling lamps that reach it."""
         axes = [np.arange(0, side + LIGHT_CELL, LIGHT_CELL) for side in (*room.size, HEIGHT)]
         cells = np.stack(np.meshgrid(*axes, indexing='ij'), axis=-1)
@@ -81,7 +97,7 @@ class Renderer:
             light += ~self._scene.test_occlusions(self._tensor(rays), 0.0, 1.0).numpy()
         return light / LAMPS
 
-    def cast(self, origin: Array, directions: Directions) -> SimulatedView:
+    def cast(self, origin: Points, directions: Directions) -> SimulatedView:
         """What (H, W, 3) rays from one point hit. Depth is in units of each ray's length."""
         rays = _rays(origin, directions)
         hits = {
@@ -92,7 +108,12 @@ class Renderer:
         return self._shaded(rays, depth, faces, hits['primitive_uvs'], hits['primitive_normals'])
 
     def _shaded(
-        self, rays: Array, depth: Array, faces: Array, within: Array, normals: Directions
+        self,
+        rays: Rays,
+        depth: DepthImage,
+        faces: Indices,
+        within: Barycentric,
+        normals: Directions,
     ) -> SimulatedView:
         surfaces = (self._uv, self._materials, self._textures, self._light, self._sun)
         color, slant = _shade(rays, depth, faces, within, normals, *surfaces)
@@ -121,17 +142,17 @@ class Renderer:
         return SimulatedView(*(np.stack(np.split(image, count)) for image in view))
 
 
-def _directions(camera: Camera, world_T_camera: Pose) -> Array:
+def _directions(camera: Camera, world_T_camera: Pose) -> Directions:
     rays = camera.unproject(np.ones((camera.height, camera.width), np.float32))
     return rays @ world_T_camera[:3, :3].T.astype(np.float32)
 
 
-def _rays(origin: Array, directions: Directions) -> Array:
+def _rays(origin: Points, directions: Directions) -> Rays:
     return np.dstack([np.broadcast_to(origin, directions.shape), directions]).astype(np.float32)
 
 
 @kernel
-def _firsts(starts: Array, depth: Array, ids: Ids, shell: int, count: int) -> Array:
+def _firsts(starts: Indices, depth: Lengths, ids: Ids, shell: int, count: int) -> Indices:
     """For each layer and ray, the index of a hit, or -1. Ids up to `shell` end a ray."""
     chosen = np.full((count, len(starts) - 1), -1, np.int32)
     for ray in range(len(starts) - 1):
@@ -147,7 +168,7 @@ def _firsts(starts: Array, depth: Array, ids: Ids, shell: int, count: int) -> Ar
     return chosen
 
 
-def _panel(node: Node, texture: Array) -> Mesh:
+def _panel(node: Node, texture: ColorImage) -> Mesh:
     """The face of a floor, wall or ceiling that looks into the room."""
     assert node.box
     face = {'floor': [4, 5, 6, 7], 'ceiling': [0, 1, 2, 3], 'wall': [0, 3, 7, 4]}[node.label]
@@ -156,14 +177,14 @@ def _panel(node: Node, texture: Array) -> Mesh:
     return Mesh(corners, np.array([[0, 1, 2], [0, 2, 3]]), uv, np.zeros(2, int), [texture])
 
 
-def _solid(node: Node, texture: Array) -> Mesh:
+def _solid(node: Node, texture: ColorImage) -> Mesh:
     """A whole box: a building's walls are seen from both sides, and in their doorways."""
     corners = node.solid.corners()
     uv = np.delete(node.solid.local(corners), 0 if node.label == 'wall' else 2, axis=1) / 1.6
     return Mesh(corners, BOX_FACES, uv, np.zeros(len(BOX_FACES), int), [texture])
 
 
-def _boards(rng: np.random.Generator) -> Array:
+def _boards(rng: np.random.Generator) -> ColorImage:
     wood = np.array([175, 130, 88]) * rng.uniform(0.65, 1.2) + rng.normal(0, 5, 3)
     boards = np.repeat(np.repeat(rng.uniform(0.85, 1.1, (16, 2)), 16, axis=0), 128, axis=1)
     boards = np.array([np.roll(row, i // 16 * 53) for i, row in enumerate(boards)])
@@ -172,7 +193,7 @@ def _boards(rng: np.random.Generator) -> Array:
     return np.asarray(((boards * grain)[..., None] * wood).clip(0, 255))
 
 
-def _plaster(rng: np.random.Generator) -> Array:
+def _plaster(rng: np.random.Generator) -> ColorImage:
     return np.asarray(
         rng.uniform(205, 230) + rng.normal(0, 7, 3) + rng.normal(0, 1.2, (64, 64, 1))
     ).clip(0, 255)
@@ -180,9 +201,9 @@ def _plaster(rng: np.random.Generator) -> Array:
 
 @kernel
 def _shade(
-    rays: Array, depth: Array, faces: Array, within: Array, normals: Directions,
-    uv: Array, materials: Array, textures: Array, light: Array, sun: Array,
-) -> tuple[Array, Array]:  # fmt: skip
+    rays: Rays, depth: DepthImage, faces: Indices, within: Barycentric, normals: Directions,
+    uv: Pixels, materials: Indices, textures: ColorImage, light: Fractions, sun: Directions,
+) -> tuple[ColorImage, Raster]:  # fmt: skip
     color, slant = np.zeros((*depth.shape, 3), np.uint8), np.zeros(depth.shape, np.float32)
     at = np.empty(3)
     for v in range(depth.shape[0]):

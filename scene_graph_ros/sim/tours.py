@@ -12,7 +12,7 @@ import shapely
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from scene_graph_ros.geometry.arrays import Array, Points
+from scene_graph_ros.geometry.arrays import Points, Pose
 from scene_graph_ros.geometry.box import wrap
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.paths import flood, trace
@@ -48,7 +48,7 @@ class Drift:
 
 
 class _Step(NamedTuple):
-    position: Array  # on the floor
+    position: Points  # on the floor
     yaw: float
     seen: int  # rooms so far
 
@@ -69,17 +69,17 @@ class _Floor:
         parts = cv2.connectedComponents((self._room > CLEARANCE).view(np.uint8))[1]
         self._open = parts == np.bincount(parts[parts > 0]).argmax()
 
-    def stops(self, room: TrueRoom) -> list[Array]:
+    def stops(self, room: TrueRoom) -> list[Points]:
         """The roomiest places in a room."""
         inside = self._open & shapely.contains_xy(room.outline, *self._xy.T).T
-        places, space, found = self._xy[inside], self._room[inside], list[Array]()
+        places, space, found = self._xy[inside], self._room[inside], list[Points]()
         while len(places) and len(found) < 3 and (not found or space.max() > 0.4):
             found.append(np.append(best := places[space.argmax()], self._level))
             far = np.linalg.norm(places - best, axis=1) > STOPS_APART
             places, space = places[far], space[far]
         return found
 
-    def way(self, start: Array, end: Array) -> Points:
+    def way(self, start: Points, end: Points) -> Points:
         """(N, 3) points between two places, along the middle of the free space."""
         (x0, y0), (x1, y1) = np.rint((np.array([start, end])[:, :2] - self._corner) / CELL).astype(
             int
@@ -107,7 +107,7 @@ def _steps(building: Building, rooms: int | None) -> list[_Step]:
     floors = {storey: _Floor(building, storey) for storey in {room.storey for room in visits}}
     steps = [_Step(home := floors[0].stops(visits[0])[0], 0.0, 0)]
 
-    def go(end: Array, seen: int) -> None:
+    def go(end: Points, seen: int) -> None:
         start = steps[-1].position
         here, there = (floors[round(place[2] / STOREY)] for place in (start, end))
         stairs = np.array(building.stairs)[:: 1 if end[2] > start[2] else -1]
@@ -134,7 +134,7 @@ def _steps(building: Building, rooms: int | None) -> list[_Step]:
     return steps
 
 
-def _poses(steps: list[_Step]) -> list[Array]:
+def _poses(steps: list[_Step]) -> list[Pose]:
     turns = [(step.yaw, PITCHES[i % len(PITCHES)]) for i, step in enumerate(steps)]
     quaternions = Rotation.from_euler('ZY', turns).as_quat()
     return [
@@ -143,12 +143,12 @@ def _poses(steps: list[_Step]) -> list[Array]:
     ]
 
 
-def true_poses(building: Building, rooms: int | None = None) -> list[Array]:
+def true_poses(building: Building, rooms: int | None = None) -> list[Pose]:
     """The true world_T_camera of each frame of `tour`."""
     return _poses(_steps(building, rooms))
 
 
-def _odometry(steps: list[_Step], drift: Drift, heading: float) -> Iterator[tuple[Array, Array]]:
+def _odometry(steps: list[_Step], drift: Drift, heading: float) -> Iterator[tuple[Pose, Pose]]:
     """For each step, odom_T_true, and the map_T_odom that SLAM reports."""
     positions = np.array([step.position for step in steps])
     strides = np.linalg.norm(np.diff(positions, axis=0, prepend=positions[:1]), axis=1)

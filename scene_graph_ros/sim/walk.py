@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import ColorImage, DepthImage, Pose
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, pose
 from scene_graph_ros.sensors.frame import Frame, Masks
@@ -36,11 +36,11 @@ class Noise:
     def drawn(cls, rng: np.random.Generator) -> 'Noise':
         return cls(*(value * rng.uniform(0.6, 1.4) for value in vars(cls()).values()))
 
-    def jitter(self, rng: np.random.Generator) -> Array:
+    def jitter(self, rng: np.random.Generator) -> Pose:
         """The error of one pose."""
         return pose(rng.normal(0, self.position, 3), (*rng.normal(0, self.angle / 2, 3), 1))
 
-    def spoil(self, view: SimulatedView, rng: np.random.Generator) -> tuple[Array, Array]:
+    def spoil(self, view: SimulatedView, rng: np.random.Generator) -> tuple[ColorImage, DepthImage]:
         """The colour and the depth that the camera would report."""
         height, width = view.depth.shape
         speckle = rng.standard_normal((height // 3 + 1, width // 3 + 1), np.float32)
@@ -54,7 +54,7 @@ class Noise:
         return color.clip(0, 255).astype(np.uint8), np.round(depth, 3).astype(np.float32)
 
 
-def path(room: SimulatedRoom, seed: int, frames: int) -> list[Array]:
+def path(room: SimulatedRoom, seed: int, frames: int) -> list[Pose]:
     """world_T_camera for two laps: one looking across the room, then one along its walls."""
     rng = np.random.default_rng([room.seed, seed, 2])
     start, direction, eye = (

@@ -12,7 +12,7 @@ from scene_graph_ros.cli.jobs.replay import mapped
 from scene_graph_ros.cli.output import Job, Output
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, log
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import ColorImage
 from scene_graph_ros.graph.formats import read_graph
 from scene_graph_ros.localization.changes import CHANGED
 from scene_graph_ros.localization.place_map import PlaceMap
@@ -83,7 +83,7 @@ def remove(name: str, config: Config) -> None:
 def localize_to(source: Path, depth: Path | None, top: int, out: Output, config: Config) -> None:
     job = Job('localize', MATCH_FILES, source, [depth], recorded=source.suffix.lower() != '.json')
     with _existing(config) as places, out.draft(job) as draft:
-        query: PlaceMap | Frame | Array
+        query: PlaceMap | Frame | ColorImage
         if depth:
             query = read_pair(source, depth, config.input)
         elif source.suffix.lower() in SUFFIXES:
@@ -94,7 +94,9 @@ def localize_to(source: Path, depth: Path | None, top: int, out: Output, config:
     show_matches(matches, out.folder)
 
 
-def locate(places: Places, query: PlaceMap | Frame | Array, top: int, folder: Path) -> list[Match]:
+def locate(
+    places: Places, query: PlaceMap | Frame | ColorImage, top: int, folder: Path
+) -> list[Match]:
     """Write matches.json, and alignment.png if there is a pose."""
     matches = places.localize(query, top)
     if found := _posed(matches):

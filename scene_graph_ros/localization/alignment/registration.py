@@ -17,6 +17,7 @@ from scene_graph_ros.geometry.arrays import (
     FeatureRows,
     Ids,
     Indices,
+    Jacobians,
     Lengths,
     Mask,
     Points,
@@ -189,7 +190,7 @@ def carried(covariance: Covariance, arm: Directions) -> Covariance:
     return moved
 
 
-def _levers(arms: Directions) -> Array:
+def _levers(arms: Directions) -> Jacobians:
     """How x, y, z and yaw at the end of each arm change with those at its start."""
     levers = np.tile(np.eye(4), (len(arms), 1, 1))
     levers[:, 0, 3], levers[:, 1, 3] = -arms[:, 1], arms[:, 0]

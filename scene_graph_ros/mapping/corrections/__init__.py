@@ -1,1 +1,1 @@
-"""What users put right in a map: names, merges, splits, deletions and supports."""
+"""Users' corrections of a map: names, merges, splits, deletions and supports."""

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from scene_graph_ros.fusion.submaps import Submap
-from scene_graph_ros.geometry.arrays import Array, Mask, Points, thin
+from scene_graph_ros.geometry.arrays import Embeddings, Indices, Mask, Points, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.poses import invert, pose, transform
 from scene_graph_ros.graph.model import Node
@@ -36,7 +36,7 @@ class Anchor:
     points: Points
     others: Points
     label: str
-    look: Array | None
+    look: Embeddings | None
     id: int
     spare: int
     follows: int = 0
@@ -59,7 +59,7 @@ class AnchorMatch(NamedTuple):
     """`own` marks the thing's points in a `node` that has swallowed its neighbours too."""
 
     node: Node
-    own: Array | None
+    own: Mask | None
     pieces: list[Node]  # the other nodes that lie on the anchor
 
 
@@ -108,7 +108,7 @@ def nearer_to(anchor: Anchor, other: Anchor, points: Points) -> Mask:
     return _nearest(np.vstack([anchor.points, other.points]), points) < len(anchor.points)
 
 
-def _nearest(among: Array, points: Points, reach: float = np.inf) -> Array:
+def _nearest(among: Points, points: Points, reach: float = np.inf) -> Indices:
     """The row of each point's nearest; one past the last row if none is in reach."""
     tree = KDTree(among, balanced_tree=False, compact_nodes=False)
     return np.asarray(tree.query(points, distance_upper_bound=reach)[1])
@@ -127,7 +127,7 @@ def following(anchors: Sequence[Anchor], scene: Scene) -> Iterator[None]:
 
 
 def _submap_of(anchor: Anchor, scene: Scene) -> Submap | None:
-    """That of most of its voxels; or, if the thing has gone, of those round its place."""
+    """The submap of most of its voxels, or of those round its place if the object has gone."""
     grid, points = scene.grid, (thin(anchor.points, 200) - scene.origin).astype(np.float32)
     found = grid.find(points)
     if len(voxels := found[found >= 0]) == 0:

@@ -58,7 +58,7 @@ class Corrector:
         return [self._outcome(correction, graph) for correction in self.corrections]
 
     def adopt(self, corrections: Iterable[Correction]) -> None:
-        """Add those of another map of the same place, whose ids mean nothing here."""
+        """Add the corrections of another map of the same place, whose node ids differ from ours."""
         for correction in corrections:
             if not any(_alike(correction, own) for own in self.corrections):
                 held = [

@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, Colors, Points, thin
+from scene_graph_ros.geometry.arrays import Colors, Mask, Points, Weights, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.mapping.corrections.anchors import points_of
@@ -19,7 +19,7 @@ COLOR_STEP = 2.0  # times the median step between neighbours, at which a link is
 SPECK, SMALLEST = 0.03, 0.08  # the least share of a node that a gap parts, and that a cut does
 
 
-def cut_off(node: Node, request: Request) -> Array:
+def cut_off(node: Node, request: Request) -> Mask:
     """A mask of its points: beyond the plane, in the box, or the lesser side of the best cut."""
     points = points_of(node)
     if len(points) < 2 * FEWEST:
@@ -39,7 +39,7 @@ def cut_off(node: Node, request: Request) -> Array:
     return np.asarray(part)
 
 
-def _best_cut(points: Points, colors: Colors | None) -> Array:
+def _best_cut(points: Points, colors: Colors | None) -> Mask:
     """At a gap; failing that, the normalized cut (Shi and Malik) by nearness and colour."""
     sample = thin(points, SAMPLE)
     tree = KDTree(sample)
@@ -63,7 +63,7 @@ def _best_cut(points: Points, colors: Colors | None) -> Array:
     return np.asarray(part if 2 * part.sum() <= len(part) else ~part)
 
 
-def _normalized_cut(links: Array) -> Array:
+def _normalized_cut(links: Weights) -> Mask:
     """The best threshold on any of the first few eigenvectors: the very first may mark a speck."""
     degree, least = links.sum(axis=1), max(round(SMALLEST * len(links)), 1)
     scale = degree**-0.5

@@ -1,4 +1,4 @@
-"""What a user may ask for, and what is kept of it."""
+"""A correction as the user requests it, as it is stored, and as it turned out."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple

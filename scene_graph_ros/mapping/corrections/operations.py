@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Mask
 from scene_graph_ros.graph.model import Edge, Node
 from scene_graph_ros.graph.predicates import CONTACT, Pairs, holds
 from scene_graph_ros.graph.vocabulary import UNNAMED, kind_of
@@ -101,7 +101,7 @@ class Operation:
                 self._drop(self._reshaper.part(node, own, node.id))
                 self.nodes[rest_id] = self._reshaper.part(node, ~own, rest_id)
 
-    def _has_only_spread(self, node: Node, own: Array) -> bool:
+    def _has_only_spread(self, node: Node, own: Mask) -> bool:
         """Whether the node took only a patch of neighbours that are still nodes themselves."""
         boxes = [one.solid for one in self.nodes.values() if one is not node]
         taken = points_of(node)[~own]
@@ -164,7 +164,7 @@ def _posture(held: Node, holder: Node) -> str:
 
 
 def _reaching(held: Node, predicate: str, holder: Node) -> Node | None:
-    """With its box stretched up or down to its holder, if that is what the relation takes."""
+    """The node with its box stretched up or down to its holder, if the relation needs that."""
     box, other = held.solid, holder.solid
     pair = Pairs(box.row[None], other.row[None])
     # Furniture hides the floor under it, which is widened afterwards.

@@ -60,7 +60,7 @@ def encode(corrections: Sequence[Correction]) -> dict[str, Array]:
 
 
 def read(path: PathLike, model: str) -> list[Correction]:
-    """Those of a map file. Their looks are left out unless they are of this embedding `model`."""
+    """The corrections in a map file. Their embeddings are kept only if `model` made them."""
     with npz_file(path, storage.FORMAT, storage.VERSION, storage.MAX_BYTES) as (state, arrays):
         if 'corrections' not in arrays:
             return []

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from scene_graph_ros.fusion.integration import geometry_of
-from scene_graph_ros.geometry.arrays import Array, Points, thin
+from scene_graph_ros.geometry.arrays import Embeddings, Indices, Mask, Points, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.mapping.context import FLOOR_REACH
@@ -29,11 +29,11 @@ class Reshaper:
         )
 
     def renamed(self, node: Node, label: str) -> Node:
-        """Its box was grown to suit its old class, so that is fitted again."""
+        """The node under a new label. Its box is fitted again, since that depends on its class."""
         named = replace(node, label=label, confidence=1.0)
         return named if named.kind == node.kind else self._fitted(named)
 
-    def part(self, node: Node, rows: Array, node_id: int) -> Node:
+    def part(self, node: Node, rows: Mask, node_id: int) -> Node:
         colors = None if node.colors is None else node.colors[rows]
         part = replace(node, id=node_id, points=points_of(node)[rows], colors=colors)
         return self._fitted(replace(part, embedding=self._embedding(part)))
@@ -51,10 +51,10 @@ class Reshaper:
         )
         return self._fitted(replace(whole, embedding=self._embedding(whole)))
 
-    def _voxels(self, node: Node) -> Array:
+    def _voxels(self, node: Node) -> Indices:
         return self._scene.grid.find((points_of(node) - self._scene.origin).astype(np.float32))
 
-    def _embedding(self, node: Node) -> Array | None:
+    def _embedding(self, node: Node) -> Embeddings | None:
         if node.embedding is None:
             return None
         fragments = self._scene.fragments

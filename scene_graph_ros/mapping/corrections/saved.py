@@ -84,7 +84,7 @@ class SavedMap:
 
     @property
     def mapper(self) -> Mapper:
-        """To read from. It has no networks, so it takes no scans."""
+        """The saved map as a read-only mapper. It has no networks, so it takes no scans."""
         return self._mapper
 
     def graph(self) -> SceneGraph:

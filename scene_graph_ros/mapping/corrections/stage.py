@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from scene_graph_ros.geometry.arrays import Array, Colors, Ids, Points, thin
+from scene_graph_ros.geometry.arrays import Colors, Ids, Mask, Points, thin
 from scene_graph_ros.geometry.box import box_rows, half_extents
 from scene_graph_ros.graph.model import Edge, Node
 from scene_graph_ros.graph.vocabulary import kind_of
@@ -42,11 +42,11 @@ class CorrectionStage:
         self.supports: list[Edge] = []  # that the user has stated
 
     def operation(self, correction: Correction) -> Operation:
-        """What the last `apply` made of it."""
+        """The result of this correction in the last `apply`."""
         return self._done[correction].operation
 
     def forget(self) -> None:
-        """The anchors have moved, so nothing that was worked out from them holds."""
+        """Drop the cached results, because the anchors have moved."""
         self._done, self._examples = {}, {}
 
     def apply(self, corrections: Sequence[Correction], nodes: list[Node]) -> list[Node]:
@@ -126,14 +126,14 @@ class CorrectionStage:
         return points, colors, ids
 
 
-def _bounds(nodes: Sequence[Node]) -> Array:
+def _bounds(nodes: Sequence[Node]) -> Points:
     """(N, 2, 3): the lowest and the highest corner that each node may reach."""
     rows = box_rows(node.solid for node in nodes)
     reach = half_extents(rows) + MARGIN
     return np.stack([rows[:, :3] - reach, rows[:, :3] + reach], axis=1)
 
 
-def _near(correction: Correction, bounds: Array) -> Array:
+def _near(correction: Correction, bounds: Points) -> Mask:
     near = np.zeros(len(bounds), bool)
     for anchor in correction.anchors:
         points = thin(anchor.points, 100)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Lengths
 from scene_graph_ros.geometry.box import Box, fit_box, footprint_gap
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import UNNAMED, kind_of
@@ -79,5 +79,5 @@ def _takes_after(node: Node, example: Example, cosine: float, table: ClassTable)
     return any(name in table.kinds[guess].hierarchy for guess in guesses)
 
 
-def _size(box: Box) -> Array:
+def _size(box: Box) -> Lengths:
     return np.add([max(box.size[:2]), box.size[2]], 0.05)

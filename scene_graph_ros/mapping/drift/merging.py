@@ -66,7 +66,7 @@ def merge_scene(
 
 
 def _voxels_of(scene: Scene, nodes: Sequence[Node]) -> Indices:
-    """Found by their points, since a node that a user has corrected owns no voxels."""
+    """The voxels at these nodes' points. A node that a user has corrected owns none itself."""
     alive, ids = scene.grid.alive(), [node.id for node in nodes]
     points = scene.grid.voxels['point'][alive] + scene.origin
     chosen = np.isin(scene.owners[alive], ids)
@@ -111,7 +111,7 @@ def _layers(scene: Scene, other: Scene, indices: Indices, map_T_other: Pose) -> 
 
 
 def _unite_free_space(grid: VoxelMap, other: VoxelMap, map_T_other: Pose) -> None:
-    """The result is fixed: no later loop closure moves any of the two visits."""
+    """Add the other map's free space. No later loop closure moves the result."""
     ours = FreeVolume(*grid.free_space.tiles(), np.eye(4))
     both = ours.united(FreeVolume(*other.free_space.tiles(), map_T_other))
     grid.free_space.restore(both.corners, both.bits, both.bits, [])

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import cKDTree
 
-from scene_graph_ros.geometry.arrays import Array, Cells, Directions, Mask, Points
+from scene_graph_ros.geometry.arrays import Array, Cells, Directions, Indices, Mask, Points
 from scene_graph_ros.mapping.rooms.floor import CELL
 
 FLANK = 0.5  # metres of edge on each side of a point that give its angle; over a wall's thickness
@@ -53,7 +53,7 @@ class Cut:
         x, y = self.ends[1] - self.ends[0]
         return np.array([-y, x]) / np.hypot(x, y)
 
-    def cells(self) -> Array:
+    def cells(self) -> Cells:
         """(N, 2), from end to end."""
         count = np.abs(self.ends[1] - self.ends[0]).max() + 1
         return np.rint(np.linspace(self.ends[0], self.ends[1], count)).astype(int)
@@ -107,7 +107,7 @@ class FloorEdge:
         """From each jamb of any kind, by the shortest way."""
         return self._across(np.flatnonzero(self._is_jamb), CORNER_CONE, in_wall=False)
 
-    def _across(self, jambs: Array, cone: float, in_wall: bool) -> list[Cut]:
+    def _across(self, jambs: Indices, cone: float, in_wall: bool) -> list[Cut]:
         cuts = []
         for jamb in jambs:
             far = self._far_side(jamb, self._headings[jamb], cone)
@@ -170,7 +170,7 @@ class FloorEdge:
         return sorted(clear, key=lambda cut: cut.width)
 
 
-def _trace(contour: Array, walled: Mask) -> tuple[Array, ...]:
+def _trace(contour: Cells, walled: Mask) -> tuple[Array, ...]:
     """For each cell of a closed contour: its point, angle, heading, is_jamb and is_seen.
 
     The angle, in degrees, is 0 at a thin wall's end and 180 along a flat wall. The heading is the

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from scene_graph_ros.errors import log
-from scene_graph_ros.geometry.arrays import Array, Ids, Mask
+from scene_graph_ros.geometry.arrays import Cells, Ids, Mask, Points
 from scene_graph_ros.mapping.rooms.cuts import Cut
 from scene_graph_ros.mapping.rooms.floor import CELL, bare_floor, beside
 from scene_graph_ros.mapping.rooms.grid import OCCUPIED, Resampling, checked
@@ -127,7 +127,7 @@ def outline_of(rooms: Ids, room: int, window: tuple[slice, slice]) -> shapely.Po
     return shapely.geometry.polygon.orient(cells.simplify(1))
 
 
-def _doorway(cut: Cut, rooms: Ids, to_map: Callable[[Array], Array]) -> Opening | None:
+def _doorway(cut: Cut, rooms: Ids, to_map: Callable[[Cells], Points]) -> Opening | None:
     behind, ahead = sides(rooms, cut)
     if behind == ahead or not (behind and ahead) or cut.width < NARROWEST_DOORWAY:
         return None

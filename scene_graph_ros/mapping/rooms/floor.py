@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from scene_graph_ros.geometry.arrays import Array, Mask, Points
+from scene_graph_ros.geometry.arrays import Mask, Points, Raster
 
 CELL = 0.05  # metres; every grid is divided at this resolution
 CRACK = 0.15  # metres; a narrower gap is a flaw in the scan of a wall
@@ -94,5 +94,5 @@ def _in_line(obstacles: Mask, centers: Points) -> Mask:
     return longest > BROKEN_WALL * reach
 
 
-def _square(side: float) -> Array:
+def _square(side: float) -> Raster:
     return np.ones((round(side / CELL),) * 2, np.uint8)

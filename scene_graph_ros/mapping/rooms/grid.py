@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Array, Ids, Mask, OccupancyCells, Points
+from scene_graph_ros.geometry.arrays import Ids, Mask, OccupancyCells, Points
 from scene_graph_ros.limits import MAX_COORDINATE, MAX_PIXELS, check_limit
 from scene_graph_ros.mapping.rooms.floor import CELL
 
@@ -66,7 +66,7 @@ class Resampling:
         self._size = np.maximum(np.rint(self._given * resolution / CELL), 1).astype(np.int64)
         check_limit(int(self._size.prod()), MAX_PIXELS, f'cells of {CELL} m round the free space')
 
-    def obstacles(self, mask: Mask, outside: bool) -> Array:
+    def obstacles(self, mask: Mask, outside: bool) -> Mask:
         """A mask on our grid, with a margin of `outside`. A wall one cell thick stays whole."""
         finer = self._resolution < CELL
         method = cv2.INTER_AREA if finer else cv2.INTER_LINEAR

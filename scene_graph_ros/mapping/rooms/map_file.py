@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from scene_graph_ros.files import PathLike, read_yaml, reading
-from scene_graph_ros.geometry.arrays import Array, OccupancyCells, Raster
+from scene_graph_ros.geometry.arrays import OccupancyCells, Raster
 from scene_graph_ros.sensors.recordings.photos import in_eight_bits, opened_image
 from scene_graph_ros.validation import Record, validated
 
@@ -59,7 +59,7 @@ def _read_image(path: Path) -> tuple[Raster, Raster]:
     return np.array(grey), np.array(alpha)
 
 
-def _occupancies(metadata: _Metadata) -> Array:
+def _occupancies(metadata: _Metadata) -> OccupancyCells:
     """The occupancy that each of the 256 greys stands for."""
     greys = np.arange(256)
     if metadata.mode == 'raw':

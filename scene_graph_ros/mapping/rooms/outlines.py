@@ -7,7 +7,7 @@ import shapely
 from scipy import ndimage
 from shapely import Polygon, affinity
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Lengths, Mask
 from scene_graph_ros.mapping.rooms.floor import CELL
 
 NOTCH, SPUR = 0.25, 0.2  # metres; half the width of what is filled in, and of what is cut off
@@ -56,7 +56,7 @@ def _squared(shape: Polygon) -> Polygon:
     return affinity.rotate(square, yaw, (0, 0), use_radians=True)
 
 
-def _sides(places: Array, is_across: Array) -> Array:
+def _sides(places: Lengths, is_across: Mask) -> Lengths:
     """Where along an axis the boundary runs across it, and the two ends."""
     rest, sides = np.sort(places[is_across]), list[float]()
     while len(rest) and len(sides) < MOST_SIDES:

@@ -9,7 +9,7 @@ from scipy import ndimage
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial import cKDTree
 
-from scene_graph_ros.geometry.arrays import Array, Ids, Mask
+from scene_graph_ros.geometry.arrays import Ids, Lengths, Mask
 from scene_graph_ros.mapping.rooms.cuts import (
     DOUBLE_DOOR,
     SINGLE_DOOR,
@@ -151,7 +151,7 @@ def _is_in_thin_wall(floor: Mask, cut: Cut) -> bool:
     return bool(_runs(floor, cut, np.array([THIN_WALL, REACH])).min() > cut.width + LEAST_STUBS)
 
 
-def _runs(floor: Mask, cut: Cut, depths: Array) -> Array:
+def _runs(floor: Mask, cut: Cut, depths: Lengths) -> Lengths:
     """The metres that the floor runs parallel to a cut, on each side and at each of the depths."""
     steps = np.outer([-1, 1], np.arange(1, 2 * cut.width / CELL))
     starts = cut.center + np.multiply.outer(np.outer([-1, 1], depths) / CELL, cut.normal)

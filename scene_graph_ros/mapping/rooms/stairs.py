@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 
-from scene_graph_ros.geometry.arrays import Array, Directions, Points, groups
+from scene_graph_ros.geometry.arrays import Directions, Points, groups
 from scene_graph_ros.geometry.grid import one_per_cell
 from scene_graph_ros.graph.building import Point, Ring, ring
 
@@ -64,7 +64,7 @@ def find_stairs(points: Points, normals: Directions, lower: float, upper: float)
     return found
 
 
-def _end(treads: Array, way: Array, floor: float) -> tuple[Point, float, float]:
+def _end(treads: Points, way: Points, floor: float) -> tuple[Point, float, float]:
     """Where one steps onto a `way` from a floor, the heading there, and the stairs' width."""
     near = treads[(np.hypot(*(treads - way[0]).T[:2]) < 1.5) & (abs(treads[:, 2] - floor) < 0.8)]
     offsets = near - near.mean(axis=0)

@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 from scipy import ndimage
 
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import FeatureRows, OccupancyCells
 from scene_graph_ros.geometry.occupancy import FREE, OCCUPIED
 from scene_graph_ros.graph.building import Storey
 from scene_graph_ros.mapping.rooms.cuts import Cut
@@ -47,7 +47,7 @@ class StoreyPlan:
     walls: Tiles = field(default_factory=Tiles)
     floor: Tiles = field(default_factory=Tiles)  # 1 for the bare floor
     # A row for each cut: its ends as cells, whether it is in a wall, and its id or 0.
-    cuts: Array = field(default_factory=lambda: np.zeros((0, 6), np.int64))
+    cuts: FeatureRows = field(default_factory=lambda: np.zeros((0, 6), np.int64))
     regions: tuple[Region, ...] = ()
 
     @property
@@ -55,7 +55,7 @@ class StoreyPlan:
         return any(region.entered for region in self.regions)
 
     def redivided(
-        self, parts: Iterable[tuple[Span, Array]], uncut: shapely.Geometry
+        self, parts: Iterable[tuple[Span, OccupancyCells]], uncut: shapely.Geometry
     ) -> 'StoreyPlan':
         """With these cells in these spans. The regions and cuts that are found anew have no ids.
 
@@ -113,5 +113,5 @@ class StoreyPlan:
         return replace(self, regions=tuple(regions))
 
 
-def cuts_of(rows: Array) -> list[Cut]:
+def cuts_of(rows: FeatureRows) -> list[Cut]:
     return [Cut(row[:4].reshape(2, 2), bool(row[4])) for row in rows]

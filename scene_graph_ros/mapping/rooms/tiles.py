@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scene_graph_ros.geometry.arrays import Array, Cells, Mask, Raster
+from scene_graph_ros.geometry.arrays import Cells, Mask, Raster
 from scene_graph_ros.geometry.occupancy import UNKNOWN, PlanArea
 from scene_graph_ros.mapping.rooms.floor import CELL
 
@@ -80,7 +80,7 @@ class Span(NamedTuple):
 class Tiles:
     """int8 cells, UNKNOWN where nothing was written."""
 
-    tiles: Mapping[tuple[int, int], Array] = field(default_factory=dict)
+    tiles: Mapping[tuple[int, int], Raster] = field(default_factory=dict)
 
     def read(self, span: Span) -> Raster:
         image = np.full(span.shape, UNKNOWN, np.int8)

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from scene_graph_ros.fusion.columns import HEADROOM, Columns, levels
-from scene_graph_ros.geometry.arrays import Array, OccupancyCells, Raster
+from scene_graph_ros.geometry.arrays import Mask, OccupancyCells, Points, Raster
 from scene_graph_ros.geometry.occupancy import FREE, OCCUPIED, UNKNOWN
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import UNNAMED
@@ -60,12 +60,12 @@ def _is_furniture(node: Node) -> bool:
     return is_bulky and not (node.kind.structural or node.is_a('fixture'))
 
 
-def _draw(image: Raster, corners: Array, columns: Columns) -> None:
+def _draw(image: Raster, corners: Points, columns: Columns) -> None:
     corners = ((corners - columns.origin) / CELL - 0.5) * 2**_SHIFT
     cv2.fillConvexPoly(image, np.rint(corners).astype(np.int32), (1,), shift=_SHIFT)
 
 
-def _shadows(cells: Array) -> Array:
+def _shadows(cells: OccupancyCells) -> Mask:
     """The small unseen patches that open onto the floor."""
     unknown = (cells == UNKNOWN).view(np.uint8)
     count, patches, stats, _ = cv2.connectedComponentsWithStats(unknown, connectivity=4)

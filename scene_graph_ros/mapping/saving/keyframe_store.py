@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.fusion.correction import Moved
-from scene_graph_ros.geometry.arrays import Array, ColorImage, DepthImage, Pose, Raster
+from scene_graph_ros.geometry.arrays import Array, ColorImage, Costs, DepthImage, Pose, Raster
 from scene_graph_ros.geometry.camera import Camera, resized
 from scene_graph_ros.geometry.poses import checked_pose, pose, separations
 
@@ -57,7 +57,7 @@ class StoredKeyframe:
         return _decoded(self.png, cv2.IMREAD_ANYDEPTH).astype(np.float32) * np.float32(DEPTH_UNIT)
 
     def moved(self, new_T_old: Pose) -> 'StoredKeyframe':
-        """Moves that were interpolated are not quite rigid, so the result is made so."""
+        """The keyframe after this move, whose pose is made rigid again after interpolation."""
         matrix = new_T_old @ self.map_T_camera
         rigid = pose(matrix[:3, 3], Rotation.from_matrix(matrix[:3, :3]).as_quat())
         return replace(self, map_T_camera=rigid)
@@ -109,7 +109,7 @@ def encode_keyframes(keyframes: Iterable[StoredKeyframe]) -> dict[str, Array]:
 
 
 def decode_keyframes(arrays: Mapping[str, Array]) -> list[StoredKeyframe]:
-    """None from a map that was saved before maps had keyframes."""
+    """The keyframes in a map file. Version 0.1.0 saved none."""
     if 'keyframes' not in arrays:
         return []
     rows, data = arrays['keyframes'].astype(_ROW), arrays['keyframe_images']
@@ -125,7 +125,7 @@ def decode_keyframes(arrays: Mapping[str, Array]) -> list[StoredKeyframe]:
     return keyframes
 
 
-def _spacings(ones: Pose, others: Pose) -> Array:
+def _spacings(ones: Pose, others: Pose) -> Costs:
     """(N, M): how far apart two lists of poses are, where 1 is the `SPACING`."""
     metres, radians = separations(ones[:, None], others)
     return np.asarray(metres / SPACING[0] + radians / SPACING[1])

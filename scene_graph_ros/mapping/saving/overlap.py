@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from scene_graph_ros.geometry.arrays import Array, Directions, Points, thin
+from scene_graph_ros.geometry.arrays import Directions, Indices, Lengths, Mask, Points, thin
 from scene_graph_ros.geometry.grid import estimate_normals, one_per_cell
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.mapping.mapper import Mapper
@@ -41,7 +41,7 @@ class UprightSurfaces(NamedTuple):
 
     points: Points
     normals: Directions
-    sensor: Array
+    sensor: Points
 
     @classmethod
     def of(cls, scan: Frame | Cloud) -> 'UprightSurfaces':
@@ -86,7 +86,7 @@ class MapSurfaces:
         differs = mapped >= MIN_SAMPLES and matched.sum() < DIFFERENT_SHARE * mapped
         return Verdict.DIFFERENT if differs else Verdict.UNKNOWN
 
-    def _expects_other(self, points: Points, sensor: Array) -> Array:
+    def _expects_other(self, points: Points, sensor: Points) -> Mask:
         """For each point that is not in the map, whether the map has another surface on its ray."""
         bins, ranges = _rays(points - sensor)
         reach = ranges.max(initial=0) + RAY_REACH
@@ -98,7 +98,7 @@ class MapSurfaces:
         return nearest[bins] < ranges + RAY_REACH
 
 
-def _rays(offsets: Array) -> tuple[Array, Array]:
+def _rays(offsets: Directions) -> tuple[Indices, Lengths]:
     """The bin of each offset's direction, and its length."""
     x, y, z = offsets.T
     azimuth, elevation = (

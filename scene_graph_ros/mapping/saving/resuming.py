@@ -63,7 +63,7 @@ class Resumer:
 
     @property
     def names(self) -> set[str]:
-        """Of the saves that may yet be needed."""
+        """The names of the saves that may yet be resumed."""
         return {saved.save.name for saved in self._saved}
 
     def forget(self) -> None:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Array, BoxRows, Indices, Mask
+from scene_graph_ros.geometry.arrays import BoxRows, Indices, Mask, Volumes
 from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.predicates import Pairs, volume
@@ -101,7 +101,7 @@ class Obstacles:
         return np.bincount(blocked, minlength=len(rows)) > 0
 
 
-def _shared(pairs: Pairs) -> Array:
+def _shared(pairs: Pairs) -> Volumes:
     return np.asarray(pairs.enclosed * volume(pairs.a))
 
 

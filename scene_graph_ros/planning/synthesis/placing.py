@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from scene_graph_ros.geometry.arrays import Array, BoxRows, Scores
+from scene_graph_ros.geometry.arrays import BoxRows, Polygons, Scores
 from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import kind_of
@@ -200,5 +200,5 @@ class Placer:
         return total
 
 
-def _footprints(rows: BoxRows) -> Array:
+def _footprints(rows: BoxRows) -> Polygons:
     return shapely.polygons([Box.from_row(row).corners()[:4, :2] for row in rows])

@@ -14,7 +14,7 @@ import shapely
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.evaluation.objects import objects_of
-from scene_graph_ros.geometry.arrays import Array
+from scene_graph_ros.geometry.arrays import Lengths
 from scene_graph_ros.geometry.poses import pose
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.mapping.mapper import Mapper
@@ -31,7 +31,7 @@ FAULTS = ('duplicates', 'stray nodes', 'ids lost')
 class Walked(NamedTuple):
     graph: SceneGraph
     steady: SceneGraph  # when the drift began
-    shifts: Array  # metres by which the closure moved each voxel that was mapped by then
+    shifts: Lengths  # metres by which the closure moved each voxel that was mapped by then
     seconds: float  # of CPU, for the frame that closed the loop
 
 

@@ -12,7 +12,7 @@ import trimesh
 
 from scene_graph_ros.catalogue.models import TEXTURE_SIDE, Mesh
 from scene_graph_ros.catalogue.sweethome import Piece, pieces
-from scene_graph_ros.geometry.arrays import Array, ColorImage
+from scene_graph_ros.geometry.arrays import ColorImage, Colors, Faces, Lengths, Points
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.research.training.shots import finish
@@ -30,7 +30,7 @@ class Prop(NamedTuple):
     """A mesh, the size in metres to stretch it to, and its usual height over the floor."""
 
     mesh: Mesh
-    size: Array
+    size: Lengths
     elevation: float = 0.0
 
 
@@ -63,14 +63,14 @@ class Props:
         mesh = _wrapped(*made(label, int(rng.integers(1000))), self._material(rng))
         return Prop(mesh, PLAIN[label] * rng.lognormal(0, (0.15, 0.25, 0.05)))
 
-    def block(self, size: Array, rng: np.random.Generator) -> Prop:
+    def block(self, size: Lengths, rng: np.random.Generator) -> Prop:
         """A book, a box, a sheet or a picture."""
         cube = trimesh.creation.box()
         cube.unmerge_vertices()
         texture = self._print(rng) if rng.random() < 0.75 else self._material(rng)
         return Prop(_wrapped(cube.vertices + np.array([0, 0, 0.5]), cube.faces, texture), size)
 
-    def soft(self, size: Array, rng: np.random.Generator) -> Prop:
+    def soft(self, size: Lengths, rng: np.random.Generator) -> Prop:
         """A pillow, a bag or a heap of clothes."""
         ball = _ball()
         points = np.sign(ball.vertices) * abs(ball.vertices) ** rng.uniform(0.35, 0.9)
@@ -126,13 +126,13 @@ def _roles(piece: Piece) -> list[str]:
     return ['furniture', *(role for role, names in uses.items() if kind.among(names))]
 
 
-def _paint(rng: np.random.Generator) -> Array:
+def _paint(rng: np.random.Generator) -> Colors:
     """An RGB colour. Most things indoors are nearly grey, or a little warm."""
     hue = rng.lognormal((0.06, 0, -0.08), 0.45 if rng.random() < 0.35 else 0.05)
     return np.asarray(hue / hue.max() * rng.uniform(25, 245))
 
 
-def _wrapped(vertices: Array, faces: Array, texture: ColorImage) -> Mesh:
+def _wrapped(vertices: Points, faces: Faces, texture: ColorImage) -> Mesh:
     """A unit mesh with a texture, which is projected along the axis that each vertex faces."""
     normals = trimesh.Trimesh(vertices, faces, process=False).vertex_normals
     across = np.array([[1, 2], [0, 2], [0, 1]])[abs(normals).argmax(axis=1)]

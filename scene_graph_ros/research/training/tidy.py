@@ -8,7 +8,7 @@ import numpy as np
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError, first_line
 from scene_graph_ros.files import make_folder
-from scene_graph_ros.geometry.arrays import Array, Scores
+from scene_graph_ros.geometry.arrays import Scores
 from scene_graph_ros.graph.vocabulary import UNNAMED, kinds, plain
 from scene_graph_ros.nets import stored
 from scene_graph_ros.nets.words import words
@@ -22,7 +22,7 @@ class Housekeep(NamedTuple):
 
     places: list[str]
     objects: list[str]
-    ranks: Array
+    ranks: Scores
 
     @classmethod
     def load(cls, path: Path | None) -> 'Housekeep':

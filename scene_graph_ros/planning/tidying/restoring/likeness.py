@@ -10,7 +10,7 @@ import numpy as np
 import scipy  # which loads `spatial` only when it is used
 from numpy.typing import ArrayLike, NDArray
 
-from scene_graph_ros.geometry.arrays import Array, Colors, Costs, FeatureRows, thin
+from scene_graph_ros.geometry.arrays import Colors, Costs, FeatureRows, thin
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.vocabulary import UNNAMED
 from scene_graph_ros.planning.tidying.choices import yaw_along
@@ -117,7 +117,7 @@ def _color(node: Node, band: int) -> Colors | None:
     return np.asarray(node.colors[within].mean(axis=0))
 
 
-def _log_size(node: Node) -> Array:
+def _log_size(node: Node) -> FeatureRows:
     *sides, height = node.solid.size
     return np.log(np.add([*sorted(sides), height], 0.05))
 
