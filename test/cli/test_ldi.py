@@ -26,7 +26,7 @@ from scene_graph_ros.cli.main import main
 from scene_graph_ros.report.layers import thinned
 from scene_graph_ros.sim.bag import messages, write_bag
 
-EDGES = '--set', 'images.segmenter=none'  # each process would take seconds to load the network
+EDGES = '--set', 'images.segmenter=none'  # which saves seconds
 LENS = '--intrinsics 230,230,159.5,119.5'
 
 
@@ -46,6 +46,25 @@ def folder(tmp_path_factory):
     mapped(visit()).graph().save(folder / 'graph.json')
     (folder / 'bad.npz').write_text('not an archive')
     return folder
+
+
+@pytest.fixture
+def run(monkeypatch, capfd, caplog):
+    """Run a command in this process. Gives what it printed, or else its one line of refusal."""
+
+    def run(*arguments, cwd, refused=False):
+        monkeypatch.chdir(cwd)
+        with pytest.raises(SystemExit) as ended:
+            main(list(map(str, arguments)))
+        printed = capfd.readouterr()
+        if not refused:
+            assert ended.value.code == 0
+            return printed.out
+        (said,) = ended.value.code.splitlines()
+        assert (printed.err, caplog.text) == ('', '')
+        return said
+
+    return run
 
 
 def test_a_pair_gives_the_ldi_its_pictures_a_video_and_a_gltf(folder, tmp_path):
@@ -79,7 +98,7 @@ def test_a_thinned_ldi_keeps_its_points_where_they_were():
     assert np.array_equal(small.texels, ldi.texels[:, ::2, ::2])
 
 
-def test_hiding_may_leave_fewer_layers_and_may_name_a_thing_twice(tmp_path):
+def test_hiding_may_leave_fewer_layers_and_may_name_a_thing_twice(run, tmp_path):
     camera, ids = (
         Camera(width=28, height=28, fx=30, fy=30, cx=14, cy=14),
         np.zeros((3, 32, 32), 'i4'),
@@ -90,7 +109,7 @@ def test_hiding_may_leave_fewer_layers_and_may_name_a_thing_twice(tmp_path):
     Ldi(camera=camera, disparity=disparity, texels=texels, ids=ids, labels=labels, margin=2).save(
         tmp_path / 'in.npz'
     )
-    command('ldi', 'in.npz', '--hide', 'backpacks', '--hide', '1', cwd=tmp_path, check=True)
+    run('ldi', 'in.npz', '--hide', 'backpacks', '--hide', '1', cwd=tmp_path)
     np.testing.assert_array_equal(Ldi.load(tmp_path / 'out/ldi/ldi.npz').disparity, disparity[1:])
 
 
@@ -117,13 +136,11 @@ def test_an_object_is_hidden_and_removed_whatever_its_id(number):
     assert (depths[0] != depths[1]).mean() < 0.01 > (colors[0] != colors[1]).mean()
 
 
-def test_a_bags_frame_has_an_object_hidden_by_plain_words(folder, tmp_path):
+def test_a_bags_frame_has_an_object_hidden_by_plain_words(run, folder, tmp_path):
     line = 'ldi bag --graph graph.json --hide "the box on the floor" --out'
-    done = command(*shlex.split(line), tmp_path, *EDGES, cwd=folder, check=True)
-    assert (
-        f'Hid the box on the floor: box {node_at(mapped(visit()).graph(), BOX).id}' in done.stdout
-    )
-    frame = visit()[int(re.search(r'Shown in frame (\d+)', done.stdout)[1])]
+    printed = run(*shlex.split(line), tmp_path, *EDGES, cwd=folder)
+    assert f'Hid the box on the floor: box {node_at(mapped(visit()).graph(), BOX).id}' in printed
+    frame = visit()[int(re.search(r'Shown in frame (\d+)', printed)[1])]
     box, view = frame.masks.ids == BOX.id, Ldi.load(tmp_path / 'ldi.npz').render(np.eye(4))
     assert np.median((view.depth - frame.depth)[box]) > 0.2
     assert view.invented[box].all()
@@ -141,35 +158,32 @@ def test_a_bags_frame_has_an_object_hidden_by_plain_words(folder, tmp_path):
         ('bag --hide sofa', 'names come from --graph'),
     ],
 )
-def test_bad_input_gets_one_line_and_leaves_nothing(folder, line, cause):
-    done = command('ldi', *shlex.split(line), '--out', 'out', cwd=folder)
-    assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
-    assert cause in done.stderr
+def test_bad_input_gets_one_line_and_leaves_nothing(run, folder, line, cause):
+    assert cause in run('ldi', *shlex.split(line), '--out', 'out', cwd=folder, refused=True)
     assert not (folder / 'out').exists()
 
 
-def test_a_saved_ldi_of_two_layers_has_everything_hidden(tmp_path):
+def test_a_saved_ldi_of_two_layers_has_everything_hidden(run, tmp_path):
     build_ldi(frame := frames()[10]).save(tmp_path / 'in.npz')
-    with pytest.raises(SystemExit, match='0'):
-        main(['ldi', str(tmp_path / 'in.npz'), '--hide', 'all', '--out', str(tmp_path / 'out')])
+    run('ldi', 'in.npz', '--hide', 'all', '--out', 'out', cwd=tmp_path)
     depth = Ldi.load(tmp_path / 'out/ldi.npz').render(np.eye(4)).depth
     assert np.median((depth - frame.depth)[visit()[10].masks.ids == BOX.id]) > 0.2
 
 
-def test_a_photo_alone_gives_an_ldi_that_says_so(folder, tmp_path):
-    done = command('ldi', 'color.png', '--hide', 'all', '--out', tmp_path, cwd=folder, check=True)
-    assert 'predicted' in done.stdout
+def test_a_photo_alone_gives_an_ldi_that_says_so(run, folder, tmp_path):
+    printed = run('ldi', 'color.png', '--hide', 'all', '--out', tmp_path, cwd=folder)
+    assert 'predicted' in printed
     assert not Ldi.load(tmp_path / 'ldi.npz').measured
 
 
-def test_imagine_shows_a_frame_of_a_bag_or_names_one_that_it_could(tmp_path):
+def test_imagine_shows_a_frame_of_a_bag_or_names_one_that_it_could(run, tmp_path):
     away = shot(0, eye=pose_at(0) @ np.diag([-1, 1, -1, 1]))
     write_bag(tmp_path / 'bag', messages([away, *visit()[1:]]))
     ROOM.graph().save(tmp_path / 'room.json')
     line = 'imagine', 'bag', '--graph', 'room.json', '--edit', 'remove box', *EDGES
-    refused = command(*line, '--frame', '0', cwd=tmp_path).stderr
+    refused = run(*line, '--frame', '0', cwd=tmp_path, refused=True)
     (named,) = re.findall(r'box 10 is out of view; frame (\d+) shows it', refused)
-    assert f'Shown in frame {named}' in command(*line, cwd=tmp_path, check=True).stdout
+    assert f'Shown in frame {named}' in run(*line, cwd=tmp_path)
     before, after = (cv2.imread(tmp_path / f'out/goal/{name}.png') for name in ('before', 'after'))
     own = visit()[int(named)].masks.ids == BOX.id
     assert (before != after).any(axis=2)[own].mean() > 0.95 > 0.15 > (before != after).mean()
