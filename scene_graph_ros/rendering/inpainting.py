@@ -19,18 +19,17 @@ from scene_graph_ros.geometry.masks import around, islands
 from scene_graph_ros.rendering.arrays import LookImage
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.filling import BEHIND
-from scene_graph_ros.rendering.holes.clutter import find_clutter
 from scene_graph_ros.rendering.holes.lines import continue_lines
+from scene_graph_ros.rendering.holes.materials import paint_materials
+from scene_graph_ros.rendering.holes.partition import partition
 from scene_graph_ros.rendering.holes.surfaces import continue_surfaces
 from scene_graph_ros.rendering.holes.surroundings import Surroundings
 from scene_graph_ros.rendering.holes.texture import add_texture
 from scene_graph_ros.rendering.prediction import with_depth
-from scene_graph_ros.rendering.smoothing import interpolated
 from scene_graph_ros.sensors.frame import Frame
 
 REACH = 48  # pixels round a hole that are read, at least
 SCARCE = 0.15  # if a smaller share of those can be used, the whole image is read
-SPECKLE = 0.05  # of a hole's size; a smaller patch of one colour is noise
 MOST_PARTS = 6  # a hole in more parts than this is filled as one
 
 # Improves a smooth fill in place, given its uint8 RGB, its disparity and the hole.
@@ -45,7 +44,7 @@ class Effort(NamedTuple):
     rays: int  # from each point
     sides: tuple[int, ...]  # of the patches in each pass of texture
     tries: int  # random sources for each patch
-    tidy: bool = False  # for a removal: no clutter, edges along the creases, and sharp outlines
+    tidy: bool = False  # whether to paint whole edges and single materials, as suits the eye
 
 
 THOROUGH = Effort(lines=True, points=3000, rays=32, sides=(32, 16, 16), tries=48)
@@ -107,34 +106,19 @@ def fill_with(
 
 def _fill(scene: Surroundings, effort: Effort, correction: FillCorrection | None) -> DisparityImage:
     """Paint the hole's `look`, and return the window's disparity."""
-    edges = continue_lines(scene, effort.tidy) if effort.lines else np.zeros_like(scene.hole)
+    if effort.lines:
+        (partition if effort.tidy else continue_lines)(scene)
+    disparity, labels = continue_surfaces(scene, effort.points, effort.rays)
     if effort.tidy:
-        scene.known[find_clutter(scene) & ~edges] = False
-    disparity, labels = continue_surfaces(scene, effort.points, effort.rays, effort.tidy)
-    if effort.tidy:
-        _even_out(scene, edges)
+        paint_materials(scene, 3 * effort.points)
     if correction:
         smooth, corrected = _bytes(scene.look), disparity.copy()
         correction(smooth, corrected, scene.hole)
         scene.look[~scene.known, :3] = smooth[~scene.known]  # it would blur the lines
         disparity = (disparity + corrected) / 2  # on real frames, the mean beats both
     if effort.sides:
-        add_texture(
-            scene, disparity, labels, effort.sides, effort.tries, edges if effort.tidy else None
-        )
+        add_texture(scene, disparity, labels, effort.sides, effort.tries, effort.tidy)
     return disparity
-
-
-def _even_out(scene: Surroundings, edges: Mask) -> None:
-    """Prepare a smooth fill for its texture.
-
-    Clutter is painted over, so that a patch which overlaps it brings none along. A median then
-    takes the speckles off the outline between two colours, where each point has voted alone.
-    """
-    ignored, speckled = ~(scene.known | scene.hole), scene.hole & ~edges
-    scene.look[ignored] = interpolated(scene.look, ~ignored)[ignored]
-    side = 2 * round(SPECKLE * scene.hole.sum() ** 0.5) + 1
-    scene.look[speckled, :3] = cv2.medianBlur(_bytes(scene.look), side)[speckled]
 
 
 def _bytes(look: LookImage) -> ColorImage:

@@ -1,4 +1,4 @@
-"""Smooth interpolation of an image that is known only in places."""
+"""Smoothing masks, and interpolating an image that is known only in places."""
 
 import cv2
 import numpy as np
@@ -7,6 +7,17 @@ from scene_graph_ros.geometry.arrays import (
     Mask,
     Raster,
 )
+from scene_graph_ros.geometry.masks import grown
+
+
+def without_specks(mask: Mask, radius: int) -> Mask:
+    """Without whatever is too thin to hold a disc of this radius."""
+    return grown(grown(mask, -radius), radius)
+
+
+def roughly(values: Raster, known: Mask) -> Raster:
+    """As `interpolated`, but from every fourth pixel, which is quicker."""
+    return cv2.resize(interpolated(values[::4, ::4], known[::4, ::4]), known.shape[::-1])
 
 
 def interpolated(values: Raster, known: Mask, blur: int = 0) -> Raster:

@@ -8,14 +8,15 @@ from hypothesis import strategies as st
 from scenes import CAMERA
 
 import scene_graph_ros as sg
+from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.rendering.inpainting import FAST, THOROUGH, fill_with
+from scene_graph_ros.rendering.removal.remover import STILL as TIDY
 from scene_graph_ros.research.tables.stereo import read_pairs
 
 V, U = np.mgrid[:240, :320]
 HOLE = np.hypot(U - 160, V - 150) < 40
 WALL = np.full(HOLE.shape, 0.3, np.float32)
 FLOOR = ((V + 0.2 * U - 150) / 200 + 0.2).astype(np.float32)  # it meets the wall in the hole
-TIDY = THOROUGH._replace(tidy=True)
 EFFORTS = pytest.mark.parametrize('effort', [THOROUGH, FAST], ids=['thorough', 'fast'])
 
 
@@ -47,10 +48,22 @@ def test_a_thin_line_goes_on_through_the_hole():
 
 
 def test_a_tidy_fill_does_not_smear_clutter_across_a_wall():
-    clutter = (abs(U - 210) < 14) & (abs(V - 150) < 25) & ~HOLE
+    clutter = (abs(U - 206) < 18) & (abs(V - 150) < 25)
     color = grey(np.where(clutter, np.random.default_rng(0).uniform(0, 90, HOLE.shape), 200))
-    plain, tidy = (filled(color, WALL, effort=one)[0][HOLE] for one in (THOROUGH, TIDY))
+    wall = HOLE & ~grown(clutter, 3)
+    plain, tidy = (filled(color, WALL, effort=one)[0][wall] for one in (THOROUGH, TIDY))
     assert (tidy < 170).mean() < 0.3 * (plain < 170).mean()
+
+
+def test_a_tidy_fill_joins_the_two_ends_of_an_edge_that_shows_only_in_hue():
+    upper = V + 0.15 * U < 170
+    color = np.where(upper[..., None], (170, 150, 110), (130, 150, 170)).astype(np.uint8)
+    assert (cv2.absdiff(filled(color, WALL, effort=TIDY)[0], color)[HOLE] > 20).mean() < 0.02
+
+
+def test_a_tidy_fill_ends_two_edges_at_their_corner():
+    color = grey(np.where((U < 170) & (V < 165), 60, 200))
+    assert (cv2.absdiff(filled(color, WALL, effort=TIDY)[0], color)[HOLE] > 40).mean() < 0.03
 
 
 def test_a_tidy_fill_draws_a_skirting_board_right_along_the_crease():
@@ -87,7 +100,7 @@ def test_what_is_avoided_is_neither_copied_nor_continued():
     assert np.array_equal(painted[~HOLE], color[~HOLE])
 
 
-@EFFORTS
+@pytest.mark.parametrize('effort', [THOROUGH, FAST, TIDY], ids=['thorough', 'fast', 'tidy'])
 @given(st.integers(0, 999), st.sampled_from([0.0, 0.02, 0.5, 0.999]), st.sampled_from([0, 0.99]))
 def test_any_hole_in_any_depth_is_filled(effort, seed, share, missing):
     rng = np.random.default_rng(seed)
@@ -107,21 +120,21 @@ def test_inpainting_needs_no_colour():
     assert sg.inpaint(frame, HOLE).depth == pytest.approx(1 / WALL, rel=1e-3)
 
 
-def test_real_holes_get_true_detail_and_the_networks_earn_the_default(data):
+def test_real_holes_get_true_detail_and_the_networks_lower_the_error(data):
     rng, errors, details = np.random.default_rng(0), [], []
     for frame, *_ in read_pairs(data / 'stereo', sg.Config()):
         for middle in rng.integers(80, 330, (3, 2)).tolist():
             hole = cv2.circle(np.zeros(frame.depth.shape, np.uint8), middle, 25, 1, -1) > 0
             blank = replace(frame, color=frame.color * ~hole[..., None], depth=frame.depth * ~hole)
             fills = (
+                sg.inpaint(blank, hole, sg.Config(images={'inpaint': 'learned'})).color,
                 sg.inpaint(blank, hole).color,
-                sg.inpaint(blank, hole, sg.Config(images={'inpaint': 'fast'})).color,
                 cv2.inpaint(blank.color, hole.view(np.uint8), 3, cv2.INPAINT_TELEA),
             )
             errors.append(
                 [np.square(x[hole] - frame.color[hole].astype('f4')).mean() for x in fills]
             )
-            details.append(detail(fills[0], hole) / detail(frame.color, hole))
+            details.append(detail(fills[1], hole) / detail(frame.color, hole))
     learned, fast, telea = 10 * np.log10(errors).mean(axis=0)
     assert learned < fast < telea - 1
     assert 0.7 < np.median(details) < 1.3

@@ -37,6 +37,7 @@ from scene_graph_ros.sensors.frame import Frame
 
 MOST_YAW, MOST_PITCH = 0.4, 0.35  # radians by which a view is turned; more shows its missing sides
 SMOOTHING = 0.035  # of the thing's size; noise in its depth would show as ripples
+RIPPLE = 0.02  # metres; and a depth sensor does not resolve a smaller shape, such as a cup's rim
 SHORTLIST = 6  # views whose sharpness is measured
 OWN_VIEW = 1.5  # the frame itself is preferred: its light and its pose are exactly right
 
@@ -168,7 +169,10 @@ def _surface(frame: Frame, mask: Mask, box: Box) -> DisparityImage | None:
     if not (known := inside & grown(mask, -2)[window]).any():
         return None
     smooth = interpolated(level[window], known)
-    level[window] = cv2.GaussianBlur(smooth, (0, 0), 1 + SMOOTHING * mask.sum() ** 0.5)
+    blur = max(
+        SMOOTHING * mask.sum() ** 0.5, RIPPLE * frame.camera.fx * float(smooth[known].mean())
+    )
+    level[window] = cv2.GaussianBlur(smooth, (0, 0), 1 + blur)
     return level
 
 

@@ -25,15 +25,12 @@ SHORTEST = 12  # pixels; all lengths here are
 LONG = 30  # an edge with no other end is drawn only if more than this is in view
 GAP = 8  # by which an edge may stop short of the hole
 HALF_WIDTH = 3  # of the band that is drawn along an edge
-BAND = 21  # the width that is near an edge; a skirting board is within that of its two edges
 SAMPLE = 12  # the length over which an edge's profile is averaged
 MOST_LINES = 40
 ALIKE = 0.6  # two profiles of one edge differ by less than this share of its contrast
 RELIEF = 300.0  # scales the log of disparity to compare with RGB: a step of 5% counts as 15
 _COMPARED = [0, 1, 2, 4]  # of a profile's channels
 FARTHEST = 5  # times its length in view, across which an edge is looked for again
-LARGE_PLANE = 0.12  # its share of all planes in the window; a smaller one's creases are noise
-PARALLEL, BESIDE = 0.15, 30  # the sine, and the distance, up to which an edge runs along a crease
 
 
 @dataclass(eq=False)
@@ -49,12 +46,10 @@ class Line:
     reach: float = 0.0  # the length that is drawn
 
 
-def continue_lines(scene: Surroundings, creases: bool) -> Mask:
+def continue_lines(scene: Surroundings) -> None:
     """Draw each edge to where it comes out again, goes out of sight, or meets another at a corner.
 
     Any other edge ends somewhere in the hole, so it is drawn part of the way, and only if long.
-    With `creases`, it is drawn further, and all the way along a crease that it follows.
-    Returns the pixels that are near a drawn edge, in the hole or where it is in view.
     """
     relief = RELIEF * cv2.log(scene.nearest)
     window = around(scene.hole, 0, 5 * SHORTEST)
@@ -65,43 +60,34 @@ def continue_lines(scene: Surroundings, creases: bool) -> Mask:
     ends = [end for image in (grey, steps) for end in _ends(scene, image, window)]
     image = cv2.merge([scene.look, relief])
     lines = [line for end in ends if (line := _followed(scene, image, *end))]
-    areas = np.bincount(scene.planes.labels[::4, ::4].ravel(), minlength=len(scene.planes.creases))
-    for line in lines if creases else ():
-        _follow_creases(scene, line, areas > LARGE_PLANE * areas[1:].sum())
     _end_at_corners([line for line in lines if not line.reach])
     for line in (line for line in lines if not line.reach and line.seen > LONG):
-        line.reach = min(line.crossing, line.seen) * (1 if creases else 0.5)
-    bands = np.zeros(scene.hole.shape, np.uint8)
-    for line in (line for line in _draw_all(scene, lines) if line.reach > GAP):
-        tail, head = np.rint(line.start + np.outer((-line.seen, line.reach), line.direction))
-        cv2.line(bands, tail.astype(int).tolist(), head.astype(int).tolist(), (1,), BAND)
-    return bands > 0
-
-
-def _draw_all(scene: Surroundings, lines: list[Line]) -> list[Line]:
-    """The surest come first, as a line stops at an earlier one. Returns those that were drawn."""
+        line.reach = min(line.crossing, line.seen) / 2
     drawn: list[Line] = []
+    # The surest come first, as a line stops at an earlier one.
     for line in sorted(lines, key=lambda line: (line.far_profile is None, -line.seen)):
-        far = line.profile if line.far_profile is None else line.far_profile
-        origins = _origins(scene, line)
-        if not _in_front(scene, line, origins):
+        if not _in_front(scene, line):
             for other in drawn if line.far_profile is None else ():
-                way, other_way = _meeting(line, other, 0.05)
+                way, other_way = meeting(line, other, 0.05)
                 if way > 0 and 0 < other_way < other.reach:
                     line.reach = min(line.reach, way)
-            course = line.start, line.direction, line.reach, line.profile, far
-            _draw(scene.look, scene.known, scene.origin, *course, origins)
+            draw(scene, line)
             drawn.append(line)
-    return drawn
 
 
-def _at(image: Raster, points: Points) -> Array:
+def draw(scene: Surroundings, line: Line) -> None:
+    far = line.profile if line.far_profile is None else line.far_profile
+    course = line.start, line.direction, line.reach, line.profile, far
+    _draw(scene.look, scene.known, scene.origin, *course, origins_of(scene, line))
+
+
+def at(image: Raster, points: Points) -> Array:
     """The pixels at (..., 2) positions. The border's pixels go on beyond it."""
     u, v = np.moveaxis(np.rint(points).astype(int), -1, 0)
     return np.asarray(image[v.clip(0, image.shape[0] - 1), u.clip(0, image.shape[1] - 1)])
 
 
-def _normal(direction: Directions) -> Directions:
+def normal_of(direction: Directions) -> Directions:
     return np.asarray(direction[..., ::-1] * (-1, 1))
 
 
@@ -117,9 +103,9 @@ def _ends(
     tails, ends = np.concatenate([segments, segments[:, ::-1]]).swapaxes(0, 1)
     lengths = np.linalg.norm(ends - tails, axis=1)
     directions = (ends - tails) / lengths[:, None]
-    beside = HALF_WIDTH * _normal(directions)
-    real = _at(scene.source, (tails + ends) / 2 + [beside, -beside]).all(axis=0)  # not an outline
-    wanted = real & (lengths >= SHORTEST) & ~_at(scene.source, ends + GAP * directions)
+    beside = HALF_WIDTH * normal_of(directions)
+    real = at(scene.source, (tails + ends) / 2 + [beside, -beside]).all(axis=0)  # not an outline
+    wanted = real & (lengths >= SHORTEST) & ~at(scene.source, ends + GAP * directions)
     order = np.flatnonzero(wanted)[np.argsort(-lengths[wanted])][:MOST_LINES]
     return [(ends[i], directions[i], float(lengths[i])) for i in order]
 
@@ -131,36 +117,36 @@ def _followed(
     height, width = scene.hole.shape
     path = end + np.arange(GAP, height + width)[:, None] * direction
     inside = ((path >= 0) & (path <= (width - 1, height - 1))).all(axis=1)
-    steps = int(np.argmax(_at(scene.source, path) | ~inside))
-    profile = _profile(image, scene.source, end - SAMPLE * direction, direction, HALF_WIDTH)
-    if not _at(scene.hole, path[:steps]).any() or np.isnan(profile).any():
+    steps = int(np.argmax(at(scene.source, path) | ~inside))
+    profile = profile_of(image, scene.source, end - SAMPLE * direction, direction, HALF_WIDTH)
+    if not at(scene.hole, path[:steps]).any() or np.isnan(profile).any():
         return None
     line = Line(end, direction, seen, float(GAP + steps), profile)
-    beyond = _at(scene.nearest, path[steps] + HALF_WIDTH * direction)
+    beyond = at(scene.nearest, path[steps] + HALF_WIDTH * direction)
     # What is nearer than the thing that covered the hole cannot reach into it, and hides the edge.
-    hidden = beyond > _at(scene.disparity, path[steps // 2]) > 0
+    hidden = beyond > at(scene.disparity, path[steps // 2]) > 0
     if (hidden or not inside[steps]) and line.crossing < 2 * seen:
         line.reach = line.crossing
     if not inside[steps] or line.crossing > FARTHEST * seen:
         return line
     play = min(round(1.5 + 1.5 * line.crossing / seen), 8)  # a short edge's direction is less sure
-    wide = _profile(image, scene.source, path[steps] + direction, direction, HALF_WIDTH + play)
+    wide = profile_of(image, scene.source, path[steps] + direction, direction, HALF_WIDTH + play)
     options = np.lib.stride_tricks.sliding_window_view(wide, len(profile), 0).swapaxes(1, 2)
     change = (options - profile)[..., _COMPARED]
     errors = np.nan_to_num(change.var(axis=1) + 0.03 * change.mean(axis=1) ** 2, nan=np.inf)
     best = int(errors.sum(axis=1).argmin())
     if errors[best].sum() < ALIKE**2 * profile[:, _COMPARED].var(axis=0).sum():
-        span = path[steps] + (best - play) * _normal(direction) - end
+        span = path[steps] + (best - play) * normal_of(direction) - end
         line.direction, line.far_profile = span / np.linalg.norm(span), options[best].copy()
         line.reach = float(line.crossing + HALF_WIDTH)
     return line
 
 
-def _profile(
+def profile_of(
     image: Raster, source: Mask, start: Pixels, direction: Directions, half_width: int
 ) -> FeatureRows:
     """The mean cross-section of a band. It is NaN where the band has no source pixels."""
-    normal = _normal(direction)
+    normal = normal_of(direction)
     warp, size = np.c_[direction, normal, start - half_width * normal], (SAMPLE, 2 * half_width + 1)
     band, share = (
         cv2.warpAffine(one, warp, size, flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP)
@@ -171,31 +157,11 @@ def _profile(
     return np.asarray(total / np.where(counts > 2, counts, np.nan)[:, None], np.float32)
 
 
-def _follow_creases(scene: Surroundings, line: Line, large: Mask) -> None:
-    """An edge runs on beside a crease, as a skirting board does, and stops at one that it meets."""
-    labels, equations, creases = scene.planes
-    sides = np.unique(_at(labels, _origins(scene, line)))
-    beside, end = False, line.crossing
-    for own, other in np.argwhere((creases[sides] > 0) & large):
-        # This is 0 on the crease, and otherwise the pixels from it, towards the edge's own plane.
-        crease = equations[sides[own]] - equations[other]
-        crease = crease / np.hypot(*crease[:2]).clip(1e-9)
-        apart, closing = crease @ (*line.start, 1), -crease[:2] @ line.direction
-        if abs(closing) < PARALLEL:
-            beside |= abs(apart) < BESIDE
-        elif closing > 0 and apart > HALF_WIDTH and other not in sides:
-            end = min(end, float(apart / closing))
-    if line.far_profile is None:
-        line.crossing = end
-        # The longer it is in view, the surer its direction, so it may be drawn many times as far.
-        line.reach = min(end, line.seen**2 / SHORTEST if beside else line.reach)
-
-
 def _end_at_corners(lines: list[Line]) -> None:
     """Two edges that would meet in the hole, as a table's do, stop where they meet."""
     meetings = []
     for a, b in combinations(lines, 2):
-        ways = dict(zip((a, b), _meeting(a, b, 0.3), strict=True))
+        ways = dict(zip((a, b), meeting(a, b, 0.3), strict=True))
         if all(0 < way < min(line.crossing, line.seen) for line, way in ways.items()):
             meetings.append(ways)
     ended = set[Line]()
@@ -206,7 +172,7 @@ def _end_at_corners(lines: list[Line]) -> None:
             ended.update(ways)
 
 
-def _meeting(a: Line, b: Line, least_sine: float) -> tuple[float, float]:
+def meeting(a: Line, b: Line, least_sine: float) -> tuple[float, float]:
     """How far each line goes until they cross; negative if they are about parallel."""
     (ax, ay), (bx, by), (x, y) = (
         one.tolist() for one in (a.direction, b.direction, b.start - a.start)
@@ -216,16 +182,16 @@ def _meeting(a: Line, b: Line, least_sine: float) -> tuple[float, float]:
     return (bx * y - by * x) / sine, (ax * y - ay * x) / sine
 
 
-def _origins(scene: Surroundings, line: Line) -> Pixels:
+def origins_of(scene: Surroundings, line: Line) -> Pixels:
     """A pixel of the surface on each side. An edge in depth may miss the colour's a little."""
-    beside = (HALF_WIDTH + 1) * _normal(line.direction)
-    return _at(scene.origin, line.start - SAMPLE / 2 * line.direction + [-beside, beside])
+    beside = (HALF_WIDTH + 1) * normal_of(line.direction)
+    return at(scene.origin, line.start - SAMPLE / 2 * line.direction + [-beside, beside])
 
 
-def _in_front(scene: Surroundings, line: Line, origins: Pixels) -> bool:
+def _in_front(scene: Surroundings, line: Line) -> bool:
     """Whether the edge is of something nearer than what covered the hole."""
-    cover = _at(scene.disparity * scene.hole, line.start + GAP * line.direction)
-    return bool(0 < cover < 0.95 * _at(scene.disparity, origins).max() - NOISE)
+    cover = at(scene.disparity * scene.hole, line.start + GAP * line.direction)
+    return bool(0 < cover < 0.95 * at(scene.disparity, origins_of(scene, line)).max() - NOISE)
 
 
 @fast_kernel

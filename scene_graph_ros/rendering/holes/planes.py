@@ -31,11 +31,13 @@ class Planes(NamedTuple):
 
     `creases[i, j]` is 1 if two planes meet as a wall and a floor do, so that the nearer one is
     seen; -1 if they meet as two faces of a box do; and 0 if they do not bound each other.
+    `bounds[i, j]` says that what is seen of plane `i` is all in front of plane `j`.
     """
 
     labels: Ids
     equations: PlaneRows
     creases: Array
+    bounds: Mask
 
 
 def find_planes(disparity: DisparityImage) -> Planes:
@@ -51,7 +53,7 @@ def find_planes(disparity: DisparityImage) -> Planes:
     cells, sums = _merged(*_grow(moments, errors < slack, slack, seeds), slack)
     equations = np.array([_fit(m) for m in sums], np.float32)
     labels = _label(disparity, cells, equations, slack, side)
-    return Planes(labels, equations, _creases(cells, middles, equations, slack))
+    return Planes(labels, equations, *_creases(cells, middles, equations, slack))
 
 
 def _merged(cells: Ids, sums: Moments, slack: Raster) -> tuple[Ids, Moments]:
@@ -72,7 +74,9 @@ def _merged(cells: Ids, sums: Moments, slack: Raster) -> tuple[Ids, Moments]:
     return numbers[cells], np.array(planes)
 
 
-def _creases(cells: Ids, middles: Points, equations: PlaneRows, slack: Raster) -> Array:
+def _creases(
+    cells: Ids, middles: Points, equations: PlaneRows, slack: Raster
+) -> tuple[Array, Mask]:
     levels = middles[..., :2] @ equations[:, :2].T + equations[:, 2]
     ahead = (middles[..., 2:] - levels) / slack[..., None]
     members = (cells[..., None] == np.arange(len(equations))).reshape(-1, len(equations)).T
@@ -82,7 +86,9 @@ def _creases(cells: Ids, middles: Points, equations: PlaneRows, slack: Raster) -
     concave, convex = (side > ONE_SIDED * (before + behind) for side in (before, behind))
     creases = (concave & concave.T).astype(np.int8) - (convex & convex.T)
     creases[NO_PLANE] = creases[:, NO_PLANE] = 0
-    return np.asarray(creases)
+    concave[NO_PLANE] = concave[:, NO_PLANE] = False
+    np.fill_diagonal(concave, False)
+    return creases, concave
 
 
 @fast_kernel

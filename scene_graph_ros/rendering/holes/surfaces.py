@@ -44,10 +44,7 @@ CUES = {
     STEP: (-0.3, -0.1),  # the log of its difference in disparity from the opposite ray
 }
 _FACTORS = np.array([CUES[cue] for cue in sorted(CUES)], f32)
-DOUBT, SHARP_DOUBT = (
-    f32(0.15),
-    f32(0.02),
-)  # the weight of the colour of a surface that lost the vote
+DOUBT = f32(0.15)  # the weight of the colour of a surface that lost the vote
 DEEPEST = 1.3  # what is hidden is at most this many times as far as anything seen
 
 
@@ -60,13 +57,8 @@ class Rays(NamedTuple):
     cues: FeatureRows
 
 
-def continue_surfaces(
-    scene: Surroundings, points: int, rays: int, sharp: bool
-) -> tuple[DisparityImage, Ids]:
-    """Fill the rest of the hole's `look`. Returns the window's disparity and plane labels.
-
-    With `sharp`, the colours of two surfaces are hardly mixed. That errs more, but looks better.
-    """
+def continue_surfaces(scene: Surroundings, points: int, rays: int) -> tuple[DisparityImage, Ids]:
+    """Fill the rest of the hole's `look`. Returns the window's disparity and plane labels."""
     step = max(int(np.ceil((scene.hole.sum() / points) ** 0.5)), 1)
     wide = cv2.dilate(scene.hole.view(np.uint8), np.ones((2 * step - 1,) * 2, np.uint8))
     near = cv2.copyMakeBorder(wide, 0, step, 0, step, cv2.BORDER_REPLICATE)[::step, ::step] > 0
@@ -75,8 +67,7 @@ def continue_surfaces(
     found = _cast(scene, places, rays)
     scores = found.cues.reshape(-1, len(CUES)) @ _FACTORS
     weights = np.exp(scores).reshape(len(places), rays, 2)
-    apart, doubt = (scene.planes.creases != 0) & sharp, SHARP_DOUBT if sharp else DOUBT
-    votes = _vote(found.disparity, found.label, found.look, weights, apart, doubt)
+    votes = _vote(found.disparity, found.label, found.look, weights)
     disparity, labels = scene.nearest.copy(), scene.planes.labels.copy()
     _spread(
         *votes, index, step, scene.planes.equations, scene.hole, scene.known,
@@ -92,7 +83,7 @@ def _cast(scene: Surroundings, places: Pixels, count: int) -> Rays:
     clearance = cv2.distanceTransform((~scene.known).view(np.uint8), cv2.DIST_L2, 3)
     hits = _trace(clearance, places, count)
     bounds = f32(scene.nearest.min() / DEEPEST), f32(scene.nearest.max() * DEEPEST)
-    labels, equations, creases = scene.planes
+    labels, equations, creases, _ = scene.planes
     return Rays(
         *_read(
             hits, places, scene.look, scene.origin, scene.source, scene.disparity, scene.hole,
@@ -189,7 +180,7 @@ def _ended(equations: PlaneRows, creases: Array, present: int, u: int, v: int, h
 
 @fast_kernel
 def _vote(
-    levels: DisparityImage, planes: Ids, looks: LookImage, weights: Weights, apart: Mask, doubt: f32
+    levels: DisparityImage, planes: Ids, looks: LookImage, weights: Weights
 ) -> tuple[DisparityImage, Ids, LookImage]:
     """The weighted median of each point's disparities wins. Returns it, its plane and its look."""
     points, count = levels.shape
@@ -209,8 +200,7 @@ def _vote(
         for ray in range(count):
             if level[ray] > 0:
                 won = _agree(level[ray], level[best])
-                same = won and not apart[planes[i, ray], planes[i, best]]
-                share, tint = weight[ray] * won, weights[i, ray, 1] * (f32(1) if same else doubt)
+                share, tint = weight[ray] * won, weights[i, ray, 1] * (f32(1) if won else DOUBT)
                 total, paint = total + share, paint + tint
                 disparity[i] += share * level[ray]
                 for k in range(4):

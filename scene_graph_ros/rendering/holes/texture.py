@@ -20,12 +20,12 @@ from scene_graph_ros.geometry.arrays import (
 )
 from scene_graph_ros.rendering.arrays import LookImage
 from scene_graph_ros.rendering.holes.matching import SAMPLES, jacobian, search
-from scene_graph_ros.rendering.holes.surroundings import Surroundings
+from scene_graph_ros.rendering.holes.surroundings import ROUGHNESS, Surroundings
 
 GUESSED = f32(0.3)  # the weight of a filled pixel in a comparison, beside a real one
 MOST_LIGHT = 20  # a larger correction would give a patch a colour that nothing here has
 USUAL_AREA = 16_000  # pixels
-MISFIT, EDGE_MISFIT = 36, 16  # a patch that differs more from the smooth fill is of something else
+GRAIN = 4.0  # the largest contrast of a surface's texture, over the mean of its finest
 SHADING = 9  # pixels; what is coarser than this blends gently from patch to patch
 SEAM = 7  # pixels over which a step in colour at the hole's outline is spread
 
@@ -36,11 +36,11 @@ def add_texture(
     labels: Ids,
     sides: Sequence[int],
     tries: int,
-    edges: Mask | None,
+    grain_only: bool,
 ) -> None:
     """Repaint the hole's `look`. `sides` are those of the patches in each pass.
 
-    Given the `edges` that were drawn, it keeps them, and uses no patch that is unlike the fill.
+    With `grain_only`, the patches add no more contrast than the surface has, and so no stray edges.
     """
     hole, look = scene.hole, scene.look
     source, guess = scene.source & scene.known, look.copy()
@@ -68,15 +68,15 @@ def add_texture(
         sums = _paste(fine, shading, usable, painted, *grid, lights, side)
         wrong = _mixed(sums, source, hole, look)
     _correct(look, hole, cv2.blur(cv2.blur(wrong, (SEAM, SEAM)), (SEAM, SEAM)))
-    if edges is not None:
-        _keep_structure(look, guess, edges)
+    if grain_only:
+        _keep_structure(look, guess)
 
 
-def _keep_structure(look: Raster, guess: Raster, edges: Mask) -> None:
-    """Go back to the smooth fill where no patch resembled it, and more readily along edges."""
-    miss = abs(cv2.blur(look - guess, (3, 3))[..., :3]).max(axis=2)
-    miss = cv2.blur(miss / np.where(edges, f32(EDGE_MISFIT), f32(MISFIT)), (5, 5))
-    look += (1 - np.exp(-(miss**4)))[..., None] * (guess - look)
+def _keep_structure(look: LookImage, guess: LookImage) -> None:
+    """Limit the texture to the surface's usual contrast, and drop it where it is far above that."""
+    change, limit = look - guess, GRAIN * np.exp(guess[..., 3:] / ROUGHNESS)
+    excess = cv2.blur(abs(change[..., 1:2]) / limit, (5, 5))[..., None]
+    look[:] = guess + change.clip(-limit, limit) / (1 + excess**2)
 
 
 def _grid(hole: Mask, stride: int) -> tuple[Pixels, Mask]:

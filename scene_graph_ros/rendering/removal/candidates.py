@@ -34,16 +34,16 @@ SAME_RANGE = 0.04  # the log of a ratio of depths, by which a leg may be off the
 # The log of a candidate's weight is a sum of its cues, each from 0 to 1, times these factors. They
 # were fitted to things that people outlined in real frames, and then rounded.
 FACTORS = {
-    'quality': 4.5,  # the IoU that the network expects
+    'quality': 5.0,  # the IoU that the network expects
     'stability': 6.5,  # how little the mask changes with the threshold on its logits
-    'seeds covered': 7.5,
-    'background': -2.5,  # this and the next three are shares of the mask
-    'neighbours': -1.5,
-    'loose': 1.5,
-    'legs': 2.0,  # below the seeds, and at their depth
-    'cut off': -4.0,  # the share of the window's border that it covers
-    'color edge': 1.0,  # this and the next are shares of its outline
-    'depth edge': 3.5,
+    'seeds covered': 9.0,
+    'background': -4.0,  # this and the next three are shares of the mask
+    'neighbours': -3.5,
+    'loose': 2.0,
+    'legs': 2.5,  # below the seeds, and at their depth
+    'cut off': -3.0,  # the share of the window's border that it covers
+    'color edge': 2.5,  # this and the next are shares of its outline
+    'depth edge': 4.5,
 }
 
 

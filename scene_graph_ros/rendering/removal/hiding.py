@@ -97,10 +97,8 @@ class Hider:
         graph, things, labels = self._graph or SceneGraph(), dict[int, Seeds](), dict[int, str]()
         if self._graph:
             nodes = [node for node in nodes_named(graph, names, not self._live) if node.box]
-            things, labels = (
-                things_of_nodes(self._frame, graph, nodes),
-                {n.id: n.label for n in nodes},
-            )
+            things = things_of_nodes(self._frame, graph, nodes)
+            labels = {i: graph.node(i).label for i in things}
             known = {node.id for node in graph.nodes}
             names = [name for name in names if not isinstance(name, str) and name not in known]
         if names:

@@ -16,7 +16,14 @@ from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.rendering.disparity import NOISE
 from scene_graph_ros.rendering.removal.candidates import consensus
 from scene_graph_ros.rendering.removal.parts import bulk, core, parts_at, slack
-from scene_graph_ros.rendering.removal.seeds import BACKGROUND, LOOSE, OWN, UNSURE
+from scene_graph_ros.rendering.removal.seeds import (
+    BACKGROUND,
+    FURNITURE,
+    LOOSE,
+    NEIGHBOUR,
+    OWN,
+    UNSURE,
+)
 
 if TYPE_CHECKING:
     from scene_graph_ros.nets.sam import ImageFeatures, Sam
@@ -25,10 +32,12 @@ if TYPE_CHECKING:
 Outliner = Callable[[ColorImage, DisparityImage, Ids], Mask]
 FRAME_TILES, CROP_TILES = 6, 4  # SAM's input size; each tile takes 0.2 s on one core
 SURROUNDINGS = 0.7  # of the seeds' size, within which the rest of a thing is looked for
-# What is removed had better be whole, so it takes in what only some of the masks have. What is cut
-# out to be drawn had better be clean, so it follows the best one.
-LIKELY, CUT_LIKELY = 0.35, 0.5
-DECISIVE, CUT_DECISIVE = 1.0, 4.0
+# What is removed had better be whole, so it takes in what only some of the masks have, unless that
+# is a neighbour's. What is cut out to be drawn had better be clean, so it follows the best mask.
+LIKELY = {BACKGROUND: 0.3, FURNITURE: 0.5, NEIGHBOUR: 0.5, UNSURE: 0.2, LOOSE: 0.2, OWN: 0.25}
+CUT_LIKELY = 0.5
+DECISIVE, CUT_DECISIVE = 0.7, 4.0
+_LIKELY = np.array([LIKELY[role] for role in sorted(LIKELY)], np.float32)
 FLOOD = 2.5  # a mask with this many times as much background as seeds is of a wall or a floor
 FEWEST_SEEDS = 0.2  # a mask that holds a smaller share of the seeds is of something else
 
@@ -98,7 +107,7 @@ def _sam_outline(
         features, window = _features(sam, _Image(color), FRAME_TILES).within(window, own.shape)
     decisive = CUT_DECISIVE if cut_out else DECISIVE
     chances = consensus(sam, features, color[window], disparity[window], roles[window], decisive)
-    mask[window] = chances > (CUT_LIKELY if cut_out else LIKELY)
+    mask[window] = chances > (CUT_LIKELY if cut_out else _LIKELY[roles[window]])
     flooded = (mask & (roles == BACKGROUND)).sum() > FLOOD * own.sum()
     if flooded and _is_flush(own, mask, disparity):  # the map made a node of a patch of wall
         return np.zeros_like(mask)

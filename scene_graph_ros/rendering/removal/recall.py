@@ -16,6 +16,7 @@ from scene_graph_ros.geometry.arrays import (
     Mask,
     Points,
     Pose,
+    Raster,
     Scores,
     fast_kernel,
     thin,
@@ -34,6 +35,7 @@ LEAST_SHARE = 0.2  # of the hole; a smaller patch adds more seam than truth
 THINNEST = 6  # pixels; half the width of the thinnest patch
 UNLIKE = 9.0  # the mean difference of colour in the ring at which a frame is refused
 BEYOND = 0.75  # a surface with less of the expected disparity was seen under or past another
+SHADOW, TINT = 0.35, 0.06  # logs of the ratios of brightness and of hue that a shadow explains
 DARK = 20  # added to each value, since a ratio of dark values means little
 
 
@@ -98,14 +100,15 @@ def _offer(view: KeptFrame, targets: Points, frame: Frame, things: Sequence[Poin
         return np.zeros(len(targets))
     u, v = (pixels * inside[:, None]).astype(int).T
     clear = inside & (abs(source.depth[v, u] - points[:, 2]) < 0.25 * points[:, 2])
-    clear &= ~_silhouettes(source, things)[v, u]
+    clear &= ~silhouettes(source, things)[v, u]
     here, there = targets - np.asarray(frame.world_T_camera)[:3, 3], targets - eye[:3, 3]
     near, far = np.linalg.norm(here, axis=1), np.linalg.norm(there, axis=1)
     facing = ((here * there).sum(axis=1) / (near * far)).clip(0.05)
     return np.asarray(clear * facing * np.minimum(near / far, 1) * view.sharpness)
 
 
-def _silhouettes(frame: Frame, things: Sequence[Points]) -> Mask:
+def silhouettes(frame: Frame, things: Sequence[Points], metres: float = MARGIN) -> Mask:
+    """The convex hull of each thing's world points in a frame, with a margin."""
     covered, camera_T_world = (
         np.zeros(frame.depth.shape, 'u1'),
         invert(np.asarray(frame.world_T_camera)),
@@ -115,7 +118,7 @@ def _silhouettes(frame: Frame, things: Sequence[Points]) -> Mask:
         if points[:, 2].max() > 0:
             pixels = frame.camera.project(np.maximum(points, (-1e3, -1e3, 0.05))).clip(-2e4, 2e4)
             hull = cv2.convexHull(pixels.astype(np.int32))
-            margin = MARGIN * frame.camera.fx / max(points[:, 2].mean(), 0.3)
+            margin = metres * frame.camera.fx / max(points[:, 2].mean(), 0.3)
             cv2.fillConvexPoly(covered, hull, (1,))
             cv2.polylines(covered, [hull], True, (1,), round(2 * margin) + 1)
     return covered.view(bool)
@@ -126,7 +129,7 @@ def _warped(
 ) -> tuple[ColorImage, DisparityImage]:
     """The source's colour and disparity as another camera sees them. Disparity is 0 in the gaps."""
     source_T_camera = invert(np.asarray(source.world_T_camera)) @ world_T_camera
-    depth = source.depth * ~_silhouettes(source, things)
+    depth = source.depth * ~silhouettes(source, things)
     level: DisparityImage = np.zeros((camera.height, camera.width), np.float32)
     _splat(depth, source.camera.lens, invert(source_T_camera), camera.lens, level)
     level = cv2.medianBlur(cv2.morphologyEx(level, cv2.MORPH_CLOSE, np.ones((5, 5), 'u1')), 5)
@@ -159,11 +162,28 @@ def _paste(
         return
     here, there = (image.astype(np.float32) + DARK for image in (color, seen))
     ratio = np.log(here / there)
-    errors = abs(there * np.exp(np.median(ratio[ring], axis=0)) - here).mean(axis=2)
+    errors = abs(there * np.exp(_light(ratio, ring)) - here).mean(axis=2)
     if errors[ring & grown(taken, RING)].mean() < UNLIKE:
         gain = np.exp(interpolated(ratio, ring & (errors < 3 * UNLIKE), 2))
-        color[taken] = (there * gain - DARK + 0.5).clip(0, 255)[taken]
+        there = _unshaded(there * gain, interpolated(here, ~hole, 2), taken)
+        color[taken] = (there - DARK + 0.5).clip(0, 255)[taken]
         disparity[taken], hole[taken] = level[taken], False
+
+
+def _light(ratio: Raster, ring: Mask) -> Raster:
+    """The log gain from another view to this one, in which the thing's shadow has been lifted."""
+    usual = np.median(ratio[ring], axis=0)
+    return usual + interpolated(ratio[..., 1] - usual[1], ring, 3).clip(0, SHADOW)[..., None]
+
+
+def _unshaded(there: Raster, lit: Raster, taken: Mask) -> Raster:
+    """Without the thing's shadow, which the other view still has: what is a little darker than the
+    surroundings, in the same hue.
+    """
+    lost = np.log(lit / interpolated(there, taken, 3))
+    depth = lost.mean(axis=2)
+    share = (2 - np.ptp(lost, axis=2) / TINT).clip(0, 1) * (2 - depth / SHADOW).clip(0, 1)
+    return there * np.exp(share * depth.clip(0))[..., None]
 
 
 def _aligned(
@@ -173,6 +193,8 @@ def _aligned(
     shift: Array = np.eye(2, 3, dtype=np.float32)
     stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-3
     greys = [interpolated(seen[..., 1], level > 0), interpolated(color[..., 1], grown(ring, 0))]
+    # Only edges count, since a shadow has been lifted in one image and not in the other.
+    greys = [grey - cv2.blur(grey, (RING + 1, RING + 1)) for grey in greys]
     for step in (4, 2):
         scale = np.array([1, 1, step], np.float32)
         small = [cv2.resize(i, None, None, 1 / step, 1 / step, cv2.INTER_AREA) for i in greys]

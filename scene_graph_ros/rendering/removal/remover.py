@@ -10,35 +10,28 @@ import numpy as np
 from scene_graph_ros.geometry.arrays import (
     ColorImage,
     DisparityImage,
-    Ids,
     Mask,
-    distinct,
-    thin,
 )
-from scene_graph_ros.geometry.masks import around, disc, grown
-from scene_graph_ros.rendering.disparity import NOISE, reciprocal
-from scene_graph_ros.rendering.inpainting import FAST, THOROUGH, fill_with
+from scene_graph_ros.geometry.masks import disc, grown
+from scene_graph_ros.rendering.disparity import reciprocal
+from scene_graph_ros.rendering.inpainting import FAST, Effort, fill_with
 from scene_graph_ros.rendering.keyframes import KeptFrame
-from scene_graph_ros.rendering.removal.parts import parts_at, slack
+from scene_graph_ros.rendering.removal.limbs import with_limbs
+from scene_graph_ros.rendering.removal.margins import hole_of, in_front
+from scene_graph_ros.rendering.removal.parts import part_areas, slack
 from scene_graph_ros.rendering.removal.recall import recall
 from scene_graph_ros.rendering.removal.seeds import (
-    FURNITURE,
-    GROUND,
     NEIGHBOUR,
     OWN,
-    UNSURE,
     Seeds,
 )
-from scene_graph_ros.rendering.removal.shadows import lift_shadow
-from scene_graph_ros.rendering.smoothing import interpolated
+from scene_graph_ros.rendering.removal.shadows import lift_glow, lift_shadow
+from scene_graph_ros.rendering.smoothing import roughly
 from scene_graph_ros.sensors.frame import Frame
 
-RIM = 1.6  # times the slack between depth and colour
-SMALL_RIM = 0.14  # of a small thing's size, down to half of that rim
-UNDER = 0.8  # of a shadow's length from the box, within which a thing's feet end
-CLEAR = 0.15  # metres in front of a thing at which a pixel of no node is something else
 LIVE = FAST._replace(lines=True)  # a broken skirting board is the first fault that the eye finds
-STILL = THOROUGH._replace(tidy=True)
+STILL = Effort(lines=True, points=1500, rays=16, sides=(32, 16), tries=24, tidy=True)
+BLANK, BORDER = 240, 8  # a value, and pixels
 TRIES, FAST_TRIES = 3, 1  # other frames that are warped into the hole
 
 
@@ -64,32 +57,51 @@ def remove(
     """
     assert frame.color is not None
     things = [_corrected(seeds, mask) for seeds, mask in zip(things, masks, strict=True)]
-    hole, avoid, own = np.zeros((3, *disparity.shape), bool)
-    for mask, seeds in zip(masks, things, strict=True):
-        spared = _spared(mask, seeds, disparity)
-        hole |= _hole(mask | _feet(mask, seeds, frame.color), seeds.roles, spared)
-        avoid |= spared | (seeds.roles == NEIGHBOUR)
-        own |= seeds.roles == OWN
-    color = frame.color.copy()
-    for seeds in things:
-        lift_shadow(color, seeds, hole)
+    color, own = frame.color.copy(), np.any([seeds.roles == OWN for seeds in things], axis=0)
+    hole, avoid = _cleared(color, disparity, things, masks)
+    avoid = (avoid | _blank_border(frame)) & ~hole
     # Depth outlines are wider than colour's, so the thing's depth lingers just outside the hole.
     fringe = own & ~hole & grown(hole, 2 * slack(hole))
-    avoid = (avoid | fringe) & ~hole
     masked = np.any(masks, axis=0)
-    level, left = np.where(hole & ~(own & masked), np.float32(0), disparity), hole
+    level, left = np.where(hole & ~(own & masked) | fringe, np.float32(0), disparity), hole
     spans = [seeds.points for seeds in things if seeds.points is not None]
     if views and spans and hole.any():
         known = replace(frame, color=color, depth=reciprocal(level), masks=None)
-        expected = _smooth(disparity, ~(hole | avoid))
+        expected = roughly(disparity, ~(hole | avoid))
         color, level, left = recall(
             known, hole, expected, spans, views, FAST_TRIES if fast else TRIES
         )
     if left.any():
         color, level = fill_with(LIVE if fast else STILL, color, level, left, avoid)
+    # The hole's outline is antialiased, as a camera's edges are.
+    outline = grown(hole, 1) & ~grown(hole, -1)
+    color = cv2.copyTo(cv2.GaussianBlur(color, (3, 3), 0.6), outline.view(np.uint8), color)
     if fringe.any():
-        level[fringe] = _smooth(level, hole)[fringe]
+        level[fringe] = roughly(level, hole)[fringe]
     return Removal(color, np.where(hole | fringe, level, disparity), hole)
+
+
+def _cleared(
+    color: ColorImage, disparity: DisparityImage, things: Sequence[Seeds], masks: Sequence[Mask]
+) -> tuple[Mask, Mask]:
+    """Lift glows and shadows in place. Returns the hole, and what must not be continued into it."""
+    (hole, avoid), reach = np.zeros((2, *disparity.shape), bool), slack(disparity)
+    shown = [(seeds, mask) for seeds, mask in zip(things, masks, strict=True) if mask.any()]
+    for seeds, mask in shown:
+        lift_glow(color, seeds, mask)
+        front = in_front(mask, seeds, disparity)
+        hole |= hole_of(with_limbs(mask, seeds, color, disparity), seeds, color, front)
+        avoid |= front | (seeds.roles == NEIGHBOUR)
+    for deep in [lift_shadow(color, seeds, hole) for seeds, _ in shown]:
+        hole |= grown(deep & grown(hole, 2 * reach) & ~hole, reach - 1) & ~avoid
+    return hole | grown(hole, reach) & (part_areas(~hole) < (2 * reach) ** 2), avoid
+
+
+def _blank_border(frame: Frame) -> Mask:
+    """The white frame that some cameras leave round a rectified image."""
+    border = (frame.depth == 0) & (np.asarray(frame.color)[..., 1] > BLANK)
+    border[BORDER:-BORDER, BORDER:-BORDER] = False
+    return cv2.dilate(border.view(np.uint8), disc(2)).view(bool)
 
 
 def _corrected(seeds: Seeds, mask: Mask) -> Seeds:
@@ -98,7 +110,7 @@ def _corrected(seeds: Seeds, mask: Mask) -> Seeds:
     A thick patch is a neighbour that the map joined to it, and a fringe is the surface nearby.
     """
     reach, rest = slack(mask), (seeds.roles == OWN) & ~mask
-    joined = grown(grown(rest & ~grown(mask, reach // 2), -reach), 3 * reach)
+    joined = grown(grown(rest & ~grown(mask, reach // 2), -2 * reach), 4 * reach)
     surfaces = seeds.surfaces.copy()
     for _ in range(4):
         np.copyto(surfaces, cv2.dilate(surfaces, disc(reach)), where=rest & (surfaces == 0))
@@ -106,50 +118,3 @@ def _corrected(seeds: Seeds, mask: Mask) -> Seeds:
         roles=np.where(joined & rest & ~grown(mask, 2), np.uint8(NEIGHBOUR), seeds.roles),
         surfaces=surfaces * ~joined,
     )
-
-
-def _spared(mask: Mask, seeds: Seeds, disparity: DisparityImage) -> Mask:
-    """The pixels of other things that are in front of this one."""
-    own = seeds.roles == OWN
-    level = _smooth(disparity, own & mask) + NOISE
-    neighbours = (seeds.roles == NEIGHBOUR) | (seeds.roles == FURNITURE)
-    others = ~own & (seeds.surfaces != GROUND) & (seeds.roles != UNSURE)
-    clear = others & (disparity > level * (1 + CLEAR * level)) & grown(mask, 8 * slack(mask))
-    return np.asarray(neighbours & (disparity > level) | clear)
-
-
-def _hole(mask: Mask, roles: Ids, spared: Mask) -> Mask:
-    """A mask with the pixels that blur and contact shadow have tinted, except a neighbour's."""
-    reach = slack(mask)
-    closed = grown(grown(mask, 2 * reach), -reach - 1)
-    width = np.clip(SMALL_RIM * mask.sum() ** 0.5, RIM * reach / 2, RIM * reach)
-    rim = grown(mask, round(width)) & (roles != NEIGHBOUR)
-    return np.asarray(grown(mask, 2) | (closed | rim) & ~spared)
-
-
-def _feet(mask: Mask, seeds: Seeds, color: ColorImage) -> Mask:
-    """Castors, straps and deep shadows, which depth cannot tell from the surface under them.
-
-    They differ from it in colour, touch the thing, and end near it, as a skirting board does not.
-    """
-    feet = np.zeros_like(mask)
-    window = around((seeds.surfaces > 0) & (seeds.gap < 1), 0, 0)
-    reach, gap, unlike = slack(mask), seeds.gap[window], feet[window].copy()
-    surfaces = seeds.surfaces[window] * (~grown(mask, reach)[window] & (gap < 1))
-    for number in distinct(surfaces[surfaces > 0]):
-        pixels = color[window][surface := surfaces == number]
-        errors = cv2.absdiff(
-            pixels, np.full_like(pixels, np.median(thin(pixels, 500), axis=0))
-        ).max(axis=1)
-        unlike[surface] = errors > 20 + 3 * np.median(thin(errors, 500))
-    if unlike.any():
-        # A seam or a thin line that goes on does not take with it the blot that it touches.
-        blots = grown(grown(unlike, -2), 2)
-        unlike = unlike & ~parts_at(unlike, gap > UNDER) | blots & ~parts_at(blots, gap > UNDER)
-        feet[window] = parts_at(unlike, grown(mask, reach + 3)[window])
-    return feet
-
-
-def _smooth(disparity: DisparityImage, known: Mask) -> DisparityImage:
-    """The known disparity, continued roughly over the whole image."""
-    return cv2.resize(interpolated(disparity[::4, ::4], known[::4, ::4]), known.shape[::-1])

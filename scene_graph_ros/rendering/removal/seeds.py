@@ -21,6 +21,7 @@ from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.rendering.removal.alignment import facing_up, height_over_ground, owners_of
+from scene_graph_ros.rendering.removal.recall import silhouettes
 from scene_graph_ros.sensors.frame import Frame
 
 # A pixel's role. FURNITURE is a neighbour so large that it may go on behind the thing. LOOSE may
@@ -44,16 +45,22 @@ class Seeds(NamedTuple):
 
     `surfaces` numbers those that the thing's shadow may fall on, from 1. `gap` is the distance from
     the thing to each pixel, in lengths of its shadow. `points` are world points that span it.
+    For a chair, `under` is the floor that shows through its box.
     """
 
     roles: Ids
     surfaces: Ids
     gap: Raster
     points: Points | None = None
+    under: Mask | None = None
 
 
 def things_of_nodes(frame: Frame, graph: SceneGraph, nodes: Sequence[Node]) -> dict[int, Seeds]:
-    """The seeds of each of these nodes that a posed frame shows, by id."""
+    """The seeds of each of these nodes that a posed frame shows, and of their fragments, by id."""
+    nodes = [
+        *nodes,
+        *(n for node in nodes for n in _nodes_near(graph, node) if _is_fragment(n, node)),
+    ]
     ids = [node.id for node in nodes]
     seeds = {node.id: seeds_of_node(frame, graph, node, ids) for node in nodes}
     return {i: one for i, one in seeds.items() if (one.roles == OWN).any()}
@@ -92,11 +99,11 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
                 [n.id == holder.object and not n.kind.structural for n in nodes] + [False]
             )
             local[fronts[owners] & (height < -2 * noise)] = NEIGHBOUR
-        if box.size[2] > 3 * np.median(noise):  # or the thing itself is as flat as the noise
+        if box.size[2] > 4 * np.median(noise):  # or the thing itself is as flat as the noise
             local[low & own] = UNSURE  # its foot or the ground: only colour can tell
     local[(gap[near] > REACH) & (local > NEIGHBOUR)] = BACKGROUND
 
-    on_room = np.array([n.kind.structural for n in nodes] + [False])[owners]
+    on_room = np.array([_is_shell(n) for n in nodes] + [False])[owners]
     gap[near[~on_room]] *= max(shadow / SHORT_SHADOW, 1)
 
     roles: Ids = np.where(depth > 0, BACKGROUND, UNSURE).astype(np.uint8)
@@ -110,7 +117,12 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
         for image in (roles, surfaces, np.minimum(gap / shadow, 9).astype(np.float32))
     )
     spans = [n.solid.corners() if n.points is None else thin(n.points, 300) for n in pieces]
-    return Seeds(roles, surfaces, gap, np.vstack(spans))
+    under = (
+        silhouettes(frame, [box.corners()], 0) & (surfaces == GROUND)
+        if node.is_a('chair')
+        else None
+    )
+    return Seeds(roles, surfaces, gap, np.vstack(spans), under)
 
 
 def seeds_of_mask(own: Mask, others: Mask) -> Seeds:
@@ -153,15 +165,30 @@ def _is_piece(other: Node, node: Node) -> bool:
     return bool(joined and alike and length <= node.kind.length[1])
 
 
+def _is_shell(node: Node) -> bool:
+    return node.kind.structural or node.is_a('door')
+
+
+def _is_fragment(other: Node, node: Node) -> bool:
+    """Whether a node is a part with a colour of its own, such as a printer's tray.
+
+    It has the thing's class and touches it, but is too small to be another of that class.
+    """
+    if other.label != node.label or node.kind.broad or other.points is None:
+        return False
+    small = max(other.solid.size) < node.kind.length[0] < max(node.solid.size)
+    return small and node.solid.contains(other.points, SEAM).any() and not _is_piece(other, node)
+
+
 def _role(other: Node, node: Node, going: Collection[int], holder: Edge | None) -> int:
     if other.id in going:
         return LOOSE
-    if other.kind.structural or (holder and other.id == holder.object):
+    if _is_shell(other) or (holder and other.id == holder.object):
         return BACKGROUND
     alike = other.kind.broad or other.is_a(node.label) or node.is_a(other.label)
     smaller = other.solid.volume < 3 * node.solid.volume
     if alike and smaller and other.solid.shared_volume(node.solid) > 0:
         return LOOSE
-    hangs = other.kind.flat == 'upright' and 'wall' in other.kind.on[:1] and not other.is_a('door')
+    hangs = other.kind.flat == 'upright' and 'wall' in other.kind.on[:1]
     large = max(other.solid.size) > max(LARGE, 0.7 * max(node.solid.size))
     return FURNITURE if large and not hangs else NEIGHBOUR

@@ -8,26 +8,35 @@ casts on a wall is found in the same way, by its hue.
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import ColorImage, Ids, Mask, Raster, distinct
+from scene_graph_ros.geometry.arrays import ColorImage, Ids, Mask, Raster, distinct, thin
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import around, grown
-from scene_graph_ros.rendering.removal.seeds import GROUND, LIT, Seeds
-from scene_graph_ros.rendering.smoothing import interpolated
+from scene_graph_ros.rendering.removal.parts import slack
+from scene_graph_ros.rendering.removal.seeds import FURNITURE, GROUND, LIT, NEIGHBOUR, Seeds
+from scene_graph_ros.rendering.smoothing import interpolated, without_specks
 
 WORKING = 10_000  # pixels; a shadow is smooth, so it is measured on no more
 DARK = 12  # added to each value, since a ratio of dark values means little
 # These are logs of ratios of brightness.
 FAINT = 0.03  # a fainter shadow cannot be seen, so its pixels are left as they were
 DEEPEST, TINT = 1.2, 0.15  # what is darker, or differs more in hue, is another material
-VIVID = 0.6  # a thing whose channels are nearer to their mean casts no glow that can be seen
+DEEP = 0.15  # the edge of a deeper shadow would still show once it was lifted
+VIVID = 0.9  # a thing whose channels are nearer to their mean casts no glow that can be seen
+PALE = 0.45  # a glow shows only on a surface whose channels are as near to each other as this
+SCRAP = 0.03  # of that window; a smaller surface may be all glow
+GLOW = 0.9  # of a thing's size in the image, within which its glow ends
 GRAIN = 9  # on a textured surface, a shadow must be this many times as deep as the texture
 FEWEST_LIT = 15  # pixels
 
 
-def lift_shadow(color: ColorImage, seeds: Seeds, hole: Mask) -> None:
-    """Brighten each surface near the thing to the level that it has further away, in place."""
+def lift_shadow(color: ColorImage, seeds: Seeds, hole: Mask) -> Mask:
+    """Brighten each surface near the thing to the level that it has further away, in place.
+
+    Returns where the shadow was deep. Its edge is seldom undone to a pixel there.
+    """
+    deep = np.zeros_like(hole)
     if not (reached := (seeds.surfaces > 0) & (seeds.gap < LIT)).any():
-        return
+        return deep
     window = around(reached, 0, 0)
     full = reached[window].shape[::-1]
     scale = min((WORKING / reached[window].size) ** 0.5, 1 / 3)
@@ -40,25 +49,48 @@ def lift_shadow(color: ColorImage, seeds: Seeds, hole: Mask) -> None:
     # A dark band in a floor that leaves the image is taken to go on, as a border of tiles does.
     far = (gap > 1) | (surfaces == GROUND)
     far[1:-1, 1:-1] = gap[1:-1, 1:-1] > 1
-    scene = surfaces * (gone == 0), far, gone > 0
-    glow = _glow(light, *scene)
-    gains = _missing_light(light - glow, *scene) - glow
-    gains = cv2.resize(gains, full)
-    lifted = (color[window] + np.float32(DARK)) * np.exp(gains) - DARK
-    np.copyto(color[window], np.rint(lifted).clip(0, 255), 'unsafe', abs(gains) > FAINT)
+    gains = _missing_light(light, surfaces * (gone == 0), far, gone > 0)
+    _brighten(color[window], gains)
+    deep[window] = cv2.resize(gains[..., 1], full) > DEEP
+    return deep
 
 
-def _glow(light: Raster, surfaces: Ids, far: Mask, thing: Mask) -> Raster:
-    """The log gain of each channel by which a vivid thing has tinted the surfaces."""
-    hue = np.median(light[thing], axis=0) if thing.any() else np.zeros(3, np.float32)
+def _brighten(color: ColorImage, gains: Raster) -> None:
+    gains = cv2.resize(gains, color.shape[1::-1])
+    lifted = (color + np.float32(DARK)) * np.exp(gains) - DARK
+    np.copyto(color, np.rint(lifted).clip(0, 255), 'unsafe', abs(gains) > FAINT)
+
+
+def lift_glow(color: ColorImage, seeds: Seeds, mask: Mask) -> None:
+    """Take off the tint that a vivid thing casts round it, and its reflections, in place."""
+    hue = np.log(np.median(thin(color[mask], 500), axis=0) + DARK).astype(np.float32)
     if (vividness := np.linalg.norm(hue := hue - hue.mean())) < VIVID:
-        return np.zeros_like(light)
-    tint = light @ (hue / vividness) * (surfaces > 0)
-    for number in distinct(surfaces[surfaces > 0]):
-        tint[surfaces == number] -= np.quantile(tint[surfaces == number], 0.4)
-    tint = (tint - FAINT).clip(0)
-    tint -= _flooded(tint * far, tint)
-    return _up_to(thing, tint[..., None] * hue / vividness, surfaces > 0)
+        return
+    window = around(mask, GLOW, 8)
+    thing = grown(mask, 1)[window]
+    free = (
+        ~thing & ~np.isin(seeds.roles[window], (NEIGHBOUR, FURNITURE)) & (seeds.gap[window] < LIT)
+    )
+    if not free.any():
+        return
+    light = np.log(cv2.blur(color[window], (3, 3)) + np.float32(DARK))
+    logs = np.zeros_like(light)  # of the ratio to the usual colour of each pale surface
+    surfaces = seeds.surfaces[window] * free
+    for number in distinct(surfaces[free]):
+        own = free & (surfaces == number)
+        usual = np.median(thin(light[own if own.mean() > SCRAP else free], 1000), axis=0)
+        logs[own] = (light[own] - usual) * (np.ptp(usual) < PALE)
+    tint = (logs @ (hue / vividness)).clip(0)
+    # A large patch with much of the thing's own strength is another thing of that colour.
+    tint *= ~grown(without_specks(tint > vividness / 2, 2 * slack(mask)), 2)
+    # The same hue in a surface that goes on out of the window is that surface's own.
+    border = tint.copy()
+    border[1:-1, 1:-1] = 0
+    glow = tint - _flooded(border, tint)
+    glow = _flooded(glow * grown(thing, 3 * slack(mask)), glow)
+    # The thing's strongest channel has lost no light, so the others are brought up to it.
+    share = (glow / (tint + FAINT)).clip(max=1)
+    _brighten(color[window], share[..., None] * (logs[..., [hue.argmax()]] - logs).clip(0))
 
 
 def _missing_light(light: Raster, surfaces: Ids, far: Mask, thing: Mask) -> Raster:

@@ -11,8 +11,10 @@ from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.rendering.ldi.repair import repaired
 from scene_graph_ros.rendering.removal.hiding import Hider, hide_live
+from scene_graph_ros.rendering.removal.limbs import with_limbs
 from scene_graph_ros.rendering.removal.masking import outliner, watershed_outline
-from scene_graph_ros.rendering.removal.seeds import BACKGROUND, OWN, seeds_of_node
+from scene_graph_ros.rendering.removal.seeds import BACKGROUND, GROUND, OWN, Seeds, seeds_of_node
+from scene_graph_ros.rendering.removal.shadows import lift_glow
 
 EDGES = sg.Config(images={'segmenter': 'none'})
 FRAME, GRAPH = shot(2), sg.relate(ROOM.graph())
@@ -74,6 +76,33 @@ def test_a_shadow_and_a_strap_go_too_but_a_neighbour_stays():
     assert error(image.color, bare, shadow) < 0.4 * error(color, bare, shadow)
     assert image.color[row : row + 9, column].min() > 30
     assert not image.changed[np.isin(FRAME.masks.ids, (TABLE.id, VASE.id))].any()
+
+
+def test_a_vivid_things_glow_goes_but_a_floor_of_its_hue_keeps_its_colour():
+    apart = cv2.distanceTransform((~OWN_PIXELS).view(np.uint8), cv2.DIST_L2, 3)
+    seeds, near = seeds_of_node(FRAME, GRAPH, GRAPH.node(BOX.id), ()), (apart > 2) & (apart < 9)
+    pale = np.full_like(FRAME.color, 190)
+    pale[..., 2] -= (60 * (1 - apart / 12).clip(0)).astype(np.uint8)
+    wooden, near = FRAME.color.copy(), near & (seeds.surfaces == GROUND)
+    for color in (pale, wooden):
+        color[OWN_PIXELS] = 220, 130, 0
+        lift_glow(color, seeds, OWN_PIXELS)
+    assert pale[near].min(axis=1).mean() > 180
+    assert error(wooden, FRAME.color, near) < 2
+
+
+def test_a_chairs_leg_with_no_depth_is_found_on_a_plain_floor_only():
+    seat, leg, under = np.zeros((3, 240, 320), bool)
+    seat[60:100, 130:190], leg[100:150, 140:142], under[100:160, 125:195] = True, True, True
+    roles = np.where(seat, OWN, BACKGROUND).astype(np.uint8)
+    seeds, level = Seeds(roles, 0 * roles, 0.0 * roles, under=under), np.ones(seat.shape, 'f4')
+    plain = np.full((*seat.shape, 3), 180, np.uint8)
+    patterned = np.random.default_rng(0).integers(60, 250, plain.shape, np.uint8)
+    plain[seat | leg] = patterned[seat | leg] = 30
+    whole = with_limbs(seat, seeds, plain, level)
+    assert whole[leg].mean() > 0.9
+    assert not whole[~grown(seat | leg, 2)].any()
+    assert np.array_equal(with_limbs(seat, seeds, patterned, level), seat)
 
 
 def test_what_another_frame_saw_is_copied_despite_its_exposure_and_pose():

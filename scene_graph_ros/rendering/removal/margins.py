@@ -1,0 +1,97 @@
+"""From a thing's outline to the hole that it leaves: what goes with it, and what must stay."""
+
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import ColorImage, DisparityImage, Ids, Mask, Raster, thin
+from scene_graph_ros.geometry.masks import around, grown
+from scene_graph_ros.rendering.disparity import NOISE
+from scene_graph_ros.rendering.holes.shades import Materials, logs_of, shades_of
+from scene_graph_ros.rendering.removal.parts import core, parts_at, slack
+from scene_graph_ros.rendering.removal.seeds import (
+    FURNITURE,
+    GROUND,
+    NEIGHBOUR,
+    OWN,
+    UNSURE,
+    Seeds,
+)
+from scene_graph_ros.rendering.smoothing import interpolated, roughly, without_specks
+
+RIM = 1.6  # times the slack between depth and colour
+SMALL_RIM = 0.14  # of a small thing's size, down to half of that rim
+UNDER = 0.8  # of a shadow's length from the box, within which a thing's feet end
+CLEAR = 0.15  # metres in front of a thing at which a pixel of no node is something else
+CONTRASTS = 0.12, 0.3, 0.7  # logs of the ratios to a surface's colour at which blots are traced
+SCRAP = 0.1  # of the largest surface; a smaller one may be all blot, so it has no usual colour
+USUAL = 0.25  # of the pixels round a thing; a rarer material is a neighbour's
+UNLIKE = 4  # the squared distance between the shades of two different materials
+
+
+def in_front(mask: Mask, seeds: Seeds, disparity: DisparityImage) -> Mask:
+    """The pixels of other things that are in front of this one."""
+    own, reach = seeds.roles == OWN, slack(mask)
+    level = roughly(disparity, own & mask) + NOISE
+    neighbours = (seeds.roles == NEIGHBOUR) | (seeds.roles == FURNITURE)
+    others = ~own & (seeds.surfaces != GROUND) & (seeds.roles != UNSURE)
+    clear = others & (disparity > level * (1 + CLEAR * level)) & grown(mask, 8 * reach)
+    return np.asarray(neighbours & (disparity > level) | parts_at(clear, grown(mask, reach)))
+
+
+def hole_of(mask: Mask, seeds: Seeds, color: ColorImage, front: Mask) -> Mask:
+    """With its feet, and the rim that blur and contact shadow have tinted.
+
+    The rim is narrow on a neighbour, and narrowest on one that is in `front`.
+    """
+    reach, least = slack(mask), grown(mask, 2)
+    width = np.clip(SMALL_RIM * mask.sum() ** 0.5, RIM * reach / 2, RIM * reach)
+    wide = grown(mask, round(width)) & (seeds.roles != NEIGHBOUR)
+    wide |= grown(grown(mask, 2 * reach), -reach - 1)
+    wide &= ~(grown(front, 2 * reach) | _of_others(mask, color))
+    narrow = grown(mask, reach - 1) & ~grown(front, 1)
+    feet = grown(_feet(mask, seeds, color), 3) & ~front
+    return least | without_specks(least | narrow | wide | feet, 2)
+
+
+def _feet(mask: Mask, seeds: Seeds, color: ColorImage) -> Mask:
+    """Castors, straps and deep shadows, which depth cannot tell from the surface under them.
+
+    They differ from it in colour, touch the thing, and end near it, as a skirting board does not.
+    """
+    feet, near = np.zeros_like(mask), (seeds.surfaces > 0) & (seeds.gap < 1) & ~grown(mask, 2)
+    if not near.any():
+        return feet
+    window, far = around(near, 0, 0), seeds.gap > UNDER
+    far[[0, -1]] = far[:, [0, -1]] = True
+    contrasts = _contrasts(logs_of(color[window]), seeds.surfaces[window] * near[window])
+    touching, far = grown(mask, slack(mask))[window], far[window]
+    for unlike in (contrasts > least for least in CONTRASTS):
+        # A seam or a thin line that goes on does not take with it the blot that it touches.
+        blots = without_specks(unlike, 2)
+        ending = unlike & ~parts_at(unlike, far) | blots
+        feet[window] |= parts_at(ending & ~grown(parts_at(blots, grown(far, 3)), 2), touching)
+    return feet
+
+
+def _contrasts(logs: Raster, surfaces: Ids) -> Raster:
+    """How much more each pixel differs from its surface's usual colour than most do."""
+    areas = np.bincount(surfaces[surfaces > 0])
+    large = areas >= SCRAP * areas.max()
+    contrasts, scraps = np.where(surfaces > 0, np.inf, 0), (surfaces > 0) & ~large[surfaces]
+    for number in np.flatnonzero(large):
+        sample, own = thin(logs[surfaces == number], 500), (surfaces == number) | scraps
+        usual = np.median(sample, axis=0)
+        spread = np.median(abs(sample - usual).max(axis=1))
+        contrasts[own] = np.minimum(contrasts[own], abs(logs[own] - usual).max(axis=1) - 2 * spread)
+    return contrasts
+
+
+def _of_others(mask: Mask, color: ColorImage) -> Mask:
+    """The pixels round a mask that are like neither the thing nor the usual surfaces there."""
+    others, reach = np.zeros_like(mask), slack(mask)
+    window = around(mask, 0, 4 * reach)
+    ring, inner = (grown(mask, 4 * reach) & ~mask)[window], core(mask[window], 2)
+    shades = shades_of(color[window][ring])
+    change = shades - shades_of(interpolated(color[window], inner)[ring])
+    rare = Materials.usual(shades, USUAL).least(shades) > UNLIKE
+    others[window][ring] = rare & ((change**2).sum(axis=1) > UNLIKE)
+    return parts_at(without_specks(others, 1), ~grown(mask, 2 * reach))
