@@ -49,11 +49,11 @@ def build_ldi(
         raise InputError('an LDI needs a colour image; give the frame one, or set input.color')
     check_size(frame)
     config, foreground = config or Config(), None
+    if not frame.measured and (graph or memory):
+        raise InputError('a graph and a memory are metric, so they need measured depth')
     if frame.color_only:
         depth, foreground, _ = predict(frame, config)
         frame = replace(frame, depth=depth)
-    if not frame.measured and (graph or memory):
-        raise InputError('a graph and a memory are metric, so they need measured depth')
     if not frame.depth.any():
         raise InputError('the depth image has no valid pixel, so there is nothing to build on')
     if frame.world_T_camera is None and (graph or memory):

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 from typing import TYPE_CHECKING
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 
@@ -23,8 +24,12 @@ def save(ldi: 'Ldi', path: PathLike) -> None:
     state |= {'measured': ldi.measured}
     arrays = {name: getattr(ldi, name) for name in _ARRAYS if getattr(ldi, name) is not None}
     text = json.dumps(state, default=lambda number: number.item())
-    with atomic_write(path) as file:
-        np.savez_compressed(file, state=np.frombuffer(text.encode(), np.uint8), **arrays)
+    arrays['state'] = np.frombuffer(text.encode(), np.uint8)
+    # NumPy's own level of compression takes three times as long, to save a sixth of the bytes.
+    with atomic_write(path) as file, ZipFile(file, 'w', ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f'{name}.npy', 'w', force_zip64=True) as entry:
+                np.save(entry, array, allow_pickle=False)
 
 
 def load(cls: type['Ldi'], path: PathLike) -> 'Ldi':
