@@ -25,7 +25,7 @@ class ImagesConfig(Group):
     """The networks that work on images."""
 
     inpaint: _Quality = Field(
-        'learned', description='learned has networks correct what inpaint fills in; fast does not'
+        'fast', description='learned has networks correct what inpaint fills in; fast does not'
     )
     depth_model: str = Field(
         '', description='A transformers depth model or a folder, for colour alone; ours when empty'

@@ -8,6 +8,7 @@ import numpy as np
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import Infeasible, InputError
+from scene_graph_ros.graph.bearing import false_loads
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.predicates import SUPPORT
 from scene_graph_ros.graph.relations import REACH
@@ -71,6 +72,9 @@ def imagine(
             raise Infeasible(
                 f'{edit.text}: floors, walls and ceilings stay as they are', [edit.text]
             )
+        if edit.op in ('remove', 'replace') and edit.subject in before.nodes:
+            for i in false_loads(graph, before.nodes[edit.subject]):
+                before.holders.pop(i, None)
 
     fresh = newcomers(graph, wanted, config, np.random.default_rng(seed))
 
