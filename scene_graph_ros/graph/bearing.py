@@ -6,9 +6,9 @@ harmless until the chair is taken away, and the lamp would be set down on the fl
 
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
 
 from scene_graph_ros.geometry.arrays import thin
+from scene_graph_ros.geometry.neighbours import nearest
 from scene_graph_ros.graph.model import Node, SceneGraph
 
 TOUCH = 0.08  # metres between two clouds that are in contact, with drift and unseen parts
@@ -37,7 +37,8 @@ def false_loads(graph: SceneGraph, holder: Node) -> set[int]:
 def _is_beside(load: Node, holder: Node) -> bool:
     points, below = thin(np.asarray(load.points), 2000), np.asarray(holder.points)
     heights = points[:, 2] - points[:, 2].min()
-    gaps = KDTree(below).query(points[heights <= FOOT * heights.max()])[0]
+    foot = points[heights <= FOOT * heights.max()]
+    gaps = np.linalg.norm(below[nearest(below, foot)[:, 0]] - foot, axis=1)
     footprint = shapely.MultiPoint(thin(below, 2000)[:, :2]).convex_hull
     over = shapely.contains_xy(footprint, points[:, :2]).mean()
     return bool(gaps.min() > TOUCH or (over < OVER and np.median(gaps) > ASIDE))
