@@ -99,7 +99,7 @@
       memory: true
     images:
       # learned has networks correct what inpaint fills in; fast does not
-      inpaint: 'learned'
+      inpaint: 'fast'
       # A transformers depth model or a folder, for colour alone; ours when empty
       depth_model: ''
       # SAM 2 model or folder that outlines what is removed; none for colour edges
