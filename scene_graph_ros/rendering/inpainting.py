@@ -39,7 +39,7 @@ FillCorrection = Callable[[ColorImage, DisparityImage, Mask], None]
 class Effort(NamedTuple):
     """How hard each stage of the filling works."""
 
-    lines: bool  # whether straight edges are continued
+    lines: int  # at most, of the straight edges that are continued
     points: int  # at most, at which the surfaces round the hole vote
     rays: int  # from each point
     sides: tuple[int, ...]  # of the patches in each pass of texture
@@ -47,8 +47,8 @@ class Effort(NamedTuple):
     tidy: bool = False  # whether to paint whole edges and single materials, as suits the eye
 
 
-THOROUGH = Effort(lines=True, points=3000, rays=32, sides=(32, 16, 16), tries=48)
-FAST = Effort(lines=False, points=1000, rays=16, sides=(16,), tries=12)
+THOROUGH = Effort(lines=40, points=3000, rays=32, sides=(32, 16, 16), tries=48)
+FAST = Effort(lines=0, points=1000, rays=16, sides=(16,), tries=12)
 SMOOTH = THOROUGH._replace(sides=())  # what PBO's networks are given
 
 
@@ -107,7 +107,7 @@ def fill_with(
 def _fill(scene: Surroundings, effort: Effort, correction: FillCorrection | None) -> DisparityImage:
     """Paint the hole's `look`, and return the window's disparity."""
     if effort.lines:
-        (partition if effort.tidy else continue_lines)(scene)
+        (partition if effort.tidy else continue_lines)(scene, effort.lines)
     disparity, labels = continue_surfaces(scene, effort.points, effort.rays)
     if effort.tidy:
         paint_materials(scene, 3 * effort.points)

@@ -26,7 +26,6 @@ LONG = 30  # an edge with no other end is drawn only if more than this is in vie
 GAP = 8  # by which an edge may stop short of the hole
 HALF_WIDTH = 3  # of the band that is drawn along an edge
 SAMPLE = 12  # the length over which an edge's profile is averaged
-MOST_LINES = 40
 ALIKE = 0.6  # two profiles of one edge differ by less than this share of its contrast
 RELIEF = 300.0  # scales the log of disparity to compare with RGB: a step of 5% counts as 15
 _COMPARED = [0, 1, 2, 4]  # of a profile's channels
@@ -46,10 +45,11 @@ class Line:
     reach: float = 0.0  # the length that is drawn
 
 
-def continue_lines(scene: Surroundings) -> None:
+def continue_lines(scene: Surroundings, most: int) -> None:
     """Draw each edge to where it comes out again, goes out of sight, or meets another at a corner.
 
     Any other edge ends somewhere in the hole, so it is drawn part of the way, and only if long.
+    `most` edges are taken from colour, and as many from depth.
     """
     relief = RELIEF * cv2.log(scene.nearest)
     window = around(scene.hole, 0, 5 * SHORTEST)
@@ -57,7 +57,7 @@ def continue_lines(scene: Surroundings) -> None:
     steps = cv2.normalize(
         relief[window], None, 0, min(np.ptp(relief[window]), 255), cv2.NORM_MINMAX
     )
-    ends = [end for image in (grey, steps) for end in _ends(scene, image, window)]
+    ends = [end for image in (grey, steps) for end in _ends(scene, image, window)[:most]]
     image = cv2.merge([scene.look, relief])
     lines = [line for end in ends if (line := _followed(scene, image, *end))]
     _end_at_corners([line for line in lines if not line.reach])
@@ -83,8 +83,9 @@ def draw(scene: Surroundings, line: Line) -> None:
 
 def at(image: Raster, points: Points) -> Array:
     """The pixels at (..., 2) positions. The border's pixels go on beyond it."""
-    u, v = np.moveaxis(np.rint(points).astype(int), -1, 0)
-    return np.asarray(image[v.clip(0, image.shape[0] - 1), u.clip(0, image.shape[1] - 1)])
+    pixels = np.maximum(np.rint(points).astype(int), 0)
+    u, v = pixels[..., 0], pixels[..., 1]
+    return np.asarray(image[np.minimum(v, image.shape[0] - 1), np.minimum(u, image.shape[1] - 1)])
 
 
 def normal_of(direction: Directions) -> Directions:
@@ -94,7 +95,7 @@ def normal_of(direction: Directions) -> Directions:
 def _ends(
     scene: Surroundings, grey: Raster, window: Window
 ) -> list[tuple[Pixels, Directions, float]]:
-    """The end, direction and length of the longest straight edges that point at the hole."""
+    """The end, direction and length of the straight edges that point at the hole, longest first."""
     grey = grey * scene.source[window]
     detector = cv2.createLineSegmentDetector(cv2.LSD_REFINE_NONE, 0.6, quant=1.5)
     if (found := detector.detect(grey.astype(np.uint8))[0]) is None:
@@ -106,7 +107,7 @@ def _ends(
     beside = HALF_WIDTH * normal_of(directions)
     real = at(scene.source, (tails + ends) / 2 + [beside, -beside]).all(axis=0)  # not an outline
     wanted = real & (lengths >= SHORTEST) & ~at(scene.source, ends + GAP * directions)
-    order = np.flatnonzero(wanted)[np.argsort(-lengths[wanted])][:MOST_LINES]
+    order = np.flatnonzero(wanted)[np.argsort(-lengths[wanted])]
     return [(ends[i], directions[i], float(lengths[i])) for i in order]
 
 

@@ -20,7 +20,7 @@ from scene_graph_ros.rendering.holes.surroundings import Surroundings
 from scene_graph_ros.rendering.smoothing import without_specks
 
 RING = 32  # pixels round the hole, in which the share of each material is measured
-LARGE_PLANE = 0.06  # of the ring; a smaller plane is a face of some clutter
+LARGE_PLANE = 0.06  # of the hole's rim; a smaller plane is a face of some clutter
 BACKDROP = 0.6  # of the share of a plane's commonest material; a rarer one is a thing on it
 # Squared distances between shades: up to which a pixel surely shows a material, may show it, or is
 # painted with it as one; and that at which a pixel's say in the material's colour is halved.
@@ -28,6 +28,7 @@ SURE, NEAR, SAME, BLEND = 0.8, 4, 1.6, 6
 # The weight of a material outside its convex hull, and there again if it is no backdrop; beyond a
 # crease at which its plane has ended; and behind a plane that need not reach that far.
 OUTSIDE, CLUTTER, ENDED, PASSED = 0.1, 0.25, 0.01, 0.3
+APART = 0.03  # of their disparity, by which one plane must be before another to hide it
 DRAWN = 0.2  # the weight of a pixel of a drawn edge, beside a real one
 LEAK = 1e-6  # so that a walk ends even in a part of the hole that touches nothing known
 
@@ -48,7 +49,7 @@ def paint_materials(scene: Surroundings, points: int) -> None:
     places = (pixels - np.array([grid[1].start, grid[0].start], np.float32)) / step
 
     planes = scene.planes.labels[scene.origin[grid][..., 1], scene.origin[grid][..., 0]]
-    large = np.bincount(planes[ring], minlength=len(scene.planes.bounds)) > LARGE_PLANE * ring.sum()
+    large = np.bincount(planes[rim], minlength=len(scene.planes.bounds)) > LARGE_PLANE * rim.sum()
     planes, shades = np.where(large[planes], planes, NO_PLANE), shades_of(look)
     materials = Materials.of(SHADED * shades[rim], planes[rim])
     shown = (materials.distances(SHADED * shades, planes) < SURE) & ring[..., None]
@@ -56,8 +57,9 @@ def paint_materials(scene: Surroundings, points: int) -> None:
     spread, trust = _walks(free, rim), np.where(real[rim], 1, DRAWN)[:, None]
     distances = materials.distances(SHADED * shades[rim], planes[rim])
     members = distances <= distances.min(axis=1, keepdims=True).clip(max=NEAR)
-    scores = (spread(trust * members) + LEAK) * _priors(materials.planes, shown, real)
-    scores = _read(scores, places) * _before_creases(scene.planes, materials.planes, pixels)
+    priors, solid = _priors(materials.planes, shown, real)
+    scores = _read((spread(trust * members) + LEAK) * priors, places)
+    scores *= _unhidden(scene.planes, materials.planes, pixels, _read(solid, places) > 0.5)
     # Materials that hardly differ, or only in their plane, are painted as one, with no seam.
     winners = (materials.distances(materials.shades) < SAME).argmax(axis=1)[scores.argmax(axis=1)]
 
@@ -73,8 +75,9 @@ def paint_materials(scene: Surroundings, points: int) -> None:
     scene.look[rows, columns] = cv2.GaussianBlur(scene.look, (3, 3), 0)[rows, columns]
 
 
-def _priors(planes: Ids, shown: Mask, real: Mask) -> Raster:
-    """How likely each material is to go on at each point, given where it is `shown`.
+def _priors(planes: Ids, shown: Mask, real: Mask) -> tuple[Raster, Raster]:
+    """How likely each material is to go on at each point, given where it is `shown`; and the
+    hulls of the backdrops.
 
     Things are convex more often than not, so a hidden part lies within the hull of the rest.
     A backdrop has one hull, across the hole. Each patch of any other material has its own.
@@ -88,11 +91,15 @@ def _priors(planes: Ids, shown: Mask, real: Mask) -> Raster:
         for part in [np.vstack(parts)] if parts and backdrop else parts:
             cv2.fillConvexPoly(inside, cv2.convexHull(part), (1,))
         hulls[..., number] = cv2.blur(inside.astype(np.float32), (3, 3))
-    return np.asarray(shares * (hulls + OUTSIDE * np.where(backdrops, 1, CLUTTER)), np.float32)
+    outside = np.where(backdrops, OUTSIDE, OUTSIDE * CLUTTER)
+    return np.asarray(shares * (hulls + outside), np.float32), hulls * backdrops
 
 
-def _before_creases(planes: Planes, numbers: Ids, pixels: Pixels) -> Weights:
-    """For each (u, v) and each of some planes, a weight that is low where another is before it."""
+def _unhidden(planes: Planes, numbers: Ids, pixels: Pixels, solid: Mask) -> Weights:
+    """For each (u, v) and each of some planes, a weight that is low where another is before it.
+
+    A plane hides one that it bounds. It hides any other only where it is known to be `solid`.
+    """
     present, columns = np.unique(numbers, return_inverse=True)
     equations, bounds = planes.equations[present], planes.bounds[np.ix_(present, present)]
     levels = equations[:, :2] @ pixels.T + equations[:, 2:]
@@ -100,6 +107,8 @@ def _before_creases(planes: Planes, numbers: Ids, pixels: Pixels) -> Weights:
     for own, other in np.argwhere(bounds):
         weight = ENDED if bounds[other, own] else PASSED
         np.minimum(weights[own], weight, out=weights[own], where=levels[other] > levels[own])
+    nearest = (levels[columns] * solid.T).max(axis=0) / (1 + APART)
+    weights[(levels < nearest) & (present != NO_PLANE)[:, None]] *= ENDED
     return np.asarray(weights[columns].T)
 
 

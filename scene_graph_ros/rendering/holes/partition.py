@@ -38,9 +38,9 @@ class Course(NamedTuple):
     weight: float
 
 
-def partition(scene: Surroundings) -> None:
-    """Draw the edges into `look`."""
-    crossing, single = _paired(entering_lines(scene))
+def partition(scene: Surroundings, most: int) -> None:
+    """Draw up to `most` edges into `look`."""
+    crossing, single = _paired(entering_lines(scene, most))
     areas = np.bincount(scene.planes.labels[::4, ::4].ravel(), minlength=len(scene.planes.bounds))
     large = areas > LARGE_PLANE * areas[1:].sum()
     courses = {line: _course(scene, line, large) for line in single if line.seen > SURE}

@@ -24,10 +24,10 @@ GAP = 14  # by which an edge may stop short of the hole, or of its next piece
 ASIDE, BEND = 1.5, 0.05  # by which a piece may be off an edge's course, and more for each pixel
 BOLD = 0.13  # the log of the least ratio across an edge; a fainter one would make a seam
 GAIN = 105  # from logs to the detector's bytes
-MOST_PIECES, MOST_LINES = 80, 24  # the longest are kept
+MOST_PIECES = 80  # the longest are kept
 
 
-def entering_lines(scene: Surroundings) -> list[Line]:
+def entering_lines(scene: Surroundings, most: int) -> list[Line]:
     """Those that are plain to see, the longest first."""
     chains = np.reshape([*_chains(scene, _pieces(scene))], (-1, 2, 2))
     chains = np.concatenate([chains, chains[:, ::-1]])
@@ -35,7 +35,7 @@ def entering_lines(scene: Surroundings) -> list[Line]:
     wanted = np.flatnonzero(_hits(scene.hole, chains[:, 1], directions, np.arange(GAP)))
     lines = [
         _line(scene, chains[i], directions[i], float(lengths[i]))
-        for i in wanted[np.argsort(-lengths[wanted])][:MOST_LINES]
+        for i in wanted[np.argsort(-lengths[wanted])][:most]
     ]
     return [line for line in lines if np.ptp(logs_of(line.profile[:, :3]), axis=0).max() > BOLD]
 

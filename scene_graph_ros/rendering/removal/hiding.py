@@ -16,6 +16,7 @@ from scene_graph_ros.geometry.arrays import (
     Mask,
     Raster,
 )
+from scene_graph_ros.graph.bearing import false_loads
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.language.references import Resolver
@@ -36,7 +37,7 @@ from scene_graph_ros.sensors.frame import Frame
 LIVE_VIEWS = 12  # keyframes that are asked, live, what they saw behind a thing
 # Live, what replaces a thing is worked out on an image with a side of this many pixels. The whole
 # room is more to fill, but its bare walls have less detail.
-LIVE_SIDE, LIVE_ROOM_SIDE = 320, 240
+LIVE_SIDE, LIVE_ROOM_SIDE = 256, 192
 
 
 class Hidden(NamedTuple):
@@ -56,9 +57,10 @@ def nodes_named(graph: SceneGraph, names: Sequence[int | str], strict: bool = Tr
         with nullcontext() if strict else suppress(InputError):
             ids |= {node.id for node in Resolver(graph).every(name)}
     ids -= {node.id for node in graph.nodes if node.kind.structural}
-    supports = graph.supports()
-    while riders := {i for i, edge in supports.items() if edge.object in ids} - ids:
-        ids |= riders
+    supports, holders = graph.supports(), ids
+    while loads := {i for i, edge in supports.items() if edge.object in holders} - ids:
+        holders = loads.difference(*(false_loads(graph, n) for n in graph.nodes if n.id in holders))
+        ids = ids | holders
     return [node for node in graph.nodes if node.id in ids and not node.kind.structural]
 
 

@@ -1,5 +1,7 @@
 """From a thing's outline to the hole that it leaves: what goes with it, and what must stay."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import ColorImage, DisparityImage, Ids, Mask, Raster, thin
@@ -37,7 +39,7 @@ def in_front(mask: Mask, seeds: Seeds, disparity: DisparityImage) -> Mask:
     return np.asarray(neighbours & (disparity > level) | parts_at(clear, grown(mask, reach)))
 
 
-def hole_of(mask: Mask, seeds: Seeds, color: ColorImage, front: Mask) -> Mask:
+def hole_of(mask: Mask, seeds: Seeds, color: ColorImage, front: Mask, fast: bool) -> Mask:
     """With its feet, and the rim that blur and contact shadow have tinted.
 
     The rim is narrow on a neighbour, and narrowest on one that is in `front`.
@@ -46,13 +48,15 @@ def hole_of(mask: Mask, seeds: Seeds, color: ColorImage, front: Mask) -> Mask:
     width = np.clip(SMALL_RIM * mask.sum() ** 0.5, RIM * reach / 2, RIM * reach)
     wide = grown(mask, round(width)) & (seeds.roles != NEIGHBOUR)
     wide |= grown(grown(mask, 2 * reach), -reach - 1)
-    wide &= ~(grown(front, 2 * reach) | _of_others(mask, color))
+    wide &= ~grown(front, 2 * reach)
+    if not fast:
+        wide &= ~_of_others(mask, color)
     narrow = grown(mask, reach - 1) & ~grown(front, 1)
-    feet = grown(_feet(mask, seeds, color), 3) & ~front
+    feet = grown(_feet(mask, seeds, color, CONTRASTS[:1] if fast else CONTRASTS), 3) & ~front
     return least | without_specks(least | narrow | wide | feet, 2)
 
 
-def _feet(mask: Mask, seeds: Seeds, color: ColorImage) -> Mask:
+def _feet(mask: Mask, seeds: Seeds, color: ColorImage, levels: Sequence[float]) -> Mask:
     """Castors, straps and deep shadows, which depth cannot tell from the surface under them.
 
     They differ from it in colour, touch the thing, and end near it, as a skirting board does not.
@@ -64,7 +68,7 @@ def _feet(mask: Mask, seeds: Seeds, color: ColorImage) -> Mask:
     far[[0, -1]] = far[:, [0, -1]] = True
     contrasts = _contrasts(logs_of(color[window]), seeds.surfaces[window] * near[window])
     touching, far = grown(mask, slack(mask))[window], far[window]
-    for unlike in (contrasts > least for least in CONTRASTS):
+    for unlike in (contrasts > least for least in levels):
         # A seam or a thin line that goes on does not take with it the blot that it touches.
         blots = without_specks(unlike, 2)
         ending = unlike & ~parts_at(unlike, far) | blots

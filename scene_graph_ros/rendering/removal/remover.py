@@ -29,8 +29,8 @@ from scene_graph_ros.rendering.removal.shadows import lift_glow, lift_shadow
 from scene_graph_ros.rendering.smoothing import roughly
 from scene_graph_ros.sensors.frame import Frame
 
-LIVE = FAST._replace(lines=True)  # a broken skirting board is the first fault that the eye finds
-STILL = Effort(lines=True, points=1500, rays=16, sides=(32, 16), tries=24, tidy=True)
+LIVE = FAST._replace(lines=4)  # a broken skirting board is the first fault that the eye finds
+STILL = Effort(lines=24, points=1500, rays=16, sides=(32, 16), tries=24, tidy=True)
 BLANK, BORDER = 240, 8  # a value, and pixels
 TRIES, FAST_TRIES = 3, 1  # other frames that are warped into the hole
 
@@ -58,7 +58,7 @@ def remove(
     assert frame.color is not None
     things = [_corrected(seeds, mask) for seeds, mask in zip(things, masks, strict=True)]
     color, own = frame.color.copy(), np.any([seeds.roles == OWN for seeds in things], axis=0)
-    hole, avoid = _cleared(color, disparity, things, masks)
+    hole, avoid = _cleared(color, disparity, things, masks, fast)
     avoid = (avoid | _blank_border(frame)) & ~hole
     # Depth outlines are wider than colour's, so the thing's depth lingers just outside the hole.
     fringe = own & ~hole & grown(hole, 2 * slack(hole))
@@ -82,7 +82,11 @@ def remove(
 
 
 def _cleared(
-    color: ColorImage, disparity: DisparityImage, things: Sequence[Seeds], masks: Sequence[Mask]
+    color: ColorImage,
+    disparity: DisparityImage,
+    things: Sequence[Seeds],
+    masks: Sequence[Mask],
+    fast: bool,
 ) -> tuple[Mask, Mask]:
     """Lift glows and shadows in place. Returns the hole, and what must not be continued into it."""
     (hole, avoid), reach = np.zeros((2, *disparity.shape), bool), slack(disparity)
@@ -90,7 +94,7 @@ def _cleared(
     for seeds, mask in shown:
         lift_glow(color, seeds, mask)
         front = in_front(mask, seeds, disparity)
-        hole |= hole_of(with_limbs(mask, seeds, color, disparity), seeds, color, front)
+        hole |= hole_of(with_limbs(mask, seeds, color, disparity), seeds, color, front, fast)
         avoid |= front | (seeds.roles == NEIGHBOUR)
     for deep in [lift_shadow(color, seeds, hole) for seeds, _ in shown]:
         hole |= grown(deep & grown(hole, 2 * reach) & ~hole, reach - 1) & ~avoid

@@ -22,7 +22,7 @@ FAINT = 0.03  # a fainter shadow cannot be seen, so its pixels are left as they 
 DEEPEST, TINT = 1.2, 0.15  # what is darker, or differs more in hue, is another material
 DEEP = 0.15  # the edge of a deeper shadow would still show once it was lifted
 VIVID = 0.9  # a thing whose channels are nearer to their mean casts no glow that can be seen
-PALE = 0.45  # a glow shows only on a surface whose channels are as near to each other as this
+PALE = 0.25  # a glow shows only on a surface whose channels are as near to each other as this
 SCRAP = 0.03  # of that window; a smaller surface may be all glow
 GLOW = 0.9  # of a thing's size in the image, within which its glow ends
 GRAIN = 9  # on a textured surface, a shadow must be this many times as deep as the texture
@@ -73,14 +73,14 @@ def lift_glow(color: ColorImage, seeds: Seeds, mask: Mask) -> None:
     )
     if not free.any():
         return
-    light = np.log(cv2.blur(color[window], (3, 3)) + np.float32(DARK))
-    logs = np.zeros_like(light)  # of the ratio to the usual colour of each pale surface
-    surfaces = seeds.surfaces[window] * free
-    for number in distinct(surfaces[free]):
-        own = free & (surfaces == number)
-        usual = np.median(thin(light[own if own.mean() > SCRAP else free], 1000), axis=0)
-        logs[own] = (light[own] - usual) * (np.ptp(usual) < PALE)
-    tint = (logs @ (hue / vividness)).clip(0)
+    logs = np.log(cv2.blur(color[window], (3, 3)) + np.float32(DARK))
+    logs -= (usual := np.median(thin(logs[free], 2000), axis=0))
+    if np.ptp(usual) > PALE:
+        return
+    tint, surfaces = (logs @ (hue / vividness)).clip(0) * free, seeds.surfaces[window] * free
+    for number in distinct(surfaces[surfaces > 0]):
+        if (own := surfaces == number).mean() > SCRAP and np.quantile(tint[own], 0.2) > TINT:
+            tint[own] = 0  # the whole surface has that hue
     # A large patch with much of the thing's own strength is another thing of that colour.
     tint *= ~grown(without_specks(tint > vividness / 2, 2 * slack(mask)), 2)
     # The same hue in a surface that goes on out of the window is that surface's own.
