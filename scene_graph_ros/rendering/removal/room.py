@@ -16,10 +16,10 @@ from scene_graph_ros.geometry.arrays import (
 from scene_graph_ros.geometry.camera import Camera
 from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.rendering.disparity import NOISE
-from scene_graph_ros.rendering.inpainting import FAST, THOROUGH, fill_with
+from scene_graph_ros.rendering.inpainting import FAST, fill_with
 from scene_graph_ros.rendering.ldi.image import ROOM
 from scene_graph_ros.rendering.removal.parts import part_areas, slack
-from scene_graph_ros.rendering.removal.remover import Removal
+from scene_graph_ros.rendering.removal.remover import STILL, Removal
 from scene_graph_ros.sensors.frame import Frame
 
 PROUD = 0.07  # metres in front of a plane from which a pixel is a thing's
@@ -43,7 +43,7 @@ def bare_room(
     `fittings` masks the doors, windows and pictures. They stay, as they make a room recognisable.
     """
     color, camera, measured = np.asarray(frame.color), frame.camera, frame.depth > 0
-    effort = FAST if fast else THOROUGH
+    effort = FAST if fast else STILL
     levels = _levels(disparity, camera, planes)
     nearest, room = levels.argmax(axis=0), levels.max(axis=0)
     proud = disparity > room * (1 + PROUD * disparity) + NOISE / 2
