@@ -37,7 +37,7 @@ from scene_graph_ros.sensors.frame import Frame
 LIVE_VIEWS = 12  # keyframes that are asked, live, what they saw behind a thing
 # Live, what replaces a thing is worked out on an image with a side of this many pixels. The whole
 # room is more to fill, but its bare walls have less detail.
-LIVE_SIDE, LIVE_ROOM_SIDE = 256, 192
+LIVE_SIDE, LIVE_ROOM_SIDE = 320, 192
 
 
 class Hidden(NamedTuple):
