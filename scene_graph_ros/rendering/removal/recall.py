@@ -177,9 +177,7 @@ def _light(ratio: Raster, ring: Mask) -> Raster:
 
 
 def _unshaded(there: Raster, lit: Raster, taken: Mask) -> Raster:
-    """Without the thing's shadow, which the other view still has: what is a little darker than the
-    surroundings, in the same hue.
-    """
+    """Lift the thing's shadow, which is a little darker than the `lit` level and of its hue."""
     lost = np.log(lit / interpolated(there, taken, 3))
     depth = lost.mean(axis=2)
     share = (2 - np.ptp(lost, axis=2) / TINT).clip(0, 1) * (2 - depth / SHADOW).clip(0, 1)

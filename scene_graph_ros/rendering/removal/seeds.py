@@ -57,10 +57,9 @@ class Seeds(NamedTuple):
 
 def things_of_nodes(frame: Frame, graph: SceneGraph, nodes: Sequence[Node]) -> dict[int, Seeds]:
     """The seeds of each of these nodes that a posed frame shows, and of their fragments, by id."""
-    nodes = [
-        *nodes,
-        *(n for node in nodes for n in _nodes_near(graph, node) if _is_fragment(n, node)),
-    ]
+    mapped = (node for node in nodes if node.points is not None)
+    fragments = [n for node in mapped for n in _nodes_near(graph, node) if _is_fragment(n, node)]
+    nodes = [*nodes, *fragments]
     ids = [node.id for node in nodes]
     seeds = {node.id: seeds_of_node(frame, graph, node, ids) for node in nodes}
     return {i: one for i, one in seeds.items() if (one.roles == OWN).any()}
@@ -177,7 +176,8 @@ def _is_fragment(other: Node, node: Node) -> bool:
     if other.label != node.label or node.kind.broad or other.points is None:
         return False
     small = max(other.solid.size) < node.kind.length[0] < max(node.solid.size)
-    return small and node.solid.contains(other.points, SEAM).any() and not _is_piece(other, node)
+    touches = bool(node.solid.contains(other.points, SEAM).any())
+    return small and touches and not _is_piece(other, node)
 
 
 def _role(other: Node, node: Node, going: Collection[int], holder: Edge | None) -> int:
