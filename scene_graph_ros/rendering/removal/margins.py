@@ -56,6 +56,22 @@ def hole_of(mask: Mask, seeds: Seeds, color: ColorImage, front: Mask, fast: bool
     return least | without_specks(least | narrow | wide | feet, 2)
 
 
+def trimmed(mask: Mask, color: ColorImage) -> Mask:
+    """Without the fringe of its old background, which would show where a thing is drawn next."""
+    kept, window = mask.copy(), around(mask, 0, 0)
+    inner = core(mask[window], slack(mask))
+    rim = mask[window] & ~core(mask[window], slack(mask) - 2)
+    rim &= grown(inner, slack(mask) + 1)  # a thin leg may have a colour of its own
+    kept[window][rim] = ~_unlike(color[window], inner, rim)
+    return without_specks(kept, 1)
+
+
+def _unlike(color: ColorImage, inner: Mask, where: Mask) -> Mask:
+    """For each pixel `where` is set, whether it differs from the nearest part of `inner`."""
+    change = shades_of(color[where]) - shades_of(interpolated(color, inner)[where])
+    return np.asarray((change**2).sum(axis=1) > UNLIKE)
+
+
 def _feet(mask: Mask, seeds: Seeds, color: ColorImage, levels: Sequence[float]) -> Mask:
     """Castors, straps and deep shadows, which depth cannot tell from the surface under them.
 
@@ -93,9 +109,8 @@ def _of_others(mask: Mask, color: ColorImage) -> Mask:
     """The pixels round a mask that are like neither the thing nor the usual surfaces there."""
     others, reach = np.zeros_like(mask), slack(mask)
     window = around(mask, 0, 4 * reach)
-    ring, inner = (grown(mask, 4 * reach) & ~mask)[window], core(mask[window], 2)
+    ring = (grown(mask, 4 * reach) & ~mask)[window]
     shades = shades_of(color[window][ring])
-    change = shades - shades_of(interpolated(color[window], inner)[ring])
     rare = Materials.usual(shades, USUAL).least(shades) > UNLIKE
-    others[window][ring] = rare & ((change**2).sum(axis=1) > UNLIKE)
+    others[window][ring] = rare & _unlike(color[window], core(mask[window], 2), ring)
     return parts_at(without_specks(others, 1), ~grown(mask, 2 * reach))

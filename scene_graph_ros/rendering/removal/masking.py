@@ -15,6 +15,7 @@ from scene_graph_ros.geometry.masks import Window, around, grown
 from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.rendering.disparity import NOISE
 from scene_graph_ros.rendering.removal.candidates import consensus
+from scene_graph_ros.rendering.removal.margins import trimmed
 from scene_graph_ros.rendering.removal.parts import bulk, core, parts_at, slack
 from scene_graph_ros.rendering.removal.seeds import (
     BACKGROUND,
@@ -119,6 +120,7 @@ def _sam_outline(
     # The floor that shows between a chair's legs must not move with it.
     gaps = grown(grown((roles == BACKGROUND) & grown(mask, 2 * reach), -2 * reach), 2 * reach)
     mask = grown(grown(mask, 2), -2) & ~gaps
+    mask = trimmed(mask, color) if mask.any() else mask
     return parts_at(mask, core(mask, 3 * reach))
 
 
