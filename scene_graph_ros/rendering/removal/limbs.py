@@ -38,7 +38,8 @@ def _arms(
         Materials.usual(shades[one], USUAL).least(shades[free]) for one in (own, apart > reach)
     )
     free[free] = inside < outside.clip(max=ALIKE)
-    count, numbers = cv2.connectedComponents(grown(free, 2).view(np.uint8))
+    count, found = cv2.connectedComponents(grown(free, 2).view(np.uint8))
+    numbers = np.asarray(found, np.int32)
     areas, touching, going_on = (
         np.bincount(numbers[one], minlength=count) for one in (free, apart < 3, apart > length)
     )
