@@ -89,7 +89,7 @@ def test_a_named_depth_model_is_used(tmp_path, kind):
 
 
 def test_missing_and_mismatched_weights_are_named(tmp_path):
-    config, frame = sg.Config(images={'weights': str(tmp_path)}), visit()[0]
+    config, frame = sg.Config(images={'weights': str(tmp_path), 'inpaint': 'learned'}), visit()[0]
     with pytest.raises(sg.InputError, match='there are no weights'):
         sg.inpaint(frame, frame.masks.ids == BOX.id, config)
     arrays, settings = stored.read(stored.path_of('inpaint'), 'inpaint')
