@@ -14,7 +14,12 @@ from scene_graph_ros.research.tables.naming import named_by_points
 
 
 def on(device):
-    return sg.Config(compute={'device': device}, ldi={'quality': 'learned'}, goal={'network': True})
+    return sg.Config(
+        compute={'device': device},
+        ldi={'quality': 'learned'},
+        images={'inpaint': 'learned'},
+        goal={'network': True},
+    )
 
 
 def photo():

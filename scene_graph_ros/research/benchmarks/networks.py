@@ -65,7 +65,7 @@ def jobs(inputs: Inputs, config: Config) -> Iterator[tuple[str, NetworkCall]]:
     from scene_graph_ros.nets.torch_detector import TorchDetector
 
     device, named = config.compute.device, config.detector
-    learned = config.changed({'ldi.quality': 'learned'})
+    learned = config.changed({'ldi.quality': 'learned', 'images.inpaint': 'learned'})
     embed = image_embedder(named.model, device, named.quantize)
     yield 'SigLIP 2, one image', lambda i: embed(inputs.color(i)).semantic
     text = text_embeddings(named.model, device)
