@@ -71,19 +71,6 @@ def test_motion_blur_lowers_sharpness_and_darkness_does_not(shape):
     assert sharpness_of(cv2.blur(color, shape)) < 0.4
 
 
-def test_a_sharp_view_cuts_again_what_a_blurred_one_did():
-    frame, grid = frames()[0], VoxelMap(0.02, [LAYER])
-    surface, fragments = Surface.of(frame.depth, frame.camera), Fragments(grid)
-    points, normals = surface.placed(frame.world_T_camera)
-    seen = grid.fuse(points, normals, np.empty((0, 3), 'u1'), surface.depth.ravel(), 0)
-    patches, made = superpixels(surface, frame.color, None, SuperpixelParams()), []
-    for sharpness in (0.4, 0.4, 1.0, 0.4):
-        before = fragments.next_serial
-        fragments.cut(patches, seen, surface, np.zeros(3), FragmentParams(), sharpness)
-        made.append(fragments.next_serial - before)
-    assert made == [made[0], 0, made[0], 0]
-
-
 @pytest.mark.parametrize(
     ('evidence', 'label'),
     [

@@ -30,7 +30,7 @@ from scene_graph_ros.perception.embedding import INSTANCE_SIZE, ImageEmbeddings
 LAYER = 'fragment'  # each voxel's row in the table; row 0 stands for none
 FRAGMENT = np.dtype([
     ('serial', 'i8'),  # never used again; 0 marks a free row
-    ('range', 'f4'),  # of the view that it was cut from; a blurred view counts as further off
+    ('range', 'f4'),  # of the view that it was cut from
     ('eye', 'f4', 3),  # where that view was taken; NaN if that is not known
     ('area', 'f4'),  # square metres across that view
     ('planned', 'f4'),  # image patches per square metre, over all the looks that were asked for
@@ -63,19 +63,13 @@ class Fragments:
         return np.where(voxels >= 0, layer[voxels], 0) if len(layer) else np.zeros_like(voxels)
 
     def cut(
-        self,
-        patches: Ids,
-        seen: Indices,
-        surface: Surface,
-        eye: Points,
-        params: FragmentParams,
-        sharpness: float = 1.0,
+        self, patches: Ids, seen: Indices, surface: Surface, eye: Points, params: FragmentParams
     ) -> None:
         """Make fragments of a keyframe's superpixels. `seen` is the voxel at each pixel, or -1."""
         layer, patch = self._grid.layers[LAYER], np.where(seen >= 0, patches.ravel(), -1)
         if patch.max() < 0:
             return
-        old, nearer = self.at(seen), params.nearer * sharpness * self.table['range']
+        old, nearer = self.at(seen), params.nearer * self.table['range']
         totals, runs = _overlaps(patch, old, surface.depth.ravel(), nearer)
         sizes, improved, depths, squares = totals.T
         renewed = improved > params.renewed * sizes
@@ -85,7 +79,7 @@ class Fragments:
         inherited = self._inherited(shares[fresh])
         target = _heaviest(shares.indptr, shares.indices, shares.data)
         target[fresh] = rows = self._allocate(len(fresh))
-        self.table['range'][rows] = depths[fresh] / sizes[fresh] / sharpness
+        self.table['range'][rows] = depths[fresh] / sizes[fresh]
         self.table['area'][rows] = squares[fresh] / surface.camera.fx**2
         self.table['eye'][rows] = eye
         self.table['planned'][rows], self.table['weight'][rows] = inherited[:2]

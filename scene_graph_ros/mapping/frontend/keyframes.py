@@ -73,7 +73,6 @@ class Keyframe:
     scan: int
     color: ColorImage | None
     turns: int  # quarter turns, anticlockwise, that set its image upright
-    sharpness: float = 1.0  # see `sharpness_of`
 
 
 def _give_way() -> None:

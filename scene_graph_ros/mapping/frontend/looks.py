@@ -34,7 +34,7 @@ STEP = 2  # pixels of the working grid between the samples that stand for a look
 
 @dataclass(frozen=True)
 class LookParams:
-    per_second: float = 0.72  # what two slow cores can afford beside fusion
+    per_second: float = 0.8  # what two slow cores can afford beside fusion
     burst: float = 6.0  # looks that may be saved up
     keyframe_s: float = 0.4  # a keyframe earns at least this long, so stamps need not advance
     least_gain: float = 40.0  # below this a look is never worth its time
@@ -50,7 +50,7 @@ class Coverage:
 
     rows: Indices
     shares: Fractions
-    per_metre: Weights  # image patches; fewer in a blurred image
+    per_metre: Weights  # image patches
 
     @classmethod
     def of(
@@ -66,7 +66,7 @@ class Coverage:
         return cls(
             present,
             np.minimum(area / fragments.table['area'][present], 1),
-            keyframe.sharpness * focal / patch_px / np.sqrt(squares / counts),
+            focal / patch_px / np.sqrt(squares / counts),
         )
 
     def density(self, params: LookParams) -> Weights:

@@ -22,7 +22,6 @@ from scene_graph_ros.mapping.stages import Stages
 from scene_graph_ros.perception.detection import Detect, Detection
 from scene_graph_ros.perception.embedding import Embed
 from scene_graph_ros.perception.observations import from_boxes, from_masks
-from scene_graph_ros.perception.sharpness import sharpness_of
 from scene_graph_ros.perception.superpixels import superpixels
 from scene_graph_ros.perception.upright import detect_upright, embed_upright, quarter_turns
 from scene_graph_ros.sensors.frame import Frame
@@ -69,11 +68,9 @@ class Frontend:
         scene, color = self._scene, copy.copy(frame.color)  # callers reuse their buffers
         if color is not None:
             scene.keyframe_store.offer(color, frame.depth, frame.camera, map_T_camera, scene.scan)
-        eye, params = map_T_camera[:3, 3], self._stages.fragments
-        sharpness = 1.0 if color is None else sharpness_of(color)
-        scene.fragments.cut(patches.result(), seen, surface, eye, params, sharpness)
-        turns = quarter_turns(map_T_camera)
-        keyframe = Keyframe(surface, seen, scene.scan, color, turns, sharpness)
+        eye = map_T_camera[:3, 3]
+        scene.fragments.cut(patches.result(), seen, surface, eye, self._stages.fragments)
+        keyframe = Keyframe(surface, seen, scene.scan, color, quarter_turns(map_T_camera))
         self._perceive(keyframe, frame, map_T_camera)
 
     def _superpixels(self, frame: Frame, surface: Surface) -> Ids:
