@@ -10,7 +10,6 @@ from scene_graph_ros.geometry.arrays import (
     Embeddings,
     Fractions,
     Indices,
-    Lengths,
     Probabilities,
     Scores,
     fast_kernel,
@@ -54,21 +53,20 @@ class ClassifierParams(NamedTuple):
     parent: float = 0.46  # the share of a class's score that is its parent's
     context: float = 0.23  # the share of what an object's larger neighbours score that is taken off
     rarity: float = 2.4  # for each step of a class's rarity
+    machine: float = 1.4  # against a device or an appliance, whose look spreads to its neighbours
+    plain: float = 0.7  # for a container or what is fixed to a wall, whose looks are the weakest
     own: float = 1.0  # for a class that the user added
     size_slack_m: float = 0.042
     oversize: float = 60.0  # times the squared log of the ratio to the class's largest
     rise: float = 1.5  # for each metre outside the heights at which a class is found
     flush: float = 3.5  # against a bulky class, for a region that lies in a wall or a floor
     depicted: float = 1.7  # for a picture there, which looks like whatever it shows
-    afloat: float = 35.0  # for each metre by which a thing that stands on the floor ends above it
     topless: float = 3.5  # against a table, a sofa or a bed with no level surface
     top_share: float = 0.5  # the share of level surface at which that ends, for a table
     seat_share: float = 0.1  # and for a sofa or a bed
     wall: float = 3.3  # a bare wall looks like whatever is near it, so it needs a start
     bare: float = 1.2  # times the log-odds of a wall by the instance head
-    framed: float = 3.25  # against a wall, for a region that a larger wall surrounds
-    level: float = 0.75  # the start of a floor or a ceiling
-    on_level: float = 4.3  # more, if the region lies in a plane that geometry took for one
+    on_level: float = 5.0  # for a floor or a ceiling, in a plane that geometry took for one
     askew: float = 5.5  # against structure whose normals point elsewhere
 
 
@@ -101,9 +99,9 @@ class Classifier:
         self._texts = table.embeddings + params.parent * (
             table.embeddings[parents] - table.embeddings
         )
-        self._highest_foot = np.array([_highest_foot(kind) for kind in kinds], np.float32)
         flush = -params.flush * ~np.array(flush)
         flush[1] += params.depicted * np.isin(table.labels, PICTURES)
+        self._biases = np.array([_bias(kind, params) for kind in kinds], np.float32)
         self.moving = np.array([kind.moves for kind in kinds])
         self._level_shares = np.array([_level_share(kind, params) for kind in kinds], np.float32)
         self.priors = Priors(
@@ -142,11 +140,8 @@ class Classifier:
             log_odds(*region, sharpness, self.priors, params, odds[i])
         around = _surroundings(regions, contacts)
         scores = regions.scores / np.maximum(looked, 1e-12).astype('f4')[:, None]
-        odds -= params.context * params.scale * (around @ scores)
-        in_wall, wall = regions.mean(ON_PLANE + 1)[:, 0], self.priors.structure[1]
-        odds[:, wall] -= params.framed * (around @ in_wall)
-        odds[:, wall] += params.bare * _bare_wall(regions)
-        odds -= params.afloat * (_clearance(regions)[:, None] - self._highest_foot).clip(0, 0.5)
+        odds += self._biases - params.context * params.scale * (around @ scores)
+        odds[:, self.priors.structure[1]] += params.bare * _bare_wall(regions)
         lacking = (self._level_shares - regions.mean(LEVEL)).clip(0)
         odds -= params.topless * lacking / self._level_shares.clip(1e-6)
         odds = np.exp(odds - odds.max(axis=1, keepdims=True))
@@ -168,10 +163,11 @@ def _bare_wall(regions: Regions) -> Scores:
     return np.where(norms > 0, wall_odds(vectors[:, 0] / norms.clip(1e-30)), 0)
 
 
-def _clearance(regions: Regions) -> Lengths:
-    """The height of each region's lowest point over the floor; 0 where there is no floor."""
-    ground, grounded = regions.sums.T[[GROUND, GROUNDED]]
-    return (-regions.extents[:, -1] - ground / np.maximum(grounded, 1e-12)) * (grounded > 0)
+def _bias(kind: Kind, params: ClassifierParams) -> float:
+    """Makes up for the classes that SigLIP 2 gives to objects too often, or too seldom."""
+    machine = bool(kind.among(('device', 'appliance')))
+    plain = kind.on == ('wall',) or 'container' in kind.hierarchy
+    return params.plain * plain - params.machine * machine
 
 
 def _level_share(kind: Kind, params: ClassifierParams) -> float:
@@ -179,12 +175,6 @@ def _level_share(kind: Kind, params: ClassifierParams) -> float:
     if kind.is_a('table'):
         return params.top_share
     return params.seat_share if kind.among(('sofa', 'bed')) else 0.0
-
-
-def _highest_foot(kind: Kind) -> float:
-    """How far above the floor this class's visible part may end; infinite if there is no limit."""
-    stands = kind.on[:1] == ('floor',) and 'surface' not in kind.on and kind.holds != 'top'
-    return 0.55 * kind.height[1] if stands and not kind.is_a('cabinet') else math.inf
 
 
 def _rises(kind: Kind) -> tuple[float, float]:
@@ -243,5 +233,5 @@ def log_odds(
         if plane == 1:
             bonus, facing = params.wall, sideways
         else:
-            bonus, facing = params.level + params.on_level * float(share), upward
+            bonus, facing = params.on_level * float(share), upward
         out[priors.structure[plane]] += bonus - params.askew * max(FLAT - facing, 0)

@@ -17,8 +17,8 @@ from scene_graph_ros.mapping.scene import Scene
 from scene_graph_ros.research.marked_rooms import MarkedRoom, marked_rooms, summary
 
 PRIORS = (
-    'varied', 'parent', 'context', 'rarity', 'oversize', 'rise', 'flush', 'depicted', 'afloat',
-    'topless', 'wall', 'bare', 'framed', 'askew',
+    'varied', 'parent', 'context', 'rarity', 'oversize', 'rise', 'flush', 'depicted', 'topless',
+    'wall', 'bare', 'on_level', 'askew', 'machine', 'plain',
 )  # fmt: skip
 
 
