@@ -43,7 +43,9 @@ class Supports:
             child, parent = int(a[pair]), int(b[pair])
             if child not in holders and not _holds_up(holders, child, parent):
                 holders[child] = parent
-                edges.append((child, self._predicate(pair, within[pair]), parent))
+                edges.append((child, predicate := self._predicate(pair, within[pair]), parent))
+                if predicate == 'connected to':  # a radiator, which is also fixed to its wall
+                    edges.append((child, 'attached to', parent))
         framed = self._are('doorframe')[a] & (place[b] == WALL) & touching
         return edges + self._also_attached(np.flatnonzero(framed), holders)
 
@@ -90,7 +92,8 @@ class Supports:
         built_in = kinds.having(lambda k: k.rests == 'build in')[a]
         raised = (bottom(p.a) - bottom(p.b)) / np.minimum(t.raised, p.b[:, 5] / 2 + 1e-6)
         sunk = np.where(built_in, top(p.b) - top(p.a), -p.lift)
-        flush = holder * np.exp(-((sunk / FLUSH) ** 2))
+        topped = holder & ~kinds.having(lambda k: k.backed)[b]  # a chair's top is only its back
+        flush = topped * np.exp(-((sunk / FLUSH) ** 2))
         over = (p.cover > 0) | ((p.level_gap < RIM) & (flush > 0.5))
         return np.asarray(
             np.where(over & (built_in | (raised > -0.1)), t.per_metre_afloat * p.gap, np.inf)

@@ -12,16 +12,16 @@ class Thresholds:
     """Each candidate support has a cost, and the cheapest wins. Lengths are in metres."""
 
     # The costs of a place that is not the first that the vocabulary lists for the class
-    later_place: float = 0.65  # for each step down the list
+    later_place: float = 0.4  # for each step down the list
     unlisted_place: float = 1.5
 
     # The costs of resting on a floor or on another object
-    per_metre_over_floor: float = 6.0
-    per_metre_afloat: float = 8.0
+    per_metre_over_floor: float = 9.0
+    per_metre_afloat: float = 12.0
     per_metre_sunk: float = 2.5  # below the top of something that has only a top to offer
     per_metre_inside: float = 0.2  # the same, for a thing with room inside
     overhang: float = 1.5  # for a footprint that is wholly off its holder
-    not_a_holder: float = 1.3
+    not_a_holder: float = 2.6
     hollow: float = 0.2  # a counter is a likelier holder than the cabinet under it
     larger_than_holder: float = 1.0
     same_level: float = 2.0  # both reach down to one height, as a chair and its table do

@@ -58,6 +58,24 @@ def test_other_things_at_a_cabinet_stay_apart(other):
     assert len(wholes(FRONT, other)) == 2
 
 
+def test_a_bottle_stands_on_the_table_and_not_on_the_back_of_a_chair_under_it():
+    nodes = [
+        sg.Node(1, 'table', between((0, 0, 0), (1, 2, 0.82))),
+        sg.Node(2, 'chair', between((0.6, 0.5, 0), (1.05, 0.95, 0.76))),
+        sg.Node(3, 'bottle', between((0.7, 0.6, 0.74), (0.8, 0.7, 0.95))),
+    ]
+    assert sg.relate(sg.SceneGraph(nodes)).supports()[3].object == 1
+
+
+def test_a_radiator_is_both_connected_and_attached_to_its_wall():
+    nodes = [
+        sg.Node(1, 'wall', between((-0.02, 0, 0), (0, 2, 2.4))),
+        sg.Node(2, 'radiator', between((0.03, 0.5, 0.2), (0.15, 1.5, 0.8))),
+    ]
+    edges = sg.relate(sg.SceneGraph(nodes)).edges
+    assert {e.predicate for e in edges if e.subject == 2} == {'connected to', 'attached to'}
+
+
 def placed(label, low, high):
     """Its node, its holder's label, and the wall, in a room of which little was seen."""
     nodes = [

@@ -105,6 +105,12 @@ def test_a_chair_seen_from_behind_has_a_chairs_size_and_grows_away_from_the_came
     assert box.center == pytest.approx((0.22, 0, 0.44), abs=0.03)
 
 
+def test_only_a_named_class_is_extended_to_the_floor():
+    clutter = np.random.default_rng(0).uniform((0, 0, 0.74), (0.5, 0.6, 0.9), (500, 3))
+    assert boxed('furniture', clutter, (0, 0, 1)).bottom == pytest.approx(0.74, abs=0.01)
+    assert boxed('desk', clutter, (0, 0, 1)).bottom == pytest.approx(0)
+
+
 def test_a_chair_whose_back_gave_no_depth_has_a_chairs_height():
     seat = np.random.default_rng(0).uniform((0, 0, 0.43), (0.45, 0.45, 0.46), (500, 3))
     box = boxed('chair', seat, (0, 0, 1))

@@ -50,10 +50,12 @@ def object_box(
         if len(top) > len(points) / 4:
             points, measured = top, fit_box(top, TRIM).spanning(measured.bottom, measured.top)
     box = _squared(measured, kind, points, walls)
-    gap, low_enough = box.bottom - ground, not kind.broad and box.top - ground < kind.height[1]
+    if kind.broad:  # clutter on a desk is often `furniture`, and must not reach the floor
+        return box
+    gap, low_enough = box.bottom - ground, box.top - ground < kind.height[1]
     if kind.on == ('floor',) and gap > 0 and (gap < params.unseen_legs_m or low_enough):
         box = box.spanning(ground, box.top)
-    if params.usual and kind.on[:1] == ('floor',) and not kind.broad and kind.flat != 'level':
+    if params.usual and kind.on[:1] == ('floor',) and kind.flat != 'level':
         box = _completed(box, kind, normals, params.usual)
     return box
 
