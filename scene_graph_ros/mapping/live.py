@@ -34,9 +34,9 @@ from scene_graph_ros.sensors.topics import Selection
 BACKLOG = 0.08  # seconds of work on waiting frames; older ones are passed over
 SHARE = 0.8  # of the time, the most that making graphs may take
 REGROUP_SHARE = 0.45  # and that regrouping between graphs may
-STREAMING = 0.3  # seconds between frames; at a slower rate, each graph waits for its regrouping
+STREAMING = 0.3  # seconds; if frames or graphs are further apart, a graph waits for regrouping
 LOCALIZING = 30.0  # seconds of scans for which a map that was asked for waits for the robot's pose
-FUSE, DESCRIBE = 'map a frame', 'make the graph'
+FUSE, DESCRIBE, REGROUP = 'map a frame', 'make the graph', 'regroup the objects'
 
 
 class LiveMap:
@@ -81,7 +81,7 @@ class LiveMap:
 
     @property
     def failure(self) -> str:
-        """Why the mapper failed at its last frame or its last graph, if it did."""
+        """Why the mapper failed at its last frame, graph or regrouping, if it did."""
         return next(iter(self._failures.copy().values()), '')
 
     def feed(self, selection: Selection, messages: Iterable[tuple[str, float, Message]]) -> None:
@@ -192,9 +192,9 @@ class LiveMap:
             if not self._stale or (start := time.monotonic()) < self._due:
                 return None
             with self._noting_failure(DESCRIBE):
-                self._published = graph = self.mapper.graph(quick=self._quick)
+                self._published = graph = self.mapper.graph(quick=(quick := self._quick))
             self._failures.pop(DESCRIBE, None)
-            if not self.mapper.ungrouped:
+            if not quick:
                 self._note_regrouped()
             self._due = start + max(
                 1 / self._config.node.publish_rate, (time.monotonic() - start) / SHARE
@@ -205,20 +205,22 @@ class LiveMap:
 
     @property
     def _quick(self) -> bool:
-        return self._streaming and time.monotonic() - self._last_message < STREAMING
+        gaps = time.monotonic() - self._last_message, 1 / self._config.node.publish_rate
+        return self._streaming and max(gaps) < STREAMING
 
     def regroup(self) -> None:
         """Call this after publishing a graph, so that no frame's graph waits for it."""
         with self._lock:
             if not self.mapper.ungrouped or (start := time.monotonic()) < self._regroup_due:
                 return
-            with self._noting_failure(DESCRIBE):
+            with self._noting_failure(REGROUP):
                 self.mapper.regroup()
             self._regroup_due = start + (time.monotonic() - start) / REGROUP_SHARE
             self._stale = True
             self._note_regrouped()
 
     def _note_regrouped(self) -> None:
+        self._failures.pop(REGROUP, None)
         if (delay := time.monotonic() - self._ungrouped_since) > 0:
             self.regroup_delay, self._ungrouped_since = delay, math.inf
 

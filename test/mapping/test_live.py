@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 from itertools import groupby
+from types import SimpleNamespace
 
+import pytest
 from scenes import BLIND, BOX, ROOM, SOFA, TABLE, VASE, mapped, node_at, visit
 
 import scene_graph_ros as sg
@@ -39,13 +41,39 @@ def test_a_quick_graph_lacks_what_was_seen_to_be_gone():
     assert ('removed', box.id) in {(event.kind, event.id) for event in mapper.events()}
 
 
-def test_the_graph_is_complete_once_a_stream_has_stopped(tmp_path, monkeypatch):
-    config = sg.Config.load(None, {**BLIND, 'node.data_dir': str(tmp_path)})
-    running, clock = live.LiveMap(config, Health()), [0.0]
-    monkeypatch.setattr(live, 'time', type('Clock', (), {'monotonic': lambda: clock[0]}))
-    selection = Selection(DEPTH, COLOR, infos=(CAMERA_INFO,), tfs=('/tf', '/tf_static'))
-    for _, rows in groupby(messages(visit()), key=lambda row: row[1]):
-        running.feed(selection, rows)
+@pytest.fixture
+def streamed(tmp_path, monkeypatch):
+    """A live map that has been sent a visit, and its clock, which only the test advances."""
+    clock = [0.0]
+    monkeypatch.setattr(live, 'time', SimpleNamespace(monotonic=lambda: clock[0]))
+
+    def stream(**settings):
+        config = sg.Config.load(None, {**BLIND, 'node.data_dir': str(tmp_path), **settings})
+        running = live.LiveMap(config, Health())
+        selection = Selection(DEPTH, COLOR, infos=(CAMERA_INFO,), tfs=('/tf', '/tf_static'))
+        for _, rows in groupby(messages(visit()), key=lambda row: row[1]):
+            running.feed(selection, rows)
+        return running, clock
+
+    return stream
+
+
+def test_the_graph_is_complete_once_a_stream_has_stopped(streamed):
+    running, clock = streamed()
     assert objects_of(running.update()[0]) == []
     clock[0] += 1
     assert len(objects_of(running.update()[0])) == len(ROOM.items)
+
+
+def test_a_graph_that_is_seldom_published_is_complete(streamed):
+    running, _ = streamed(**{'node.publish_rate': 1})
+    assert len(objects_of(running.update()[0])) == len(ROOM.items)
+
+
+def test_a_quick_graph_does_not_hide_that_regrouping_fails(streamed, monkeypatch):
+    running, _ = streamed()
+    monkeypatch.setattr(running.mapper.scene, 'commit', lambda _: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        running.regroup()
+    assert running.update()
+    assert running.failure.startswith('cannot regroup the objects')

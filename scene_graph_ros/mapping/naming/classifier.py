@@ -13,6 +13,7 @@ from scene_graph_ros.geometry.arrays import (
     Probabilities,
     Scores,
     fast_kernel,
+    softmax,
 )
 from scene_graph_ros.graph.vocabulary import STRUCTURE, Kind
 from scene_graph_ros.mapping.objects.regions import (
@@ -144,8 +145,7 @@ class Classifier:
         odds[:, self.priors.structure[1]] += params.bare * _bare_wall(regions)
         lacking = (self._level_shares - regions.mean(LEVEL)).clip(0)
         odds -= params.topless * lacking / self._level_shares.clip(1e-6)
-        odds = np.exp(odds - odds.max(axis=1, keepdims=True))
-        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+        return softmax(odds)
 
 
 def _surroundings(regions: Regions, contacts: Contacts) -> sparse.csr_array:
