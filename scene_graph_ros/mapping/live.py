@@ -34,7 +34,9 @@ from scene_graph_ros.sensors.topics import Selection
 BACKLOG = 0.08  # seconds of work on waiting frames; older ones are passed over
 SHARE = 0.8  # of the time, the most that making graphs may take
 REGROUP_SHARE = 0.45  # and that regrouping between graphs may
-STREAMING = 0.3  # seconds; if frames or graphs are further apart, a graph waits for regrouping
+# A graph skips regrouping only if so many frames have queued up within so many seconds, and if
+# neither frames nor graphs are further apart than PAUSE seconds.
+QUEUED, LATELY, PAUSE = 3, 3.0, 0.3
 LOCALIZING = 30.0  # seconds of scans for which a map that was asked for waits for the robot's pose
 FUSE, DESCRIBE, REGROUP = 'map a frame', 'make the graph', 'regroup the objects'
 
@@ -58,7 +60,7 @@ class LiveMap:
         self.mapped, self._failures = 0, dict[str, str]()
         self._last_message = self._saved_at = time.monotonic()
         self._seconds, self._due = BACKLOG / 4, 0.0  # for each frame; and for the next graph
-        self._received, self._streaming, self._regroup_due = -math.inf, False, 0.0
+        self._queued_at, self._regroup_due = -math.inf, 0.0
         self.regroup_delay, self._ungrouped_since = 0.0, math.inf
         self._lock, self._grid = threading.RLock(), LiveGrid(config.robot.height)
         self.position: tuple[float, ...] | None = None  # of the sensor, at the last scan
@@ -90,11 +92,13 @@ class LiveMap:
             selection, self._config.input, self._health
         )
         synchronizer.follow(selection)
+        queued = 0
         for topic, received, message in messages:
             synchronizer.feed(topic, message, received)
             if topic == selection.main:
-                self._last_message = time.monotonic()
-                self._streaming, self._received = received - self._received < STREAMING, received
+                self._last_message, queued = time.monotonic(), queued + 1
+        if queued >= QUEUED:
+            self._queued_at = self._last_message
         stalled = time.monotonic() - self._last_message > PATIENCE
         start, most = time.monotonic(), max(int(BACKLOG / self._seconds), 1)
         for scan in (scans := synchronizer.take(most=most, flush=stalled)):
@@ -205,8 +209,8 @@ class LiveMap:
 
     @property
     def _quick(self) -> bool:
-        gaps = time.monotonic() - self._last_message, 1 / self._config.node.publish_rate
-        return self._streaming and max(gaps) < STREAMING
+        now, period = time.monotonic(), 1 / self._config.node.publish_rate
+        return now - self._queued_at < LATELY and max(now - self._last_message, period) < PAUSE
 
     def regroup(self) -> None:
         """Call this after publishing a graph, so that no frame's graph waits for it."""

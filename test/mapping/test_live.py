@@ -1,7 +1,7 @@
 """A live map publishes a graph first, and regroups its objects afterwards."""
 
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 from types import SimpleNamespace
 
 import pytest
@@ -47,12 +47,13 @@ def streamed(tmp_path, monkeypatch):
     clock = [0.0]
     monkeypatch.setattr(live, 'time', SimpleNamespace(monotonic=lambda: clock[0]))
 
-    def stream(**settings):
+    def stream(at_once=4, **settings):
         config = sg.Config.load(None, {**BLIND, 'node.data_dir': str(tmp_path), **settings})
         running = live.LiveMap(config, Health())
         selection = Selection(DEPTH, COLOR, infos=(CAMERA_INFO,), tfs=('/tf', '/tf_static'))
-        for _, rows in groupby(messages(visit()), key=lambda row: row[1]):
-            running.feed(selection, rows)
+        moments = [list(rows) for _, rows in groupby(messages(visit()), key=lambda row: row[1])]
+        for first in range(0, len(moments), at_once):
+            running.feed(selection, chain(*moments[first : first + at_once]))
         return running, clock
 
     return stream
@@ -65,8 +66,9 @@ def test_the_graph_is_complete_once_a_stream_has_stopped(streamed):
     assert len(objects_of(running.update()[0])) == len(ROOM.items)
 
 
-def test_a_graph_that_is_seldom_published_is_complete(streamed):
-    running, _ = streamed(**{'node.publish_rate': 1})
+@pytest.mark.parametrize('how', [{'node.publish_rate': 1}, {'at_once': 1}])
+def test_a_graph_is_complete_if_it_is_seldom_published_or_no_frames_queue_up(streamed, how):
+    running, _ = streamed(**how)
     assert len(objects_of(running.update()[0])) == len(ROOM.items)
 
 

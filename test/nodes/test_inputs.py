@@ -16,6 +16,7 @@ def test_a_robot_whose_pose_is_only_on_odometry_is_mapped(robot):
     robot.offer(timed)
     robot.start('mapper')
     robot.play(timed)
+    robot.wait(lambda: robot.graph_at(timed[-1][1]).find('floor'))
     graph = robot.graph_at(timed[-1][1])
     assert graph.frame_id == 'odom'
     assert abs(graph.find('floor')[0].box.top) < 0.03
