@@ -235,7 +235,7 @@ def test_an_autosave_of_the_first_release_is_resumed_and_left_alone(tmp_path, ma
 
 @pytest.mark.parametrize('step', ['add', 'graph'])
 def test_a_mapper_that_fails_says_so_until_it_works_again(tmp_path, monkeypatch, step):
-    def fail(*_):
+    def fail(*_, **__):
         raise MemoryError('no room')
 
     run = Run(tmp_path)

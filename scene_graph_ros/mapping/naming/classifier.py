@@ -55,7 +55,7 @@ class ClassifierParams(NamedTuple):
     context: float = 0.23  # the share of what an object's larger neighbours score that is taken off
     rarity: float = 2.4  # for each step of a class's rarity
     machine: float = 1.4  # against a device or an appliance, whose look spreads to its neighbours
-    plain: float = 0.7  # for a container or what is fixed to a wall, whose looks are the weakest
+    mounted: float = 0.7  # for what is fixed to a wall, which looks much like that wall
     own: float = 1.0  # for a class that the user added
     size_slack_m: float = 0.042
     oversize: float = 60.0  # times the squared log of the ratio to the class's largest
@@ -166,8 +166,7 @@ def _bare_wall(regions: Regions) -> Scores:
 def _bias(kind: Kind, params: ClassifierParams) -> float:
     """Makes up for the classes that SigLIP 2 gives to objects too often, or too seldom."""
     machine = bool(kind.among(('device', 'appliance')))
-    plain = kind.on == ('wall',) or 'container' in kind.hierarchy
-    return params.plain * plain - params.machine * machine
+    return params.mounted * (kind.on == ('wall',)) - params.machine * machine
 
 
 def _level_share(kind: Kind, params: ClassifierParams) -> float:
