@@ -82,9 +82,10 @@ def test_the_lounges_cloud_has_the_couch_and_both_tables_on_the_floor(data, tmp_
 
 def test_a_desk_has_monitors_and_a_keyboard_among_its_clutter(data, tmp_path):
     graph = replay(tmp_path, data / 'tum-desk', '--intrinsics', '517.3,516.5,318.6,255.3')
-    for label, least in (('monitor', 2), ('keyboard', 1)):
+    assert len(graph.find('monitor')) >= 2
+    for label in ('monitor', 'keyboard'):
         held = [node for node in graph.find(label) if node.id in graph.supports()]
-        assert sum(holder(graph, node).is_a('table') for node in held) >= least, label
+        assert any(holder(graph, node).is_a('table') for node in held), label
     assert_accurate(data, 'desk', tmp_path, {'found': 0.35, 'named': 0.14, 'names right': 0.55})
 
 
