@@ -63,7 +63,7 @@ def test_the_lounge_has_its_objects_once_each_on_their_supports(data, tmp_path):
     assert_accurate(data, 'lounge', tmp_path, {'found': 0.55, 'named': 0.38, 'names right': 0.68})
     for label, (low, high) in reference['counts'].items():
         assert low <= len(graph.find(label)) <= high, label
-    assert graph.find('suitcase') == graph.find('cell phone') == []
+    assert graph.find('suitcase') == graph.find('cell phone') == graph.find('toilet') == []
 
     (move,), (table,) = imagine(graph, ['backpack on round table']).moves, found['round table']
     assert (move.id, move.support) == (found['backpack'][0].id, table.id)

@@ -10,6 +10,7 @@ from scene_graph_ros.geometry.arrays import (
     Embeddings,
     Fractions,
     Indices,
+    Lengths,
     Probabilities,
     Scores,
     fast_kernel,
@@ -62,6 +63,7 @@ class ClassifierParams(NamedTuple):
     rise: float = 1.5  # for each metre outside the heights at which a class is found
     flush: float = 3.5  # against a bulky class, for a region that lies in a wall or a floor
     depicted: float = 1.7  # for a picture there, which looks like whatever it shows
+    afloat: float = 35.0  # for each metre by which a thing that stands on the floor ends above it
     topless: float = 3.5  # against a table, a sofa or a bed with no level surface
     top_share: float = 0.5  # the share of level surface at which that ends, for a table
     seat_share: float = 0.1  # and for a sofa or a bed
@@ -105,6 +107,7 @@ class Classifier:
         self._biases = np.array([_bias(kind, params) for kind in kinds], np.float32)
         self.moving = np.array([kind.moves for kind in kinds])
         self._level_shares = np.array([_level_share(kind, params) for kind in kinds], np.float32)
+        self._highest_foot = np.array([_highest_foot(kind) for kind in kinds], np.float32)
         self.priors = Priors(
             base.astype(np.float32),
             oversize,
@@ -143,6 +146,7 @@ class Classifier:
         scores = regions.scores / np.maximum(looked, 1e-12).astype('f4')[:, None]
         odds += self._biases - params.context * params.scale * (around @ scores)
         odds[:, self.priors.structure[1]] += params.bare * _bare_wall(regions)
+        odds -= params.afloat * (_clearance(regions)[:, None] - self._highest_foot).clip(0, 0.5)
         lacking = (self._level_shares - regions.mean(LEVEL)).clip(0)
         odds -= params.topless * lacking / self._level_shares.clip(1e-6)
         return softmax(odds)
@@ -161,6 +165,18 @@ def _bare_wall(regions: Regions) -> Scores:
     vectors = regions.sums[:, INSTANCE:]
     norms = np.linalg.norm(vectors, axis=1)
     return np.where(norms > 0, wall_odds(vectors[:, 0] / norms.clip(1e-30)), 0)
+
+
+def _clearance(regions: Regions) -> Lengths:
+    """The height of each region's lowest point over the floor; 0 where there is no floor."""
+    ground, grounded = regions.sums.T[[GROUND, GROUNDED]]
+    return (-regions.extents[:, -1] - ground / np.maximum(grounded, 1e-12)) * (grounded > 0)
+
+
+def _highest_foot(kind: Kind) -> float:
+    """How far above the floor this class's visible part may end; infinite if there is no limit."""
+    stands = kind.on[:1] == ('floor',) and 'surface' not in kind.on and kind.holds != 'top'
+    return 0.55 * kind.height[1] if stands and not kind.is_a('cabinet') else math.inf
 
 
 def _bias(kind: Kind, params: ClassifierParams) -> float:

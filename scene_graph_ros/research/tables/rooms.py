@@ -18,7 +18,7 @@ from scene_graph_ros.research.marked_rooms import MarkedRoom, marked_rooms, summ
 
 PRIORS = (
     'varied', 'parent', 'context', 'rarity', 'oversize', 'rise', 'flush', 'depicted', 'topless',
-    'wall', 'bare', 'on_level', 'askew', 'machine', 'mounted',
+    'wall', 'bare', 'on_level', 'askew', 'machine', 'mounted', 'afloat',
 )  # fmt: skip
 
 
