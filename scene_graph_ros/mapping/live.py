@@ -2,9 +2,9 @@
 
 import math
 import threading
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from time import monotonic
 from typing import Any
 
 from scene_graph_ros.config import Config
@@ -21,6 +21,7 @@ from scene_graph_ros.mapping.saving.archive import Archive
 from scene_graph_ros.mapping.saving.autosave import Autosaver
 from scene_graph_ros.mapping.saving.grid_files import grid_to_save
 from scene_graph_ros.mapping.saving.resuming import Recognition, Resumer
+from scene_graph_ros.mapping.schedule import Schedule
 from scene_graph_ros.mapping.tracking.events import Event
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.health import Health
@@ -31,12 +32,6 @@ from scene_graph_ros.sensors.poses.tf import is_odometry
 from scene_graph_ros.sensors.poses.world import WorldFrame
 from scene_graph_ros.sensors.topics import Selection
 
-BACKLOG = 0.08  # seconds of work on waiting frames; older ones are passed over
-SHARE = 0.8  # of the time, the most that making graphs may take
-REGROUP_SHARE = 0.45  # and that regrouping between graphs may
-# A graph skips regrouping only if so many frames have queued up within so many seconds, and if
-# neither frames nor graphs are further apart than PAUSE seconds.
-QUEUED, LATELY, PAUSE = 3, 3.0, 0.3
 LOCALIZING = 30.0  # seconds of scans for which a map that was asked for waits for the robot's pose
 FUSE, DESCRIBE, REGROUP = 'map a frame', 'make the graph', 'regroup the objects'
 
@@ -44,8 +39,7 @@ FUSE, DESCRIBE, REGROUP = 'map a frame', 'make the graph', 'regroup the objects'
 class LiveMap:
     """One thread calls `feed`, `update`, `regroup` and `autosave`. Others may save and reset.
 
-    `mapped` counts the scans that the mapper took without failing. `regroup_delay` is how many
-    seconds the oldest scan of the last regrouping had waited for it. `owner` is the node's name.
+    `mapped` counts the scans that the mapper took without failing. `owner` is the node's name.
     """
 
     def __init__(self, config: Config, health: Health, owner: str = 'mapper') -> None:
@@ -58,10 +52,7 @@ class LiveMap:
         self.mapper = Mapper(config, realtime=True)
         self.synchronizer: FrameSynchronizer | None = None
         self.mapped, self._failures = 0, dict[str, str]()
-        self._last_message = self._saved_at = time.monotonic()
-        self._seconds, self._due = BACKLOG / 4, 0.0  # for each frame; and for the next graph
-        self._queued_at, self._regroup_due = -math.inf, 0.0
-        self.regroup_delay, self._ungrouped_since = 0.0, math.inf
+        self.schedule, self._saved_at = Schedule(config.node.publish_rate), monotonic()
         self._lock, self._grid = threading.RLock(), LiveGrid(config.robot.height)
         self.position: tuple[float, ...] | None = None  # of the sensor, at the last scan
         self._published, self._events = SceneGraph(), list[Event]()
@@ -95,17 +86,13 @@ class LiveMap:
         queued = 0
         for topic, received, message in messages:
             synchronizer.feed(topic, message, received)
-            if topic == selection.main:
-                self._last_message, queued = time.monotonic(), queued + 1
-        if queued >= QUEUED:
-            self._queued_at = self._last_message
-        stalled = time.monotonic() - self._last_message > PATIENCE
-        start, most = time.monotonic(), max(int(BACKLOG / self._seconds), 1)
-        for scan in (scans := synchronizer.take(most=most, flush=stalled)):
+            queued += topic == selection.main
+        self.schedule.note_received(queued)
+        start, stalled = monotonic(), self.schedule.silence > PATIENCE
+        for scan in (scans := synchronizer.take(most=self.schedule.frames_at_once, flush=stalled)):
             with self._lock:
                 self._place(scan, synchronizer.world)
-        if scans:
-            self._seconds += 0.1 * ((time.monotonic() - start) / len(scans) - self._seconds)
+        self.schedule.note_mapped(len(scans), start)
 
     def _place(self, scan: Scan, world: WorldFrame) -> None:
         """Add a scan to the map that it belongs in: this one, a saved one or a new one."""
@@ -133,7 +120,7 @@ class LiveMap:
             self.mapper.add(scan)
         if self.mapper.scans > before:  # a frame that it passed over says nothing of its health
             self._failures.pop(FUSE, None)
-            self._ungrouped_since = min(self._ungrouped_since, time.monotonic())
+            self.schedule.note_fused()
         self.mapped += FUSE not in self._failures
         self._stale = self._unsaved = True
 
@@ -193,47 +180,41 @@ class LiveMap:
     def update(self) -> tuple[SceneGraph, list[Event]] | None:
         """The graph and its events, if it is time and anything may have changed."""
         with self._lock:
-            if not self._stale or (start := time.monotonic()) < self._due:
+            if not (self._stale and self.schedule.graph_due):
                 return None
+            start, quick = monotonic(), self.schedule.quick
             with self._noting_failure(DESCRIBE):
-                self._published = graph = self.mapper.graph(quick=(quick := self._quick))
+                self._published = graph = self.mapper.graph(quick=quick)
             self._failures.pop(DESCRIBE, None)
             if not quick:
                 self._note_regrouped()
-            self._due = start + max(
-                1 / self._config.node.publish_rate, (time.monotonic() - start) / SHARE
-            )
+            self.schedule.note_graph(start)
             self._stale = self.mapper.ungrouped or self.mapper.naming or self.mapper.dividing
             events, self._events = [*self._events, *self.mapper.events()], []
             return graph, events
 
-    @property
-    def _quick(self) -> bool:
-        now, period = time.monotonic(), 1 / self._config.node.publish_rate
-        return now - self._queued_at < LATELY and max(now - self._last_message, period) < PAUSE
-
     def regroup(self) -> None:
         """Call this after publishing a graph, so that no frame's graph waits for it."""
         with self._lock:
-            if not self.mapper.ungrouped or (start := time.monotonic()) < self._regroup_due:
+            if not (self.mapper.ungrouped and self.schedule.regroup_due):
                 return
+            start = monotonic()
             with self._noting_failure(REGROUP):
                 self.mapper.regroup()
-            self._regroup_due = start + (time.monotonic() - start) / REGROUP_SHARE
             self._stale = True
-            self._note_regrouped()
+            self._note_regrouped(start)
 
-    def _note_regrouped(self) -> None:
+    def _note_regrouped(self, start: float | None = None) -> None:
         self._failures.pop(REGROUP, None)
-        if (delay := time.monotonic() - self._ungrouped_since) > 0:
-            self.regroup_delay, self._ungrouped_since = delay, math.inf
+        self.schedule.note_regrouped(start)
 
     def correct(self, correction: Mapping[str, Any]) -> Outcome:
         """As `Mapper.correct`. The next `update` gives the graph, and `autosave` then saves it."""
         with self._lock:
             outcome = self.mapper.correct(correction)
             self._stale = self._unsaved = True
-            self._due, self._saved_at = 0.0, -math.inf
+            self._saved_at = -math.inf
+            self.schedule.hurry()
             return outcome
 
     def use_map(self, occupancy: OccupancyCells, resolution: float, origin: Origin) -> None:
@@ -274,7 +255,7 @@ class LiveMap:
 
     def autosave(self, final: bool = False) -> None:
         """Save in the background if it is time; if `final`, save now and wait."""
-        waited = time.monotonic() - self._saved_at > self._config.node.autosave_period
+        waited = monotonic() - self._saved_at > self._config.node.autosave_period
         if final or (waited and not self._saver.busy):
             with self._lock:
                 self._save_now()
@@ -283,11 +264,11 @@ class LiveMap:
 
     def _save_now(self) -> None:
         if self._unsaved and self._config.node.autosave_period:
-            self._saved_at = time.monotonic()
+            self._saved_at = monotonic()
             self._saver.save(*self._snapshot(), {*self._resumer.names, self._config.node.resume})
             self._unsaved = False
         elif self.save_error:
-            self._saved_at = time.monotonic()
+            self._saved_at = monotonic()
             self._saver.retry()
 
     def _snapshot(self) -> tuple[SceneGraph, dict[str, Array]]:

@@ -79,9 +79,10 @@ class MapperNode(Worker):
         while not self._stopping.is_set():
             self._wake.wait(0.05)
             self._wake.clear()
-            with self._surviving():
-                if self._listener.selection:
-                    live.feed(self._listener.selection, self._listener.drain())
+            for _ in range(2):  # frames arrive while a backlog is mapped, and the graph needs those
+                with self._surviving():
+                    if self._listener.selection:
+                        live.feed(self._listener.selection, self._listener.drain())
             with self._surviving():
                 self._nav2.hand_to(live)
                 if self._publish(live):
@@ -137,7 +138,7 @@ class MapperNode(Worker):
             problem = live.failure or problem or live.save_error
         notes = '; '.join(health.notes.copy().values()) if live else STARTING
         values: dict[str, object] = {'frames mapped': mapped, 'nodes': len(self._graph.nodes)}
-        values[REGROUPED] = round(1000 * live.regroup_delay) if live else 0
+        values[REGROUPED] = round(1000 * live.schedule.regroup_delay) if live else 0
         values |= {f'received on {topic}': health.received[topic] for topic in selection or ()}
         self._report(problem, notes, 'mapping', selection.main if selection else '', values)
 

@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 from itertools import chain, groupby
-from types import SimpleNamespace
 
 import pytest
 from scenes import BLIND, BOX, ROOM, SOFA, TABLE, VASE, mapped, node_at, visit
 
 import scene_graph_ros as sg
 from scene_graph_ros.evaluation.objects import objects_of
-from scene_graph_ros.mapping import live
+from scene_graph_ros.mapping import live, schedule
 from scene_graph_ros.sensors.health import Health
 from scene_graph_ros.sensors.topics import Selection
 from scene_graph_ros.sim.bag import CAMERA_INFO, COLOR, DEPTH, messages
@@ -45,7 +44,8 @@ def test_a_quick_graph_lacks_what_was_seen_to_be_gone():
 def streamed(tmp_path, monkeypatch):
     """A live map that has been sent a visit, and its clock, which only the test advances."""
     clock = [0.0]
-    monkeypatch.setattr(live, 'time', SimpleNamespace(monotonic=lambda: clock[0]))
+    for module in (live, schedule):
+        monkeypatch.setattr(module, 'monotonic', lambda: clock[0])
 
     def stream(at_once=4, **settings):
         config = sg.Config.load(None, {**BLIND, 'node.data_dir': str(tmp_path), **settings})
