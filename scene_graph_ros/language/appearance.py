@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from scene_graph_ros.errors import InputError
-from scene_graph_ros.geometry.arrays import Embeddings, Probabilities, Scores
+from scene_graph_ros.geometry.arrays import Embeddings, Probabilities, Scores, softmax
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.perception.classes import ClassTable
 
@@ -39,11 +39,8 @@ class Appearance:
         vectors = [node.embedding for node in self._nodes]
         self._vectors = np.array(vectors, np.float32).reshape(-1, *size)
         odds = class_odds(self._vectors, table)
-        best = odds.max(axis=1, keepdims=True)
-        self._chances = np.exp(odds - best)
-        total = self._chances.sum(axis=1, keepdims=True)
-        self._chances /= total
-        self._rivals = (best + np.log(total))[:, 0]
+        self._chances = softmax(odds)
+        self._rivals = odds.max(axis=1) - np.log(self._chances.max(axis=1))  # their log-sum-exp
 
     def of_classes(self, weights: Mapping[str, float]) -> Probabilities:
         """The probability of being one of these classes, each counted by its weight."""

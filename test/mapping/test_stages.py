@@ -12,7 +12,7 @@ from scene_graph_ros.fusion.voxels import VOXEL, VoxelMap
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.graph.vocabulary import classes, kind_of
 from scene_graph_ros.mapping.frontend.fragments import LAYER, FragmentParams, Fragments
-from scene_graph_ros.mapping.frontend.keyframes import Crop, Keyframe
+from scene_graph_ros.mapping.frontend.keyframes import Crop
 from scene_graph_ros.mapping.frontend.looks import LookParams, ViewSelector
 from scene_graph_ros.mapping.naming.labels import Evidence, LabelParams, fuse
 from scene_graph_ros.mapping.objects.attributes import color_name
@@ -56,8 +56,7 @@ def test_a_still_camera_is_looked_at_whole_then_in_part_and_then_no_more():
     fragments, views = Fragments(grid), ViewSelector(LookParams(), effort=1)
     patches = superpixels(surface, frame.color, None, SuperpixelParams())
     fragments.cut(patches, seen, surface, np.zeros(3), FragmentParams())
-    keyframe = Keyframe(surface, seen, 0, frame.color, 0)
-    looks = [views.choose(fragments, keyframe, float(second), 1) for second in range(60)]
+    looks = [views.choose(fragments, seen, surface, float(second), 1) for second in range(60)]
     windows = [window for some in looks for window in some]
     assert windows[0] == Crop()
     assert any(window.side < 1 for window in windows)

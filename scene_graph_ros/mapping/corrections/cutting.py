@@ -1,13 +1,12 @@
 """Which of a node's points a split cuts off."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.arrays import Colors, Mask, Points, Weights, thin
 from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.geometry.neighbours import components
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.mapping.corrections.anchors import points_of
 from scene_graph_ros.mapping.corrections.model import Request
@@ -52,7 +51,7 @@ def _best_cut(points: Points, colors: Colors | None) -> Mask:
     links = np.zeros((len(sample), len(sample)))
     np.put_along_axis(links, near, np.exp(-cost.clip(max=12)), axis=1)
     links += links.T
-    piece = connected_components(sparse.csr_array(links))[1]
+    piece = components(len(links), *np.nonzero(links))
     order = np.argsort(-(sizes := np.bincount(piece)), kind='stable')
     if len(order) > 1 and sizes[order[1]] > SPECK * len(sample):
         side = piece == order[1]

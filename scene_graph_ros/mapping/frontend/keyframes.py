@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from scene_graph_ros.errors import first_line, log
 from scene_graph_ros.geometry.arrays import ColorImage, Indices, Pose
@@ -15,6 +15,7 @@ from scene_graph_ros.geometry.poses import separation
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.perception.embedding import ImageEmbeddings
 from scene_graph_ros.perception.observations import Observation
+from scene_graph_ros.perception.sharpness import sharpness_of
 
 
 @dataclass
@@ -74,9 +75,13 @@ class Keyframe:
     color: ColorImage | None
     turns: int  # quarter turns, anticlockwise, that set its image upright
 
+    @cached_property
+    def sharpness(self) -> float:
+        return 0.0 if self.color is None else sharpness_of(self.color)
+
 
 def _give_way() -> None:
-    """Offline, fusion is the longest chain of work, so the networks' threads yield to it."""
+    """The networks' threads yield to fusion, which the camera and the graph wait for."""
     if sys.platform == 'linux':  # elsewhere, a priority is the whole process's
         os.nice(5)
 
@@ -92,7 +97,7 @@ class PerceptionQueue:
 
     def __init__(self, realtime: bool, workers: int) -> None:
         self._realtime = realtime
-        self._pool = ThreadPoolExecutor(workers, 'perception', None if realtime else _give_way)
+        self._pool = ThreadPoolExecutor(workers, 'perception', _give_way)
         self._waiting: deque[tuple[Keyframe, Future[Percept]]] = deque()
         self.succeeded, self.last_error = 0, ''
 

@@ -21,6 +21,7 @@ from scene_graph_ros.geometry.arrays import (
     Weights,
     kernel,
 )
+from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.mapping.frontend.fragments import Fragments
 from scene_graph_ros.mapping.frontend.keyframes import Crop, Keyframe
 from scene_graph_ros.mapping.journal import Journal
@@ -53,11 +54,8 @@ class Coverage:
     per_metre: Weights  # image patches
 
     @classmethod
-    def of(
-        cls, fragments: Fragments, rows: Indices, keyframe: Keyframe, window: Crop
-    ) -> 'Coverage':
-        """`rows` is the fragment at each pixel of the keyframe's surface."""
-        surface = keyframe.surface
+    def of(cls, fragments: Fragments, rows: Indices, surface: Surface, window: Crop) -> 'Coverage':
+        """`rows` is the fragment at each pixel of the surface."""
         part, focal = window.slices(rows.shape), surface.camera.fx
         found, depth = _sampled(rows[part]).ravel(), _sampled(surface.depth[part]).ravel()
         present, counts, squares = _per_fragment(found, depth, len(fragments.table))
@@ -88,7 +86,7 @@ class ViewSelector:
         ]
 
     def choose(
-        self, fragments: Fragments, keyframe: Keyframe, stamp: float, most: float
+        self, fragments: Fragments, seen: Indices, surface: Surface, stamp: float, most: float
     ) -> list[Crop]:
         """The windows of a keyframe to look at. They are counted as looked at from now on."""
         params, full = self._params, self._params.burst * self._effort
@@ -96,9 +94,9 @@ class ViewSelector:
         self._credit, self._stamp = min(self._credit + earned, full), stamp
         if self._credit < 1 or most < 1:
             return []
-        rows = fragments.at(keyframe.seen).reshape(keyframe.surface.depth.shape)
+        rows = fragments.at(seen).reshape(surface.depth.shape)
         planned = fragments.table['planned']
-        offers = {w: Coverage.of(fragments, rows, keyframe, w) for w in self._windows}
+        offers = {w: Coverage.of(fragments, rows, surface, w) for w in self._windows}
         chosen: list[Crop] = []
         while offers and self._credit >= 1 and len(chosen) < most:
             gains = {
@@ -130,7 +128,7 @@ def absorb(
     of it shows that fragment's colour and depth.
     """
     surface, color = keyframe.surface, keyframe.color
-    coverage, part = Coverage.of(fragments, rows, keyframe, window), window.slices(rows.shape)
+    coverage, part = Coverage.of(fragments, rows, surface, window), window.slices(rows.shape)
     if color is None or len(coverage.rows) == 0:
         return
     numbers = np.full(len(fragments.table), -1)

@@ -91,8 +91,8 @@ class Frontend:
         elif frame.color is None or self._config.input.masks or self._config.input.detections:
             return
         elif networks.embed:
-            fragments = self._scene.fragments
-            for window in self._views.choose(fragments, keyframe, frame.stamp, queue.room):
+            fragments, seen = self._scene.fragments, keyframe.seen
+            for window in self._views.choose(fragments, seen, surface, frame.stamp, queue.room):
                 queue.submit(keyframe, partial(_look, networks.embed, keyframe, window))
         elif queue.room and self._detecting.opens(map_T_camera, frame.stamp):
             if networks.detect:

@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 
 from scene_graph_ros.geometry.arrays import Directions, Points, groups
 from scene_graph_ros.geometry.grid import one_per_cell
+from scene_graph_ros.geometry.neighbours import components
 from scene_graph_ros.graph.building import Point, Ring, ring
 
 SPACING = 0.12  # metres between the points of a tread
@@ -48,7 +49,7 @@ def find_stairs(points: Points, normals: Directions, lower: float, upper: float)
     lengths = np.linalg.norm(treads[a] - treads[b], axis=1) ** 2  # so that short steps are taken
     steps = sparse.csr_array((lengths + 1e-6, (a, b)), (len(treads),) * 2)
     found = []
-    for own in groups(csgraph.connected_components(steps, directed=False)[1]).values():
+    for own in groups(components(len(treads), a, b)).values():
         low, high = own[treads[own, 2] < lower + RISE], own[treads[own, 2] > upper - RISE]
         if len(low) and len(high):
             costs, before, _ = csgraph.dijkstra(steps, False, high, True, min_only=True)

@@ -8,7 +8,6 @@ import numpy as np
 from scene_graph_ros.geometry.arrays import ColorImage, Ids, groups
 from scene_graph_ros.mapping.frontend.keyframes import Keyframe
 from scene_graph_ros.mapping.tracking.tracker import TrackedObject
-from scene_graph_ros.perception.sharpness import sharpness_of
 from scene_graph_ros.perception.upright import turned
 
 PICTURE_SIDE = 160
@@ -21,7 +20,6 @@ def take_pictures(objects: dict[int, TrackedObject], owners: Ids, keyframe: Keyf
     if (color := keyframe.color) is None:
         return
     (height, width), stride = keyframe.surface.depth.shape, keyframe.surface.stride
-    detail = sharpness_of(color) ** 2
     for node_id, pixels in groups(np.where(owners > 0, owners, -1)).items():
         old = objects.get(node_id)
         if old is None or len(pixels) < max(MIN_PIXELS, old.picture_score):
@@ -30,7 +28,7 @@ def take_pictures(objects: dict[int, TrackedObject], owners: Ids, keyframe: Keyf
         rows, columns = np.divmod(pixels, width)
         (top, bottom), (left, right) = (np.sort(a)[[stray, -1 - stray]] for a in (rows, columns))
         whole = min(top, left, height - 1 - bottom, width - 1 - right) >= 3
-        score = len(pixels) * detail * (1 if whole else CUT_OFF)
+        score = len(pixels) * keyframe.sharpness**2 * (1 if whole else CUT_OFF)
         if score > old.picture_score:
             pad = 2 + max(bottom - top, right - left) // 8
             crop = color[max(top - pad, 0) * stride : (bottom + pad) * stride]
