@@ -1,17 +1,18 @@
 """Linear layers in 8-bit integers, which a CPU runs two to four times as fast as floats."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from scene_graph_ros.geometry.arrays import fast_kernel
+from scene_graph_ros.nets import avx2
+from scene_graph_ros.nets.avx2 import Floats, Inputs, Shorts, Weights
 
 # Without VNNI, pairs of products are summed in 16 bits, and wider weights would saturate them.
 WEIGHT_LIMIT, INPUT_LIMIT = 63, 255
-Floats = NDArray[np.float32]
 
 
 class EightBitLinear:
@@ -22,25 +23,37 @@ class EightBitLinear:
 
     def __init__(self, weight: Tensor, bias: Tensor, rows: int) -> None:
         rounded, scales, self._sums = _rounded_weights(weight.numpy())
-        packed = torch.ops.onednn.qlinear_prepack(
-            torch.from_numpy(rounded), [rows, weight.shape[1]]
-        )
-        self._weight = packed, torch.from_numpy(scales), torch.zeros(len(weight), dtype=torch.long)
         self._bias = bias.numpy()
+        self._multiply = (
+            partial(avx2.multiply, weights=avx2.pack(rounded), scales=scales)
+            if avx2.is_fastest(*rounded.shape)
+            else _in_onednn(rounded, scales, rows)
+        )
 
     def __call__(self, states: Tensor) -> Tensor:
         """(..., C) to (..., D)."""
         rounded, lows, steps = _rounded_inputs(states.flatten(0, -2).contiguous().numpy())
+        product = self._multiply(rounded, np.rint(-lows / steps).astype(np.int16))
+        _rescale(product, lows, steps, self._sums, self._bias)
+        return torch.from_numpy(product).unflatten(0, states.shape[:-1])
+
+
+def _in_onednn(weights: Weights, scales: Floats, rows: int) -> Callable[[Inputs, Shorts], Floats]:
+    """What `avx2.multiply` does, for any x86 CPU."""
+    packed = torch.ops.onednn.qlinear_prepack(torch.from_numpy(weights), [rows, weights.shape[1]])
+    given = packed, torch.from_numpy(scales), torch.zeros(len(weights), dtype=torch.long)
+
+    def multiply(inputs: Inputs, _zeros: Shorts) -> Floats:
         product: Tensor = torch.ops.onednn.qlinear_pointwise(
-            torch.from_numpy(rounded), 1.0, 0, *self._weight, None, 1.0, 0, torch.float32,
-            'none', [], '',
-        )  # fmt: skip
-        _rescale(product.numpy(), lows, steps, self._sums, self._bias)
-        return product.unflatten(0, states.shape[:-1])
+            torch.from_numpy(inputs), 1.0, 0, *given, None, 1.0, 0, torch.float32, 'none', [], ''
+        )
+        return product.numpy()
+
+    return multiply
 
 
 @fast_kernel
-def _rounded_weights(weight: Floats) -> tuple[NDArray[np.int8], Floats, Floats]:
+def _rounded_weights(weight: Floats) -> tuple[Weights, Floats, Floats]:
     """The integers, and for each row the size of their unit and the sum of its weights."""
     rounded = np.empty(weight.shape, np.int8)
     scales, sums = np.empty(len(weight), np.float32), np.empty(len(weight), np.float32)
@@ -57,7 +70,7 @@ def _rounded_weights(weight: Floats) -> tuple[NDArray[np.int8], Floats, Floats]:
 
 
 @fast_kernel
-def _rounded_inputs(rows: Floats) -> tuple[NDArray[np.uint8], Floats, Floats]:
+def _rounded_inputs(rows: Floats) -> tuple[Inputs, Floats, Floats]:
     """Each row as a low value plus counts of a step. Returns the counts, lows and steps."""
     rounded = np.empty(rows.shape, np.uint8)
     lows, steps = np.empty(len(rows), np.float32), np.empty(len(rows), np.float32)
@@ -90,12 +103,12 @@ def _rescale(product: Floats, lows: Floats, steps: Floats, sums: Floats, bias: F
 
 @cache
 def has_eight_bits() -> bool:
-    """Whether this torch has oneDNN's kernels for this CPU, and they give the right answer."""
+    """Whether there are 8-bit kernels for this CPU, and they give the right answer."""
     if torch.backends.cpu.get_cpu_capability() not in ('AVX2', 'AVX512'):
         return False
     try:
-        layer = EightBitLinear(torch.ones(16, 64), torch.zeros(16), 2)
-        result = layer(torch.arange(64.0).repeat(2, 1))
+        layer = EightBitLinear(torch.ones(16, avx2.BLOCK), torch.zeros(16), 2)
+        result = layer(values := torch.arange(float(avx2.BLOCK)).repeat(2, 1))
     except (AttributeError, RuntimeError):
         return False
-    return bool((result / sum(range(64)) - 1).abs().max() < 0.01)
+    return bool((result / values[0].sum() - 1).abs().max() < 0.01)
