@@ -16,7 +16,7 @@ from scene_graph_ros.geometry.arrays import (
 )
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.camera import resized
-from scene_graph_ros.geometry.masks import around, grown
+from scene_graph_ros.geometry.masks import around
 from scene_graph_ros.geometry.poses import invert
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.palette import color_of
@@ -42,10 +42,8 @@ from scene_graph_ros.rendering.removal.seeds import OWN
 from scene_graph_ros.sensors.frame import Frame
 
 SETBACK = 0.5  # of a thing's width, from the front of its base to its middle
-FACING = 2.9  # radians from the line of sight; a model shows its front and one side
-BLUR = 12  # pixels over which predicted depth runs from a thing into its surroundings
-FOOTPRINT = 0.7  # of a thing's width in the image, which is its diagonal as often as a side
-SHADE = 0.4  # the share of the light that is lost right under a thing
+FOOTPRINT = 0.9  # of a thing's width in the image, which may be its diagonal
+SHADE = 0.25  # the share of the light that is lost right under a thing
 SLACK = 0.25  # of the distance, since predicted depth is rough
 
 
@@ -64,9 +62,10 @@ class FlatScene:
         )
         self._run = trained(MODEL, Simsg, config.images.weights, config.compute.device)
         depth, self._foreground, self._features = predict(frame, config)
-        self._frame = replace(frame, depth=depth, measured=False)
+        frame = replace(frame, depth=depth, measured=False, world_T_camera=None)
+        self._frame = replace(frame, world_T_camera=Ground(frame, self._foreground).level_T_camera)
         self._size = np.array(frame.depth.shape[::-1] * 2)
-        self.color, self.disparity, self.graph = frame.color.astype(np.float32), 1 / depth, graph
+        self.color, self.disparity, self.graph = self._seen.astype(np.float32), 1 / depth, graph
         self.notes: list[str] = []
         self._chances = self._read(graph, set(), set()).masks.sigmoid().numpy()
 
@@ -82,7 +81,7 @@ class FlatScene:
         cut = self._remove(gone)
         nodes = self._read(self.graph, loose, fresh)
         staying = [n for n in self._before.nodes[2:] if n.id not in cut]
-        ground = Ground(self.disparity, self._foreground, self._frame.camera)
+        ground = Ground(replace(self._frame, depth=1 / self.disparity), self._foreground)
         for node in staying:
             ground.put(node, self._likely(node) > 0.5)
         for i in (i for i in cut if supports[i].object in (FLOOR, WALL)):
@@ -102,10 +101,12 @@ class FlatScene:
             else:  # a replacement stands where the old thing stood
                 box = box_of(node)
             if i in fresh:
-                sprite, textured = self._made(node, box, i not in loose, ground, nodes.masks[row])
+                sprite, textured = self._made(
+                    node, box, None if i in loose else cut[i], ground, nodes.masks[row]
+                )
             else:
-                sprite, textured = self._standing(self._own(cut[i]), box, ground), True
-            if sprite and i in loose and self.graph.supports()[i].object != WALL:
+                sprite, textured = self._moved(cut[i], box_of(node), box, ground), True
+            if sprite and i not in riders and self.graph.supports()[i].object != WALL:
                 _shade_under(self.color, self._bounds(sprite) * self._size)
             mask = self._paint(sprite, textured, 1 / ground.disparity_at(box), nodes.layouts[row])
             box = self._bounds(sprite) if sprite and i in fresh - loose else box
@@ -139,36 +140,45 @@ class FlatScene:
         masks = [outline(self._seen, self.disparity, seeds.roles) for seeds in things]
         # A small thing may seem flush with its wall in predicted depth, but the detector saw it.
         masks = [m if m.any() else s.roles == OWN for m, s in zip(masks, things, strict=True)]
-        # Predicted depth blurs a thing into its surroundings, so part them again.
-        own = np.any(masks, axis=0) | np.any([seeds.roles == OWN for seeds in things], axis=0)
-        parted = self.disparity * (own | ~grown(own, BLUR))
-        removal = remove(self._frame, parted, things, masks)
+        removal = remove(self._frame, self.disparity, things, masks)
         filled = np.where(removal.disparity > 0, removal.disparity, self.disparity)
         self.color, self.disparity = removal.color.astype(np.float32), filled
         return {node.id: mask for node, mask in zip(nodes, masks, strict=True)}
 
-    def _own(self, mask: Mask) -> RgbaImage:
-        window = around(mask, 0, 0)
-        return np.dstack([self._seen[window], mask[window] * np.uint8(255)])
+    def _moved(self, mask: Mask, old: ImageBox, new: ImageBox, ground: Ground) -> Sprite | None:
+        """A thing's own pixels as a card, which is turned so that it stays upright."""
+        camera = self._frame.camera
+        start, end = ground.facing(ground.stance(mask)[0]), ground.facing(ground.foot_of(new))
+        start[:3, 3] *= end[2, 3] / start[2, 3] * (new[2] - new[0]) / (old[2] - old[0])
+        card = np.full(mask.shape, 1 / start[2, 3], np.float32)
+        color = self._seen.astype(np.float32)
+        return sprites.of_surface(color, card, mask, camera, end @ invert(start), camera)
 
     def _standing(self, rgba: RgbaImage, box: ImageBox, ground: Ground) -> Sprite | None:
         level = ground.disparity_at(box)
         return sprites.of_picture(rgba, box * self._size, level, self._frame.camera)
 
     def _made(
-        self, node: Node, box: ImageBox, replacing: bool, ground: Ground, logits: torch.Tensor
+        self, node: Node, box: ImageBox, replaced: Mask | None, ground: Ground, logits: torch.Tensor
     ) -> tuple[Sprite | None, bool]:
         """A new object, and whether it has a texture rather than just SIMSG's shape.
 
-        `box` is its own, or else that of the thing that it is `replacing`.
+        `box` is its own, or else that of the thing that it has `replaced`.
         """
         light, size = Light.of(self._seen), np.array(_size_of(node))
-        width = FOOTPRINT * ground.width_of(box) if replacing else max(size[:2])
-        scale = 1 if node.extra.get('size') else np.clip(width / max(size[:2]), LEAST_SCALE, 1)
+        foot, width = (
+            (ground.foot_of(box), max(size[:2])) if replaced is None else ground.stance(replaced)
+        )
+        scale = (
+            1
+            if replaced is None or node.extra.get('size')
+            else np.clip(FOOTPRINT * width / max(size[:2]), LEAST_SCALE, 1)
+        )
         size, picture = size * scale, self._pictures.get(plain(node.label))
         if picture is None and (model := closest_model(node.label, tuple(size))):
-            x, y, z = ground.behind(box, SETBACK * width)
-            solid = Box((x, y, z + size[2] / 2), tuple(size), math.atan2(y, x) + FACING)
+            x, y = foot[:2] * (1 + SETBACK * width / np.hypot(*foot[:2]).clip(0.1))
+            yaw = math.pi / 2 * round(math.atan2(-y, -x) / (math.pi / 2))  # square to the walls
+            solid = Box((x, y, foot[2] + size[2] / 2), tuple(size), yaw)
             mesh, view = load_mesh(model).filling(snug(model, solid)), invert(ground.level_T_camera)
             return sprites.of_model(mesh, view, self._frame.camera, light), True
         sides = scale * _usual(node, ground)(np.array([ground.disparity_at(box)]))[0]
@@ -192,23 +202,21 @@ class FlatScene:
     def _paint(
         self, sprite: Sprite | None, textured: bool, distance: float, layout: torch.Tensor
     ) -> Mask:
-        """Paste it and return its mask. The decoder adds its shadow, and paints a bare shape."""
+        """Paste it and return its mask. The decoder paints a shape that has no texture."""
         mask = np.zeros(self.disparity.shape, np.float32)
         if sprite:
             mask[sprite.window] = sprite.draw(self.color, self.disparity, SLACK * distance)
-        if mask.any():
+        if mask.any() and not textured:
             window, side = around(mask > 0, SURROUNDINGS, 8), self._run.net.side
             color, alpha = self.color[window] / 255, mask[window][..., None]
             given = planes([resized(np.dstack([color, alpha]), side, side)])
-            given = torch.cat([given, given[:, 3:] * textured], dim=1)
+            given = torch.cat([given, torch.zeros_like(given[:, 3:])], dim=1)
             gain, offset = (
                 cv2.resize(part[0].permute(1, 2, 0).numpy(), color.shape[1::-1])
                 for part in self._run(self._run.net.decode, given, layout[None])
             )
             shadow = cv2.GaussianBlur(gain.mean(axis=2).clip(max=1), (0, 0), max(alpha.shape) / 50)
-            gain = (
-                alpha * (1 if textured else gain) + (1 - alpha) * shadow[..., None]
-            )  # round it, light is only lost
+            gain = alpha * gain + (1 - alpha) * shadow[..., None]  # round it, light is only lost
             v, u = (np.clip(6 - 6 * abs(np.linspace(-1, 1, n)), 0, 1) for n in color.shape[:2])
             fade = np.maximum((v[:, None] * u)[..., None], alpha)
             self.color[window] += 255 * fade * (color * (gain - 1) + offset)

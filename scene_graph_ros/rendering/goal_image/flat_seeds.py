@@ -50,7 +50,8 @@ def seeds_in_image(
     roles[mask] = OWN
     apart = cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3)
     gap = apart / max(SHADOW * inside.sum() ** 0.5, LEAST_SHADOW)
-    return Seeds(roles, _surfaces(color, np.isin(roles, (BACKGROUND, LOOSE)) & (gap < LIT)), gap)
+    free = np.isin(roles, (BACKGROUND, LOOSE)) & (gap < LIT)
+    return Seeds(roles, _surfaces(color, free), gap, shell=free)
 
 
 def _surfaces(color: ColorImage, free: Mask) -> Ids:

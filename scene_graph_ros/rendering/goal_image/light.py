@@ -7,24 +7,25 @@ import numpy as np
 from scene_graph_ros.geometry.arrays import (
     ColorImage,
     Colors,
-    Directions,
     Fractions,
     Mask,
     Points,
+    Raster,
     Scores,
-    kernel,
 )
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.rendering.arrays import RgbaImage
+from scene_graph_ros.rendering.shadow_map import shadow_of
+from scene_graph_ros.rendering.smoothing import interpolated
 
 WHITE = 205  # the 90th percentile of a well-lit room's pixels
-SOFT, CONTACT = 0.35, 0.13  # the light that an object takes from all lamps, and where it rests
+SOFT, CONTACT = 0.3, 0.09  # the light that an object takes from all lamps, and where it rests
+OWN, CLEAR = 0.2, 0.12  # the light that it takes from itself; a share of its diagonal
 FAINT = 0.025  # a fainter shadow cannot be seen, so its pixels are left as they were
 GAP = 0.04  # metres above its support, within which an object makes a contact shadow
 CEILING, LAMP_REACH = 2.5, 2.5  # metres
 FEWEST, SAME_HUE = 10, 0.12  # pixels of a support; the log of a ratio of two channels
-DIMMEST, BRIGHTEST = 0.65, 1.07  # a thing's gain in deep shade, and in full light
-CELLS = 20  # across a shadow map
+DIMMEST, BRIGHTEST = 0.7, 1.07  # a thing's gain in deep shade, and in full light
 _SPREAD = np.column_stack([np.arange(0.5, 12) / 12, np.arange(0.5, 12) * 0.618 % 1])
 
 
@@ -39,12 +40,12 @@ class Light(NamedTuple):
         pixels = color[::8, ::8].reshape(-1, 3).astype(np.float32) + 1
         grey = pixels.mean(axis=1)
         tint = pixels[grey >= np.quantile(grey, 0.7)].mean(axis=0)
-        level = np.clip(np.quantile(grey, 0.9) / WHITE, 0.1, 1.2) ** 0.7
-        return cls(level * ((tint / tint.mean()) ** 0.4).clip(0.85, 1.15))
+        level = np.clip(np.quantile(grey, 0.9) / WHITE, 0.1, 1.2) ** 0.55
+        return cls(level * ((tint / tint.mean()) ** 0.3).clip(0.85, 1.15))
 
     def lit(self, paint: Colors, upward: Scores, facing: Scores) -> Colors:
         """`upward` and `facing` are each normal's cosines with the vertical and the ray."""
-        shade = 0.58 + 0.2 * facing + 0.2 * np.maximum(upward, upward / 3)
+        shade = 0.63 + 0.2 * facing + 0.2 * upward.clip(0)
         return np.asarray((paint * shade[:, None] + 8) * self.gain)
 
     def matched(self, rgba: RgbaImage) -> RgbaImage:
@@ -88,6 +89,23 @@ def reach_of(box: Box) -> Box:
     return grown.spanning(box.bottom - 0.1, box.top + 0.02)
 
 
+def self_shadow(box: Box, surface: Points, lamps: Points, grid: Points, eye: Points) -> Raster:
+    """The share of its light that an object takes from an (H, W, 3) grid of its own points.
+
+    Points that are not on it take their neighbours' share.
+    """
+    if not (own := box.contains(grid.reshape(-1, 3), GAP).reshape(grid.shape[:2])).any():
+        return np.zeros(own.shape, np.float32)
+    # The shadow map is coarse, so each point is first lifted clear of its own surface.
+    towards = (eye - box.center) / np.linalg.norm(eye - box.center).clip(1e-6)
+    lifted = grid[own] + CLEAR * towards * np.linalg.norm(box.size)
+    lost = np.zeros(own.shape, np.float32)
+    lost[own] = (
+        OWN * occlusion(box.spanning(box.bottom, box.top + GAP), surface, lamps, lifted)[:, 0]
+    )
+    return interpolated(lost, own)
+
+
 def occlusion(box: Box, surface: Points, lamps: Points, points: Points) -> Fractions:
     """(N, 2), from 0 to 1: the share of the lamps that an object hides, and its contact shadow.
 
@@ -98,30 +116,11 @@ def occlusion(box: Box, surface: Points, lamps: Points, points: Points) -> Fract
     own, places = (
         np.ascontiguousarray(p - box.center, np.float64) for p in (surface, points[near])
     )
-    cell, below = 1.3 * float(np.linalg.norm(box.size)) / CELLS, own[:, 2] < GAP - box.size[2] / 2
+    span, below = float(np.linalg.norm(box.size)), own[:, 2] < GAP - box.size[2] / 2
     for lamp in lamps - box.center:
-        out[near, 0] += _hidden(own, lamp[:2] / lamp[2], places, cell) / len(lamps)
+        out[near, 0] += shadow_of(own, lamp[:2] / lamp[2], places, span) / len(lamps)
     border = (1 - 2 * abs(reach.local(points[near])[:, :2]) / reach.size[:2]).min(axis=1)
     out[near, 0] *= (4 * border).clip(0, 1)
     low = np.exp(-abs(places[:, 2] + box.size[2] / 2) / GAP)
-    out[near, 1] = low * _hidden(own[below], np.zeros(2), places - (0, 0, 1), cell)
+    out[near, 1] = low * shadow_of(own[below], np.zeros(2), places - (0, 0, 1), span)
     return out
-
-
-@kernel
-def _hidden(own: Points, slant: Directions, places: Points, cell: float) -> Fractions:
-    """A shadow map for parallel light, read with a soft edge."""
-    tops, shade = np.full((CELLS + 8, CELLS + 8), -1e3), np.zeros(len(places))
-    for x, y, z in own:
-        u, v = (x - slant[0] * z) / cell + CELLS / 2 + 4, (y - slant[1] * z) / cell + CELLS / 2 + 4
-        if min(u, v) >= 0 and max(u, v) < CELLS + 7:
-            tops[int(v + 0.5), int(u + 0.5)] = max(tops[int(v + 0.5), int(u + 0.5)], z)
-    for i in range(len(places)):
-        x, y, z = places[i]
-        u, v = (x - slant[0] * z) / cell + CELLS / 2 + 4, (y - slant[1] * z) / cell + CELLS / 2 + 4
-        if min(u, v) >= 1 and max(u, v) < CELLS + 6:
-            for row in range(int(v) - 1, int(v) + 3):
-                for column in range(int(u) - 1, int(u) + 3):
-                    if tops[row, column] > z:
-                        shade[i] += (2 - abs(row - v)) * (2 - abs(column - u)) / 16
-    return shade

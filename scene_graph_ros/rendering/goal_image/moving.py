@@ -30,12 +30,13 @@ from scene_graph_ros.rendering.keyframes import KeptFrame
 from scene_graph_ros.rendering.ldi.repair import repaired
 from scene_graph_ros.rendering.removal.alignment import DRIFT
 from scene_graph_ros.rendering.removal.masking import outliner
-from scene_graph_ros.rendering.removal.recall import exposure_gain
+from scene_graph_ros.rendering.removal.parts import slack
+from scene_graph_ros.rendering.removal.recall import exposure_gain, silhouettes, within
 from scene_graph_ros.rendering.removal.seeds import OWN, seeds_of_node
 from scene_graph_ros.rendering.smoothing import interpolated
 from scene_graph_ros.sensors.frame import Frame
 
-MOST_YAW, MOST_PITCH = 0.4, 0.35  # radians by which a view is turned; more shows its missing sides
+MOST_YAW, MOST_PITCH = 0.4, 0.5  # radians by which a view is turned; more shows its missing sides
 SMOOTHING = 0.035  # of the thing's size; noise in its depth would show as ripples
 RIPPLE = 0.02  # metres; and a depth sensor does not resolve a smaller shape, such as a cup's rim
 SHORTLIST = 6  # views whose sharpness is measured
@@ -89,19 +90,27 @@ class MovedThing:
             return None
         corners = np.vstack([node.solid.corners() for node in self._nodes])
         box = Box.around(corners, self._box.yaw)
-        if source is frame:  # a whole frame's features are too coarse for the gaps between leaves
-            points = transform(
-                np.asarray(frame.world_T_camera),
-                frame.camera.unproject(reciprocal(disparity))[mask],
-            )
-            mask[mask] = box.contains(points, DRIFT) | (frame.depth[mask] == 0)
+        # The outline may take in the gaps between leaves, or flood a wall that is like the thing.
+        points = source.camera.unproject(reciprocal(disparity))[mask]
+        inside = box.contains(transform(np.asarray(source.world_T_camera), points), DRIFT)
+        mask[mask] = inside | (source.depth[mask] == 0)
+        mask &= silhouettes(source, [box.corners()], DRIFT)
         if (level := _surface(source, mask, box)) is None:
             return None
         if source is not frame:
             color *= exposure_gain(source, frame)
+        source = registered(source, self._graph)
+        self.seen = min(self.seen, self._covered(source, mask))
         return sprites.of_surface(
             color, level, mask, source.camera, self._move(source), frame.camera
         )
+
+    def _covered(self, source: Frame, mask: Mask) -> float:
+        """The share of the thing's mapped points that a view's outline of it holds."""
+        points = self._nodes[0].points
+        if points is None or not len(points):
+            return 1.0
+        return len(within(source, points, grown(mask, slack(mask)))) / len(points)
 
     def _turns(self, source: Frame) -> tuple[float, float]:
         """The yaw and pitch between the side that a view shows and the side that is wanted."""
@@ -143,7 +152,7 @@ class MovedThing:
             @ tilt
             @ yaw_pose((0, 0, 0), new.yaw + spare_yaw)
         )
-        eyes = self._world_T_camera, np.asarray(registered(source, self._graph).world_T_camera)
+        eyes = self._world_T_camera, np.asarray(source.world_T_camera)
         return np.asarray(invert(eyes[0]) @ placed @ to_foot @ eyes[1])
 
 

@@ -1,7 +1,6 @@
 """Where in a colour image an object may stand, by its predicted depth."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -9,19 +8,20 @@ import numpy as np
 from scene_graph_ros.errors import Infeasible
 from scene_graph_ros.geometry.arrays import (
     Array,
-    DisparityImage,
     Mask,
     Points,
     Pose,
     Raster,
+    thin,
 )
-from scene_graph_ros.geometry.camera import Camera
-from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, pose
+from scene_graph_ros.geometry.poses import BODY_T_OPTICAL, UP, invert, pose, yaw_pose
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.predicates import SUPPORT
 from scene_graph_ros.planning.edits import Edit
 from scene_graph_ros.rendering.arrays import ImageBox
+from scene_graph_ros.rendering.goal_image.attitude import attitude
 from scene_graph_ros.rendering.goal_image.flat_graph import FLOOR, RULES, WALL, box_of
+from scene_graph_ros.sensors.frame import Frame
 
 CELLS = 96, 72
 LOWEST, HIGHEST = 0.25, 2.4  # metres that a camera is above anything that counts as level
@@ -36,8 +36,10 @@ def _cells(image: Raster) -> Raster:
 class Ground:
     """Which object each cell of the image shows, and whether it faces up."""
 
-    def __init__(self, disparity: DisparityImage, foreground: Mask, camera: Camera) -> None:
-        self._disparity, self._camera = _cells(disparity), camera
+    def __init__(self, frame: Frame, foreground: Mask) -> None:
+        """`frame` has predicted depth. Its pose, if it has one, is from an earlier `Ground`."""
+        self._color, camera = np.asarray(frame.color), frame.camera
+        self._disparity, self._camera = _cells(1 / frame.depth), camera
         # On a level surface, disparity grows downwards at one over the camera's height above it.
         slope = np.gradient(cv2.GaussianBlur(self._disparity, (0, 0), 0.7), axis=0)
         slope *= CELLS[1] * camera.fy / camera.height
@@ -45,15 +47,20 @@ class Ground:
         self._level = cv2.morphologyEx(level, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) > 0
         self._room, self._owners = _cells(foreground) < 0.5, np.zeros(CELLS[::-1], int)
 
-    @cached_property
-    def level_T_camera(self) -> Pose:
-        """To axes at the camera with z up and x forward. The camera is taken to have no roll."""
+        self.level_T_camera = (
+            self._levelled() if frame.world_T_camera is None else frame.world_T_camera
+        )
+
+    def _levelled(self) -> Pose:
+        """To axes at the camera with z up and x along a wall. The camera has no roll."""
         camera = self._camera.resized(*CELLS)
         down = np.gradient(cv2.GaussianBlur(self._disparity, (0, 0), 0.7), axis=0)
         horizons = np.arange(CELLS[1])[:, None] - self._disparity / down.clip(1e-6)
         pitches = np.arctan((camera.cy - horizons[self._level]) / camera.fy)
-        pitch = np.median(pitches) if len(pitches) else USUAL_PITCH
-        return pose(xyzw=(0, np.sin(pitch / 2), 0, np.cos(pitch / 2))) @ BODY_T_OPTICAL
+        guess = float(np.median(pitches)) if len(pitches) else USUAL_PITCH
+        pitch, heading = attitude(self._color, self._camera, guess)
+        tilt = pose(xyzw=(0, np.sin(pitch / 2), 0, np.cos(pitch / 2)))
+        return yaw_pose((0, 0, 0), -heading) @ tilt @ BODY_T_OPTICAL
 
     def _low(self, cells: Mask) -> Mask:
         """Whether each cell is about as far below the camera as the lowest of these are."""
@@ -63,17 +70,37 @@ class Ground:
             heights < 0.6 * np.quantile(heights[cells], 0.2) if cells.any() else cells
         )
 
-    def width_of(self, box: ImageBox) -> float:
-        """In metres."""
-        camera = self._camera
-        return float((box[2] - box[0]) * camera.width / camera.fx / self.disparity_at(box))
-
-    def behind(self, box: ImageBox, metres: float) -> Points:
-        """The point, in level axes, that is this far behind the middle of a box's bottom edge."""
+    def foot_of(self, box: ImageBox) -> Points:
+        """The middle of a box's bottom edge, in level axes."""
         pixel = box[0::2].mean() * self._camera.width, box[3] * self._camera.height, 1
         foot = np.linalg.solve(self._camera.matrix, pixel) / self.disparity_at(box)
-        foot = self.level_T_camera[:3, :3] @ foot
-        return np.asarray(foot * np.append([1 + metres / np.hypot(*foot[:2]).clip(0.1)] * 2, 1))
+        return np.asarray(self.level_T_camera[:3, :3] @ foot)
+
+    def stance(self, mask: Mask) -> tuple[Points, float]:
+        """The front of the base of a thing with this mask, in level axes, and its width in metres.
+
+        Upright things lean outwards in the image, so its box there would give neither.
+        """
+        pixels = thin(np.argwhere(mask)[:, ::-1], 2000)
+        rays = np.c_[pixels, np.ones(len(pixels))] @ np.linalg.inv(self._camera.matrix).T
+        rays = rays @ self.level_T_camera[:3, :3].T
+        plan = rays[:, 0] + 1j * rays[:, 1]
+        left, right = np.quantile(np.angle(plan / plan.mean()), (0.01, 0.99))
+        lowest = int(np.argmin(rays[:, 2] / abs(plan).clip(1e-6)))
+        place = np.tile(pixels[lowest] / mask.shape[::-1], 2)
+        front = rays[lowest] / self.disparity_at(place)
+        distance = np.hypot(*front[:2])
+        middle = distance * np.exp(1j * (np.angle(plan.mean()) + (left + right) / 2))
+        return np.array([middle.real, middle.imag, front[2]]), float(distance * (right - left))
+
+    def facing(self, foot: Points) -> Pose:
+        """In the camera's axes: upright, at a point in level axes, and looking along its ray."""
+        ahead = foot / np.linalg.norm(foot)
+        right = np.cross(ahead, UP)
+        right /= np.linalg.norm(right).clip(1e-6)
+        placed = pose(foot)
+        placed[:3, :3] = np.column_stack([right, np.cross(ahead, right), ahead])
+        return invert(self.level_T_camera) @ placed
 
     def put(self, node: Node, mask: Mask) -> None:
         self._owners[_cells(mask) > 0.5] = node.id

@@ -5,16 +5,38 @@ from dataclasses import replace
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import thin
+from scene_graph_ros.geometry.arrays import Points, thin
+from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.localization.surfaces import nudged
+from scene_graph_ros.rendering.removal.alignment import facing_up
 from scene_graph_ros.sensors.frame import Frame
 
 NEAR, MOST_POINTS = 4.0, 40_000  # metres from the camera to the nodes that are used; their points
 REACHES = 0.025, 0.012, 0.006, 0.005  # metres off a surface at which a point fades, in each step
+FOOT, SUNKEN = 0.1, 0.2  # metres beside a box, and above or below its bottom, to its support
+NOISE, FEWEST = 0.015, 30  # metres, and points
 PULL = 10.0  # towards the recorded pose, as so many points; a bare wall leaves a direction free
+
+
+def rise_to_ground(grid: Points, box: Box) -> float:
+    """How far above a box's bottom the level surface round it is, in an (H, W, 3) grid of points.
+
+    It is 0 if there is none, or if it is so near that only noise parts them.
+    """
+    points = grid.reshape(-1, 3)
+    near = box.spanning(box.bottom - SUNKEN + FOOT, box.bottom + SUNKEN - FOOT).contains(
+        points, FOOT
+    )
+    rises = thin(points[near & facing_up(grid), 2], 300) - box.bottom
+    if len(rises) < FEWEST:
+        return 0.0
+    # The commonest height, and not the median, as there may be papers or a lower top beside it.
+    alike = abs(rises[:, None] - rises) < NOISE
+    rise = float(np.median(rises[alike[alike.sum(axis=1).argmax()]]))
+    return rise if abs(rise) > NOISE and (abs(rises) < NOISE).mean() < 0.2 else 0.0
 
 
 def registered(frame: Frame, graph: SceneGraph) -> Frame:

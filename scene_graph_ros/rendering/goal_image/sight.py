@@ -104,7 +104,7 @@ def fitness(
         scores.append((0.002 + first) * (0.15 + rest[0] if rest else 1) ** 0.7)
     context = np.prod([0.5 + share_seen(frame, box) for box in beside])
     right, down = np.asarray(frame.world_T_camera)[2, :2]
-    upright = 2 ** (-down / max(np.hypot(right, down), 0.2) - 1)  # a rolled image is hard to read
+    upright = 10 ** (-down / max(np.hypot(right, down), 0.2) - 1)  # a rolled image is hard to read
     return float(np.exp(np.log(scores).mean()) * context * upright) if scores else 1.0
 
 

@@ -30,7 +30,7 @@ from scene_graph_ros.rendering.arrays import RgbaImage
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image import light, sprites
 from scene_graph_ros.rendering.goal_image.moving import MovedThing
-from scene_graph_ros.rendering.goal_image.registration import registered
+from scene_graph_ros.rendering.goal_image.registration import FOOT, registered, rise_to_ground
 from scene_graph_ros.rendering.goal_image.sight import Alteration, OutOfView, changes_of, unseen
 from scene_graph_ros.rendering.keyframes import KeptFrame
 from scene_graph_ros.rendering.ldi.repair import repaired
@@ -43,6 +43,7 @@ SLACK = 0.04  # metres; a thing must not sink into what it rests on, where depth
 WHOLE = 0.7  # with a smaller share of a moved thing in view, parts of it are missing
 FRAGMENT = 0.55  # and with a smaller share than this, it cannot be recognised
 SUPPORT = 0.8  # metres round a place, within which its support's usual brightness is measured
+RESTING = 'standing on', 'lying on'
 SHADOW_PIXELS = 12_000  # shadows are soft, so they are worked out on no more
 
 
@@ -63,6 +64,7 @@ class SolidScene:
         self.color = frame.color.astype(np.float32)
         self.disparity = repaired(frame.color, frame.depth, frame.camera.fx)
         self._filled = np.zeros(frame.depth.shape, bool)
+        self._rises: dict[int, float] = {}  # by which each node that was drawn has been settled
         self.notes: list[str] = []
 
     def change(self, views: Sequence[KeptFrame]) -> None:
@@ -80,7 +82,7 @@ class SolidScene:
         changes = [one for one in changes if not (one.is_move and one.old and one.old.id in bare)]
         for change, *carried in _moving_together(changes, before):
             assert change.new
-            node = change.new
+            node = self._settled(change.new)
             if change.is_move:
                 nodes = [old for old, _ in (change, *carried) if old]
                 sprite, surface = self._moved(nodes, node, node.id in things, views)
@@ -106,6 +108,26 @@ class SolidScene:
         self.notes += [f'this frame shows a bare surface at {n.label} {n.id}' for n in bare]
         return [node.id for node in bare]
 
+    def _settled(self, node: Node) -> Node:
+        """A node raised or lowered onto the level surface that this frame shows round its foot.
+
+        The map's heights are a few centimetres off, and a thing that sinks in is drawn torn.
+        """
+        box, holder = node.solid, self._goal.graph.supports().get(node.id)
+        if holder and holder.object in self._rises:
+            rise = self._rises[holder.object]
+        else:
+            wide = Box(box.center, tuple(np.add(box.size, 2 * FOOT).tolist()), box.yaw)
+            found = self._points(wide, self.disparity * ~self._filled, SHADOW_PIXELS)
+            rise = (
+                rise_to_ground(found[1], box)
+                if found and holder and holder.predicate in RESTING
+                else 0.0
+            )
+        self._rises[node.id] = rise
+        points = None if node.points is None else np.add(node.points, (0, 0, rise))
+        return replace(node, box=box.moved(np.array([0, 0, rise])), points=points)
+
     def _moved(
         self, nodes: Sequence[Node], goal: Node, shown: bool, views: Sequence[KeptFrame]
     ) -> tuple[sprites.Sprite | None, Points | None]:
@@ -116,11 +138,10 @@ class SolidScene:
         thing = MovedThing(self._goal.before, nodes, goal.solid, self._frame, self._world_T_camera)
         modelled = len(nodes) == 1 and closest_model(goal.label, goal.solid.size)
         sprite = thing.sprite(shown, views, self._config, FRAGMENT if modelled else 0)
-        if modelled and thing.seen < FRAGMENT:
+        if modelled and (sprite is None or thing.seen < FRAGMENT):
             self.notes.append(f'no frame shows much of {goal.label} {goal.id}, so a model is drawn')
             mesh = _recolored(self._model(goal), goal.colors)
-            sprite = sprites.of_model(mesh, self._camera_T_world, self._frame.camera, self._light)
-            return sprite, _sampled(mesh.vertices, mesh.faces)
+            return self._of_mesh(mesh, goal.solid)
         if thing.seen < WHOLE:
             self.notes.append(f'no frame shows all of {goal.label} {goal.id}')
         return sprite, goal.points
@@ -133,7 +154,7 @@ class SolidScene:
             self._world_T_camera, self._frame.camera.unproject(depth)[window].reshape(-1, 3)
         )
         beneath = (points[:, 2] < box.bottom + SLACK) & (self._world_T_camera[2, 3] > box.bottom)
-        spared = (beneath | box.contains(points, -SLACK / 2)).reshape(sprite.alpha.shape)
+        spared = (beneath | box.contains(points)).reshape(sprite.alpha.shape)
         slack = np.where(spared | self._filled[window], 1e3, SLACK)
         alpha = sprite.draw(self.color, self.disparity, slack)
         self._filled[window] &= alpha < 0.5
@@ -173,14 +194,8 @@ class SolidScene:
             return
         if surface is None or len(surface) < 20:
             surface = _sampled(box.corners(), BOX_FACES)
-        floor = min(
-            (one.box for one in self._goal.before.find('floor') if one.box),
-            key=lambda f: math.dist(f.nearest(np.array(box.center)), box.center),
-            default=None,
-        )
         window, points = found
-        lamps = light.lamps_over(box, floor)
-        parts = light.occlusion(box, thin(surface, 4000), lamps, points.reshape(-1, 3))
+        parts = light.occlusion(box, thin(surface, 4000), self._lamps(box), points.reshape(-1, 3))
         lost = (parts @ (light.SOFT, light.CONTACT) - light.FAINT).clip(0).astype(np.float32)
         kept = cv2.resize(1 - lost.reshape(points.shape[:2]), self.disparity[window].shape[::-1])
         self.color[window] *= kept[..., None]
@@ -189,15 +204,37 @@ class SolidScene:
         """A new object, and points on it."""
         box, camera = node.solid, self._frame.camera
         if (picture := self._pictures.get(plain(node.label))) is None:
-            mesh = self._model(node)
-            surface = _sampled(mesh.vertices, mesh.faces)
-            return sprites.of_model(mesh, self._camera_T_world, camera, self._light), surface
+            return self._of_mesh(self._model(node), box)
         points = transform(self._camera_T_world, box.center + 0.9 * (box.corners() - box.center))
         if points[:, 2].min() < 0.1:
             return None, None
         pixels = camera.project(points)
         bounds, level = np.append(pixels.min(axis=0), pixels.max(axis=0)), 1 / points[:, 2].min()
         return sprites.of_picture(self._light.matched(picture), bounds, level, camera), node.points
+
+    def _of_mesh(self, mesh: Mesh, box: Box) -> tuple[sprites.Sprite | None, Points]:
+        """A model with the shadows that it casts on itself, and points on it."""
+        surface = _sampled(mesh.vertices, mesh.faces)
+        sprite = sprites.of_model(mesh, self._camera_T_world, self._frame.camera, self._light)
+        if sprite is None:
+            return None, surface
+        disparity = np.zeros_like(self.disparity)
+        disparity[sprite.window] = sprite.disparity
+        if found := self._points(box, disparity, SHADOW_PIXELS / 4):
+            window, points = found
+            eye, kept = self._world_T_camera[:3, 3], np.ones_like(disparity)
+            lost = light.self_shadow(box, surface, self._lamps(box), points, eye)
+            kept[window] -= cv2.resize(lost, kept[window].shape[::-1])
+            sprite = sprite._replace(color=sprite.color * kept[sprite.window][..., None])
+        return sprite, surface
+
+    def _lamps(self, box: Box) -> Points:
+        floor = min(
+            (one.box for one in self._goal.before.find('floor') if one.box),
+            key=lambda f: math.dist(f.nearest(np.array(box.center)), box.center),
+            default=None,
+        )
+        return light.lamps_over(box, floor)
 
     def _model(self, node: Node) -> Mesh:
         """A textured model of its class; failing that its generated shape, or a plain block."""

@@ -10,13 +10,20 @@ from scene_graph_ros.geometry.arrays import (
     Lengths,
     Mask,
     Points,
+    distinct,
     thin,
 )
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.graph.model import Node
+from scene_graph_ros.rendering.disparity import reciprocal
+from scene_graph_ros.rendering.holes.planes import find_planes
+from scene_graph_ros.rendering.holes.shades import SHADED, Materials, shades_of
+from scene_graph_ros.sensors.frame import Frame
 
 ON_NODE = 0.05  # metres from a node's points or box, within which a pixel shows that node
 DRIFT = 0.12  # metres by which the frame's pose may disagree with the map
+UPRIGHT = 0.3  # the sine of the angle by which a wall may seem to lean
+USUAL = 0.2  # of a wall; a rarer colour is of something on it
 SURROUNDINGS = 0.75  # metres round the box, within which the map's points are searched
 
 
@@ -61,6 +68,23 @@ def facing_up(grid: Points) -> Mask:
     across, down = (cv2.Sobel(grid, -1, *order, ksize=5) for order in ((1, 0), (0, 1)))
     normals = np.cross(across, down).reshape(-1, 3)
     return np.asarray(normals[:, 2] ** 2 > 0.8 * np.einsum('ij,ij->i', normals, normals))
+
+
+def on_wall(frame: Frame, own: Mask, around: Mask) -> Mask:
+    """Those of a thing's pixels that lie in an upright plane `around` it, and have its colour.
+
+    Poses drift, so a node that is near a wall often holds a slab of that wall.
+    """
+    camera, wall = frame.camera, np.zeros_like(own)
+    labels, equations, *_ = find_planes(reciprocal(frame.depth))
+    normals = equations @ camera.matrix @ np.asarray(frame.world_T_camera)[:3, :3].T
+    upright = abs(normals[:, 2]) < UPRIGHT * np.linalg.norm(normals, axis=1)
+    shades = SHADED * shades_of(np.asarray(frame.color))
+    for number in distinct(labels[own]):
+        flush, rest = own & (labels == number), around & (labels == number)
+        if upright[number] and rest.sum() > flush.sum() / 2:
+            wall[flush] = Materials.usual(shades[rest], USUAL).least(shades[flush]) < 1
+    return wall
 
 
 def height_over_ground(points: Points, level: Mask, box: Box) -> Lengths | None:

@@ -2,12 +2,23 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import ColorImage, DisparityImage, Ids, Mask, Raster, thin
+from scene_graph_ros.geometry.arrays import (
+    ColorImage,
+    Colors,
+    Costs,
+    DisparityImage,
+    Ids,
+    Mask,
+    Raster,
+    Weights,
+    thin,
+)
 from scene_graph_ros.geometry.masks import around, grown
 from scene_graph_ros.rendering.disparity import NOISE
-from scene_graph_ros.rendering.holes.shades import Materials, logs_of, shades_of
+from scene_graph_ros.rendering.holes.shades import SHADED, Materials, logs_of, shades_of
 from scene_graph_ros.rendering.removal.parts import core, parts_at, slack
 from scene_graph_ros.rendering.removal.seeds import (
     FURNITURE,
@@ -22,6 +33,7 @@ from scene_graph_ros.rendering.smoothing import interpolated, roughly, without_s
 RIM = 1.6  # times the slack between depth and colour
 SMALL_RIM = 0.14  # of a small thing's size, down to half of that rim
 UNDER = 0.8  # of a shadow's length from the box, within which a thing's feet end
+HALO = 4  # times the slack, within which they end on any surface but the ground
 CLEAR = 0.15  # metres in front of a thing at which a pixel of no node is something else
 CONTRASTS = 0.12, 0.3, 0.7  # logs of the ratios to a surface's colour at which blots are traced
 SCRAP = 0.1  # of the largest surface; a smaller one may be all blot, so it has no usual colour
@@ -53,7 +65,33 @@ def hole_of(mask: Mask, seeds: Seeds, color: ColorImage, front: Mask, fast: bool
         wide &= ~_of_others(mask, color)
     narrow = grown(mask, reach - 1) & ~grown(front, 1)
     feet = grown(_feet(mask, seeds, color, CONTRASTS[:1] if fast else CONTRASTS), 3) & ~front
-    return least | without_specks(least | narrow | wide | feet, 2)
+    hole = without_specks(least | narrow | wide | feet, 2)
+    # Where the fill meets another material, the hole's outline becomes an edge, so it is smoothed.
+    smooth = cv2.blur(hole.view(np.uint8) * np.uint8(255), (3 * reach | 1,) * 2) > 127
+    return least | feet | smooth & ~front
+
+
+def bitten(seen: ColorImage, filled: ColorImage, hole: Mask, things: Mask) -> Mask:
+    """The pixels of a hole's rim that showed a neighbour, and were painted with something else.
+
+    They are unlike the fill and the `things`, and like the pixels just outside the hole.
+    """
+    bites, reach = np.zeros_like(hole), slack(hole)
+    window = around(hole, 0, 2 * reach)
+    seen, hole, things = seen[window], hole[window], things[window]
+    rim = hole & ~grown(things, 1) & ~grown(hole, -2 * reach)
+    rim[rim] = _apart(seen[rim], filled[window][rim], SHADED) > UNLIKE / 2
+    if rim.any():
+        outside, inside = (interpolated(seen, one)[rim] for one in (~hole, core(things, 2)))
+        rim[rim] = _apart(seen[rim], outside) < np.minimum(_apart(seen[rim], inside), UNLIKE)
+    bites[window] = parts_at(
+        rim & (cv2.medianBlur((rim | ~hole).view(np.uint8), 5) > 0), grown(~hole, 1)
+    )
+    return bites
+
+
+def _apart(one: Colors, other: Colors, scale: Weights | float = 1) -> Costs:
+    return np.asarray(((scale * (shades_of(one) - shades_of(other))) ** 2).sum(axis=1))
 
 
 def trimmed(mask: Mask, color: ColorImage) -> Mask:
@@ -68,8 +106,7 @@ def trimmed(mask: Mask, color: ColorImage) -> Mask:
 
 def _unlike(color: ColorImage, inner: Mask, where: Mask) -> Mask:
     """For each pixel `where` is set, whether it differs from the nearest part of `inner`."""
-    change = shades_of(color[where]) - shades_of(interpolated(color, inner)[where])
-    return np.asarray((change**2).sum(axis=1) > UNLIKE)
+    return _apart(color[where], interpolated(color, inner)[where]) > UNLIKE
 
 
 def _feet(mask: Mask, seeds: Seeds, color: ColorImage, levels: Sequence[float]) -> Mask:
@@ -81,6 +118,7 @@ def _feet(mask: Mask, seeds: Seeds, color: ColorImage, levels: Sequence[float]) 
     if not near.any():
         return feet
     window, far = around(near, 0, 0), seeds.gap > UNDER
+    far |= (seeds.surfaces != GROUND) & ~grown(mask, HALO * slack(mask))
     far[[0, -1]] = far[:, [0, -1]] = True
     contrasts = _contrasts(logs_of(color[window]), seeds.surfaces[window] * near[window])
     touching, far = grown(mask, slack(mask))[window], far[window]

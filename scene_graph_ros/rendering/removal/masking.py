@@ -40,6 +40,7 @@ CUT_LIKELY = 0.5
 DECISIVE, CUT_DECISIVE = 0.7, 4.0
 _LIKELY = np.array([LIKELY[role] for role in sorted(LIKELY)], np.float32)
 FLOOD = 2.5  # a mask with this many times as much background as seeds is of a wall or a floor
+CUT_OFF = 0.15  # of the border of its window, which such a mask covers
 FEWEST_SEEDS = 0.2  # a mask that holds a smaller share of the seeds is of something else
 
 
@@ -109,8 +110,10 @@ def _sam_outline(
     decisive = CUT_DECISIVE if cut_out else DECISIVE
     chances = consensus(sam, features, color[window], disparity[window], roles[window], decisive)
     mask[window] = chances > (CUT_LIKELY if cut_out else _LIKELY[roles[window]])
-    flooded = (mask & (roles == BACKGROUND)).sum() > FLOOD * own.sum()
-    if flooded and _is_flush(own, mask, disparity):  # the map made a node of a patch of wall
+    # What has no depth may be the black part of the thing, but not if it goes on out of the window.
+    spilt = (BACKGROUND, FURNITURE, UNSURE) if _runs_out(mask, window) else (BACKGROUND,)
+    flooded = np.isin(roles[mask], spilt).sum() > FLOOD * own.sum()
+    if flooded and _is_flush(own, mask, disparity):  # the map made a node of a patch of a surface
         return np.zeros_like(mask)
     if flooded or (mask & own).sum() < FEWEST_SEEDS * own.sum():
         mask = watershed_outline(color, disparity, roles)
@@ -122,6 +125,14 @@ def _sam_outline(
     mask = grown(grown(mask, 2), -2) & ~gaps
     mask = trimmed(mask, color) if mask.any() else mask
     return parts_at(mask, core(mask, 3 * reach))
+
+
+def _runs_out(mask: Mask, window: Window) -> bool:
+    """Whether a window has cut a mask off. The image's own border does not count."""
+    outside = np.ones_like(mask)
+    outside[window] = False
+    border = grown(outside, 1) & ~outside
+    return bool(mask[border].sum() > CUT_OFF * border.sum())
 
 
 def _is_flush(own: Mask, surface: Mask, disparity: DisparityImage) -> bool:

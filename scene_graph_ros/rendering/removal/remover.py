@@ -11,22 +11,27 @@ from scene_graph_ros.geometry.arrays import (
     ColorImage,
     DisparityImage,
     Mask,
+    Points,
+    thin,
 )
 from scene_graph_ros.geometry.masks import disc, grown
+from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.inpainting import FAST, Effort, fill_with
 from scene_graph_ros.rendering.keyframes import KeptFrame
+from scene_graph_ros.rendering.removal.cast import lift_cast_shadow
 from scene_graph_ros.rendering.removal.limbs import with_limbs
-from scene_graph_ros.rendering.removal.margins import hole_of, in_front
+from scene_graph_ros.rendering.removal.margins import bitten, hole_of, in_front
 from scene_graph_ros.rendering.removal.parts import part_areas, slack
 from scene_graph_ros.rendering.removal.recall import recall
 from scene_graph_ros.rendering.removal.seeds import (
+    LIT,
     NEIGHBOUR,
     OWN,
     Seeds,
 )
-from scene_graph_ros.rendering.removal.shadows import lift_glow, lift_shadow
-from scene_graph_ros.rendering.smoothing import roughly
+from scene_graph_ros.rendering.removal.shadows import even_out, lift_glow, lift_shadow
+from scene_graph_ros.rendering.smoothing import roughly, without_specks
 from scene_graph_ros.sensors.frame import Frame
 
 LIVE = FAST._replace(lines=4)  # a broken skirting board is the first fault that the eye finds
@@ -58,14 +63,15 @@ def remove(
     assert frame.color is not None
     things = [_corrected(seeds, mask) for seeds, mask in zip(things, masks, strict=True)]
     color, own = frame.color.copy(), np.any([seeds.roles == OWN for seeds in things], axis=0)
-    hole, avoid = _cleared(color, disparity, things, masks, fast)
-    avoid = (avoid | _blank_border(frame)) & ~hole
+    hole, avoid = _cleared(color, frame, disparity, things, masks, fast)
+    border, lit = _blank_border(frame), color.copy()
+    # What the outline has left of a node may be a part of the thing, so it is not continued.
+    avoid = (avoid | grown(border, 2) | without_specks(own & ~hole, slack(hole) // 2 + 1)) & ~hole
     # Depth outlines are wider than colour's, so the thing's depth lingers just outside the hole.
     fringe = own & ~hole & grown(hole, 2 * slack(hole))
     masked = np.any(masks, axis=0)
     level, left = np.where(hole & ~(own & masked) | fringe, np.float32(0), disparity), hole
-    spans = [seeds.points for seeds in things if seeds.points is not None]
-    if views and spans and hole.any():
+    if views and hole.any() and (spans := _spans(frame, disparity, things, masks)):
         known = replace(frame, color=color, depth=reciprocal(level), masks=None)
         expected = roughly(disparity, ~(hole | avoid))
         color, level, left = recall(
@@ -73,9 +79,14 @@ def remove(
         )
     if left.any():
         color, level = fill_with(LIVE if fast else STILL, color, level, left, avoid)
+    if not fast and hole.any():
+        hole &= ~(bites := bitten(lit, color, hole, masked))
+        color[bites] = lit[bites]
+        even_out(color, hole | (color != frame.color).any(axis=2))
     # The hole's outline is antialiased, as a camera's edges are.
     outline = grown(hole, 1) & ~grown(hole, -1)
     color = cv2.copyTo(cv2.GaussianBlur(color, (3, 3), 0.6), outline.view(np.uint8), color)
+    color[border] = frame.color[border]
     if fringe.any():
         level[fringe] = roughly(level, hole)[fringe]
     return Removal(color, np.where(hole | fringe, level, disparity), hole)
@@ -83,6 +94,7 @@ def remove(
 
 def _cleared(
     color: ColorImage,
+    frame: Frame,
     disparity: DisparityImage,
     things: Sequence[Seeds],
     masks: Sequence[Mask],
@@ -98,14 +110,29 @@ def _cleared(
         avoid |= front | (seeds.roles == NEIGHBOUR)
     for deep in [lift_shadow(color, seeds, hole) for seeds, _ in shown]:
         hole |= grown(deep & grown(hole, 2 * reach) & ~hole, reach - 1) & ~avoid
+    for seeds, mask in () if fast else shown:
+        lift_cast_shadow(color, frame, disparity, seeds, mask)
     return hole | grown(hole, reach) & (part_areas(~hole) < (2 * reach) ** 2), avoid
+
+
+def _spans(
+    frame: Frame, disparity: DisparityImage, things: Sequence[Seeds], masks: Sequence[Mask]
+) -> list[Points]:
+    """World points of each node, and of its outline, which may hold more than the map does."""
+    points, spans = frame.camera.unproject(reciprocal(disparity)), []
+    for seeds, mask in zip(things, masks, strict=True):
+        if seeds.points is not None:
+            shown = thin(points[grown(mask, -slack(mask)) & (seeds.gap < LIT)], 100)
+            shown = transform(np.asarray(frame.world_T_camera), shown)
+            spans.append(np.vstack([thin(seeds.points, 300), shown]))
+    return spans
 
 
 def _blank_border(frame: Frame) -> Mask:
     """The white frame that some cameras leave round a rectified image."""
     border = (frame.depth == 0) & (np.asarray(frame.color)[..., 1] > BLANK)
     border[BORDER:-BORDER, BORDER:-BORDER] = False
-    return cv2.dilate(border.view(np.uint8), disc(2)).view(bool)
+    return border & (min(border[[0, -1]].mean(), border[:, [0, -1]].mean()) > 0.9)
 
 
 def _corrected(seeds: Seeds, mask: Mask) -> Seeds:

@@ -1,6 +1,7 @@
 """What depth and the graph say about the pixels round a thing, before colour is looked at."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
@@ -17,10 +18,16 @@ from scene_graph_ros.geometry.arrays import (
     thin,
 )
 from scene_graph_ros.geometry.box import Box, box_rows, fit_box, half_extents
+from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
-from scene_graph_ros.rendering.removal.alignment import facing_up, height_over_ground, owners_of
+from scene_graph_ros.rendering.removal.alignment import (
+    facing_up,
+    height_over_ground,
+    on_wall,
+    owners_of,
+)
 from scene_graph_ros.rendering.removal.recall import silhouettes
 from scene_graph_ros.sensors.frame import Frame
 
@@ -37,6 +44,7 @@ SHORT_SHADOW = 0.1  # metres; on furniture, darkness further away is seldom this
 SEAM = 0.05  # metres between the points of two pieces where they join
 SEAM_POINTS = 0.4  # a seam has this many, over the root of the smaller piece's: it spans the piece
 UNLIKE = 0.35  # the log of the ratio of two pieces' colours, above which they are two things
+ALL_WALL = 0.95  # with a larger share of it on the wall, a thing is flat and of that colour
 LARGE = 0.45  # metres; a smaller neighbour is not continued behind the thing
 
 
@@ -45,7 +53,8 @@ class Seeds(NamedTuple):
 
     `surfaces` numbers those that the thing's shadow may fall on, from 1. `gap` is the distance from
     the thing to each pixel, in lengths of its shadow. `points` are world points that span it.
-    For a chair, `under` is the floor that shows through its box.
+    For a chair, `under` is the floor that shows through its box. `shell` is what its whole shadow
+    is taken off: the floor and the walls, as far as they are known.
     """
 
     roles: Ids
@@ -53,6 +62,7 @@ class Seeds(NamedTuple):
     gap: Raster
     points: Points | None = None
     under: Mask | None = None
+    shell: Mask | None = None
 
 
 def things_of_nodes(frame: Frame, graph: SceneGraph, nodes: Sequence[Node]) -> dict[int, Seeds]:
@@ -111,17 +121,33 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
         local,
         surfaces_near.clip(max=255) * np.isin(local, (BACKGROUND, UNSURE, LOOSE)),
     )
-    roles, surfaces, gap = (
+    if node.points is not None and node.kind.flat != 'upright':
+        small = replace(
+            frame,
+            color=resized(np.asarray(frame.color), *shape[::-1]),
+            depth=depth.reshape(shape),
+            camera=camera,
+            masks=None,
+        )
+        own, bare = (
+            one.reshape(shape) for one in (roles == OWN, (roles == BACKGROUND) & (surfaces > 0))
+        )
+        if (wall := on_wall(small, own, bare).ravel()).sum() < ALL_WALL * own.sum():
+            roles[wall] = BACKGROUND
+            surfaces[wall] = np.bincount(surfaces[surfaces > GROUND], minlength=1).argmax()
+    shell = np.zeros_like(roles)
+    shell[near] = on_room
+    roles, surfaces, gap, shell = (
         cv2.resize(image.reshape(shape), full, interpolation=cv2.INTER_NEAREST_EXACT)
-        for image in (roles, surfaces, np.minimum(gap / shadow, 9).astype(np.float32))
+        for image in (roles, surfaces, np.minimum(gap / shadow, 9).astype(np.float32), shell)
     )
-    spans = [n.solid.corners() if n.points is None else thin(n.points, 300) for n in pieces]
+    spans = [n.solid.corners() if n.points is None else thin(n.points, 1500) for n in pieces]
     under = (
         silhouettes(frame, [box.corners()], 0) & (surfaces == GROUND)
         if node.is_a('chair')
         else None
     )
-    return Seeds(roles, surfaces, gap, np.vstack(spans), under)
+    return Seeds(roles, surfaces, gap, np.vstack(spans), under, shell.view(bool))
 
 
 def seeds_of_mask(own: Mask, others: Mask) -> Seeds:
