@@ -6,7 +6,7 @@ VENV ?= .venv
 TORCH ?= cuda
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := $(abspath $(VENV))/bin
-INSTALL := "$(BIN)/python" -m pip install --no-deps --no-compile
+INSTALL := tools/pip_install.sh "$(BIN)/python"
 SYSTEM := g++ python3-dev python3-venv libegl1 libgl1 libgomp1 libusb-1.0-0 libx11-6
 
 # The environment has its own rclpy, so a sourced ROS install stays out of it, and DDS on loopback.
@@ -30,7 +30,9 @@ test: setup
 	$(if $(ARGS),pytest $(ARGS),$(MAKE) --no-print-directory --jobs 3 --output-sync test-nodes test-mapping test-rest)
 
 MAPPING := test/cli test/evaluation test/localization test/mapping
-ASIDE := OMP_NUM_THREADS=1 nice -n 10
+ASIDE := OMP_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 nice -n 5
+# Idle threads would otherwise spin on the cores that the other tests need.
+NO_SPINNING := OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=4
 
 test-mapping: setup
 	$(ASIDE) pytest -p no:cacheprovider $(MAPPING)
@@ -39,7 +41,7 @@ test-rest: setup
 	$(ASIDE) pytest $(addprefix --ignore ,test/nodes $(MAPPING))
 
 test-nodes: setup
-	pytest -p no:cacheprovider test/nodes || [ $$? = 5 ]  # 5: there is no ROS here
+	$(NO_SPINNING) pytest -p no:cacheprovider test/nodes || [ $$? = 5 ]  # 5: there is no ROS here
 
 lint: setup
 	ruff check
@@ -51,25 +53,24 @@ lint: setup
 colcon: setup
 	$(ASIDE) tools/colcon_check.sh "$(abspath $(VENV))"
 
-# Needs uv.
+# Needs uv, which make setup installs.
 lock:
 	grep -hv '^#' cmake/wheels.txt cmake/build-wheels.txt \
 	| sed 's/$$/; sys_platform == "linux" and platform_machine == "x86_64" and python_version < "3.15"/' \
 	| uv pip compile --quiet --upgrade --universal --python-version 3.10 --no-header --no-annotate \
 	  --group dev --output-file requirements.lock requirements.txt -
 
-# pip and the compilers each use one core, so the steps of setting up run two at a time.
-TOGETHER := --no-print-directory --jobs 2
 TORCH_AND_CUDA := '^(cuda-|nvidia-|triton=|torch=|torchvision=)'
-.PHONY: install-torch install-rest messages prepare
+.PHONY: messages prepare
 
 $(VENV)/.libraries: requirements.lock
 	$(MAKE) --no-print-directory system
 	$(PYTHON) -m venv $(VENV)
-	$(MAKE) $(TOGETHER) install-torch install-rest
+	grep -Ev $(TORCH_AND_CUDA) requirements.lock > $(VENV)/rest.lock
+	$(INSTALL) --requirement $(VENV)/rest.lock
 	touch $@
 
-install-torch:
+$(VENV)/.torch: $(VENV)/.libraries
 ifeq ($(TORCH),cpu)
 	grep -E '^torch(vision)?==' requirements.lock > $(VENV)/torch.lock
 	$(INSTALL) --index-url $(TORCH_INDEX) --requirement $(VENV)/torch.lock
@@ -77,19 +78,16 @@ else
 	grep -E $(TORCH_AND_CUDA) requirements.lock > $(VENV)/torch.lock
 	$(INSTALL) --requirement $(VENV)/torch.lock
 endif
+	touch $@
 
-# It names each download and its size. A second progress bar would draw over the first.
-install-rest:
-	grep -Ev $(TORCH_AND_CUDA) requirements.lock > $(VENV)/rest.lock
-	$(INSTALL) --progress-bar off --requirement $(VENV)/rest.lock
-
+# The messages are built while PyTorch downloads and the kernels compile.
 $(VENV)/.ready: $(VENV)/.libraries setup.py pyproject.toml CMakeLists.txt $(wildcard msg/* srv/*)
-	$(MAKE) $(TOGETHER) messages prepare
+	$(MAKE) --no-print-directory --jobs 2 messages prepare
 	touch $@
 
 messages:
 	@echo 'Compiling the messages, which takes about a minute'
 	"$(BIN)/python" -m pip install --quiet --no-deps --no-build-isolation --editable .
 
-prepare:
+prepare: $(VENV)/.torch
 	"$(BIN)/python" -m scene_graph_ros prepare

@@ -14,6 +14,11 @@ macro(generate_interfaces)
     set_target_properties(${target} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "")
   endforeach()
 
+  # pip installs no C++ headers, and rclpy uses only the C type support. The rest is half the work.
+  if(PYTHON_ONLY)
+    list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "_cpp:")
+  endif()
+
   rosidl_generate_interfaces(${PROJECT_NAME} ${INTERFACES_FILES} DEPENDENCIES ${INTERFACES_DEPENDENCIES})
 
   # A unity build takes less than half the time, but two kinds of generated file cannot be joined.
@@ -23,8 +28,10 @@ macro(generate_interfaces)
     list(FILTER sources INCLUDE REGEX "__description[.]c$")
     set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     set(introspection ${PROJECT_NAME}__rosidl_typesupport_introspection_cpp)
-    set_target_properties(${introspection} PROPERTIES UNITY_BUILD OFF)
-    target_precompile_headers(${introspection} PRIVATE <algorithm> <array> <memory> <string> <vector>)
+    if(TARGET ${introspection})
+      set_target_properties(${introspection} PROPERTIES UNITY_BUILD OFF)
+      target_precompile_headers(${introspection} PRIVATE <algorithm> <array> <memory> <string> <vector>)
+    endif()
   endif()
 
   # CMake will not export NumPy's headers from a virtual environment that is inside the checkout.

@@ -1,6 +1,7 @@
 """`scene-graph prepare`."""
 
 import logging
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -47,19 +48,27 @@ def fetch(model: str, setting: str) -> int:
     return sum(file.stat().st_size for file in files)
 
 
+def _compile(level: int, *warm_ups: Callable[[], None]) -> None:
+    log.setLevel(level)
+    for warm_up in warm_ups:
+        warm_up()
+
+
 def prepare_all(config: Config) -> None:
-    log.setLevel(logging.INFO)
     print('Compiling the kernels and fetching the models; the first time takes a few minutes')
-    # The compiler uses one core, so a second process helps. It is quiet, or two counts would mix.
-    with ProcessPoolExecutor(1, get_context('fork'), log.setLevel, (logging.ERROR,)) as pool:
-        compiled = [pool.submit(part.warm_up) for part in (layers, planning)]
+    # The compiler uses one core, so two processes share the work while this one downloads. Only one
+    # reports its progress, or two counts would mix.
+    with ProcessPoolExecutor(2, get_context('fork')) as pool:
+        compiled = [
+            pool.submit(_compile, logging.INFO, mapping.warm_up),
+            pool.submit(_compile, logging.ERROR, layers.warm_up, planning.warm_up, imaging.warm_up),
+        ]
         for model, setting in models_of(config).items():
             print(f'{setting}: {model}, {fetch(model, setting) / 1e6:,.0f} MB', flush=True)
-        mapping.warm_up()
+        from scene_graph_ros.nets.eight_bit import has_eight_bits  # torch must load after the fork
+
+        log.setLevel(logging.ERROR)
+        has_eight_bits()  # the check compiles the 8-bit layers' kernels
         for part in compiled:
             part.result()
-    imaging.warm_up()
-    from scene_graph_ros.nets.eight_bit import has_eight_bits  # torch must load after the fork
-
-    has_eight_bits()  # the check compiles the 8-bit layers' kernels
     print('Ready: with these settings, only training needs a network from now on')
