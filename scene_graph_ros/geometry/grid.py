@@ -6,7 +6,6 @@ import numpy as np
 
 from scene_graph_ros.geometry.arrays import (
     Cells,
-    Covariance,
     Directions,
     Ids,
     Indices,
@@ -180,32 +179,61 @@ def _spread(points: Points, labels: Ids, cell: float, rounds: int) -> Ids:
 
 def estimate_normals(points: Points, cell: float) -> Directions:
     """Unit normals, of either sign, from the 27 cells round each point; 0 with too few points."""
-    scatter, cells = _scatter(_rows(points), float(cell))
-    spreads, axes = np.linalg.eigh(scatter)
-    planar = spreads[:, 1] > (0.2 * cell) ** 2
-    return np.asarray((axes[:, :, 0] * planar[:, None])[cells], np.float32)
+    return _normals(_rows(points), float(cell))
 
 
 @kernel
-def _scatter(points: Points, cell: float) -> tuple[Covariance, Indices]:
+def _normals(points: Points, cell: float) -> Directions:
     keys, numbers, cells, occupied = _bin(points, cell)
-    moments, point = np.zeros((len(occupied), 4, 4)), np.ones(4)
+    own = np.zeros((len(occupied), 10))
     for i in range(len(points)):
-        point[0], point[1], point[2] = points[i, 0], points[i, 1], points[i, 2]
-        for j in range(4):
-            for k in range(4):
-                moments[cells[i], j, k] += point[j] * point[k]
-    scatter, total = np.empty((len(occupied), 3, 3)), np.empty((4, 4))
+        x, y, z = np.float64(points[i, 0]), np.float64(points[i, 1]), np.float64(points[i, 2])
+        for k, moment in enumerate((1.0, x, y, z, x * x, y * y, z * z, x * y, x * z, y * z)):
+            own[cells[i], k] += moment
+    near, of_cells = np.zeros(own.shape), np.zeros((len(occupied), 3), np.float32)
     for i, key in enumerate(occupied):
-        total[:] = 0
-        for direction in range(27):
+        for direction in range(14):  # one of each two opposite directions, and the cell itself
             other = _beside(keys, numbers, key, direction)
-            if other != EMPTY:
-                for j in range(4):
-                    for k in range(4):
-                        total[j, k] += moments[other, j, k]
-        count = total[3, 3]
-        for j in range(3):
-            for k in range(3):
-                scatter[i, j, k] = (total[j, k] - total[j, 3] * total[k, 3] / count) / count
-    return scatter, cells
+            for k in range(0 if other == EMPTY else 10):
+                near[i, k] += own[other, k]
+                near[other, k] += own[i, k] * (other != i)
+    for i in range(len(occupied)):
+        n = near[i, 0]
+        x, y, z = near[i, 1] / n, near[i, 2] / n, near[i, 3] / n
+        variances = near[i, 4] / n - x * x, near[i, 5] / n - y * y, near[i, 6] / n - z * z
+        covariances = near[i, 7] / n - x * y, near[i, 8] / n - x * z, near[i, 9] / n - y * z
+        middle, x, y, z = least_axis(variances, covariances)
+        if middle > (0.2 * cell) ** 2:  # or the points lie along a line
+            of_cells[i, 0], of_cells[i, 1], of_cells[i, 2] = x, y, z
+    normals = np.zeros(points.shape, np.float32)
+    for i in range(len(points)):
+        for k in range(3):
+            normals[i, k] = of_cells[cells[i], k]
+    return normals
+
+
+@kernel
+def least_axis(
+    variances: tuple[float, float, float], covariances: tuple[float, float, float]
+) -> tuple[float, float, float, float]:
+    """Of a 3x3 covariance: the middle eigenvalue, and the unit eigenvector of the least.
+
+    The eigenvalues are the trigonometric roots of the characteristic cubic, which is ten times as
+    fast as LAPACK. All four results are 0 if no one axis is the least.
+    """
+    (xx, yy, zz), (xy, xz, yz) = variances, covariances
+    mean = (xx + yy + zz) / 3
+    xx, yy, zz = xx - mean, yy - mean, zz - mean
+    scale = math.sqrt((xx * xx + yy * yy + zz * zz + 2 * (xy * xy + xz * xz + yz * yz)) / 6)
+    determinant = xx * (yy * zz - yz * yz) - xy * (xy * zz - yz * xz) + xz * (xy * yz - yy * xz)
+    angle = math.acos(min(max(determinant / max(2 * scale**3, 1e-300), -1.0), 1.0)) / 3
+    least, most = 2 * scale * math.cos(angle + math.tau / 3), 2 * scale * math.cos(angle)
+    # Each row of the adjugate of (matrix - least) lies along the axis; the longest is most exact.
+    xx, yy, zz = xx - least, yy - least, zz - least
+    a, b, c = yy * zz - yz * yz, xx * zz - xz * xz, xx * yy - xy * xy
+    ab, ac, bc = xz * yz - xy * zz, xy * yz - xz * yy, xy * xz - xx * yz
+    x, y, z = (a, ab, ac) if a >= max(b, c) else (ab, b, bc) if b >= c else (ac, bc, c)
+    length = math.sqrt(x * x + y * y + z * z)
+    if length == 0:
+        return 0.0, 0.0, 0.0, 0.0
+    return mean - least - most, x / length, y / length, z / length

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from scene_graph_ros import Box, Camera, Frame, InputError
 from scene_graph_ros.geometry.box import box_rows, fit_box, footprint_gap, near_pairs, shared_area
-from scene_graph_ros.geometry.grid import clusters, estimate_normals, one_per_cell
+from scene_graph_ros.geometry.grid import clusters, estimate_normals, least_axis, one_per_cell
 from scene_graph_ros.geometry.neighbours import components, nearest
 from scene_graph_ros.geometry.poses import (
     interpolate,
@@ -104,6 +104,18 @@ def test_clusters_are_the_touching_cells(rng):
 def test_normals_are_square_to_a_plane(place):
     sheet = np.mgrid[:0.4:0.02, :0.4:0.02, :1].reshape(3, -1).T
     assert (abs(estimate_normals(transform(place, sheet), 0.05) @ place[:3, 2]) > 0.99).all()
+
+
+@given(poses, st.sampled_from([(0, 1, 1), (0, 1, 4), (1e-6, 1e-4, 1), (2, 3, 4)]))
+def test_the_least_axis_of_a_covariance_is_the_one_that_it_was_built_with(place, spreads):
+    covariance = place[:3, :3] @ np.diag(spreads) @ place[:3, :3].T
+    middle, *axis = least_axis(tuple(np.diag(covariance)), tuple(covariance[np.triu_indices(3, 1)]))
+    assert (middle, abs(axis @ place[:3, 0])) == pytest.approx((spreads[1], 1), abs=1e-6)
+
+
+def test_a_line_and_a_lone_point_have_no_normal():
+    points = np.vstack([np.linspace((0, 0, 0), (1, 2, 0), 99), (5, 5, 5)])
+    assert not estimate_normals(points, 0.1).any()
 
 
 @pytest.mark.parametrize(
