@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
@@ -156,8 +157,10 @@ class _Editing:
     """The edits so far, and the things that the next one may name."""
 
     def __init__(self, graph: SceneGraph) -> None:
-        self._graph = graph
-        self.scene, self.edits = Resolver(graph, by_look=self._by_look), list[Edit]()
+        self.edits: list[Edit] = []
+        # A method here would make a reference cycle, which would keep the graph's points in memory.
+        self._by_look = partial(_by_look, graph, self.edits)
+        self.scene = Resolver(graph, by_look=self._by_look)
         self._fresh = unused_ids(node.id for node in graph.nodes)
 
     def apply(
@@ -188,10 +191,12 @@ class _Editing:
             self.scene = Resolver(left, by_look=self._by_look)
             self.scene.mentioned = added or mentioned
 
-    def _by_look(self, thing: Description) -> list[Node]:
-        if all(node.embedding is None for node in self._graph.nodes):
-            return []
-        from scene_graph_ros.language.search import index_of
 
-        changed = {edit.subject for edit in self.edits if edit.op in ('remove', 'replace')}
-        return [node for node in index_of(self._graph).surely(thing) if node.id not in changed]
+def _by_look(graph: SceneGraph, edits: list[Edit], thing: Description) -> list[Node]:
+    """The nodes that surely look like `thing`, but for those that an edit has taken away."""
+    if all(node.embedding is None for node in graph.nodes):
+        return []
+    from scene_graph_ros.language.search import index_of
+
+    changed = {edit.subject for edit in edits if edit.op in ('remove', 'replace')}
+    return [node for node in index_of(graph).surely(thing) if node.id not in changed]

@@ -1,3 +1,5 @@
+import gc
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -140,3 +142,16 @@ def test_another_file_in_its_place_is_refused_and_kept(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause), file.changing() as history:
         history.apply(DEN, ['remove cup'])
     assert file.path.read_text() == text
+
+
+def test_an_old_goal_lets_go_of_its_graph_without_a_garbage_collection():
+    """A node gets a new copy of the map, with all its points, for each request."""
+    history, graph = History(PLAIN), replace(DEN)
+    kept = weakref.ref(graph)
+    gc.disable()
+    try:
+        history.apply(graph, ['cup on box'])
+        history.apply(graph := replace(DEN), ['remove cup'])
+        assert kept() is None
+    finally:
+        gc.enable()
