@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scene_graph_ros.errors import log
-from scene_graph_ros.geometry.compiling import PROGRESS, KernelCache
+from scene_graph_ros.geometry.compiling import PROGRESS, keep_on_disk
 
 # These names say what an array holds. They fix no dtype, since OpenCV's stubs give none.
 Array = NDArray[Any]  # any array, in code that works on every kind
@@ -74,7 +74,7 @@ def _compiled(function: _Function, fastmath: bool) -> _Function:
     PROGRESS.declared += 1
     compiled: Any = numba.njit(nogil=True, error_model='numpy', fastmath=fastmath)(function)
     try:
-        compiled._cache = KernelCache(function)  # as `cache=True` does with Numba's own class
+        keep_on_disk(compiled)
     except RuntimeError:  # Numba can write neither beside the source nor in the user's cache
         _warn_of_no_cache()
     return cast(_Function, compiled)

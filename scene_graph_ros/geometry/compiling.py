@@ -23,10 +23,19 @@ class KernelCache(FunctionCache):
     """
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        if not hasattr(self, '_load_overload'):  # a later Numba may rename it
-            return super().load_overload(sig, target_context)
         rtsys.initialize(target_context)
         return self._load_overload(sig, target_context)
+
+
+def keep_on_disk(compiled: Any) -> None:
+    """As `cache=True`, but with a `KernelCache`, for which Numba has no public option.
+
+    If a later Numba renames what this uses, kernels load in the usual way and a test fails.
+    """
+    if hasattr(compiled, '_cache') and hasattr(FunctionCache, '_load_overload'):
+        compiled._cache = KernelCache(compiled.py_func)
+    else:
+        compiled.enable_caching()
 
 
 class CompilationProgress(event.Listener):

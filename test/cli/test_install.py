@@ -13,6 +13,7 @@ from scene_graph_ros.cli.jobs.prepare import fetch, models_of
 from scene_graph_ros.cli.jobs.train import train_to
 from scene_graph_ros.evaluation.runs import ScoringJob, results
 from scene_graph_ros.geometry import compiling
+from scene_graph_ros.geometry.arrays import find_root
 from scene_graph_ros.graph.vocabulary import named
 from scene_graph_ros.planning import warmup as planning
 from scene_graph_ros.research.training.images import Recipe
@@ -71,6 +72,10 @@ def test_compiling_a_kernel_is_reported(caplog, monkeypatch):
     with caplog.at_level(logging.INFO, 'scene_graph_ros'):
         assert numba.njit(double)(2) == 4
     assert 'compiling kernel' in caplog.text
+
+
+def test_this_numba_still_has_the_private_names_that_load_kernels_quickly():
+    assert type(find_root._cache) is compiling.KernelCache
 
 
 def test_once_prepared_a_goal_loads_neither_the_compiler_nor_scipy(tmp_path):
