@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -22,7 +23,9 @@ class Record(BaseModel):
     def _fold_keys(cls, data: Any) -> Any:
         if not isinstance(data, Mapping):
             return data
-        fields = {name.lower(): name for name in cls.model_fields}
+        if data.keys() <= (names := _field_names(cls)):
+            return dict(data)
+        fields = {name.lower(): name for name in names}
         spellings: dict[Any, Any] = {}
         for key in data:
             first = spellings.setdefault(fields.get(str(key).strip().lower(), key), key)
@@ -33,6 +36,11 @@ class Record(BaseModel):
             if key not in cls.model_fields:
                 raise ValueError(unknown('key', str(key), cls.model_fields))
         return data
+
+
+@cache
+def _field_names(model: type[BaseModel]) -> frozenset[str]:
+    return frozenset(model.model_fields)
 
 
 def validated(model: type[_Model], data: Any) -> _Model:

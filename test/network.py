@@ -10,6 +10,7 @@ from itertools import groupby
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from nav_msgs.msg import Odometry
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from tf2_msgs.msg import TFMessage
@@ -32,6 +33,8 @@ class Robot:
 
     def __init__(self, folder):
         self.folder, self.node = folder, rclpy.create_node('robot')
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(self.node)
         self.publishers, self.job = {}, 'mapping'
         self.product, self.running = None, []  # the process that was started last, and all
         self.graphs = self.listen(msg.SceneGraph, '/scene_graph/graph', LATCHED)
@@ -131,7 +134,7 @@ class Robot:
     def spin(self, seconds):
         end = time.monotonic() + seconds
         while (left := end - time.monotonic()) > 0:
-            rclpy.spin_once(self.node, timeout_sec=min(left, 0.02))
+            self._executor.spin_once(timeout_sec=left)
 
     def wait(self, condition):
         end = time.monotonic() + PATIENCE
@@ -169,4 +172,5 @@ class Robot:
         finally:
             for process in self.running:
                 process.kill()
+        self._executor.shutdown()
         self.node.destroy_node()

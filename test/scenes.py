@@ -4,6 +4,7 @@ import math
 import subprocess
 import sys
 import tempfile
+from copy import deepcopy
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -76,9 +77,14 @@ def frames(room=ROOM):
     return [replace(frame, masks=None) for frame in visit(room)]
 
 
-def clean():
-    """Topic, time and message of the clean recording."""
+@cache
+def _encoded():
     return list(bag.messages(frames()))
+
+
+def clean():
+    """Topic, time and message of the clean recording. The caller may change them."""
+    return deepcopy(_encoded())
 
 
 def without(timed, *topics):

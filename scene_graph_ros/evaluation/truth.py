@@ -10,7 +10,6 @@ import numpy as np
 from scene_graph_ros.config import Config
 from scene_graph_ros.evaluation.matching import labelled, true_node
 from scene_graph_ros.evaluation.objects import Score, objects_of, pair_up
-from scene_graph_ros.evaluation.recall import recalls
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.graph.predicates import ORDERS
 from scene_graph_ros.graph.relations import relate
@@ -51,6 +50,8 @@ def ranked_figures(graph: SceneGraph, truth: SceneGraph, config: Config) -> dict
     """Recall at k of SGPN, the network that labels points, when it is run on our nodes."""
     if not objects_of(graph):
         return {}
+    from scene_graph_ros.evaluation.recall import recalls  # it loads torch
+
     shares = recalls([labelled(graph, truth)], config)[0]
     return {
         f'{part} r@{k}': share

@@ -30,7 +30,8 @@ class SentenceEncoder:
 
     def __call__(self, labels: Sequence[str]) -> Embeddings:
         labels = [label.lower() for label in labels]
-        fresh = sorted(set(labels) - self._known.keys(), key=len)
+        fresh = sorted(set(labels) - self._known.keys())
+        fresh.sort(key=lambda label: len(self._tokenizer.tokenize(label)))  # for little padding
         for some in (fresh[start : start + BATCH] for start in range(0, len(fresh), BATCH)):
             tokens = self._tokenizer(
                 some, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors='pt'

@@ -47,7 +47,9 @@ def viewed(
     sample = thin(points, EXTENT_SAMPLE) if len(points) else np.zeros((1, 3))
     low, high = np.quantile(sample, (0.002, 0.998), axis=0)
     middle = (low + high) / 2
-    unit = max(abs(points - middle).max(initial=0), 1) / 32767
+    points = points - middle
+    unit = max(points.max(initial=1), -points.min(initial=0)) / 32767
+    points /= unit
 
     def placed(positions: Any) -> Any:
         return np.round(np.reshape(positions, (-1, 3)) - middle, 3).tolist()
@@ -70,7 +72,7 @@ def viewed(
             'foot': holder and placed(holder.nearest(base))[0],
         })  # fmt: skip
     return {
-        'xyz': as_text(np.rint((points - middle) / unit).astype('<i2').tobytes()),
+        'xyz': as_text(np.rint(points, out=points).astype('<i2').tobytes()),
         'rgb': as_text(cloud[1].take(order, axis=0).tobytes()),
         'middle': middle.tolist(),
         'unit': unit,

@@ -86,12 +86,12 @@ def test_a_cluster_outlives_a_killed_worker(bags, tmp_path):
             '--detector',
             'none',
         ]
-        pids, end = client.run(os.getpid), time.monotonic() + 120
+        pids = client.run(os.getpid)
         with subprocess.Popen(
             [*line, '--out', tmp_path, '--scheduler', cluster.scheduler_address]
         ) as run:
             while not (busy := [worker for worker, tasks in client.processing().items() if tasks]):
-                assert time.monotonic() < end
+                assert run.poll() is None
                 time.sleep(0.02)
             os.kill(pids[busy[0]], signal.SIGKILL)
     assert run.returncode == 0
