@@ -11,6 +11,7 @@ from huggingface_hub import try_to_load_from_cache
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import log
 from scene_graph_ros.graph.vocabulary import plain
+from scene_graph_ros.localization import warmup as localization
 from scene_graph_ros.mapping import warmup as mapping
 from scene_graph_ros.nets.hub import download, model_type, unloadable
 from scene_graph_ros.planning import warmup as planning
@@ -60,7 +61,7 @@ def prepare_all(config: Config) -> None:
     # reports its progress, or two counts would mix.
     with ProcessPoolExecutor(2, get_context('fork')) as pool:
         compiled = [
-            pool.submit(_compile, logging.INFO, mapping.warm_up),
+            pool.submit(_compile, logging.INFO, mapping.warm_up, localization.warm_up),
             pool.submit(_compile, logging.ERROR, layers.warm_up, planning.warm_up, imaging.warm_up),
         ]
         for model, setting in models_of(config).items():
