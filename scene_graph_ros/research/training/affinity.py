@@ -46,7 +46,7 @@ KEPT_WEIGHT = 0.15  # lighter pairs are kept only by chance
 BLUR, JITTER = 0.5, 0.15  # JITTER is added to every cue, in its standard deviations
 
 
-class Pairs(NamedTuple):
+class TrainingPairs(NamedTuple):
     cues: Array  # (N, CUES)
     same: Probabilities
     weights: Weights
@@ -102,12 +102,12 @@ class AffinityTask(TrainingTask):
         odds = self.net(cues)
         return {'loss': binary_cross_entropy_with_logits(odds, same.to(device), weights.to(device))}
 
-    def _gathered(self, levels: tuple[float, ...], rng: np.random.Generator) -> Pairs:
+    def _gathered(self, levels: tuple[float, ...], rng: np.random.Generator) -> TrainingPairs:
         return _joined([one for scan in self._scans for one in self._met(scan, levels, rng)])
 
     def _met(
         self, scan: CrowdScan, levels: tuple[float, ...], rng: np.random.Generator
-    ) -> Iterator[Pairs]:
+    ) -> Iterator[TrainingPairs]:
         """The pairs that are new in each round, as the network alone clusters one scan."""
         scan, network = _blurred(scan, len(self._classifier.table.labels), rng), self.net.compiled()
         alone = AffinityParams(*[0.0] * len(AffinityParams._fields))
@@ -141,7 +141,9 @@ def _blurred(scan: CrowdScan, classes: int, rng: np.random.Generator) -> CrowdSc
     return CrowdScan(Regions(sums, extents, blank, blank[:, :1] + 1, tracks), contacts, scan.truth)
 
 
-def _labelled(scan: CrowdScan, contacts: Contacts, grown: Mask, rng: np.random.Generator) -> Pairs:
+def _labelled(
+    scan: CrowdScan, contacts: Contacts, grown: Mask, rng: np.random.Generator
+) -> TrainingPairs:
     """A pair weighs more the more of its object the smaller region holds."""
     area, truth = scan.regions.sums[:, AREA], scan.truth
     swapped = area[contacts.a] < area[contacts.b]
@@ -151,11 +153,11 @@ def _labelled(scan: CrowdScan, contacts: Contacts, grown: Mask, rng: np.random.G
     kept = rng.random(len(weights)) * KEPT_WEIGHT < weights
     a, b, shares = a[kept], b[kept], truth**2 / (truth**2).sum(axis=1, keepdims=True)
     cues = _cues(a, b, contacts.sums[kept], scan.regions)
-    return Pairs(cues, (shares[a] * shares[b]).sum(axis=1), weights[kept].clip(KEPT_WEIGHT))
+    return TrainingPairs(cues, (shares[a] * shares[b]).sum(axis=1), weights[kept].clip(KEPT_WEIGHT))
 
 
-def _joined(parts: list[Pairs]) -> Pairs:
-    return Pairs(*map(np.concatenate, zip(*parts, strict=True)))
+def _joined(parts: list[TrainingPairs]) -> TrainingPairs:
+    return TrainingPairs(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 @kernel
