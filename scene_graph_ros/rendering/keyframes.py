@@ -82,7 +82,7 @@ def _spread(kept: list[KeptFrame], apart: float) -> list[KeptFrame]:
 def at_most(frame: Frame, side: int) -> Frame:
     """The frame, shrunk if it has a longer side than this."""
     scale = min(side / max(frame.depth.shape), 1)
-    size = round(scale * frame.camera.width), round(scale * frame.camera.height)
+    size = max(round(scale * frame.camera.width), 1), max(round(scale * frame.camera.height), 1)
     nearest = partial(cv2.resize, dsize=size, interpolation=cv2.INTER_NEAREST_EXACT)
     return replace(
         frame,

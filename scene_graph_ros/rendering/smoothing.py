@@ -15,6 +15,14 @@ def without_specks(mask: Mask, radius: int) -> Mask:
     return grown(grown(mask, -radius), radius)
 
 
+def nearest_known(values: Raster, known: Mask) -> tuple[Raster, Raster]:
+    """The value of the nearest known pixel, and how far that is. There must be one."""
+    distance, numbers = cv2.distanceTransformWithLabels(
+        (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    return values[known].take(np.asarray(numbers, np.int32) - 1, axis=0), distance
+
+
 def roughly(values: Raster, known: Mask) -> Raster:
     """As `interpolated`, but from every fourth pixel, which is quicker."""
     return cv2.resize(interpolated(values[::4, ::4], known[::4, ::4]), known.shape[::-1])

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -46,6 +47,8 @@ FOOTPRINT = 0.9  # of a thing's width in the image, which may be its diagonal
 SHADE = 0.25  # the share of the light that is lost right under a thing
 SLACK = 0.25  # of the distance, since predicted depth is rough
 
+_predicted = lru_cache(1)(predict)  # so that further edits of one photo are quick
+
 
 class FlatScene:
     """A colour image while it is being changed. `color` is float RGB, and `graph` the goal."""
@@ -61,7 +64,7 @@ class FlatScene:
             pictures,
         )
         self._run = trained(MODEL, Simsg, config.images.weights, config.compute.device)
-        depth, self._foreground, self._features = predict(frame, config)
+        depth, self._foreground, self._features = _predicted(frame, config)
         frame = replace(frame, depth=depth, measured=False, world_T_camera=None)
         self._frame = replace(frame, world_T_camera=Ground(frame, self._foreground).level_T_camera)
         self._size = np.array(frame.depth.shape[::-1] * 2)

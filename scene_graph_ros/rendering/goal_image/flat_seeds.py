@@ -51,7 +51,7 @@ def seeds_in_image(
     apart = cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3)
     gap = apart / max(SHADOW * inside.sum() ** 0.5, LEAST_SHADOW)
     free = np.isin(roles, (BACKGROUND, LOOSE)) & (gap < LIT)
-    return Seeds(roles, _surfaces(color, free), gap, shell=free)
+    return Seeds(roles, _surfaces(color, free), gap, even=free)
 
 
 def _surfaces(color: ColorImage, free: Mask) -> Ids:

@@ -37,7 +37,7 @@ class Ground:
     """Which object each cell of the image shows, and whether it faces up."""
 
     def __init__(self, frame: Frame, foreground: Mask) -> None:
-        """`frame` has predicted depth. Its pose, if it has one, is from an earlier `Ground`."""
+        """`frame` has predicted depth. Its pose, if it has one, is `level_T_camera`."""
         self._color, camera = np.asarray(frame.color), frame.camera
         self._disparity, self._camera = _cells(1 / frame.depth), camera
         # On a level surface, disparity grows downwards at one over the camera's height above it.

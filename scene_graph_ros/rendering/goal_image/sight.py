@@ -103,9 +103,7 @@ def fitness(
         # The result matters most, but it reads best beside the place that the thing has left.
         scores.append((0.002 + first) * (0.15 + rest[0] if rest else 1) ** 0.7)
     context = np.prod([0.5 + share_seen(frame, box) for box in beside])
-    right, down = np.asarray(frame.world_T_camera)[2, :2]
-    upright = 10 ** (-down / max(np.hypot(right, down), 0.2) - 1)  # a rolled image is hard to read
-    return float(np.exp(np.log(scores).mean()) * context * upright) if scores else 1.0
+    return float(np.exp(np.log(scores).mean()) * context * _upright(frame)) if scores else 1.0
 
 
 def room_in_view(graph: SceneGraph, frame: Frame) -> float:
@@ -118,7 +116,14 @@ def room_in_view(graph: SceneGraph, frame: Frame) -> float:
         inside = [node.box.contains(points, 0.03) for node in graph.find(label) if node.box]
         shares.append(np.any(inside, axis=0).sum() / depth.size)
     things = max(len(points) / depth.size - sum(shares), 0)
-    return float((shares[0] + 0.01) * (shares[1] + 0.01) * min(things + 0.01, 0.2))
+    bare = (shares[0] + 0.01) * (shares[1] + 0.01)
+    return float(bare * min(things + 0.01, 0.2) * _upright(frame))
+
+
+def _upright(frame: Frame) -> float:
+    """1 for a camera with no roll, and less for one with some, whose image is hard to read."""
+    right, down = np.asarray(frame.world_T_camera)[2, :2]
+    return float(10 ** (-down / max(np.hypot(right, down), 0.2) - 1))
 
 
 def _prominence(frame: Frame, box: Box) -> float:

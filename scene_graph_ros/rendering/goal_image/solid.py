@@ -89,7 +89,10 @@ class SolidScene:
             else:
                 sprite, surface = self._made(node)
             if sprite:
-                sprite = sprite._replace(color=sprite.color * self._lit_share(node.solid))
+                gain = self._lit_share(node.solid)
+                # A thing's own pixels have some shade already.
+                gain = math.sqrt(gain / light.BRIGHTEST) if change.is_move else gain
+                sprite = sprite._replace(color=sprite.color * gain)
             self._shade(node.solid, surface)
             if sprite is None or not self._drawn(sprite, node.solid):
                 self.notes.append(f'the new place of {node.label} {node.id} is out of view')

@@ -7,7 +7,6 @@ from scene_graph_ros.geometry.arrays import (
     Ids,
     Mask,
     Pose,
-    Raster,
     groups,
 )
 from scene_graph_ros.geometry.box import Box, box_rows
@@ -21,6 +20,7 @@ from scene_graph_ros.perception.segmentation import segment
 from scene_graph_ros.rendering.disparity import NOISE, reciprocal
 from scene_graph_ros.rendering.ldi.image import ROOM, layer_id
 from scene_graph_ros.rendering.ldi.sheets import Canvas, Instances
+from scene_graph_ros.rendering.smoothing import nearest_known
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.poses.upright import camera_up
 
@@ -143,20 +143,16 @@ def _decided(ids: Ids, segments: Ids, sign: int) -> Ids:
             best = sign * (1 + number)
         flat[pixels[flat[pixels] == _UNDECIDED]] = best
     ids = flat.reshape(ids.shape)
-    return _nearest(ids, ids != _UNDECIDED)[0] if (ids != _UNDECIDED).any() else np.zeros_like(ids)
-
-
-def _nearest(ids: Ids, known: Mask) -> tuple[Ids, Raster]:
-    """The id of the nearest known pixel, and how far that is."""
-    distance, numbers = cv2.distanceTransformWithLabels(
-        (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    return (
+        nearest_known(ids, ids != _UNDECIDED)[0]
+        if (ids != _UNDECIDED).any()
+        else np.zeros_like(ids)
     )
-    return ids[known].take(np.asarray(numbers, np.int32) - 1), distance
 
 
 def _with_rims(ids: Ids) -> Ids:
     """The pixels round an object have some of its colour, so they must go when it does."""
     if not (ids != ROOM).any():
         return ids
-    nearest, distance = _nearest(ids, ids != ROOM)
+    nearest, distance = nearest_known(ids, ids != ROOM)
     return np.where(distance < 2.5, nearest, ids)

@@ -35,21 +35,21 @@ from scene_graph_ros.sensors.frame import Frame
 
 WORKING = 6000  # pixels; a shadow is smooth, so it is fitted on no more
 FEWEST = 40  # of those, on a surface
-# Metres sideways for each metre up, and how many directions have that slant.
+# How far the light's rays go sideways for each metre up, and how many directions have that slant.
 RINGS = (0.0, 1), (0.35, 6), (0.8, 10), (1.4, 12)
 SLANTS = np.vstack([
     slant * np.column_stack([np.cos(angles), np.sin(angles)])
     for slant, count in RINGS
     for angles in [np.arange(count) * 2 * np.pi / count]
 ])  # fmt: skip
-RIDGE = 0.0002  # the cost of each light's squared strength, beside the mean squared error
-LIT_SHARE = 0.6  # the quantile of a surface's brightness that the fit may not exceed
-LOW = 4  # and more for each squared metre of slant, since a long shadow can mimic any shading
+# The cost of each light's squared strength, beside the mean squared error. It is LOW times more
+# for each squared unit of slant, since a long shadow can mimic any gentle shading.
+RIDGE, LOW = 0.0002, 4
+STEPS = 2, 6  # working pixels between the two that are compared
+OUTLIER = 0.07  # the log of a ratio of brightness, at which a step's say in the fit is halved
 EXPLAINED = 0.07  # of the steps' cost; a fit that explains less has found no shadow
-STEPS = 2, 6  # between the pixels that are compared
-OUTLIER = 0.07  # the log of a ratio of brightness, at which a pixel's say in the fit is halved
+LIT_SHARE = 0.6  # the quantile of a surface's brightness that counts as lit
 FADE = 0.5  # lengths of its shadow over which the gain fades, where the surfaces end
-ON_FURNITURE = 2  # times the slack between depth and colour
 SPARE = 0.02  # the log of the ratio by which a pixel may end up brighter than its lit surface
 
 
@@ -58,7 +58,7 @@ def lift_cast_shadow(
 ) -> None:
     """Brighten the surfaces round a thing's outline, in place."""
     reached = (seeds.surfaces > 0) & (seeds.gap < LIT) & ~grown(mask, 2)
-    if seeds.shell is None or not reached.any():
+    if seeds.even is None or not reached.any():
         return
     world_T_camera, window = np.asarray(frame.world_T_camera), around(reached, 0, 0)
     points = frame.camera.unproject(reciprocal(disparity))
@@ -69,15 +69,14 @@ def lift_cast_shadow(
         return
     scale = min((WORKING / reached[window].size) ** 0.5, 1 / 2)
     size = tuple(max(round(scale * side), 1) for side in reached[window].shape[::-1])
-    free = seeds.shell | grown(mask, ON_FURNITURE * slack(mask))
-    surfaces, gap, points, thing, free = (
+    surfaces, gap, points, thing, even = (
         cv2.resize(image[window], size, interpolation=cv2.INTER_NEAREST_EXACT)
         for image in (
             seeds.surfaces * reached,
             seeds.gap,
             points,
             mask.view(np.uint8),
-            free.view(np.uint8),
+            seeds.even.view(np.uint8),
         )
     )
     logs = np.log(resized(color[window], *size) + np.float32(DARK))
@@ -92,8 +91,8 @@ def lift_cast_shadow(
     lost = (lost - FAINT).clip(0)
     inside = cv2.blur(grown(grown(known | (thing > 0), 2), -2).astype(np.float32), (7, 7))
     share = ((LIT - gap) / FADE).clip(0, 1) * (2 * inside - 1).clip(0) + grown(thing > 0, 1)
-    # Furniture has shades of its own, such as folds, so it is changed only close to the thing.
-    share *= cv2.blur(free.astype(np.float32), (3, 3)) * free
+    # Other surfaces have shades of their own, such as folds, so they only inform the fit.
+    share *= grown(grown((even | thing) > 0, 1), -1)
     brighten(color[window], np.dstack([interpolated(lost, known) * share.clip(max=1)] * 3))
 
 

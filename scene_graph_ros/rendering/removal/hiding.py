@@ -130,16 +130,17 @@ class Hider:
         instances = self._instances()
         ids = self._enlarged(instances.cores)
         fixed = [i for i, label in instances.labels.items() if kind_of(label).flat == 'upright']
+        graph = self._graph or SceneGraph()
+        structure = graph.among([node.id for node in graph.nodes if node.kind.structural])
         color, disparity, hole = bare_room(
             self._frame,
             self._front,
             instances.planes,
             ids,
             np.isin(ids, fixed),
+            structure,
             self._live,
         )
-        graph = self._graph or SceneGraph()
-        structure = graph.among([node.id for node in graph.nodes if node.kind.structural])
         return self._ldi(color, disparity, hole, structure)
 
     def _instances(self) -> Instances:

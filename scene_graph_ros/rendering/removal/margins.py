@@ -28,7 +28,7 @@ from scene_graph_ros.rendering.removal.seeds import (
     UNSURE,
     Seeds,
 )
-from scene_graph_ros.rendering.smoothing import interpolated, roughly, without_specks
+from scene_graph_ros.rendering.smoothing import interpolated, nearest_known, roughly, without_specks
 
 RIM = 1.6  # times the slack between depth and colour
 SMALL_RIM = 0.14  # of a small thing's size, down to half of that rim
@@ -81,8 +81,9 @@ def bitten(seen: ColorImage, filled: ColorImage, hole: Mask, things: Mask) -> Ma
     seen, hole, things = seen[window], hole[window], things[window]
     rim = hole & ~grown(things, 1) & ~grown(hole, -2 * reach)
     rim[rim] = _apart(seen[rim], filled[window][rim], SHADED) > UNLIKE / 2
-    if rim.any():
-        outside, inside = (interpolated(seen, one)[rim] for one in (~hole, core(things, 2)))
+    if rim.any() and things.any():
+        soft = cv2.medianBlur(seen, 3)
+        outside, inside = (nearest_known(soft, one)[0][rim] for one in (~hole, core(things, 2)))
         rim[rim] = _apart(seen[rim], outside) < np.minimum(_apart(seen[rim], inside), UNLIKE)
     bites[window] = parts_at(
         rim & (cv2.medianBlur((rim | ~hole).view(np.uint8), 5) > 0), grown(~hole, 1)

@@ -24,13 +24,14 @@ from scene_graph_ros.rendering.removal.limbs import with_limbs
 from scene_graph_ros.rendering.removal.margins import bitten, hole_of, in_front
 from scene_graph_ros.rendering.removal.parts import part_areas, slack
 from scene_graph_ros.rendering.removal.recall import recall
+from scene_graph_ros.rendering.removal.seams import even_out, fade_towards
 from scene_graph_ros.rendering.removal.seeds import (
     LIT,
     NEIGHBOUR,
     OWN,
     Seeds,
 )
-from scene_graph_ros.rendering.removal.shadows import even_out, lift_glow, lift_shadow
+from scene_graph_ros.rendering.removal.shadows import lift_glow, lift_shadow
 from scene_graph_ros.rendering.smoothing import roughly, without_specks
 from scene_graph_ros.sensors.frame import Frame
 
@@ -105,13 +106,18 @@ def _cleared(
     shown = [(seeds, mask) for seeds, mask in zip(things, masks, strict=True) if mask.any()]
     for seeds, mask in shown:
         lift_glow(color, seeds, mask)
+    fitted = color.copy()
+    for seeds, mask in shown:
+        if not fast:
+            lift_cast_shadow(fitted, frame, disparity, seeds, mask)
         front = in_front(mask, seeds, disparity)
-        hole |= hole_of(with_limbs(mask, seeds, color, disparity), seeds, color, front, fast)
+        hole |= hole_of(with_limbs(mask, seeds, fitted, disparity), seeds, fitted, front, fast)
         avoid |= front | (seeds.roles == NEIGHBOUR)
     for deep in [lift_shadow(color, seeds, hole) for seeds, _ in shown]:
         hole |= grown(deep & grown(hole, 2 * reach) & ~hole, reach - 1) & ~avoid
-    for seeds, mask in () if fast else shown:
-        lift_cast_shadow(color, frame, disparity, seeds, mask)
+    if not fast:  # each method misses some shadows that the other finds
+        np.maximum(color, fitted, out=color)
+        fade_towards(color, np.asarray(frame.color), (frame.depth == 0) & ~grown(hole, 2 * reach))
     return hole | grown(hole, reach) & (part_areas(~hole) < (2 * reach) ** 2), avoid
 
 

@@ -7,25 +7,34 @@ import numpy as np
 
 from scene_graph_ros.geometry.arrays import (
     ColorImage,
+    Colors,
     DisparityImage,
     Ids,
     Mask,
     PlaneRows,
+    Points,
     thin,
 )
-from scene_graph_ros.geometry.camera import Camera
+from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.masks import grown
+from scene_graph_ros.geometry.poses import invert, transform
+from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.rendering.disparity import NOISE
 from scene_graph_ros.rendering.inpainting import FAST, fill_with
 from scene_graph_ros.rendering.ldi.image import ROOM
 from scene_graph_ros.rendering.removal.parts import part_areas, slack
 from scene_graph_ros.rendering.removal.remover import STILL, Removal
+from scene_graph_ros.rendering.smoothing import without_specks
 from scene_graph_ros.sensors.frame import Frame
 
 PROUD = 0.07  # metres in front of a plane from which a pixel is a thing's
 SCRAP = 0.01  # of the image; less of the room than this, seen between things, is repainted too
+GLIMPSE = 0.25  # of a plane; if less is left of it, that would only be ragged patches
 SPECK = 0.001  # of the image; a smaller object is noise in the depth
 TOUCHING = 0.015  # the share of its range by which a thing's edge is still in front of a plane
+OPEN = 0.3  # of the image; a plane that the frame sees through for more does not bound the room
+OVERRUN = 0.15  # metres by which a wall goes on past its box in the map
+UPRIGHT = 0.7  # the largest upward part of a wall's normal
 FEWEST_SEEN = 0.01  # of the image, to paint a plane from
 UNLIKE = 0.3  # the log ratio to a plane's usual colour at which a pixel is a shadow or a picture
 
@@ -36,19 +45,24 @@ def bare_room(
     planes: Sequence[PlaneRows],
     ids: Ids,
     fittings: Mask,
+    structure: SceneGraph,
     fast: bool,
 ) -> Removal:
     """`planes` are as `Instances` has them, and so are the objects' `ids`.
 
     `fittings` masks the doors, windows and pictures. They stay, as they make a room recognisable.
+    `structure` has the map's floors and walls, if there is a map.
     """
-    color, camera, measured = np.asarray(frame.color), frame.camera, frame.depth > 0
+    color, measured = np.asarray(frame.color), frame.depth > 0
     effort = FAST if fast else STILL
-    levels = _levels(disparity, camera, planes)
+    levels = _levels(frame, disparity, planes, [n.box for n in structure.find('wall') if n.box])
     nearest, room = levels.argmax(axis=0), levels.max(axis=0)
     proud = disparity > room * (1 + PROUD * disparity) + NOISE / 2
     things = _things(ids * ~fittings, proud & measured & ~fittings)
     hole = _tidied(things, (disparity > room * (1 + TOUCHING)) & ~fittings, fittings)
+    for own in (~fittings & (nearest == number) for number in range(1, len(levels))):
+        if (own & ~hole).sum() < GLIMPSE * own.sum():
+            hole |= own
     seen, color, filled = color, color.copy(), np.where(hole, room, disparity)
     bare = ~hole & ~fittings & (disparity > room * (1 - PROUD * disparity) - NOISE)
     usual = np.median(thin(color[bare] if bare.any() else color[:, 0], 2000), axis=0)
@@ -57,9 +71,8 @@ def bare_room(
         if not own.any():
             continue
         source = _plain(color, bare & (nearest == number))
-        if source.mean() < FEWEST_SEEN:  # shaded by its slant, so that the corners show
-            normal = planes[number - 1] / np.linalg.norm(planes[number - 1])
-            color[own] = usual * (0.65 + 0.3 * abs(normal[2]))
+        if source.mean() < FEWEST_SEEN:
+            color[own] = _paint(frame, planes[number - 1], usual, structure)
         else:
             level = levels[number] * source
             color = fill_with(effort, color, level, own, ~source)[0]
@@ -70,20 +83,68 @@ def bare_room(
     return Removal(cv2.blendLinear(color, seen, share, 1 - share), filled, hole)
 
 
+def _paint(frame: Frame, plane: PlaneRows, usual: Colors, structure: SceneGraph) -> Colors:
+    """For a plane that the frame hardly shows: its colour in the map.
+
+    With no map it has the room's `usual` colour, shaded by its slant so that the corners show.
+    """
+    normal = plane / np.linalg.norm(plane)
+    known = [
+        n.colors
+        for n in structure.nodes
+        if n.colors is not None and n.box and _lies_in(frame, plane, n.box)
+    ]
+    if sum(map(len, known)):
+        return np.asarray(np.median(thin(np.vstack(known), 500), axis=0))
+    return np.asarray(usual * (0.65 + 0.3 * abs(normal[2])))
+
+
 def _levels(
-    disparity: DisparityImage, camera: Camera, planes: Sequence[PlaneRows]
+    frame: Frame, disparity: DisparityImage, planes: Sequence[PlaneRows], walls: Sequence[Box]
 ) -> DisparityImage:
-    """A layer of zeros, and then the disparity of each plane as this frame measures it."""
-    rays, levels = camera.unproject(np.ones_like(disparity)), [np.zeros_like(disparity)]
-    for plane in planes:
+    """A layer of zeros, and then the disparity of each plane as this frame measures it.
+
+    A wall goes on past its box in the map only where no other wall's box is in line of sight.
+    """
+    rays, levels = frame.camera.unproject(np.ones_like(disparity)), [np.zeros_like(disparity)]
+    spans: dict[int, Mask] = {}
+    for number, plane in enumerate(planes, start=1):
         level = (rays @ plane.astype(np.float32)).clip(0)
         ratios = (level / disparity)[::4, ::4]
         if (on := abs(ratios - 1) < 0.05).mean() > 0.01:  # the pose may have drifted
             level /= np.median(ratios[on])
         # Where the frame sees through a wall, that has ended, and more of the room lies beyond it.
-        through = grown(grown(level > 1.1 * disparity, -slack(level)), slack(level))
-        levels.append(level * ~through * (through.mean() < 0.3))
+        through = without_specks((level > 1.1 * disparity) & (frame.depth > 0), slack(level))
+        if walls and (span := _span(frame, rays, plane, walls)) is not None:
+            spans[number] = span
+            level *= span if through.mean() > OPEN else 1
+        else:
+            level *= through.mean() < OPEN
+        # Nothing lies under a floor, though its depth is often wrong in a dark corner.
+        levels.append(level if walls and number not in spans else level * ~through)
+    walled = np.any([span & (levels[number] > 0) for number, span in spans.items()], axis=0)
+    for number, span in spans.items():
+        levels[number] *= span | ~walled
     return np.stack(levels)
+
+
+def _span(frame: Frame, rays: Points, plane: PlaneRows, walls: Sequence[Box]) -> Mask | None:
+    """The pixels at which a plane is within a wall of the map, at any height; None if level."""
+    world_T_camera, length = np.asarray(frame.world_T_camera), np.linalg.norm(plane)
+    normal, span = world_T_camera[:3, :3] @ plane / length, np.zeros(rays.shape[:2], bool)
+    if abs(normal[2]) > UPRIGHT:
+        return None
+    along, level = np.array([-normal[1], normal[0], 0]), (rays @ plane).clip(1e-6)
+    places = rays @ (along @ world_T_camera[:3, :3]) / level
+    for wall in (wall for wall in walls if _lies_in(frame, plane, wall)):
+        ends = (wall.corners() - world_T_camera[:3, 3]) @ along
+        span |= (ends.min() - OVERRUN < places) & (places < ends.max() + OVERRUN)
+    return span & (level > 1e-6)
+
+
+def _lies_in(frame: Frame, plane: PlaneRows, box: Box) -> bool:
+    corners = transform(invert(np.asarray(frame.world_T_camera)), box.corners())
+    return bool(abs(corners @ plane - 1).max() < OVERRUN * np.linalg.norm(plane))
 
 
 def _things(ids: Ids, proud: Mask) -> Mask:

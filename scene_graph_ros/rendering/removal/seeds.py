@@ -18,10 +18,10 @@ from scene_graph_ros.geometry.arrays import (
     thin,
 )
 from scene_graph_ros.geometry.box import Box, box_rows, fit_box, half_extents
-from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
+from scene_graph_ros.rendering.keyframes import at_most
 from scene_graph_ros.rendering.removal.alignment import (
     facing_up,
     height_over_ground,
@@ -53,8 +53,8 @@ class Seeds(NamedTuple):
 
     `surfaces` numbers those that the thing's shadow may fall on, from 1. `gap` is the distance from
     the thing to each pixel, in lengths of its shadow. `points` are world points that span it.
-    For a chair, `under` is the floor that shows through its box. `shell` is what its whole shadow
-    is taken off: the floor and the walls, as far as they are known.
+    For a chair, `under` is the floor that shows through its box. `even` is the floor, the walls
+    and a table's top, on which a change of brightness is likely to be a shadow.
     """
 
     roles: Ids
@@ -62,7 +62,7 @@ class Seeds(NamedTuple):
     gap: Raster
     points: Points | None = None
     under: Mask | None = None
-    shell: Mask | None = None
+    even: Mask | None = None
 
 
 def things_of_nodes(frame: Frame, graph: SceneGraph, nodes: Sequence[Node]) -> dict[int, Seeds]:
@@ -82,10 +82,9 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
     pieces = [other for other in nodes if other is node or _is_piece(other, node)]
     box = Box.around(np.vstack([piece.solid.corners() for piece in pieces]), node.solid.yaw)
     scale = min(1 / STRIDE, (SAMPLES / frame.depth.size) ** 0.5)
-    camera = frame.camera.resized(*(max(round(scale * side), 1) for side in full))
-    shape = camera.height, camera.width
-    depth = cv2.resize(frame.depth, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    points = transform(frame.world_T_camera, camera.unproject(depth).reshape(-1, 3))
+    small = at_most(replace(frame, masks=None), round(scale * max(full)))
+    depth, shape = small.depth, small.depth.shape
+    points = transform(frame.world_T_camera, small.camera.unproject(depth).reshape(-1, 3))
     grid = points.reshape(*shape, 3).copy()
     depth, shadow = depth.ravel(), float(np.clip(0.5 * box.size[2], 0.06, 0.35))
     gap = np.where(depth > 0, _distance(box, points), np.inf)
@@ -122,24 +121,18 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
         surfaces_near.clip(max=255) * np.isin(local, (BACKGROUND, UNSURE, LOOSE)),
     )
     if node.points is not None and node.kind.flat != 'upright':
-        small = replace(
-            frame,
-            color=resized(np.asarray(frame.color), *shape[::-1]),
-            depth=depth.reshape(shape),
-            camera=camera,
-            masks=None,
-        )
         own, bare = (
             one.reshape(shape) for one in (roles == OWN, (roles == BACKGROUND) & (surfaces > 0))
         )
         if (wall := on_wall(small, own, bare).ravel()).sum() < ALL_WALL * own.sum():
             roles[wall] = BACKGROUND
             surfaces[wall] = np.bincount(surfaces[surfaces > GROUND], minlength=1).argmax()
-    shell = np.zeros_like(roles)
-    shell[near] = on_room
-    roles, surfaces, gap, shell = (
+    even = np.zeros_like(roles)
+    on_top = holder is not None and graph.node(holder.object).kind.holds == 'top'
+    even[near] = on_room | (surfaces_near == GROUND) & on_top
+    roles, surfaces, gap, even = (
         cv2.resize(image.reshape(shape), full, interpolation=cv2.INTER_NEAREST_EXACT)
-        for image in (roles, surfaces, np.minimum(gap / shadow, 9).astype(np.float32), shell)
+        for image in (roles, surfaces, np.minimum(gap / shadow, 9).astype(np.float32), even)
     )
     spans = [n.solid.corners() if n.points is None else thin(n.points, 1500) for n in pieces]
     under = (
@@ -147,7 +140,7 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
         if node.is_a('chair')
         else None
     )
-    return Seeds(roles, surfaces, gap, np.vstack(spans), under, shell.view(bool))
+    return Seeds(roles, surfaces, gap, np.vstack(spans), under, even.view(bool))
 
 
 def seeds_of_mask(own: Mask, others: Mask) -> Seeds:

@@ -17,7 +17,7 @@ from scene_graph_ros.rendering.smoothing import interpolated, without_specks
 
 WORKING = 10_000  # pixels; a shadow is smooth, so it is measured on no more
 DARK = 12  # added to each value, since a ratio of dark values means little
-UNSEEN = 3.5  # levels; a smaller change cannot be seen, so its pixels are left as they were
+UNSEEN = 4  # levels; a smaller change cannot be seen, so its pixels are left as they were
 # These are logs of ratios of brightness.
 FAINT = 0.03  # a fainter shadow cannot be told from noise
 DEEPEST, TINT = 1.2, 0.15  # what is darker, or differs more in hue, is another material
@@ -27,9 +27,6 @@ PALE = 0.25  # a glow shows only on a surface whose channels are as near to each
 SCRAP = 0.03  # of that window; a smaller surface may be all glow
 GLOW = 0.9  # of a thing's size in the image, within which its glow ends
 GRAIN = 9  # on a textured surface, a shadow must be this many times as deep as the texture
-MARK, STRIDE = 24, 3  # pixels within which a faint mark is evened out; and between its samples
-FAINTEST_EDGE = 0.05  # the log of a ratio; a stronger step is an edge, and no mark
-PLAIN = 0.005  # the median fine contrast, as the log of a ratio, up to which a surface is plain
 FEWEST_LIT = 15  # pixels
 
 
@@ -53,8 +50,6 @@ def lift_shadow(color: ColorImage, seeds: Seeds, hole: Mask) -> Mask:
     # A dark band in a floor that leaves the image is taken to go on, as a border of tiles does.
     far = (gap > 1) | (surfaces == GROUND)
     far[1:-1, 1:-1] = gap[1:-1, 1:-1] > 1
-    # So is darkness that reaches a part of the image with no depth.
-    far |= grown(without_specks((gap > 2 * LIT) & (gone == 0), 2), 1) & ~grown(gone > 0, 3)
     gains = _missing_light(light, surfaces * (gone == 0), far, gone > 0)
     brighten(color[window], gains)
     deep[window] = cv2.resize(gains[..., 1], full) > DEEP
@@ -64,7 +59,8 @@ def lift_shadow(color: ColorImage, seeds: Seeds, hole: Mask) -> Mask:
 def brighten(color: ColorImage, gains: Raster, least: float = UNSEEN) -> None:
     """Apply a small image of log gains in place, where they change more levels than `least`."""
     change = (color + np.float32(DARK)) * np.expm1(cv2.resize(gains, color.shape[1::-1]))
-    np.copyto(color, np.rint(color + change).clip(0, 255), 'unsafe', abs(change) > least)
+    seen = cv2.blur(cv2.transform(abs(change), np.full((1, 3), 1 / 3)), (5, 5)) > least
+    np.copyto(color, cv2.add(color, change, dtype=cv2.CV_8U), where=seen[..., None])
 
 
 def lift_glow(color: ColorImage, seeds: Seeds, mask: Mask) -> None:
@@ -97,23 +93,6 @@ def lift_glow(color: ColorImage, seeds: Seeds, mask: Mask) -> None:
     # The thing's strongest channel has lost no light, so the others are brought up to it.
     share = (glow / (tint + FAINT)).clip(max=1)
     brighten(color[window], share[..., None] * (logs[..., [hue.argmax()]] - logs).clip(0))
-
-
-def even_out(color: ColorImage, changed: Mask) -> None:
-    """Smooth away faint marks on plain surfaces, in place, such as the rim of a lifted shadow.
-
-    They are a few levels deep, but they trace the thing's outline, and so the eye finds them.
-    """
-    window = around(changed, 0, MARK)
-    full = changed[window].shape[::-1]
-    size = tuple(max(side // STRIDE, 1) for side in full)
-    light = np.log(resized(color[window], *size) + np.float32(DARK))
-    even = cv2.bilateralFilter(light, 2 * MARK // STRIDE + 1, 3 * FAINTEST_EDGE, MARK / STRIDE)
-    grain = cv2.medianBlur(abs(light[..., 1] - cv2.blur(light[..., 1], (3, 3))), 5)
-    grain = cv2.medianBlur(cv2.convertScaleAbs(grain, alpha=100 / PLAIN), 11) / np.float32(100)
-    evened = color[window].copy()
-    brighten(evened, (even - light) * (2 - grain).clip(0, 1)[..., None], 0)
-    np.copyto(color[window], evened, where=changed[window][..., None])
 
 
 def _missing_light(light: Raster, surfaces: Ids, far: Mask, thing: Mask) -> Raster:

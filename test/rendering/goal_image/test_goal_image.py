@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cache
 
 import cv2
 import numpy as np
@@ -9,7 +10,9 @@ from scenes import BLIND, BOX, ROOM, SOFA, TABLE, VASE, clean_graph, node_at, po
 import scene_graph_ros as sg
 from scene_graph_ros.geometry.masks import around, grown
 from scene_graph_ros.geometry.poses import pose, separation
+from scene_graph_ros.graph.model import Edge
 from scene_graph_ros.perception.detection import Detection
+from scene_graph_ros.rendering.goal_image.attitude import attitude
 from scene_graph_ros.rendering.goal_image.flat_graph import box_of, graph_of
 from scene_graph_ros.rendering.goal_image.light import lit_share
 from scene_graph_ros.rendering.goal_image.registration import registered
@@ -17,6 +20,7 @@ from scene_graph_ros.research.tables import editing
 from scene_graph_ros.sim.walk import CAMERA
 
 CONFIG = sg.Config.load(None, BLIND)
+EDGES = sg.Config(images={'segmenter': 'none'})
 TIME = 2
 
 
@@ -84,7 +88,7 @@ def test_a_moved_thing_that_no_frame_shows_well_is_drawn_as_a_model_of_its_class
     goal = sg.imagine(ROOM.graph(), ['box on table'])
     eye = pose_at(TIME) @ pose(xyzw=(0, -0.12, 0, 1))  # most of the box is outside the image
     later = editing.carried_out(ROOM, goal, {item.id: item.id for item in ROOM.items})[0]
-    image = sg.goal_image(shot(TIME, eye=eye), goal, config=sg.Config(images={'segmenter': 'none'}))
+    image = sg.goal_image(shot(TIME, eye=eye), goal, config=EDGES)
     assert 'a model is drawn' in image.notes[0]
     assert image.changed[shot(TIME, later, eye=eye).masks.ids == BOX.id].mean() > 0.9
 
@@ -94,6 +98,26 @@ def test_a_pose_that_is_a_little_off_is_registered_with_the_map(frame):
     refined = registered(off, clean_graph()).world_T_camera
     assert separation(refined, frame.world_T_camera)[0] < 0.007
     assert registered(off, ROOM.graph()) is off  # boxes alone say too little
+
+
+def test_a_new_thing_whose_box_is_sunk_in_the_floor_is_drawn_standing_on_it():
+    graph, frame, images = ROOM.graph(), shot(TIME, replace(ROOM, items=())), []
+    graph = graph.among(node.id for node in graph.nodes if node.kind.structural)
+    for sunk in (0, 0.1):
+        node = sg.Node(99, 'box', BOX.box.moved(np.array([0, 0, -sunk])))
+        later = replace(graph, nodes=[*graph.nodes, node], edges=[Edge(99, 'standing on', 1)])
+        goal = replace(sg.imagine(graph, []), graph=later)
+        images.append(sg.goal_image(frame, goal, config=EDGES))
+    assert images[0].changed.sum() > 500
+    assert cv2.absdiff(images[0].color, images[1].color)[images[0].changed].mean() < 3
+
+
+def test_a_photos_pitch_and_the_heading_of_its_walls_come_from_its_edges(frame):
+    x, y, z = frame.world_T_camera[:3, 2]
+    pitch, heading = attitude(frame.color, CAMERA, 0.15 - np.arcsin(z))
+    assert pitch == pytest.approx(-np.arcsin(z), abs=0.04)
+    assert np.sin(2 * (heading + np.arctan2(y, x))) == pytest.approx(0, abs=0.08)
+    assert attitude(np.zeros_like(frame.color), CAMERA, 0.3)[0] == pytest.approx(0.3)
 
 
 def test_a_thing_is_dimmed_by_shade_on_its_support_but_not_by_another_material():
@@ -142,6 +166,12 @@ def test_a_frame_is_enough_without_a_graph_or_a_pose(frame):
         sg.goal_image(replace(frame, world_T_camera=None), ['remove vase'], ROOM.graph())
 
 
+@cache
+def photo_of(frame):
+    """One object for all the tests, so that its depth is predicted once."""
+    return sg.Frame(color=frame.color, camera=CAMERA)
+
+
 def flat(frame, *edits):
     found = []
     for item in ROOM.items:
@@ -151,7 +181,7 @@ def flat(frame, *edits):
                 item.label, 1, tuple(np.divide((x, y, x + width, y + height), (640, 480) * 2))
             )
         )
-    return sg.goal_image(sg.Frame(color=frame.color, camera=CAMERA), edits, graph_of(found))
+    return sg.goal_image(photo_of(frame), edits, graph_of(found))
 
 
 def foot(image, label):

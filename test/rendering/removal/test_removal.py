@@ -10,8 +10,11 @@ from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.rendering.ldi.repair import repaired
+from scene_graph_ros.rendering.removal.alignment import on_wall
+from scene_graph_ros.rendering.removal.cast import lift_cast_shadow
 from scene_graph_ros.rendering.removal.hiding import Hider, hide_live
 from scene_graph_ros.rendering.removal.limbs import with_limbs
+from scene_graph_ros.rendering.removal.margins import bitten
 from scene_graph_ros.rendering.removal.masking import outliner, watershed_outline
 from scene_graph_ros.rendering.removal.seeds import BACKGROUND, GROUND, OWN, Seeds, seeds_of_node
 from scene_graph_ros.rendering.removal.shadows import lift_glow
@@ -76,6 +79,35 @@ def test_a_shadow_and_a_strap_go_too_but_a_neighbour_stays():
     assert error(image.color, bare, shadow) < 0.4 * error(color, bare, shadow)
     assert image.color[row : row + 9, column].min() > 30
     assert not image.changed[np.isin(FRAME.masks.ids, (TABLE.id, VASE.id))].any()
+
+
+def test_the_shadow_that_a_shape_explains_is_lifted_and_a_bare_floor_is_left_alone():
+    seeds = seeds_of_node(FRAME, GRAPH, GRAPH.node(BOX.id), ())
+    bare = shot(2, replace(ROOM, items=(SOFA, TABLE, VASE))).color
+    shadow = (FRAME.masks.ids == 1) & (FRAME.color[..., 1] < 0.88 * bare[..., 1])
+    shaded, lit = FRAME.color.copy(), bare.copy()
+    for color in (shaded, lit):
+        lift_cast_shadow(color, FRAME, DISPARITY, seeds, OWN_PIXELS)
+    assert error(shaded, bare, shadow) < 0.8 * error(FRAME.color, bare, shadow)
+    assert error(lit, bare, shadow) < 2
+
+
+def test_a_slab_of_wall_in_a_node_is_told_from_the_thing():
+    wall = (FRAME.masks.ids > 1) & ~np.isin(FRAME.masks.ids, [item.id for item in ROOM.items])
+    slab = np.zeros_like(wall)
+    slab[15:35, 140:165] = True
+    found = on_wall(FRAME, slab | OWN_PIXELS, wall & ~slab)
+    assert found[slab].mean() > 0.9
+    assert not found[OWN_PIXELS].any()
+
+
+def test_a_neighbour_that_the_rim_covered_is_given_back():
+    seen, (thing, neighbour) = np.full((240, 320, 3), 200, np.uint8), np.zeros((2, 240, 320), bool)
+    thing[100:140, 100:140], neighbour[100:140, 140:180] = True, True
+    seen[thing], seen[neighbour], hole = (30, 30, 160), (160, 30, 30), grown(thing, 5)
+    bites = bitten(seen, np.where(hole[..., None], np.uint8(200), seen), hole, thing)
+    assert bites[105:135, 142:145].all()
+    assert not bites[~neighbour].any()
 
 
 def test_a_vivid_things_glow_goes_but_a_floor_of_its_hue_keeps_its_colour():
