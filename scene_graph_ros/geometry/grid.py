@@ -187,8 +187,8 @@ def _normals(points: Points, cell: float) -> Directions:
     keys, numbers, cells, occupied = _bin(points, cell)
     own = np.zeros((len(occupied), 10))
     for i in range(len(points)):
-        x, y, z = np.float64(points[i, 0]), np.float64(points[i, 1]), np.float64(points[i, 2])
-        for k, moment in enumerate((1.0, x, y, z, x * x, y * y, z * z, x * y, x * z, y * z)):
+        a, b, c = np.float64(points[i, 0]), np.float64(points[i, 1]), np.float64(points[i, 2])
+        for k, moment in enumerate((1.0, a, b, c, a * a, b * b, c * c, a * b, a * c, b * c)):
             own[cells[i], k] += moment
     near, of_cells = np.zeros(own.shape), np.zeros((len(occupied), 3), np.float32)
     for i, key in enumerate(occupied):
@@ -218,8 +218,8 @@ def least_axis(
 ) -> tuple[float, float, float, float]:
     """Of a 3x3 covariance: the middle eigenvalue, and the unit eigenvector of the least.
 
-    The eigenvalues are the trigonometric roots of the characteristic cubic, which is ten times as
-    fast as LAPACK. All four results are 0 if no one axis is the least.
+    The eigenvalues are the trigonometric roots of the characteristic cubic, which is much
+    faster than LAPACK. All four results are 0 if no one axis is the least.
     """
     (xx, yy, zz), (xy, xz, yz) = variances, covariances
     mean = (xx + yy + zz) / 3
