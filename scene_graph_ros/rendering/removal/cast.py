@@ -92,7 +92,7 @@ def lift_cast_shadow(
     inside = cv2.blur(grown(grown(known | (thing > 0), 2), -2).astype(np.float32), (7, 7))
     share = ((LIT - gap) / FADE).clip(0, 1) * (2 * inside - 1).clip(0) + grown(thing > 0, 1)
     # Other surfaces have shades of their own, such as folds, so they only inform the fit.
-    share *= grown(grown((even | thing) > 0, 1), -1)
+    share *= grown(grown((even > 0) | (thing > 0), 1), -1)
     brighten(color[window], np.dstack([interpolated(lost, known) * share.clip(max=1)] * 3))
 
 
