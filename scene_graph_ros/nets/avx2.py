@@ -26,14 +26,17 @@ STEP = 4  # inputs that one instruction multiplies for a column: two for each la
 BLOCK = 128  # inputs; the most for which those of 4 bits cannot overflow a lane
 CACHED = 250_000  # bytes of weights that stay in the second-level cache
 PAIRS, WIDEN = 'pmadd.ub.sw', 'pmadd.wd'
-Inputs, Weights = NDArray[np.uint8], NDArray[np.int8]
-Shorts, Integers, Floats = NDArray[np.int16], NDArray[np.int32], NDArray[np.float32]
+Inputs = NDArray[np.uint8]
+Coefficients = NDArray[np.int8]
+Shorts = NDArray[np.int16]
+Integers = NDArray[np.int32]
+Floats = NDArray[np.float32]
 
 
-class Packed(NamedTuple):
+class PackedMatrix(NamedTuple):
     """A weight matrix, in panels of `COLUMNS` outputs."""
 
-    panels: Weights  # (panels, steps, COLUMNS * STEP)
+    panels: Coefficients  # (panels, steps, COLUMNS * STEP)
     lane_sums: Shorts  # (panels, blocks, COLUMNS, 2)
     sums: Integers  # of each output's weights
     factors: Integers  # of the outputs in the checksum
@@ -43,7 +46,8 @@ class Packed(NamedTuple):
 @cache
 def cpu_features() -> frozenset[str]:
     """Those that Numba compiles for; none if it was told to compile for another CPU."""
-    if numba.config.CPU_NAME or numba.config.CPU_FEATURES or not numba.config.ENABLE_AVX:
+    config: Any = numba.config
+    if config.CPU_NAME or config.CPU_FEATURES or not config.ENABLE_AVX:
         return frozenset()
     return frozenset(name for name, has in binding.get_host_cpu_features().items() if has)
 
@@ -55,7 +59,7 @@ def is_fastest(outputs: int, inputs: int) -> bool:
 
 
 @kernel
-def pack(weights: Weights) -> Packed:
+def pack(weights: Coefficients) -> PackedMatrix:
     """The (outputs, inputs) weights must be within 63 of zero."""
     outputs, inputs = weights.shape
     quads = np.empty((outputs // COLUMNS, inputs // STEP, COLUMNS), np.int32)
@@ -76,10 +80,10 @@ def pack(weights: Weights) -> Packed:
             sums[n] += both
         for k in range(inputs):
             checks[k] += factor * row[k]
-    return Packed(quads.view(np.int8), lane_sums, sums, factors, checks)
+    return PackedMatrix(quads.view(np.int8), lane_sums, sums, factors, checks)
 
 
-def multiply(inputs: Inputs, zeros: Shorts, weights: Packed, scales: Floats) -> Floats:
+def multiply(inputs: Inputs, zeros: Shorts, weights: PackedMatrix, scales: Floats) -> Floats:
     """The (rows, outputs) product, times each output's scale.
 
     It is quickest if most of each row's inputs are near its value in `zeros`.
@@ -93,7 +97,7 @@ def multiply(inputs: Inputs, zeros: Shorts, weights: Packed, scales: Floats) -> 
 
 
 @kernel
-def _checked_product(inputs: Inputs, zeros: Shorts, weights: Packed) -> tuple[Integers, Mask]:
+def _checked_product(inputs: Inputs, zeros: Shorts, weights: PackedMatrix) -> tuple[Integers, Mask]:
     """The product, and which of its rows fail the checksum."""
     (count, size), (panels, lane_sums, sums, factors, checks) = inputs.shape, weights
     bands, at_once = -(-count // ROWS), max(CACHED // (size * COLUMNS), 1)
@@ -106,7 +110,7 @@ def _checked_product(inputs: Inputs, zeros: Shorts, weights: Packed) -> tuple[In
     for first in range(0, len(panels), at_once):
         for band in range(bands):
             for panel in range(first, min(first + at_once, len(panels))):
-                _multiply_tile(
+                _multiply_tile(  # type: ignore[call-arg]  # Numba passes the first
                     quads[band].ctypes.data, centres[band * ROWS :].ctypes.data,
                     panels[panel].ctypes.data, lane_sums[panel].ctypes.data, size // BLOCK,
                     result[band * ROWS, panel * COLUMNS :].ctypes.data, result.strides[0],

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from scene_graph_ros.geometry.arrays import fast_kernel
 from scene_graph_ros.nets import avx2
-from scene_graph_ros.nets.avx2 import Floats, Inputs, Shorts, Weights
+from scene_graph_ros.nets.avx2 import Coefficients, Floats, Inputs, Shorts
 
 # Without VNNI, pairs of products are summed in 16 bits, and wider weights would saturate them.
 WEIGHT_LIMIT, INPUT_LIMIT = 63, 255
@@ -38,7 +38,9 @@ class EightBitLinear:
         return torch.from_numpy(product).unflatten(0, states.shape[:-1])
 
 
-def _in_onednn(weights: Weights, scales: Floats, rows: int) -> Callable[[Inputs, Shorts], Floats]:
+def _in_onednn(
+    weights: Coefficients, scales: Floats, rows: int
+) -> Callable[[Inputs, Shorts], Floats]:
     """What `avx2.multiply` does, for any x86 CPU."""
     packed = torch.ops.onednn.qlinear_prepack(torch.from_numpy(weights), [rows, weights.shape[1]])
     given = packed, torch.from_numpy(scales), torch.zeros(len(weights), dtype=torch.long)
@@ -53,7 +55,7 @@ def _in_onednn(weights: Weights, scales: Floats, rows: int) -> Callable[[Inputs,
 
 
 @fast_kernel
-def _rounded_weights(weight: Floats) -> tuple[Weights, Floats, Floats]:
+def _rounded_weights(weight: Floats) -> tuple[Coefficients, Floats, Floats]:
     """The integers, and for each row the size of their unit and the sum of its weights."""
     rounded = np.empty(weight.shape, np.int8)
     scales, sums = np.empty(len(weight), np.float32), np.empty(len(weight), np.float32)
