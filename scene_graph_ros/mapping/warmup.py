@@ -1,5 +1,7 @@
 """Compiling the kernels ahead of the first real frame. After the first run they load from disk."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from scene_graph_ros.config import Config
@@ -38,18 +40,21 @@ def _look_at(frame: Frame, scene: Scene) -> None:
 
 
 def warm_up() -> None:
-    """Map a small room, as a frame and as a cloud."""
+    """Map a small room, as a frame, after a correction of the pose, and as a cloud."""
     frame = small_room()
     camera, eye = frame.camera, frame.world_T_camera
+    assert eye is not None
     segment(frame)
     scan_normals(frame)
     register(frame.depth, camera, camera, np.eye(4))
     found = [Detection('chair', 1.0, (0.18, 0.65, 0.45, 0.91))]
     config = Config.load(None, {'map.voxel_size': 0.03, 'detector.model': 'none'})  # so no torch
     mapper = Mapper(config, detect=lambda _: found)
-    mapper.add(frame)
+    mapper.add(replace(frame, world_T_odom=np.eye(4)))
     mapper.graph()
     _look_at(frame, mapper.scene)
+    jump = pose((0.1, 0, 0))
+    mapper.add(replace(frame, world_T_camera=jump @ eye, world_T_odom=jump, stamp=1.0))
     mapper.add(Cloud(points=camera.unproject(frame.depth).reshape(-1, 3), world_T_sensor=eye))
     mapper.graph()
     mapper.occupancy(0.0)
