@@ -1,6 +1,7 @@
 """Finding things by name, look or purpose, or by an example picture."""
 
 import math
+import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -88,7 +89,10 @@ class SearchIndex:
     """Searches one graph. Each step scores every node, by its label and by its embedding."""
 
     def __init__(self, graph: SceneGraph, device: str = 'auto') -> None:
-        self.scene, self.device = Resolver(graph, by_look=self._resembling), device
+        # A reference cycle would keep each searched graph's points until a full garbage collection.
+        index = weakref.proxy(self)
+        self.scene = Resolver(graph, by_look=lambda thing: index._resembling(thing))
+        self.device = device
         self._nodes, self._model = graph.nodes, graph.embedding_model or MODEL
         self._kinds = Kinds([node.label for node in graph.nodes])
         self._seen = np.array([is_seen(node) for node in graph.nodes], bool)

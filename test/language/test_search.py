@@ -1,5 +1,7 @@
+import gc
 import subprocess
 import sys
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -156,3 +158,16 @@ def test_the_command_says_how_it_read_the_words_and_when_nothing_fits(tmp_path):
         '0.60  refrigerator 8 (white on floor 1 at -3.0, -3.0)',
     ]
     assert (fridge.exit_code, piano.exit_code, piano.stdout) == (0, 1, 'Nothing here fits piano.\n')
+
+
+def test_a_searched_graph_is_freed_without_a_garbage_collection():
+    graph = sg.SceneGraph([sg.Node(1, 'chair')])
+    kept = weakref.ref(graph)
+    gc.disable()
+    try:
+        assert sg.search(graph, 'chair')
+        graph = sg.SceneGraph([sg.Node(1, 'table')])
+        assert sg.search(graph, 'table')
+        assert kept() is None
+    finally:
+        gc.enable()
