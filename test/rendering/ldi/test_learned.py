@@ -31,7 +31,7 @@ def test_learned_layers_keep_the_view_and_find_the_room_behind(layers):
 
 def test_predicted_depth_is_near_the_real_one(data):
     with Recording(data / 'lounge') as recording:
-        real = list(islice(recording, 0, 65, 16))
+        real = list(islice(recording, 0, 161, 32))
     errors = [
         abs(sg.predict_depth(plain(f)).depth[f.depth > 0] / f.depth[f.depth > 0] - 1).mean()
         for f in real
