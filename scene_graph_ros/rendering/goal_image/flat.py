@@ -16,7 +16,7 @@ from scene_graph_ros.geometry.arrays import (
     Probabilities,
 )
 from scene_graph_ros.geometry.box import Box
-from scene_graph_ros.geometry.camera import resized
+from scene_graph_ros.geometry.camera import Camera, resized
 from scene_graph_ros.geometry.masks import around
 from scene_graph_ros.geometry.poses import invert
 from scene_graph_ros.graph.model import Node, SceneGraph
@@ -36,7 +36,8 @@ from scene_graph_ros.rendering.goal_image.flat_seeds import UNSURE, seeds_in_ima
 from scene_graph_ros.rendering.goal_image.light import Light
 from scene_graph_ros.rendering.goal_image.placing import Ground, Sized
 from scene_graph_ros.rendering.goal_image.sprites import Sprite
-from scene_graph_ros.rendering.prediction import predict
+from scene_graph_ros.rendering.image_key import ImageKey
+from scene_graph_ros.rendering.prediction import Prediction, predict
 from scene_graph_ros.rendering.removal.masking import outliner
 from scene_graph_ros.rendering.removal.remover import remove
 from scene_graph_ros.rendering.removal.seeds import OWN
@@ -47,7 +48,10 @@ FOOTPRINT = 0.9  # of a thing's width in the image, which may be its diagonal
 SHADE = 0.25  # the share of the light that is lost right under a thing
 SLACK = 0.25  # of the distance, since predicted depth is rough
 
-_predicted = lru_cache(1)(predict)  # so that further edits of one photo are quick
+
+@lru_cache(1)  # so that further edits of one photo are quick
+def _predicted(photo: ImageKey, camera: Camera, config: Config) -> Prediction:
+    return predict(Frame(color=photo.pixels, camera=camera), config)
 
 
 class FlatScene:
@@ -64,7 +68,8 @@ class FlatScene:
             pictures,
         )
         self._run = trained(MODEL, Simsg, config.images.weights, config.compute.device)
-        depth, self._foreground, self._features = _predicted(frame, config)
+        photo = ImageKey(self._seen)
+        depth, self._foreground, self._features = _predicted(photo, frame.camera, config)
         frame = replace(frame, depth=depth, measured=False, world_T_camera=None)
         self._frame = replace(frame, world_T_camera=Ground(frame, self._foreground).level_T_camera)
         self._size = np.array(frame.depth.shape[::-1] * 2)

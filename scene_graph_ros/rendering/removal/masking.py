@@ -1,6 +1,5 @@
 """From a thing's seeds to its outline in the colour image."""
 
-import zlib
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
@@ -14,6 +13,7 @@ from scene_graph_ros.geometry.arrays import ColorImage, DisparityImage, Ids, Mas
 from scene_graph_ros.geometry.masks import Window, around, grown
 from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.rendering.disparity import NOISE
+from scene_graph_ros.rendering.image_key import ImageKey
 from scene_graph_ros.rendering.removal.candidates import consensus
 from scene_graph_ros.rendering.removal.margins import trimmed
 from scene_graph_ros.rendering.removal.parts import bulk, core, parts_at, slack
@@ -80,21 +80,8 @@ def watershed_outline(color: ColorImage, _disparity: DisparityImage, roles: Ids)
     return mask
 
 
-class _Image:
-    """An image that compares by its pixels, as the key of a cache."""
-
-    def __init__(self, pixels: ColorImage) -> None:
-        self.pixels = pixels.copy()
-
-    def __hash__(self) -> int:
-        return zlib.crc32(self.pixels.data)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Image) and np.array_equal(self.pixels, other.pixels)
-
-
 @lru_cache(6)
-def _features(sam: 'Sam', image: _Image, tiles: int) -> 'ImageFeatures':
+def _features(sam: 'Sam', image: ImageKey, tiles: int) -> 'ImageFeatures':
     return sam.embed(image.pixels, tiles)
 
 
@@ -104,9 +91,9 @@ def _sam_outline(
     own, reach, mask = roles == OWN, slack(color), np.zeros(roles.shape, bool)
     window: Window = around(bulk(own), 0.3 if crop else SURROUNDINGS, (4 if crop else 10) * reach)
     if crop:
-        features = _features(sam, _Image(color[window]), CROP_TILES)
+        features = _features(sam, ImageKey(color[window]), CROP_TILES)
     else:  # the whole frame's features serve for every thing in it
-        features, window = _features(sam, _Image(color), FRAME_TILES).within(window, own.shape)
+        features, window = _features(sam, ImageKey(color), FRAME_TILES).within(window, own.shape)
     decisive = CUT_DECISIVE if cut_out else DECISIVE
     chances = consensus(sam, features, color[window], disparity[window], roles[window], decisive)
     mask[window] = chances > (CUT_LIKELY if cut_out else _LIKELY[roles[window]])

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from functools import cache
 
 import cv2
 import numpy as np
@@ -166,12 +165,6 @@ def test_a_frame_is_enough_without_a_graph_or_a_pose(frame):
         sg.goal_image(replace(frame, world_T_camera=None), ['remove vase'], ROOM.graph())
 
 
-@cache
-def photo_of(frame):
-    """One object for all the tests, so that its depth is predicted once."""
-    return sg.Frame(color=frame.color, camera=CAMERA)
-
-
 def flat(frame, *edits):
     found = []
     for item in ROOM.items:
@@ -181,7 +174,7 @@ def flat(frame, *edits):
                 item.label, 1, tuple(np.divide((x, y, x + width, y + height), (640, 480) * 2))
             )
         )
-    return sg.goal_image(photo_of(frame), edits, graph_of(found))
+    return sg.goal_image(sg.Frame(color=frame.color, camera=CAMERA), edits, graph_of(found))
 
 
 def foot(image, label):
