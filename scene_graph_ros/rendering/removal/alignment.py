@@ -22,14 +22,14 @@ from scene_graph_ros.sensors.frame import Frame
 
 ON_NODE = 0.05  # metres from a node's points or box, within which a pixel shows that node
 DRIFT = 0.12  # metres by which the frame's pose may disagree with the map
-UPRIGHT = 0.3  # the sine of the angle by which a wall may seem to lean
+LEAN = 0.3  # the sine of the angle by which a wall may seem to lean
 USUAL = 0.2  # of a wall; a rarer colour is of something on it
 SURROUNDINGS = 0.75  # metres round the box, within which the map's points are searched
 
 
-def owners_of(nodes: list[Node], points: Points, box: Box) -> tuple[Indices, Points]:
-    """The index of each point's node or -1, and the points once they are aligned with the map."""
-    owners = np.full(len(points), -1)
+def owners_of(nodes: list[Node], points: Points, box: Box) -> tuple[Indices, Directions]:
+    """The index of each point's node or -1, and the shift that aligns the points with the map."""
+    owners, shift = np.full(len(points), -1), np.zeros(3)
     clouds = {
         i: n.points[box.contains(n.points, SURROUNDINGS)]
         for i, n in enumerate(nodes)
@@ -37,7 +37,8 @@ def owners_of(nodes: list[Node], points: Points, box: Box) -> tuple[Indices, Poi
     }
     if len(points) and sum(map(len, clouds.values())):
         tree = KDTree(np.vstack(list(clouds.values())), balanced_tree=False)
-        points = points + _drift(tree, thin(points[box.contains(points, DRIFT)], 300))
+        shift = _drift(tree, thin(points[box.contains(points, DRIFT)], 300))
+        points = points + shift
         indices = np.repeat([*clouds, -1], [*map(len, clouds.values()), 1])
         owners = indices[tree.query(points, distance_upper_bound=ON_NODE)[1]]
     unclaimed = owners < 0
@@ -49,7 +50,7 @@ def owners_of(nodes: list[Node], points: Points, box: Box) -> tuple[Indices, Poi
     for i, node in enumerate(nodes):
         if i in clouds and not node.kind.structural:
             owners[(owners < 0) & node.solid.contains(points)] = i
-    return owners, points
+    return owners, shift
 
 
 def _drift(tree: KDTree, points: Points) -> Directions:
@@ -78,7 +79,7 @@ def on_wall(frame: Frame, own: Mask, around: Mask) -> Mask:
     camera, wall = frame.camera, np.zeros_like(own)
     labels, equations, *_ = find_planes(reciprocal(frame.depth))
     normals = equations @ camera.matrix @ np.asarray(frame.world_T_camera)[:3, :3].T
-    upright = abs(normals[:, 2]) < UPRIGHT * np.linalg.norm(normals, axis=1)
+    upright = abs(normals[:, 2]) < LEAN * np.linalg.norm(normals, axis=1)
     shades = SHADED * shades_of(np.asarray(frame.color))
     for number in distinct(labels[own]):
         flush, rest = own & (labels == number), around & (labels == number)
@@ -87,10 +88,15 @@ def on_wall(frame: Frame, own: Mask, around: Mask) -> Mask:
     return wall
 
 
-def height_over_ground(points: Points, level: Mask, box: Box) -> Lengths | None:
-    """Above the plane that a box stands on, fitted to those points that are on `level` surfaces."""
+def height_over_ground(
+    points: Points, level: Mask, box: Box, reach: float = DRIFT
+) -> Lengths | None:
+    """Above the plane that a box stands on, fitted to those points that are on `level` surfaces.
+
+    The plane is looked for up to `reach` metres above and below the box's bottom.
+    """
     local = points - (*box.center[:2], box.bottom)
-    sample = thin(local[level & (abs(local[:, 2]) < DRIFT)], 500)
+    sample = thin(local[level & (abs(local[:, 2]) < reach)], 500)
     if len(sample) < 20:
         return None
     terms = np.column_stack([sample[:, :2], np.ones(len(sample))])

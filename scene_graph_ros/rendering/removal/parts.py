@@ -19,6 +19,12 @@ def slack(image: Raster) -> int:
     return max(round(MISALIGNED * max(image.shape[:2])), 2)
 
 
+def sampled(image: Raster, size: tuple[int, ...]) -> Raster:
+    """At another width and height, with no value blended with its neighbours'."""
+    values = image.view(np.uint8) if image.dtype == bool else image
+    return cv2.resize(values, size, interpolation=cv2.INTER_NEAREST_EXACT).view(image.dtype)
+
+
 def inset(mask: Mask) -> Lengths:
     """Each pixel's distance from the mask's outline, in pixels; 0 outside it."""
     return cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]

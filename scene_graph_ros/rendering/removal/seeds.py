@@ -10,6 +10,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from scene_graph_ros.geometry.arrays import (
+    DisparityImage,
     Ids,
     Lengths,
     Mask,
@@ -18,9 +19,11 @@ from scene_graph_ros.geometry.arrays import (
     thin,
 )
 from scene_graph_ros.geometry.box import Box, box_rows, fit_box, half_extents
-from scene_graph_ros.geometry.masks import grown
+from scene_graph_ros.geometry.masks import Window, grown
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
+from scene_graph_ros.graph.vocabulary import Kind
+from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.keyframes import at_most
 from scene_graph_ros.rendering.removal.alignment import (
     facing_up,
@@ -28,6 +31,7 @@ from scene_graph_ros.rendering.removal.alignment import (
     on_wall,
     owners_of,
 )
+from scene_graph_ros.rendering.removal.parts import sampled
 from scene_graph_ros.rendering.removal.recall import silhouettes
 from scene_graph_ros.sensors.frame import Frame
 
@@ -48,6 +52,26 @@ ALL_WALL = 0.95  # with a larger share of it on the wall, a thing is flat and of
 LARGE = 0.45  # metres; a smaller neighbour is not continued behind the thing
 
 
+class Site(NamedTuple):
+    """A thing's class, and its box where a posed frame sees it, allowing for drift."""
+
+    frame: Frame
+    box: Box
+    kind: Kind
+
+    @property
+    def eye(self) -> Points:
+        return np.asarray(self.frame.world_T_camera)[:3, 3]
+
+    def points(self, disparity: DisparityImage, window: Window, size: tuple[int, ...]) -> Points:
+        """The (H, W, 3) world points of a window of the frame, at this width and height."""
+        level, whole = disparity[window], self.frame.camera
+        (height, width), top, left = level.shape, window[0].start or 0, window[1].start or 0
+        camera = replace(whole, width=width, height=height, cx=whole.cx - left, cy=whole.cy - top)
+        rays = camera.resized(*size).unproject(reciprocal(sampled(level, size)))
+        return transform(np.asarray(self.frame.world_T_camera), rays)
+
+
 class Seeds(NamedTuple):
     """Images of the frame's size.
 
@@ -55,6 +79,7 @@ class Seeds(NamedTuple):
     the thing to each pixel, in lengths of its shadow. `points` are world points that span it.
     For a chair, `under` is the floor that shows through its box. `even` is the floor, the walls
     and a table's top, on which a change of brightness is likely to be a shadow.
+    A thing with a box has a `site`.
     """
 
     roles: Ids
@@ -63,6 +88,7 @@ class Seeds(NamedTuple):
     points: Points | None = None
     under: Mask | None = None
     even: Mask | None = None
+    site: Site | None = None
 
 
 def things_of_nodes(frame: Frame, graph: SceneGraph, nodes: Sequence[Node]) -> dict[int, Seeds]:
@@ -89,7 +115,8 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
     depth, shadow = depth.ravel(), float(np.clip(0.5 * box.size[2], 0.06, 0.35))
     gap = np.where(depth > 0, _distance(box, points), np.inf)
     near = np.flatnonzero(gap < max(2 * REACH, LIT * shadow))
-    owners, points[near] = owners_of(nodes, points[near], box)
+    owners, drift = owners_of(nodes, points[near], box)
+    points[near] += drift
     noise = FLAT * np.maximum(depth[near], 0.7)
 
     holder = graph.supports().get(node.id)
@@ -140,7 +167,8 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
         if node.is_a('chair')
         else None
     )
-    return Seeds(roles, surfaces, gap, np.vstack(spans), under, even.view(bool))
+    site = Site(frame, box.moved(-drift), node.kind)
+    return Seeds(roles, surfaces, gap, np.vstack(spans), under, even.view(bool), site)
 
 
 def seeds_of_mask(own: Mask, others: Mask) -> Seeds:
