@@ -30,8 +30,15 @@ def false_loads(graph: SceneGraph, holder: Node) -> set[int]:
         for load in loads
         if load.points is not None and len(load.points) and load.box
         if not top or load.box.volume > holder.solid.volume
-        if _is_beside(load, holder) or (not holder.is_a('furniture') and _may_hang(graph, load))
+        if _is_beside(load, holder)
+        or _towers_over(load, holder)
+        or (not holder.is_a('furniture') and _may_hang(graph, load))
     }
+
+
+def _towers_over(load: Node, holder: Node) -> bool:
+    """What is taller than a seat with a back stands behind it, and has its foot hidden by it."""
+    return holder.is_a('seat') and holder.kind.backed and load.solid.size[2] > holder.solid.size[2]
 
 
 def _is_beside(load: Node, holder: Node) -> bool:

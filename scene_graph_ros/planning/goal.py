@@ -18,7 +18,7 @@ from scene_graph_ros.planning.nearby import related_near
 from scene_graph_ros.planning.progress import Progress
 from scene_graph_ros.planning.solver.newcomers import newcomers
 from scene_graph_ros.planning.solver.problem import HOLDING, Problem
-from scene_graph_ros.planning.solver.ranking import Judge, judge_of
+from scene_graph_ros.planning.solver.ranking import Judge, Preference, judge_of
 from scene_graph_ros.planning.solver.search import solve
 from scene_graph_ros.planning.solver.world import World
 
@@ -58,10 +58,12 @@ def imagine(
     edits: Iterable[Mapping[str, Any] | str],
     seed: int = 0,
     config: Config | None = None,
+    prefer: Preference | None = None,
 ) -> Goal:
     """A room in which every edit holds. Only their subjects move, with what stands on them.
 
     Raises `Infeasible`, and names the edits in conflict, rather than return a wrong scene.
+    `prefer` adds log odds to each valid place, which it is given as rows of boxes.
     """
     before, wanted, config = World.of(graph), resolved(graph, edits), config or Config()
     added = {edit.subject for edit in wanted if edit.op == 'add'}
@@ -82,7 +84,7 @@ def imagine(
         problem, rng = Problem(before, some, fresh, graph), np.random.default_rng(seed)
         return problem, solve(problem, graph.view_yaw, judge, rng)
 
-    problem, after = solved(wanted, judge_of(config))
+    problem, after = solved(wanted, judge_of(config, prefer))
     if after is None:
         for edit in reversed(wanted[:]):  # keep only those without which the rest can be done
             rest = [other for other in wanted if other is not edit]

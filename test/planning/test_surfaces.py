@@ -38,6 +38,42 @@ def test_a_mapped_sofa_carries_things_on_its_seat_and_an_oval_table_within_its_e
         assert np.linalg.norm(offset / np.divide(TABLE.box.size[:2], 2)) < 0.8
 
 
+def test_a_thing_goes_well_inside_a_tops_edge_and_away_from_what_stands_on_it():
+    table = scanned(2, 'table', ((0, 0, 0.7), (0.8, 1.4, 0.7)), ((0, 0, 0), (0, 0, 0.7)))
+    graph = room(table, node(3, 'box', 0.4, 0.3, 0.7, (0.6, 0.4, 0.3)))
+    for seed in range(3):
+        x, y, _ = put(graph, (0.1,) * 3, 'on', 2, seed)[0].center
+        assert 0.15 < x < 0.65
+        assert 0.65 < y < 1.25
+
+
+BED = ((0, 0, 0), (0, 0, 0.5)), ((0.5, 0, 0.5), (1.1, 0.8, 0.5)), ((0, 0, 0.62), (0.48, 0.8, 0.62))
+
+
+def test_a_thing_goes_on_a_beds_mattress_rather_than_on_its_pillow():
+    for seed in range(3):
+        (end,) = put(room(scanned(2, 'bed', *BED)), (0.2,) * 3, 'on', 2, seed)
+        assert end.bottom == pytest.approx(0.5, abs=0.02)
+
+
+def test_only_a_soft_thing_lies_across_the_lumps_of_a_bed():
+    graph, size = room(scanned(2, 'bed', *BED)), (1.0, 1.0, 0.2)
+    edit = {'op': 'add', 'label': 'blanket', 'size': size, 'predicate': 'on', 'object': 2}
+    assert 0.5 < sg.imagine(graph, [edit]).moves[0].end.bottom < 0.63
+    with pytest.raises(sg.Infeasible):
+        put(graph, size, 'on', 2)
+
+
+def test_a_new_chair_by_a_wall_does_not_face_that_wall():
+    wall, door = (
+        node(2, 'wall', 2, 0, 0, (0.1, 4, 2.4)),
+        node(3, 'door', 1.93, 0, 0, (0.04, 0.9, 2)),
+    )
+    for seed in range(3):
+        (move,) = sg.imagine(room(wall, door), ['add chair close by door'], seed).moves
+        assert np.cos(move.end.yaw) < 0.5
+
+
 @pytest.mark.parametrize('predicate', ['on', 'in'])
 def test_a_thing_goes_on_the_measured_board_that_has_headroom_for_it(predicate):
     boards = [((0, 0, z), (0.3, 0.8, z)) for z in (0.3, 0.5, 1.0, 1.2)]

@@ -12,7 +12,7 @@ from scene_graph_ros.graph.predicates import RULES, Pairs
 from scene_graph_ros.planning.edits import Aim
 from scene_graph_ros.planning.solver.obstacles import ObstacleModel, Obstacles
 from scene_graph_ros.planning.solver.problem import HOLDING, Problem
-from scene_graph_ros.planning.solver.ranking import Judge, likeliest, nearest
+from scene_graph_ros.planning.solver.ranking import Judge, likeliest, nearest, preference_for
 from scene_graph_ros.planning.solver.spots import (
     AGAINST,
     BASE,
@@ -27,6 +27,7 @@ from scene_graph_ros.planning.solver.surfaces import Placement, surfaces
 from scene_graph_ros.planning.solver.world import World
 
 ATTEMPTS = 6
+UPON = 'standing on', 'lying on'
 
 
 def solve(
@@ -40,10 +41,13 @@ def solve(
     return None
 
 
-def _searches(placement: Placement) -> Iterator[tuple[Round, list[tuple[Spots, ObstacleModel]]]]:
+def _searches(
+    placement: Placement, judged: bool
+) -> Iterator[tuple[Round, list[tuple[Spots, ObstacleModel]]]]:
     """Each round, with its surfaces and what neighbours take up there, in the order to try them.
 
     A surface is used up before a less trusted one. An aim takes the nearest place on any of them.
+    Where places will be `judged` by their room, those in a neighbour's box compete from the start.
     """
     structural, found = placement.holder.kind.structural, surfaces(placement)
     rounds = ROUNDS if structural else ROUNDS[:-1]
@@ -55,6 +59,8 @@ def _searches(placement: Placement) -> Iterator[tuple[Round, list[tuple[Spots, O
     if placement.aim:
         yield from ((Round(one.draws, 0.0), least) for one in rounds)
     for spots, extent in () if placement.aim else least:
+        if judged and extent == 'points':
+            yield Round(2 * rounds[0].draws, 0.0), [(spots, extent)]
         for one in rounds:
             yield one, [(spots, 'box')]
         if extent == 'points':
@@ -133,14 +139,14 @@ class _Attempt:
         in_place = old and same and _stands_in(node, old.solid, placement.aim)
         if in_place and len(valid(node.solid.row[None], 'points')):
             return node.solid.row
-        for search, sources in _searches(placement):
+        for search, sources in _searches(placement, self._judge is not None):
             found = [
                 valid(self._drawn(placement, spots, search, near, extent), extent, search.margin)
                 for spots, extent in sources
             ]
             if sum(map(len, found)):
-                return self._best(node, placement, np.vstack(found), edges, near)
-        if placement.predicate not in ('standing on', 'lying on'):
+                return self._best(node, placement, sources[0][0], np.vstack(found), edges, near)
+        if placement.predicate not in UPON:
             return None
         return next(iter(valid(balanced(node, placement.holder), 'box')), None)
 
@@ -159,7 +165,13 @@ class _Attempt:
         return rows[self._world.faces_the_room(rows)] if on_a_wall else rows
 
     def _best(
-        self, node: Node, placement: Placement, rows: BoxRows, edges: list[Edge], near: list[Box]
+        self,
+        node: Node,
+        placement: Placement,
+        surface: Spots,
+        rows: BoxRows,
+        edges: list[Edge],
+        near: list[Box],
     ) -> BoxRows:
         if placement.aim:
             return nearest(rows, placement.aim)
@@ -170,7 +182,12 @@ class _Attempt:
         scene = SceneGraph([node, *others.values()], edges, view_yaw=self._view_yaw)
         old = self._problem.before.nodes.get(node.id)
         yaw = old.solid.yaw if old and old.label == node.label else None
-        return likeliest(rows, scene, near, yaw, self._judge, self._rng)
+        # A seat that is put by a table belongs right up to it.
+        free = placement.predicate in UPON and not (
+            node.is_a('seat') and any(other.is_a('table') for other in others.values())
+        )
+        prefer = preference_for(node, placement.holder, surface, self._world, yaw is None)
+        return likeliest(rows, scene, near, yaw, self._judge, prefer if free else None, self._rng)
 
     def _placement(self, node: Node, base: Node, same: bool, edges: list[Edge]) -> Placement:
         """What to search for on one holder. `same` says that the node is on that holder already."""
@@ -187,7 +204,10 @@ class _Attempt:
         carried = before.carried(base.id) if base is before.nodes.get(base.id) else []
         vacated = [before.nodes[i].solid for i in carried if i not in world.nodes]
         aim = problem.aims.get(node.id)
-        return Placement(node.solid, base, predicate, height, contents, vacated, aim, world.rough)
+        soft = node.is_a('textile')
+        return Placement(
+            node.solid, base, predicate, height, contents, vacated, aim, world.rough, soft
+        )
 
     def _landmarks(self, node: Node, base: Node, edges: list[Edge]) -> list[Box]:
         """The boxes to search around first: its related objects, its new room, or its old place."""

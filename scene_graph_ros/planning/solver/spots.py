@@ -67,6 +67,11 @@ class Spots(ABC):
         """Those that the holder's own shape allows, at the height at which they come to rest."""
         return rows
 
+    def reaches(self, points: Points) -> Mask:
+        """Which points the surface runs on to, from a place at their own height."""
+        plan = abs(self._holder.local(points)[:, :2])
+        return np.asarray((plan <= np.divide(self._holder.size[:2], 2)).all(axis=1))
+
     def carries(self, rows: BoxRows) -> Mask:
         """Which boxes are wholly over the holder, and within its outline if it has one."""
         reach = (abs(self._holder.local(rows[:, :3])) + half_extents(rows, self._holder.yaw))[:, :2]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import BoxRows, Points
+from scene_graph_ros.geometry.arrays import BoxRows, Mask, Points
 from scene_graph_ros.geometry.box import Box, box_rows
 from scene_graph_ros.geometry.grid import estimate_normals
 from scene_graph_ros.geometry.neighbours import nearest
@@ -25,6 +25,7 @@ OPEN_TOPPED = ('sink', 'bathtub', 'bowl', 'basket', 'tray', 'cup', 'vase', 'tras
 NOISE = 0.01  # metres that an object's sides may reach into its holder's points
 WALL_NOISE = 0.025  # the same for a container, whose thin walls are mapped as thick ones
 LUMPS = 0.08  # metres that a bed or a sofa may stray from level, where no flatter place is free
+SINK = 0.05  # metres that a soft thing sinks into the highest lump under it
 FEET = 0.1  # metres; a level part of furniture that is lower is its feet, or floor
 SEEN_TOP = 0.15  # a top counts as seen once this share of it, or SEEN_AREA, has points
 SEEN_AREA = 0.05  # square metres
@@ -43,6 +44,12 @@ class Placement:
     vacated: Sequence[Box] = ()  # what it carried until now
     aim: Aim | None = None
     rough: bool = False  # whether the room's boxes were drawn loosely
+    soft: bool = False  # whether the object takes the shape of what it lies on, as a pillow does
+
+
+def is_soft(holder: Node) -> bool:
+    """Whether it is a bed or a seat, whose surface is lumpy."""
+    return holder.kind.holds == 'seat' and holder.is_a('furniture')
 
 
 def surfaces(placement: Placement) -> list[Spots]:
@@ -73,6 +80,8 @@ def _upon(placement: Placement, points: Points | None) -> Iterator[Spots]:
         enough = min(SEEN_TOP * base.size[0] * base.size[1], SEEN_AREA)
         # The top of a seat's box is that of its back.
         top_unseen = measured.area_above(upper) < enough and holder.kind.holds != 'seat'
+        if placement.soft and is_soft(holder):
+            yield Heaped(placement, points, lowest)
     yield from _boards(placement, points)
     if top_unseen:
         height = base.top if placement.height is None else placement.height
@@ -170,7 +179,7 @@ class Measured(Spots):
         hidden = [self._under(box) for box in placement.vacated]
         self._level = np.vstack([self._level, *hidden])
         self._surface = np.vstack([points, *hidden])
-        self._soft = placement.holder.kind.holds == 'seat' and placement.holder.is_a('furniture')
+        self._soft = is_soft(placement.holder)
         self._overhangs = placement.predicate not in INSIDE and not placement.holder.is_a('floor')
 
     def _under(self, box: Box) -> Points:
@@ -186,6 +195,12 @@ class Measured(Spots):
     def area_above(self, height: float) -> float:
         """Square metres of level surface."""
         return float((self._level[:, 2] > height).sum() * self._spacing**2)
+
+    def reaches(self, points: Points) -> Mask:
+        cell, digits = (1.2 * self._spacing, 1.2 * self._spacing, FLUSH), 1 << np.array([0, 20, 40])
+        around = self._level / cell + Box((0, 0, 0), (1, 1, 1)).corners()[:, None]
+        cells, asked = (np.floor(one).astype(np.int64) @ digits for one in (around, points / cell))
+        return np.isin(asked, cells)
 
     def draw(
         self,
@@ -216,6 +231,14 @@ class Measured(Spots):
         rises = surface_offsets(rows, self._surface, 2.5 * self._spacing, flush)
         rows, rises = rows[np.isfinite(rises)], rises[np.isfinite(rises)]
         return _clear_of(rows + np.outer(rises, np.eye(7)[2]), self._points, flush)
+
+
+class Heaped(Measured):
+    """Across the lumps of a bed or a seat, for a soft thing that is too large for a level place."""
+
+    def _resting(self, rows: BoxRows, flush: float) -> BoxRows:
+        rises = (landing_offsets(rows, self._points, -LUMPS) - SINK).clip(0)
+        return np.asarray((rows + np.outer(rises, np.eye(7)[2]))[rises < 2 * LUMPS])
 
 
 def _clear_of(rows: BoxRows, points: Points, flush: float = FLUSH) -> BoxRows:
