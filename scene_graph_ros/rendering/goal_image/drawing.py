@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from scene_graph_ros.planning.goal import Goal, imagine, steps_of
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image.cutouts import Sources, cutouts
 from scene_graph_ros.rendering.goal_image.flat_graph import graph_of
+from scene_graph_ros.rendering.goal_image.sight import in_view
 from scene_graph_ros.rendering.goal_image.solid import SolidScene
 from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.rendering.ldi.building import check_size
@@ -95,10 +96,13 @@ def goal_image(
         )
     elif frame.world_T_camera is None:
         raise InputError("give the Frame a world_T_camera in the graph's frame, or give no graph")
-    goal = edits if isinstance(edits, Goal) else imagine(graph or SceneGraph(), edits, seed, config)
+    if isinstance(edits, Goal):
+        goal = edits
+    else:
+        goal = imagine(graph or SceneGraph(), edits, seed, config, partial(in_view, {frame: 1.0}))
     scene = SolidScene(frame, goal, config, pictures)
-    scene.change(memory.kept if memory else ())
-    return _result(frame, scene.color, scene.disparity, goal, scene.notes)
+    canvas = scene.changed(memory.kept if memory else ())
+    return _result(frame, canvas.color, canvas.disparity, goal, scene.notes)
 
 
 @lru_cache(1)

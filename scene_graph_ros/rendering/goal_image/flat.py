@@ -30,10 +30,11 @@ from scene_graph_ros.planning.edits import Edit
 from scene_graph_ros.planning.sizes import usual_size
 from scene_graph_ros.planning.solver.newcomers import LEAST_SCALE
 from scene_graph_ros.rendering.arrays import ImageBox, RgbaImage
-from scene_graph_ros.rendering.goal_image import sprites
+from scene_graph_ros.rendering.goal_image import models, sprites
 from scene_graph_ros.rendering.goal_image.flat_graph import FLOOR, WALL, box_of, edited
 from scene_graph_ros.rendering.goal_image.flat_seeds import UNSURE, seeds_in_image
 from scene_graph_ros.rendering.goal_image.light import Light
+from scene_graph_ros.rendering.goal_image.optics import Optics
 from scene_graph_ros.rendering.goal_image.placing import Ground, Sized
 from scene_graph_ros.rendering.goal_image.sprites import Sprite
 from scene_graph_ros.rendering.image_key import ImageKey
@@ -112,6 +113,7 @@ class FlatScene:
                 sprite, textured = self._made(
                     node, box, None if i in loose else cut[i], ground, nodes.masks[row]
                 )
+                sprite = sprite and sprite.through(Optics.of(self._seen), self.disparity.shape)
             else:
                 sprite, textured = self._moved(cut[i], box_of(node), box, ground), True
             if sprite and i not in riders and self.graph.supports()[i].object != WALL:
@@ -188,7 +190,7 @@ class FlatScene:
             yaw = math.pi / 2 * round(math.atan2(-y, -x) / (math.pi / 2))  # square to the walls
             solid = Box((x, y, foot[2] + size[2] / 2), tuple(size), yaw)
             mesh, view = load_mesh(model).filling(snug(model, solid)), invert(ground.level_T_camera)
-            return sprites.of_model(mesh, view, self._frame.camera, light), True
+            return models.rendered(node, mesh, view, self._frame.camera, light), True
         sides = scale * _usual(node, ground)(np.array([ground.disparity_at(box)]))[0]
         foot = np.array([box[0::2].mean(), box[3]])
         box = np.append(foot - sides * (0.5, 1), foot + sides * (0.5, 0))

@@ -1,28 +1,44 @@
 """Choosing the frame of a recording that shows a change best."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.errors import InputError
+from scene_graph_ros.errors import Infeasible, InputError
 from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.perception.sharpness import sharpness_of
 from scene_graph_ros.planning.goal import Goal
+from scene_graph_ros.planning.solver.ranking import Preference
 from scene_graph_ros.rendering.goal_image.cutouts import Sources
 from scene_graph_ros.rendering.goal_image.drawing import GoalImage, goal_image
-from scene_graph_ros.rendering.goal_image.sight import OutOfView, changes_of, fitness, unseen
-from scene_graph_ros.rendering.keyframes import SourceFrames, sharpness
+from scene_graph_ros.rendering.goal_image.sight import (
+    OutOfView,
+    changes_of,
+    fitness,
+    in_view,
+    unseen,
+)
+from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.recordings.recording import Recording
 
+BETTER = 1.4  # times the worth, for which a goal is placed anew and the recording is read again
+Solver = Callable[[Preference | None], Goal]
+
 
 class FrameChoice(NamedTuple):
-    """A frame, its number, and the recording's keyframes. `best` is None if no frame would do."""
+    """A frame, its number, and the recording's keyframes. `best` is None if no frame would do.
+
+    `worth` is that of the frame.
+    """
 
     frame: Frame
     number: int
+    worth: float
     best: int | None
     keyframes: SourceFrames
 
@@ -48,9 +64,9 @@ def choose_frame(
             if graph:
                 graph.check_frame(recording.frame_id)
             score = worth(frame) if worth and frame.color is not None else 0
-            score *= sharpness(np.asarray(frame.color)) if score else 0
+            score *= _focus(frame) if score else 0
             if len(scores) == number or (number is None and score > max(scores, default=-1)):
-                chosen = frame, len(scores)
+                chosen = frame, len(scores), score
             scores.append(score)
             if graph and config.ldi.memory:
                 keyframes.keep(frame)
@@ -68,14 +84,48 @@ def worth_for(goal: Goal, recalled: bool) -> Callable[[Frame], float]:
     return lambda frame: fitness(frame, changes, beside, recalled)
 
 
+def better_shown(
+    goal: Goal, worth: float, solve: Solver, frames: Sequence[Frame], recalled: bool
+) -> Goal | None:
+    """Another goal for the same edits, if one of these frames shows it much better than `worth`.
+
+    An edit such as 'add vase on table' allows many places, and the camera may have missed some.
+    """
+    if not frames or not any(change.new for change in changes_of(goal)):
+        return None
+    focuses = {frame: _focus(frame) for frame in frames if frame.color is not None}
+    try:
+        other = solve(partial(in_view, focuses))
+    except Infeasible:  # one edit's place may leave none for the next
+        return None
+    worth_of = worth_for(other, recalled)
+    return other if any(worth_of(f) * one > BETTER * worth for f, one in focuses.items()) else None
+
+
 def from_recording(
-    path: Path, goal: Goal, number: int | None, sources: Sources, config: Config
+    path: Path, solve: Solver, number: int | None, sources: Sources, config: Config
 ) -> tuple[int, GoalImage]:
-    """In frame `number`, or else in the one that shows the changes best. Also says which."""
-    changes, recalled = list(changes_of(goal)), config.ldi.memory
+    """In frame `number`, or else in the one that shows the changes best. Also says which.
+
+    `solve` gives the goal, for a preference between the places that its edits allow.
+    """
+    if isinstance(given := solve, Goal):
+        solve = lambda _: given  # noqa: E731
+    goal, recalled = solve(None), config.ldi.memory
     choice = choose_frame(path, goal.before, worth_for(goal, recalled), number, config)
+    frames = [one.frame for one in choice.keyframes.kept] if number is None else [choice.frame]
+    if other := better_shown(goal, choice.worth, solve, frames, recalled):
+        goal = other
+        if number is None:
+            choice = choose_frame(path, goal.before, worth_for(goal, recalled), None, config)
+    changes = list(changes_of(goal))
     if missed := unseen(choice.frame, changes, recalled):
         several = choice.best is None and len(changes) > 1
         raise OutOfView(missed, 'no frame shows all that is edited' if several else choice.advice)
     image = goal_image(choice.frame, goal, sources=sources, memory=choice.keyframes, config=config)
     return choice.number, image
+
+
+def _focus(frame: Frame) -> float:
+    """1 for a sharp frame, and less for one that motion has blurred."""
+    return sharpness_of(np.asarray(frame.color)) ** 2

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Points, thin
+from scene_graph_ros.geometry.arrays import DisparityImage, thin
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.localization.surfaces import nudged
-from scene_graph_ros.rendering.removal.alignment import facing_up
+from scene_graph_ros.rendering.goal_image.canvas import points_round
+from scene_graph_ros.rendering.removal.alignment import facing_up, height_over_ground
 from scene_graph_ros.sensors.frame import Frame
 
 NEAR, MOST_POINTS = 4.0, 40_000  # metres from the camera to the nodes that are used; their points
@@ -21,22 +22,21 @@ NOISE, FEWEST = 0.015, 30  # metres, and points
 PULL = 10.0  # towards the recorded pose, as so many points; a bare wall leaves a direction free
 
 
-def rise_to_ground(grid: Points, box: Box) -> float:
-    """How far above a box's bottom the level surface round it is, in an (H, W, 3) grid of points.
+def rise_to_ground(frame: Frame, disparity: DisparityImage, box: Box) -> float:
+    """How far above a box's bottom a frame shows the level surface round it.
 
     It is 0 if there is none, or if it is so near that only noise parts them.
     """
-    points = grid.reshape(-1, 3)
-    near = box.spanning(box.bottom - SUNKEN + FOOT, box.bottom + SUNKEN - FOOT).contains(
-        points, FOOT
-    )
-    rises = thin(points[near & facing_up(grid), 2], 300) - box.bottom
-    if len(rises) < FEWEST:
+    wide = Box(box.center, tuple(np.add(box.size, 2 * FOOT).tolist()), box.yaw)
+    if (found := points_round(frame, wide, disparity)) is None:
         return 0.0
-    # The commonest height, and not the median, as there may be papers or a lower top beside it.
-    alike = abs(rises[:, None] - rises) < NOISE
-    rise = float(np.median(rises[alike[alike.sum(axis=1).argmax()]]))
-    return rise if abs(rise) > NOISE and (abs(rises) < NOISE).mean() < 0.2 else 0.0
+    points = found[1].reshape(-1, 3)
+    level = facing_up(found[1]) & wide.spanning(box.bottom - 1, box.top + 1).contains(points)
+    heights = height_over_ground(points, level, box, SUNKEN)
+    if heights is None or (ground := level & (abs(heights) < NOISE)).sum() < FEWEST:
+        return 0.0
+    rises = points[ground, 2] - box.bottom
+    return float(np.median(rises)) if (abs(rises) < NOISE).mean() < 0.2 else 0.0
 
 
 def registered(frame: Frame, graph: SceneGraph) -> Frame:

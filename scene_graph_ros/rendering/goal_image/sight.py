@@ -1,6 +1,6 @@
 """What a goal changes, and how well a frame shows that."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -8,9 +8,12 @@ import numpy as np
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.geometry.arrays import (
+    BoxRows,
+    Fractions,
     Mask,
     Pixels,
     Points,
+    Scores,
 )
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.poses import invert, transform
@@ -21,6 +24,12 @@ from scene_graph_ros.sensors.frame import Frame
 
 SEEN = 0.15  # the least share of an object that a frame must show
 LARGE = 0.35  # the share of the image's side at which a change is as large as it need be
+ITS_OWN = 0.08  # metres outside a box, within which a surface is of the thing in it
+IN_VIEW, UNSEEN = 2.0, 1e-3  # log odds for each log of a place's prominence; the least of that
+BORDER = 0.04  # of the image's side; a thing that is nearer to its border seems cut off
+LEAN = 0.45  # radians by which an upright thing may lean in the image, at half the worth
+ROLL = 0.35  # and by which the camera may be rolled
+_CORNERS = Box((0, 0, 0), (1, 1, 1)).corners()
 _SAMPLES = np.stack(np.meshgrid(*[np.linspace(-0.4, 0.4, 4)] * 3), axis=-1).reshape(-1, 3)
 
 
@@ -53,13 +62,37 @@ def changes_of(goal: Goal) -> Iterator[Alteration]:
 
 def share_seen(frame: Frame, box: Box) -> float:
     """How much of a box is in the image and not behind something else."""
-    assert frame.world_T_camera is not None
-    pixels, inside, points = _projected(frame, box.placed(_SAMPLES * box.size))
-    (u, v), rays = pixels[inside].astype(int).T, points[inside]
+    return float(_shares_seen(frame, box.row[None], ITS_OWN)[0])
+
+
+def in_view(frames: Mapping[Frame, float], rows: BoxRows) -> Scores:
+    """Log odds for empty places that one of some frames, each of some worth, would show well."""
+    best = np.full(len(rows), UNSEEN)
+    for frame, worth in frames.items():
+        x, y = (np.asarray(frame.world_T_camera)[:2, 3] - rows[:, :2]).T
+        front = 0.7 + 0.3 * np.cos(rows[:, 6] - np.arctan2(y, x))
+        best = np.maximum(best, worth * _upright(frame) * front * _prominence(frame, rows, 0.0))
+    return np.asarray(IN_VIEW * np.log(best))
+
+
+def _shares_seen(frame: Frame, rows: BoxRows, own: float) -> Fractions:
+    """A surface within `own` metres of a box is the thing in it. With 0, none is."""
+    pixels, inside, points = _projected(frame, _placed(rows, _SAMPLES))
+    u, v = np.moveaxis(pixels * inside[..., None], -1, 0).astype(int)
     depth = frame.depth[v, u]
-    surfaces = transform(frame.world_T_camera, rays * (depth / rays[:, 2])[:, None])
-    clear = (depth > rays[:, 2]) | box.contains(surfaces, 0.08)
-    return float((clear + 0.5 * (depth == 0) * ~clear).sum() / len(_SAMPLES))
+    clear = depth > points[..., 2]
+    if own:
+        surfaces = points * (depth / points[..., 2].clip(0.1))[..., None]
+        surfaces = transform(np.asarray(frame.world_T_camera), surfaces)
+        clear |= [Box.from_row(r).contains(s, own) for r, s in zip(rows, surfaces, strict=True)]
+    return np.asarray((inside * np.where(depth == 0, 0.5, clear)).mean(axis=1))
+
+
+def _placed(rows: BoxRows, shares: Points) -> Points:
+    """(N, P, 3) world points, from (P, 3) offsets as shares of each box's size."""
+    x, y, z = np.moveaxis(shares * rows[:, None, 3:6], -1, 0)
+    plan = (x + 1j * y) * np.exp(1j * rows[:, 6:])
+    return np.asarray(rows[:, None, :3] + np.dstack([plan.real, plan.imag, z]))
 
 
 def share_in_image(frame: Frame, box: Box) -> float:
@@ -71,8 +104,8 @@ def _projected(frame: Frame, points: Points) -> tuple[Pixels, Mask, Points]:
     """The pixels of world points, which of them are in the image, and the points as it has them."""
     points = transform(invert(np.asarray(frame.world_T_camera)), points)
     pixels = np.rint(frame.camera.project(np.maximum(points, (-np.inf, -np.inf, 0.1))))
-    inside = ((pixels >= 0) & (pixels < frame.depth.shape[::-1])).all(axis=1)
-    return pixels, inside & (points[:, 2] > 0.1), points
+    inside = ((pixels >= 0) & (pixels < frame.depth.shape[::-1])).all(axis=-1)
+    return pixels, inside & (points[..., 2] > 0.1), points
 
 
 def unseen(frame: Frame, changes: Iterable[Alteration], recalled: bool = False) -> list[Node]:
@@ -99,11 +132,13 @@ def fitness(
         return 0.0
     scores = []
     for old, new in changes:
-        first, *rest = (_prominence(frame, node.solid) for node in (new, old) if node)
+        first, *rest = (_prominence(frame, n.solid.row[None], ITS_OWN)[0] for n in (new, old) if n)
         # The result matters most, but it reads best beside the place that the thing has left.
-        scores.append((0.002 + first) * (0.15 + rest[0] if rest else 1) ** 0.7)
-    context = np.prod([0.5 + share_seen(frame, box) for box in beside])
-    return float(np.exp(np.log(scores).mean()) * context * _upright(frame)) if scores else 1.0
+        # What is replaced must be seen whole, or it could not be taken away.
+        context = 0.15 if Alteration(old, new).is_move else 0.02
+        scores.append((1e-4 + first) * (context + rest[0] if rest else 1) ** 0.7)
+    named = np.prod([0.5 + share_seen(frame, box) for box in beside])
+    return float(np.exp(np.log(scores).mean()) * named * _upright(frame)) if scores else 1.0
 
 
 def room_in_view(graph: SceneGraph, frame: Frame) -> float:
@@ -123,15 +158,23 @@ def room_in_view(graph: SceneGraph, frame: Frame) -> float:
 def _upright(frame: Frame) -> float:
     """1 for a camera with no roll, and less for one with some, whose image is hard to read."""
     right, down = np.asarray(frame.world_T_camera)[2, :2]
-    return float(10 ** (-down / max(np.hypot(right, down), 0.2) - 1))
+    return float(
+        1 / (1 + (np.arctan2(right, -down) * min(np.hypot(right, down) / 0.2, 1) / ROLL) ** 2)
+    )
 
 
-def _prominence(frame: Frame, box: Box) -> float:
+def _prominence(frame: Frame, rows: BoxRows, own: float) -> Scores:
     """Up to 1, for a box that is wholly in view, central, and neither small nor overwhelming."""
-    if (seen := share_seen(frame, box)) == 0:
-        return 0.0
-    pixels = _projected(frame, box.corners())[0]
-    side = float(np.prod(np.ptp(pixels, axis=0).clip(1) / frame.depth.shape[::-1])) ** 0.5
-    aside = np.linalg.norm(pixels.mean(axis=0) / frame.depth.shape[::-1] - 0.5)
-    size, central = min(side / LARGE, 1, 2 * LARGE / side), 1 / (1 + 3 * float(aside) ** 2)
-    return seen**2 * share_in_image(frame, box) ** 3 * size**1.5 * central
+    if not (seen := _shares_seen(frame, rows, own)).any():
+        return seen
+    pixels = _projected(frame, _placed(rows, _CORNERS))[0]
+    shares = pixels / frame.depth.shape[::-1]
+    spans = np.ptp(shares, axis=1).clip(1e-3)
+    side = spans.prod(axis=1) ** 0.5
+    size = np.minimum(side / LARGE, 2 * LARGE / side).clip(max=1)
+    central = 1 / (1 + 3 * ((shares.mean(axis=1) - 0.5) ** 2).sum(axis=1))
+    within = (np.ptp(shares.clip(BORDER, 1 - BORDER), axis=1) / spans).prod(axis=1)
+    # A camera that looks down makes tall things lean at the sides of its image.
+    right, down = (pixels[:, 4:] - pixels[:, :4]).sum(axis=1).T
+    lean = np.arctan2(right, -down) * (rows[:, 5] / rows[:, 3:5].max(axis=1)).clip(max=1)
+    return np.asarray((seen * within) ** 2.5 * size**1.5 * central / (1 + (lean / LEAN) ** 2))

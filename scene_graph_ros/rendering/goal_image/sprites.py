@@ -1,4 +1,4 @@
-"""An object as a camera sees it: from its own pixels, a model, or a picture."""
+"""An object as a camera sees it: from its own pixels, or from a picture."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -6,7 +6,6 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from scene_graph_ros.catalogue.models import Mesh
 from scene_graph_ros.geometry.arrays import (
     ColorImage,
     DisparityImage,
@@ -18,18 +17,19 @@ from scene_graph_ros.geometry.arrays import (
     Raster,
 )
 from scene_graph_ros.geometry.camera import Camera, resized
-from scene_graph_ros.geometry.masks import Window, around, grown
+from scene_graph_ros.geometry.masks import Window, around, disc, grown
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.rendering.arrays import ImageBox, RgbaImage
 from scene_graph_ros.rendering.disparity import NOISE, SLOPE
 from scene_graph_ros.rendering.goal_image import raster
-from scene_graph_ros.rendering.goal_image.light import Light
-from scene_graph_ros.rendering.removal.parts import part_areas
+from scene_graph_ros.rendering.goal_image.optics import Optics, blurred, radius_of
+from scene_graph_ros.rendering.removal.parts import core, part_areas
+from scene_graph_ros.rendering.smoothing import nearest_known, without_specks
 
-FINER = 2  # models are drawn this many times as large, for smooth outlines
-LARGEST = 400  # pixels a side, up to which they are
-SOFTNESS = 0.55  # pixels; no camera is as sharp as a drawing
 SPECK = 40  # pixels; a smaller patch that is in front of a thing is noise in the depth
+OUTLINE = 0.025  # of a thing's size; a smaller bump in its outline is smoothed away
+FAINT = 0.01  # a lower alpha cannot be seen
+RAGGED = 3  # pixels by which an outline in depth may miss that in colour
 CELL = 3  # pixels between the vertices of a surface
 
 
@@ -41,14 +41,53 @@ class Sprite(NamedTuple):
     alpha: Raster
     disparity: DisparityImage
 
+    def dimmed(self, gain: Raster | float) -> 'Sprite':
+        return self._replace(color=self.color * np.asarray(gain, np.float32)[..., None])
+
+    def padded(self, margin: int, shape: tuple[int, ...]) -> 'Sprite':
+        """With a clear margin, as far as an image of this shape has room for it."""
+        rows, columns = (
+            slice(max(part.start - margin, 0), min(part.stop + margin, side))
+            for part, side in zip(self.window, shape, strict=True)
+        )
+        (y, x), images = self.window, self[1:]
+        sides = (
+            y.start - rows.start,
+            rows.stop - y.stop,
+            x.start - columns.start,
+            columns.stop - x.stop,
+        )
+        padded = (cv2.copyMakeBorder(one, *sides, cv2.BORDER_CONSTANT) for one in images)
+        return Sprite((rows, columns), *padded)
+
+    def through(self, optics: Optics, shape: tuple[int, ...]) -> 'Sprite':
+        """With a camera's blur and grain, in an image of this shape."""
+        radius = radius_of(optics.blur)
+        window, color, alpha, disparity = self.padded(radius, shape)
+        image = blurred(np.dstack([color * alpha[..., None], alpha]), optics.blur)
+        sprite = of_premultiplied(window, image, disparity, radius)
+        return sprite._replace(color=sprite.color + optics.noise(alpha.shape))
+
     def draw(self, color: ColorImage, disparity: DisparityImage, slack: Lengths | float) -> Raster:
         """Into an image, behind what is more than `slack` metres nearer. Returns the alpha used."""
         behind, own = disparity[self.window], self.disparity
-        hidden = (own * (1 + slack * behind) <= behind) & (self.alpha > 0)
-        alpha = self.alpha * (part_areas(hidden) < SPECK)
+        hidden, alpha = (own * (1 + slack * behind) <= behind) & (own > 0), self.alpha
+        if (hidden := part_areas(hidden) >= SPECK).any():
+            alpha = alpha * (1 - _snapped(hidden, (own > 0) & ~hidden, color[self.window]))
         color[self.window] += alpha[..., None] * (self.color - color[self.window])
         behind[alpha > 0.5] = own[alpha > 0.5]
         return np.asarray(alpha)
+
+
+def _snapped(hidden: Mask, shown: Mask, color: ColorImage) -> Raster:
+    """From 0 to 1: what is in front, with its ragged depth outline moved to the colour's edge."""
+    markers = core(hidden, RAGGED) * np.int32(2) + core(shown, RAGGED)
+    image = np.pad(color.clip(0, 255).astype(np.uint8), ((1, 1), (1, 1), (0, 0)))
+    flooded = cv2.watershed(image, np.pad(markers, 1))[1:-1, 1:-1]
+    # A cable or a chair's leg is too thin to hold a marker.
+    front = np.where(hidden, (flooded != 1) | ~without_specks(hidden, RAGGED), flooded == 2)
+    front &= grown(hidden, RAGGED)
+    return cv2.GaussianBlur(front.astype(np.float32), (5, 5), 0.8)
 
 
 def framed(points: Points, camera: Camera, margin: int = 3) -> tuple[Window, Camera] | None:
@@ -62,38 +101,15 @@ def framed(points: Points, camera: Camera, margin: int = 3) -> tuple[Window, Cam
     )
     if min(right - left, bottom - top) < 2:
         return None
-    own = replace(
-        camera, width=right - left, height=bottom - top, cx=camera.cx - left, cy=camera.cy - top
-    )
-    return np.s_[top:bottom, left:right], own
+    window = np.s_[top:bottom, left:right]
+    return window, cropped(camera, window)
 
 
-def of_model(mesh: Mesh, camera_T_world: Pose, camera: Camera, light: Light) -> Sprite | None:
-    vertices = transform(camera_T_world, mesh.vertices)
-    if (found := framed(vertices, camera)) is None:
-        return None
-    window, own = found
-    finer = FINER if max(own.width, own.height) < LARGEST else 1
-    drawn = raster.triangles(
-        vertices, mesh.faces, mesh.uv, own.resized(finer * own.width, finer * own.height)
-    )
-    hit = drawn.disparity > 0
-    faces, uv = drawn.faces[hit], drawn.values[hit]
-    paint, materials = np.zeros((len(faces), 3), np.float32), mesh.materials[faces]
-    for number in np.unique(materials):
-        texture, chosen = mesh.textures[number], materials == number
-        rows, columns = ((uv[chosen, ::-1] * (-1, 1) % 1) * np.subtract(texture.shape[:2], 1)).T
-        paint[chosen] = texture[rows.astype(int), columns.astype(int)]
-    a, b, c = vertices[mesh.faces].swapaxes(0, 1)
-    normals = np.cross(b - a, c - a)
-    normals *= -np.sign((normals * a).sum(1))[:, None] / np.linalg.norm(normals, axis=1)[
-        :, None
-    ].clip(1e-15)
-    facing = -(normals * a).sum(axis=1) / np.linalg.norm(a, axis=1)
-    image = np.zeros((*hit.shape, 4), np.float32)
-    image[hit, :3] = light.lit(paint, (normals @ camera_T_world[:3, 2])[faces], facing[faces])
-    image[hit, 3] = 1
-    return _smoothed(window, resized(image, own.width, own.height), drawn.disparity)
+def cropped(camera: Camera, window: Window) -> Camera:
+    """The camera that sees only a window, which lies within its image."""
+    rows, columns = window
+    size = {'width': columns.stop - columns.start, 'height': rows.stop - rows.start}
+    return replace(camera, **size, cx=camera.cx - columns.start, cy=camera.cy - rows.start)
 
 
 def of_surface(
@@ -119,8 +135,13 @@ def of_surface(
         return None
     faces = grid_faces(covered.astype(np.float32), source.fx)
     drawn = raster.triangles(points, faces, places.reshape(-1, 2), found[1])
-    # The outermost pixels have some of the old background's colour, so they fade out.
-    alpha = (2.5 * cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 1) - 1.25).clip(0, 1)
+    smooth = float(np.clip(OUTLINE * mask.sum() ** 0.5, 1, 2))
+    alpha = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), smooth)
+    alpha = (2.2 * smooth * (alpha - 0.5) + 0.35).clip(0, 1)
+    # The outermost pixels have some of the old background's colour, so they take the next ones'.
+    window, color = around(mask, 0, 4), color.copy()
+    if (inner := (grown(mask, -1) | mask & ~without_specks(mask, 2))[window]).any():
+        color[window] = nearest_known(color[window], inner)[0]
     alpha = cv2.remap(alpha, drawn.values, None, cv2.INTER_LINEAR) * (drawn.disparity > 0)
     paint = cv2.remap(color, drawn.values, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     return Sprite(found[0], paint, alpha, drawn.disparity)
@@ -152,12 +173,14 @@ def of_picture(rgba: RgbaImage, box: ImageBox, disparity: float, camera: Camera)
     image = image[
         window[0].start - y : window[0].stop - y, window[1].start - x : window[1].stop - x
     ]
-    return _smoothed(window, image, np.full(image.shape[:2], disparity, np.float32))
+    return of_premultiplied(window, image, np.full(image.shape[:2], disparity, np.float32))
 
 
-def _smoothed(window: Window, premultiplied: RgbaImage, disparity: DisparityImage) -> Sprite:
-    premultiplied = cv2.GaussianBlur(premultiplied, (3, 3), SOFTNESS)
-    alpha = premultiplied[..., 3]
-    wider = np.where(disparity > 0, disparity, cv2.dilate(disparity, np.ones((3, 3), np.uint8)))
+def of_premultiplied(
+    window: Window, image: RgbaImage, disparity: DisparityImage, fringe: int = 1
+) -> Sprite:
+    """`disparity` may be of a finer image. It is continued `fringe` pixels outwards."""
+    alpha = image[..., 3] * (image[..., 3] > FAINT)
+    wider = np.where(disparity > 0, disparity, cv2.dilate(disparity, disc(fringe)))
     level = cv2.resize(wider, alpha.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    return Sprite(window, premultiplied[..., :3] / alpha[..., None].clip(1e-6), alpha, level)
+    return Sprite(window, image[..., :3] / image[..., 3:].clip(FAINT), alpha, level)

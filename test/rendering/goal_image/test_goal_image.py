@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -11,10 +12,14 @@ from scene_graph_ros.geometry.masks import around, grown
 from scene_graph_ros.geometry.poses import pose, separation
 from scene_graph_ros.graph.model import Edge
 from scene_graph_ros.perception.detection import Detection
+from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image.attitude import attitude
+from scene_graph_ros.rendering.goal_image.cutting import EDGED, share_on_edges
 from scene_graph_ros.rendering.goal_image.flat_graph import box_of, graph_of
-from scene_graph_ros.rendering.goal_image.light import lit_share
+from scene_graph_ros.rendering.goal_image.light import Light, lit_share
+from scene_graph_ros.rendering.goal_image.recorded import better_shown, worth_for
 from scene_graph_ros.rendering.goal_image.registration import registered
+from scene_graph_ros.rendering.goal_image.sight import Alteration, fitness, share_in_image
 from scene_graph_ros.research.tables import editing
 from scene_graph_ros.sim.walk import CAMERA
 
@@ -90,6 +95,80 @@ def test_a_moved_thing_that_no_frame_shows_well_is_drawn_as_a_model_of_its_class
     image = sg.goal_image(shot(TIME, eye=eye), goal, config=EDGES)
     assert 'a model is drawn' in image.notes[0]
     assert image.changed[shot(TIME, later, eye=eye).masks.ids == BOX.id].mean() > 0.9
+
+
+def moved_by(offset):
+    """A goal in which only the box has moved."""
+    goal = sg.imagine(ROOM.graph(), [])
+    nodes = [n.at(n.box.moved(offset)) if n.id == BOX.id else n for n in goal.graph.nodes]
+    return replace(goal, graph=replace(goal.graph, nodes=nodes))
+
+
+def test_a_thing_that_barely_moves_keeps_its_own_pixels(frame):
+    image = sg.goal_image(frame, moved_by(np.array([0.01, 0, 0.01])), config=EDGES)
+    assert not image.changed.any()
+    assert 'barely moves' in image.notes[0]
+
+
+def test_a_thing_is_not_drawn_from_a_view_that_shows_it_far_smaller():
+    frame = shot(TIME)
+    ahead = frame.world_T_camera @ (0, 0, 0.7, 1)
+    image = sg.goal_image(frame, moved_by(ahead[:3] - BOX.box.center), config=EDGES)
+    assert 'a model is drawn' in image.notes[0]
+
+
+def test_an_outline_across_a_bare_surface_is_told_from_a_things(frame):
+    own, disparity = frame.masks.ids == BOX.id, reciprocal(frame.depth)
+    wall = grown(frame.masks.ids == np.bincount(frame.masks.ids[0]).argmax(), -15)
+    assert share_on_edges(own, frame.color, disparity) > EDGED
+    assert share_on_edges(wall, frame.color, disparity) < EDGED
+
+
+def test_a_new_thing_is_put_where_the_frame_shows_it():
+    frame, graph = shot(TIME), ROOM.graph()
+    for seed in range(3):
+        image = sg.goal_image(frame, ['add bottle on floor'], graph, seed=seed, config=EDGES)
+        assert share_in_image(frame, image.goal.moves[0].end) == 1
+        assert not image.notes
+
+
+def test_a_goal_is_placed_anew_only_if_a_frame_would_show_that_better():
+    frames, graph = [shot(TIME)], ROOM.graph()
+    solve = partial(sg.imagine, graph, ['add bottle on floor'], 0, EDGES)
+    other = better_shown(solve(None), 0.0, solve, frames, False)
+    worth = worth_for(other, False)(frames[0])
+    assert worth > 0
+    assert better_shown(other, worth, solve, frames, False) is None
+
+
+def test_a_frame_is_worth_less_if_it_is_rolled_or_cuts_the_thing_off():
+    graph = ROOM.graph()
+    turns = (0, 0, 0, 1), (0, 0, 0.25, 1), (0, -0.12, 0, 1)
+    level, *worse = (
+        fitness(
+            shot(TIME, eye=pose_at(TIME) @ pose(xyzw=q)), [Alteration(graph.node(BOX.id), None)]
+        )
+        for q in turns
+    )
+    assert max(worse) < 0.5 * level
+
+
+def test_a_new_thing_is_as_blurred_as_a_frame_that_was_taken_while_turning(frame):
+    goal, steps = sg.imagine(ROOM.graph(), ['add bottle on table']), []
+    for color in frame.color, cv2.blur(frame.color, (9, 1)):
+        drawn = sg.goal_image(replace(frame, color=color), goal, config=EDGES).color
+        added = cv2.absdiff(drawn, color)[..., 0].astype(int)
+        steps.append([np.sort(abs(np.diff(added, axis=i)), None)[-20:].mean() for i in (1, 0)])
+    across, down = np.divide(steps[1], steps[0])
+    assert across < 0.6 < down
+
+
+def test_light_takes_a_rooms_tint_but_not_the_colour_of_its_furniture():
+    white = np.full((80, 80, 3), 200, np.uint8)
+    wooden = np.vstack([white[:30], np.full((50, 80, 3), (220, 150, 80), np.uint8)])
+    assert np.ptp(Light.of(wooden).gain) < 0.01
+    red, green, _ = Light.of((white * (1, 0.82, 0.88)).astype(np.uint8)).gain
+    assert red > 1.12 * green
 
 
 def test_a_pose_that_is_a_little_off_is_registered_with_the_map(frame):
