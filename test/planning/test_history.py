@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from graphs import node, replay, room
 
-from scene_graph_ros import Config, Infeasible, InputError, relate
+from scene_graph_ros import Config, Infeasible, InputError, relate, tidy
 from scene_graph_ros.planning.history import DEPTH, History
 from scene_graph_ros.planning.history_file import HistoryFile
 
@@ -151,6 +151,7 @@ def test_an_old_goal_lets_go_of_its_graph_without_a_garbage_collection():
     gc.disable()
     try:
         history.apply(graph, ['cup on box'])
+        tidy(graph, {'rules': {'cup': 'box'}}, config=PLAIN)
         history.apply(graph := replace(DEN), ['remove cup'])
         assert kept() is None
     finally:

@@ -114,7 +114,7 @@ class Navigator:
 
     def approach_room(self, room: int | str, start: Start = None, top: int = 5) -> Approach:
         """Poses in a room that face its middle. If several rooms match, the nearest is used."""
-        results, refusals = list[Approach](), list[Unreachable]()
+        results, refusals = list[Approach](), list[str]()
         for one in self.graph.find_rooms(room):
             try:
                 storey = self.graph.storey_of(one)
@@ -126,9 +126,9 @@ class Navigator:
                     raise Unreachable(f'{one.title} has no mapped free space that fits the base')
                 results.append(self._best(drivable, found, entry, top, one.title))
             except Unreachable as error:
-                refusals.append(error)
+                refusals.append(str(error))
         if not results:
-            raise refusals[0]
+            raise Unreachable(refusals[0])
         return min(results, key=lambda result: result.length)
 
     def _level(self, z: float, start: Start, name: str) -> float:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -42,13 +42,13 @@ class Receptacles:
         self, graph: SceneGraph, world: World, references: References, beliefs: Beliefs
     ) -> None:
         self._beliefs = beliefs
-        self._world, self._references, self._floors = world, references, world.floors()
+        self._world, self._floors = world, world.floors()
         self._private = {room.id for room in graph.rooms if room.label in PRIVATE}
         groups = defaultdict[str, list[Node]](list)
         for node in filter(self._is_usable, world.nodes.values()):
             groups[node.label].append(node)
         self.by_label = {label: Nearest(own) for label, own in groups.items()}
-        self._named = cache(self._find_named)
+        self._named = cache(partial(_named, references))
 
     def _is_usable(self, node: Node) -> bool:
         bottom, holder = node.solid.bottom, self._world.holder(node.id)
@@ -82,11 +82,12 @@ class Receptacles:
     def is_called(self, holder: Node, place: str) -> bool:
         return any(holder.id in alike.ids for alike in self._named(place))
 
-    def _find_named(self, place: str) -> list[Nearest]:
-        groups = defaultdict[tuple[int, ...], list[Node]](list)
-        for number, name in enumerate(self._references.names_in(place)):
-            for node in self._references.nodes(name):
-                if node.box:
-                    synonym = plain(node.label) != plain(name)
-                    groups[(number, *self._references.breadth(name, node), synonym)].append(node)
-        return [Nearest(groups[key]) for key in sorted(groups)]
+
+def _named(references: References, place: str) -> list[Nearest]:
+    groups = defaultdict[tuple[int, ...], list[Node]](list)
+    for number, name in enumerate(references.names_in(place)):
+        for node in references.nodes(name):
+            if node.box:
+                synonym = plain(node.label) != plain(name)
+                groups[(number, *references.breadth(name, node), synonym)].append(node)
+    return [Nearest(groups[key]) for key in sorted(groups)]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, partial
 
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.graph.model import Node, SceneGraph
@@ -20,7 +20,8 @@ class References:
     """Resolves names strictly. Nobody watches a file being obeyed, so typos are not guessed."""
 
     def __init__(self, graph: SceneGraph) -> None:
-        self._resolver, self._read = Resolver(graph, strict=True), cache(self._description)
+        self._resolver = Resolver(graph, strict=True)
+        self._read = cache(partial(_description, self._resolver))
         # Nothing is kept on a wall or a ceiling, and `hall` is no slip.
         kinds = {node.kind for node in graph.nodes if node.kind.name not in ('wall', 'ceiling')}
         names = (name for kind in kinds for name in (*kind.lineage, *kind.also))
@@ -70,8 +71,9 @@ class References:
             yield from (other for other in self._words if slips & _shortened(other))
             yield from get_close_matches(word, self._words, cutoff=ALIKE)
 
-    def _description(self, name: str) -> Description:
-        return self._resolver.read(words_of(name))
+
+def _description(resolver: Resolver, name: str) -> Description:
+    return resolver.read(words_of(name))
 
 
 def _shortened(word: str) -> set[str]:
