@@ -27,6 +27,7 @@ from scene_graph_ros.sensors.frame import Frame
 
 SLACK = 0.04  # metres; a thing must not sink into what it rests on, where depth is noisy
 SUPPORT = 0.8  # metres round a place, within which its support's usual brightness is measured
+DIM = 140  # the bright pixels round a thing in ordinary light are at least at this level
 CLIPPING = 235  # the level from which a camera's response flattens
 SHADOW_PIXELS = 12_000  # shadows are soft, so they are worked out on no more
 
@@ -54,13 +55,19 @@ class Canvas:
 
     def lit_share(self, box: Box) -> float:
         """How much of the room's light reaches a place, by the brightness of its support there."""
-        wide = Box(box.center, tuple(np.add(box.size, (2 * SUPPORT, 2 * SUPPORT, 0))), box.yaw)
-        if (found := points_round(self.frame, wide, self.disparity)) is None:
+        if (found := points_round(self.frame, _surroundings(box), self.disparity)) is None:
             return 1.0
         window, points = found
         level = abs(points[..., 2] - box.bottom) < SLACK
         colors = resized(self.color[window], *level.shape[::-1])[level]
         return lit_share(colors, box.contains(points[level], 2 * SLACK))
+
+    def dimness(self, box: Box) -> float:
+        """A gain under 1 in a corner that is much darker than the image's brightest parts."""
+        if (found := points_round(self.frame, _surroundings(box), self.disparity, 1)) is None:
+            return 1.0
+        bright = np.quantile(self.color[found[0]][::4, ::4].max(axis=2), 0.9)
+        return float(np.clip(bright / (DIM * self.light.gain.max()), 0.5, 1))
 
     def self_shaded(self, sprite: Sprite, box: Box, surface: Points, lamps: Points) -> Sprite:
         """A model with the shadows that it casts on itself. `surface` is points on it."""
@@ -108,6 +115,10 @@ class Canvas:
     def _points(self, window: Window, disparity: Raster) -> Points:
         camera = cropped(self.frame.camera, window)
         return transform(self._world_T_camera, camera.unproject(reciprocal(disparity.copy())))
+
+
+def _surroundings(box: Box) -> Box:
+    return Box(box.center, tuple(np.add(box.size, (2 * SUPPORT, 2 * SUPPORT, 0))), box.yaw)
 
 
 def points_round(

@@ -45,7 +45,6 @@ from scene_graph_ros.rendering.removal.seeds import OWN
 from scene_graph_ros.sensors.frame import Frame
 
 SETBACK = 0.5  # of a thing's width, from the front of its base to its middle
-FOOTPRINT = 0.9  # of a thing's width in the image, which may be its diagonal
 SHADE = 0.25  # the share of the light that is lost right under a thing
 SLACK = 0.25  # of the distance, since predicted depth is rough
 
@@ -182,7 +181,7 @@ class FlatScene:
         scale = (
             1
             if replaced is None or node.extra.get('size')
-            else np.clip(FOOTPRINT * width / max(size[:2]), LEAST_SCALE, 1)
+            else np.clip(width / max(size[:2]), LEAST_SCALE, 1)
         )
         size, picture = size * scale, self._pictures.get(plain(node.label))
         if picture is None and (model := closest_model(node.label, tuple(size))):

@@ -17,7 +17,7 @@ AMBIENT, FACING, ABOVE, BELOW, ASIDE = 0.6, 0.2, 0.24, 0.15, 0.08  # shares of a
 USUAL = 0.85  # the share that more contrast leaves as it is
 HIGHLIGHT, SHININESS = 55, 40  # levels on a glossy surface, and the exponent of its lobe
 FEWEST, SAME_HUE = 10, 0.12  # pixels of a support; the log of a ratio of two channels
-DIMMEST, BRIGHTEST = 0.7, 1.07  # a thing's gain in deep shade, and in full light
+DIMMEST, BRIGHTEST = 0.8, 1.07  # a thing's gain in deep shade, and in full light
 
 
 class Light(NamedTuple):

@@ -40,11 +40,11 @@ def model_of(node: Node, graph: SceneGraph) -> Mesh | None:
     return load_mesh(name).filling(node.solid if carries else snug(name, node.solid))
 
 
-def recolored(mesh: Mesh, colors: Colors | None) -> Mesh:
-    """With each material's mean moved most of the way to the usual one of these colours."""
+def recolored(mesh: Mesh, colors: Colors | None, light: Light) -> Mesh:
+    """With each material's mean moved most of the way to the usual one of these lit colours."""
     if colors is None or not len(colors):
         return mesh
-    usual = np.median(colors, axis=0) + 12  # or a black thing would have no shading
+    usual = np.median(colors, axis=0) / light.gain + 12  # or a black thing would have no shading
     textures = [one + 0.8 * (usual - one.mean(axis=(0, 1))) for one in mesh.textures]
     return replace(mesh, textures=[one.clip(0, 255) for one in textures])
 

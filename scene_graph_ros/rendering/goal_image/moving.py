@@ -32,7 +32,7 @@ from scene_graph_ros.rendering.removal.parts import slack
 from scene_graph_ros.rendering.removal.recall import exposure_gain, within
 from scene_graph_ros.sensors.frame import Frame
 
-MOST_YAW, MOST_PITCH = 0.4, 0.5  # radians by which a view is turned; more shows its missing sides
+MOST_YAW, MOST_PITCH = 0.3, 0.4  # radians by which a view is turned; more would bend the thing
 OTHER_SIDE = 0.7  # radians of yaw from the side that is wanted, at which turning does no good
 UNTURNED = 0.2  # what a view from such a side is worth
 MOST_ZOOM = 2.5  # a thing that is drawn larger than this many times its view is only a blur

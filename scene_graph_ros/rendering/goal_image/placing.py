@@ -26,6 +26,10 @@ from scene_graph_ros.sensors.frame import Frame
 CELLS = 96, 72
 LOWEST, HIGHEST = 0.25, 2.4  # metres that a camera is above anything that counts as level
 USUAL_PITCH = 0.3  # radians by which a camera looks down, if it sees nothing level
+ROOM, BASE = 0.6, 0.15  # of a thing's width: what should be free round its base; half that base
+# A place's costs: its distance from the network's box and from the image's middle, a lack of room,
+# the share of it that is in front of other things, and the log of how small it would be.
+PROPOSED, CENTRAL, CRAMPED, COVERING, SMALL = 0.5, 1.0, 0.8, 0.4, 0.8
 Sized = Callable[[Array], Array]  # from (N,) disparities to (N, 2) sides, as shares of the image
 
 
@@ -126,7 +130,7 @@ class Ground:
     def place(
         self, node: Node, sized: Sized, proposed: ImageBox, graph: SceneGraph, edits: Sequence[Edit]
     ) -> ImageBox:
-        """The box nearest to the proposed one that has room on its support and obeys the edits."""
+        """A box on its support that obeys the edits: roomy, central and near the proposed one."""
         holder = graph.supports()[node.id].object
         surface = (
             self._room & (self._owners == 0) if holder in (FLOOR, WALL) else self._owners == holder
@@ -149,13 +153,18 @@ class Ground:
             texts = [edit.text for edit in own]
             raise Infeasible(f'no place in this image satisfies: {"; ".join(texts)}', texts)
         clear = cv2.distanceTransform(np.pad(surface, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-        cramped = 1 - (clear[rows, columns] / (0.3 * CELLS[0] * sides[:, 0])).clip(max=1)
+        # A foot is the front of a base, whose middle is a little further up the image.
+        middles = (rows - BASE * CELLS[0] * sides[:, 0]).clip(0).astype(int)
+        cramped = 1 - (clear[middles, columns] / (ROOM * CELLS[0] * sides[:, 0])).clip(max=1)
         cut_off = (np.maximum(-boxes[:, :2], boxes[:, 2:] - 1).clip(0) / sides).sum(axis=1)
         taken = cv2.integral(((self._owners > 0) & (self._owners != holder)).view(np.uint8))
         left, top, right, bottom = (boxes.clip(0, 1) * (CELLS * 2)).astype(int).T
         covered = taken[bottom, right] - taken[top, right] - taken[bottom, left] + taken[top, left]
         far = np.linalg.norm(feet - (proposed[0::2].mean(), proposed[3]), axis=1)
-        costs = far + 0.8 * cramped + cut_off + 0.4 * covered / (sides * CELLS).prod(axis=1)
+        aside = np.linalg.norm(feet - sides * (0, 0.5) - 0.5, axis=1)
+        costs = PROPOSED * far + CENTRAL * aside + CRAMPED * cramped + cut_off
+        costs -= SMALL * np.log(sides[:, 0])
+        costs += COVERING * covered / (sides * CELLS).prod(axis=1)
         return np.asarray(boxes[np.where(allowed, costs, np.inf).argmin()])
 
 

@@ -131,12 +131,14 @@ def fitness(
     if frame.color is None or unseen(frame, changes, recalled):
         return 0.0
     scores = []
-    for old, new in changes:
-        first, *rest = (_prominence(frame, n.solid.row[None], ITS_OWN)[0] for n in (new, old) if n)
+    for change in changes:
+        boxes = [node.solid for node in change[::-1] if node]
+        if not change.is_move and boxes[1:] and boxes[0].shared_volume(boxes[1]):
+            # A replacement and the thing that it replaces must both be in the picture.
+            boxes = [Box.around(np.vstack([box.corners() for box in boxes]), boxes[1].yaw)]
+        first, *rest = (_prominence(frame, box.row[None], ITS_OWN)[0] for box in boxes)
         # The result matters most, but it reads best beside the place that the thing has left.
-        # What is replaced must be seen whole, or it could not be taken away.
-        context = 0.15 if Alteration(old, new).is_move else 0.02
-        scores.append((1e-4 + first) * (context + rest[0] if rest else 1) ** 0.7)
+        scores.append((1e-4 + first) * (0.15 + rest[0] if rest else 1) ** 0.7)
     named = np.prod([0.5 + share_seen(frame, box) for box in beside])
     return float(np.exp(np.log(scores).mean()) * named * _upright(frame)) if scores else 1.0
 

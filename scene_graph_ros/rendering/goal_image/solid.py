@@ -66,6 +66,8 @@ class SolidScene:
         canvas = self._without(things, views, target)
         for group in _moving_together(changes, before):
             self._draw(canvas, group, views)
+        bare = (before.node(i) for i, shown in self._shown.items() if not shown)
+        self.notes += [f'this frame shows a bare surface at {n.label} {n.id}' for n in bare]
         return canvas
 
     def _without(
@@ -81,8 +83,6 @@ class SolidScene:
         # The old thing's depth may linger where its outline has missed, and must hide nothing.
         filled = removal.hole | np.any([s.roles == OWN for s in things.values()], axis=0)
         self._shown = {i: bool(mask.any()) for i, mask in masks.items()}
-        bare = (self._goal.before.node(i) for i, shown in self._shown.items() if not shown)
-        self.notes += [f'this frame shows a bare surface at {n.label} {n.id}' for n in bare]
         return Canvas(target, removal.color, removal.disparity, filled)
 
     def _draw(
@@ -96,6 +96,7 @@ class SolidScene:
         gain, box = canvas.lit_share(node.solid), node.solid
         if not group[0].is_move:
             sprite, surface = self._made(canvas, node)
+            gain = min(gain, canvas.dimness(box))
         elif drawn := self._moved(canvas, [old for old, _ in group if old], node, views):
             sprite, surface = drawn
             gain = math.sqrt(gain / BRIGHTEST)  # its own colours have some shade already
@@ -131,12 +132,13 @@ class SolidScene:
         shown, name = self._shown.get(goal.id), f'{goal.label} {goal.id}'
         if cut := thing.cut_out(bool(shown), views, self._config, WHOLE if model else 0):
             self.notes += [f'no frame shows all of {name}'] * (cut.seen < WHOLE)
+            self._shown.pop(goal.id, None)  # another view shows it, so it is no bare surface
             return thing.sprite(cut, canvas.optics), goal.points
         if shown is False:
             return None
         self.notes.append(f'no frame shows {name} well, so a model is drawn')
         return self._of_mesh(
-            canvas, goal, models.recolored(model or self._shape(goal), goal.colors)
+            canvas, goal, models.recolored(model or self._shape(goal), goal.colors, canvas.light)
         )
 
     def _made(self, canvas: Canvas, node: Node) -> tuple[Sprite | None, Points | None]:
