@@ -22,6 +22,7 @@ def scene(label, load):
 
 ON_TOP = Box((0, 0, 0.95), (0.2, 0.2, 0.3))
 BESIDE = Box((0, 0.55, 0.95), (0.2, 0.2, 0.3))
+TOWERING = Box((0.1, 0, 1.2), (0.2, 0.2, 1.0))
 ON_THE_WALL = Box((0.22, 0, 0.95), (0.15, 0.2, 0.3))
 
 
@@ -30,7 +31,9 @@ ON_THE_WALL = Box((0.22, 0, 0.95), (0.15, 0.2, 0.3))
     [
         ('chair', ON_TOP, set()),
         ('chair', BESIDE, {4}),
+        ('chair', TOWERING, {4}),
         ('table', BESIDE, set()),
+        ('stool', TOWERING, set()),
         ('toilet', ON_TOP, set()),
         ('toilet', ON_THE_WALL, {4}),
     ],
