@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ from scene_graph_ros.report.goal import GOAL_FILES, PICTURES, write_goal
 
 if TYPE_CHECKING:  # a graph alone needs no rendering, mapping or sensors, which are slow to import
     from scene_graph_ros.rendering.goal_image.drawing import GoalImage
+    from scene_graph_ros.rendering.goal_image.recorded import Solver
 
 
 @dataclass(frozen=True)
@@ -68,10 +70,10 @@ def _pictured(
     photo = seen.path.suffix.lower() in SUFFIXES
     _check_options(seen, photo, recording=not photo)
     if not photo:
-        goal = _of_recording(seen, _some(edits), seed, config)
-        number, image = from_recording(seen.path, goal, seen.frame, sources, config)
+        solve = _solver(seen, _some(edits), seed, config)
+        number, image = from_recording(seen.path, solve, seen.frame, sources, config)
         print(f'Shown in frame {number}')
-        return goal, image
+        return image.goal, image
     frame = (
         read_pair(seen.path, seen.depth, config.input)
         if seen.depth
@@ -116,15 +118,19 @@ def _of_graph(graph: SceneGraph, edits: list[Any], seed: int, config: Config) ->
     return imagine(graph, _some(edits), seed, config)
 
 
-def _of_recording(seen: Seen, edits: list[Any], seed: int, config: Config) -> Goal:
+def _solver(seen: Seen, edits: list[Any], seed: int, config: Config) -> 'Solver':
+    """For the graph that was given with a recording, or else for the map of that recording."""
     if seen.graph:
-        return staged(imagine(read_graph(seen.graph), edits, seed, config), seen.graph, config)
-    from scene_graph_ros.cli.jobs.replay import mapped
-    from scene_graph_ros.mapping.saving.grid_files import grid_to_save
+        graph = read_graph(seen.graph)
+        stage = partial(staged, path=seen.graph, config=config)
+    else:
+        from scene_graph_ros.cli.jobs.replay import mapped
+        from scene_graph_ros.mapping.saving.grid_files import grid_to_save
 
-    result = mapped(seen.path, config)
-    goal = imagine(result.graph, edits, seed, config)
-    return with_stances(goal, grid_to_save(result.mapper), config.robot)
+        result = mapped(seen.path, config)
+        graph, grid = result.graph, grid_to_save(result.mapper)
+        stage = partial(with_stances, grid=grid, base=config.robot)
+    return lambda prefer: stage(imagine(graph, edits, seed, config, prefer))
 
 
 def show_tidied(goal: Goal, out: Path) -> None:
