@@ -231,7 +231,8 @@ class Sentence:
                     for one in self._places(place, is_new)
                 ]
             except InputError as error:
-                errors.append(error)
+                # The error itself would hold this frame, and so the graph, in a reference cycle.
+                errors.append((type(error), str(error)))
                 continue
             readings.append((wanted, targets))
             if splits[1:] and not (self._is_idle(wanted) or self._is_idle(scene.read(place))):
@@ -242,8 +243,10 @@ class Sentence:
             ways = (f'{wanted.text!r} {targets[0]}' for wanted, targets in readings)
             raise Ambiguous(f'{self._text!r} could mean {" or ".join(ways)}; give the ids')
         if not readings:
-            doubts = [error for error in errors if isinstance(error, Ambiguous)]
-            raise (doubts or errors or [self._unreadable()])[0]
+            if not errors:
+                raise self._unreadable()
+            kind, message = min(errors, key=lambda error: not issubclass(error[0], Ambiguous))
+            raise kind(message)
         return readings[0]
 
     def _places(self, words: Words, is_new: bool) -> list[Description]:

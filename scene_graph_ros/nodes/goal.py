@@ -1,6 +1,5 @@
 """The goal node."""
 
-import gc
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -143,9 +142,6 @@ class GoalNode(Worker):
         self._moves.publish(msg.Moves(header=response.goal.header, moves=response.moves))
         self._markers.publish(ghost_messages(goal))
         self._clouds.publish(convert.cloud_message(goal.graph))
-        # Reference cycles in a request's solvers hold a copy of the map's points. Python counts
-        # objects and not bytes, so it would leave hundreds of those uncollected.
-        gc.collect(1)
 
     def _look(self) -> None:
         self._images.look()
