@@ -49,15 +49,20 @@ SEAM = 0.05  # metres between the points of two pieces where they join
 SEAM_POINTS = 0.4  # a seam has this many, over the root of the smaller piece's: it spans the piece
 UNLIKE = 0.35  # the log of the ratio of two pieces' colours, above which they are two things
 ALL_WALL = 0.95  # with a larger share of it on the wall, a thing is flat and of that colour
+PEER = 2  # times a thing's volume; the box of a larger neighbour, such as a table, is mostly empty
 LARGE = 0.45  # metres; a smaller neighbour is not continued behind the thing
 
 
 class Site(NamedTuple):
-    """A thing's class, and its box where a posed frame sees it, allowing for drift."""
+    """A thing's class, and its box where a posed frame sees it, allowing for drift.
+
+    `rivals` are the boxes of neighbours that a pixel with no depth may show instead.
+    """
 
     frame: Frame
     box: Box
     kind: Kind
+    rivals: Sequence[Box] = ()
 
     @property
     def eye(self) -> Points:
@@ -167,7 +172,9 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
         if node.is_a('chair')
         else None
     )
-    site = Site(frame, box.moved(-drift), node.kind)
+    others = (n for n in nodes if not (n in pieces or n.id in going or _is_shell(n)))
+    rivals = [n.solid.moved(-drift) for n in others if n.solid.volume < PEER * box.volume]
+    site = Site(frame, box.moved(-drift), node.kind, rivals)
     return Seeds(roles, surfaces, gap, np.vstack(spans), under, even.view(bool), site)
 
 
@@ -176,6 +183,11 @@ def seeds_of_mask(own: Mask, others: Mask) -> Seeds:
     roles = np.where(others, NEIGHBOUR, np.where(grown(own, 6), LOOSE, BACKGROUND)).astype(np.uint8)
     roles[own] = OWN
     return Seeds(roles, np.zeros_like(roles), np.zeros(roles.shape, np.float32))
+
+
+def is_fitting(kind: Kind) -> bool:
+    """Whether a class belongs flat on a wall, as pictures and doors do and monitors do not."""
+    return kind.flat == 'upright' and 'wall' in kind.on[:1]
 
 
 def _distance(box: Box, points: Points) -> Lengths:
@@ -236,6 +248,5 @@ def _role(other: Node, node: Node, going: Collection[int], holder: Edge | None) 
     smaller = other.solid.volume < 3 * node.solid.volume
     if alike and smaller and other.solid.shared_volume(node.solid) > 0:
         return LOOSE
-    hangs = other.kind.flat == 'upright' and 'wall' in other.kind.on[:1]
     large = max(other.solid.size) > max(LARGE, 0.7 * max(node.solid.size))
-    return FURNITURE if large and not hangs else NEIGHBOUR
+    return FURNITURE if large and not is_fitting(other.kind) else NEIGHBOUR
