@@ -40,11 +40,13 @@ from scene_graph_ros.rendering.goal_image.sprites import Sprite
 from scene_graph_ros.rendering.image_key import ImageKey
 from scene_graph_ros.rendering.prediction import Prediction, predict
 from scene_graph_ros.rendering.removal.masking import outliner
+from scene_graph_ros.rendering.removal.parts import core
 from scene_graph_ros.rendering.removal.remover import remove
 from scene_graph_ros.rendering.removal.seeds import OWN
 from scene_graph_ros.sensors.frame import Frame
 
 SETBACK = 0.5  # of a thing's width, from the front of its base to its middle
+FRINGE = 2  # pixels
 SHADE = 0.25  # the share of the light that is lost right under a thing
 SLACK = 0.25  # of the distance, since predicted depth is rough
 
@@ -160,7 +162,8 @@ class FlatScene:
         start, end = ground.facing(ground.stance(mask)[0]), ground.facing(ground.foot_of(new))
         start[:3, 3] *= end[2, 3] / start[2, 3] * (new[2] - new[0]) / (old[2] - old[0])
         card = np.full(mask.shape, 1 / start[2, 3], np.float32)
-        color = self._seen.astype(np.float32)
+        # An outline for removal errs outwards, and would bring a fringe of the old background.
+        color, mask = self._seen.astype(np.float32), core(mask, FRINGE)
         return sprites.of_surface(color, card, mask, camera, end @ invert(start), camera)
 
     def _standing(self, rgba: RgbaImage, box: ImageBox, ground: Ground) -> Sprite | None:

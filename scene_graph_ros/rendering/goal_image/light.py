@@ -35,7 +35,7 @@ class Light(NamedTuple):
     @classmethod
     def of(cls, color: ColorImage) -> 'Light':
         """The tint is that of the pale pixels, and the side is the image's brighter one."""
-        image = color[4::8, 4::8].astype(np.float32) + 1
+        image = color[::8, ::8].astype(np.float32) + 1
         pixels, value = image.reshape(-1, 3), image.max(axis=2).ravel()
         hues = np.log(pixels / pixels.mean(axis=1, keepdims=True))
         pale = np.exp(-((np.ptp(hues, axis=1) / PALE) ** 4)) * (value < 254)

@@ -19,13 +19,12 @@ from scene_graph_ros.geometry.box import Box, wrap
 from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.geometry.poses import invert, transform, yaw_pose
 from scene_graph_ros.graph.model import Node, SceneGraph
-from scene_graph_ros.perception.sharpness import sharpness_of
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image import sprites
 from scene_graph_ros.rendering.goal_image.cutting import outline_of, surface_of
 from scene_graph_ros.rendering.goal_image.optics import Optics, blur_of, bounded
 from scene_graph_ros.rendering.goal_image.registration import registered, rise_to_ground
-from scene_graph_ros.rendering.goal_image.sight import SEEN, share_in_image, share_seen
+from scene_graph_ros.rendering.goal_image.sight import SEEN, focus, share_in_image, share_seen
 from scene_graph_ros.rendering.keyframes import KeptFrame
 from scene_graph_ros.rendering.removal.alignment import DRIFT
 from scene_graph_ros.rendering.removal.parts import slack
@@ -35,6 +34,7 @@ from scene_graph_ros.sensors.frame import Frame
 MOST_YAW, MOST_PITCH = 0.3, 0.4  # radians by which a view is turned; more would bend the thing
 OTHER_SIDE = 0.7  # radians of yaw from the side that is wanted, at which turning does no good
 UNTURNED = 0.2  # what a view from such a side is worth
+BEND = 0.25  # radians of turning, beyond which a thing's relief is flattened
 MOST_ZOOM = 2.5  # a thing that is drawn larger than this many times its view is only a blur
 FLAT = 0.25  # of its length; a lower thing is nearly all top, and can be turned any way
 SMALL = 0.2  # metres across; the shape of such a thing is lost in the noise of its depth
@@ -81,14 +81,14 @@ class MovedThing:
         offers = sorted((one for one in offers if one[0]), key=lambda one: -one[0])[:SHORTLIST]
         if not offers:
             return None
-        source = max(
-            offers, key=lambda offer: offer[0] * sharpness_of(np.asarray(offer[1].color)) ** 2
-        )[1]
+        source = max(offers, key=lambda one: one[0] * focus(one[1]))[1]
         if (seen := share_seen(source, self._box) / MOSTLY) < least:
             return None
         own = source.color is frame.color
         mask = outline_of(source, self._graph, self._nodes, self._whole, config, crop=not own)
-        relief = 0.0 if self._flat else self._relief
+        # A plane keeps straight edges straight, however far it is turned.
+        bend = max(math.hypot(*self._bearable_turn(source)) / BEND, 1)
+        relief = 0.0 if self._flat else self._relief / bend**2
         if mask is None or (level := surface_of(source, mask, self._whole, relief)) is None:
             return None
         source = self._target if own else registered(source, self._graph)
@@ -102,7 +102,7 @@ class MovedThing:
         if source is not frame:
             color *= exposure_gain(source, frame)
         if zoom < 0.8:  # or fine patterns would alias
-            color = cv2.GaussianBlur(color, (0, 0), 0.3 / zoom)
+            cv2.GaussianBlur(color, (0, 0), 0.3 / zoom, color)
         move = self._move(source, cut.mask)
         sprite = sprites.of_surface(
             color, cut.disparity, cut.mask, source.camera, move, frame.camera
@@ -127,7 +127,7 @@ class MovedThing:
         """How many times as large the thing will be drawn as a view shows it."""
         return _scale(self._frame, self._goal) / _scale(source, self._box)
 
-    def _turns(self, source: Frame) -> tuple[float, float]:
+    def _wanted_turn(self, source: Frame) -> tuple[float, float]:
         """The yaw and pitch between the side that a view shows and the side that is wanted."""
         (yaw, pitch), (new_yaw, new_pitch) = (
             _bearing(source, self._box),
@@ -140,21 +140,24 @@ class MovedThing:
     def _worth(self, source: Frame) -> float:
         if self._zoom(source) > MOST_ZOOM or (seen := share_seen(source, self._box)) < SEEN:
             return 0.0
-        yaw, pitch = self._turns(source)
+        yaw, pitch = self._wanted_turn(source)
         aside = 0 if self._round or self._flat else yaw / OTHER_SIDE
         fit = (UNTURNED + (1 - UNTURNED) * math.exp(-2 * aside**2)) / (1 + (pitch / 0.4) ** 2)
         whole = seen**3 * share_in_image(source, self._box) ** 6
         return whole * fit / max(1.3 * self._zoom(source), 1) ** 1.5
 
+    def _bearable_turn(self, source: Frame) -> tuple[float, float]:
+        """As much of the wanted yaw and pitch as a view can bear to be turned by."""
+        (yaw, pitch), bearable = self._wanted_turn(source), 0.5 + 0.5 * self._relief
+        helps = not self._round and abs(yaw) < OTHER_SIDE
+        most = bearable * np.array([MOST_YAW * helps, MOST_PITCH])
+        return tuple(np.clip((yaw, pitch), -most, most).tolist())
+
     def _move(self, source: Frame, mask: Mask) -> Pose:
         """From the source's camera to the frame's, for points of the thing."""
-        (yaw, pitch), old, new = self._turns(source), self._box, self._goal
-        bearable = math.inf if self._flat else 0.5 + 0.5 * self._relief
-        helps = not self._round and abs(yaw) < OTHER_SIDE
-        most_yaw, most_pitch = bearable * MOST_YAW if helps else 0, bearable * MOST_PITCH
-        wanted = _bearing(self._frame, new)[0] - _bearing(source, old)[0]
-        spare_yaw = 0.0 if self._flat else wanted - np.clip(yaw, -most_yaw, most_yaw)
-        spare_pitch = pitch - np.clip(pitch, -most_pitch, most_pitch)
+        old, new = self._box, self._goal
+        wanted = np.subtract(_bearing(self._frame, new), _bearing(source, old))
+        spare_yaw, spare_pitch = (0, 0) if self._flat else wanted - self._bearable_turn(source)
         heading, tilt = _bearing(self._frame, new)[0] + new.yaw, np.eye(4)
         across = np.array([np.sin(heading), -np.cos(heading), 0])
         tilt[:3, :3] = Rotation.from_rotvec(spare_pitch * across).as_matrix()

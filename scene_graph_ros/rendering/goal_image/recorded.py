@@ -10,7 +10,6 @@ import numpy as np
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import Infeasible, InputError
 from scene_graph_ros.graph.model import SceneGraph
-from scene_graph_ros.perception.sharpness import sharpness_of
 from scene_graph_ros.planning.goal import Goal
 from scene_graph_ros.planning.solver.ranking import Preference
 from scene_graph_ros.rendering.goal_image.cutouts import Sources
@@ -19,6 +18,7 @@ from scene_graph_ros.rendering.goal_image.sight import (
     OutOfView,
     changes_of,
     fitness,
+    focus,
     in_view,
     unseen,
 )
@@ -64,7 +64,7 @@ def choose_frame(
             if graph:
                 graph.check_frame(recording.frame_id)
             score = worth(frame) if worth and frame.color is not None else 0
-            score *= _focus(frame) if score else 0
+            score *= focus(frame) if score else 0
             if len(scores) == number or (number is None and score > max(scores, default=-1)):
                 chosen = frame, len(scores), score
             scores.append(score)
@@ -93,7 +93,7 @@ def better_shown(
     """
     if not frames or not any(change.new for change in changes_of(goal)):
         return None
-    focuses = {frame: _focus(frame) for frame in frames if frame.color is not None}
+    focuses = {frame: focus(frame) for frame in frames if frame.color is not None}
     try:
         other = solve(partial(in_view, focuses))
     except Infeasible:  # one edit's place may leave none for the next
@@ -124,8 +124,3 @@ def from_recording(
         raise OutOfView(missed, 'no frame shows all that is edited' if several else choice.advice)
     image = goal_image(choice.frame, goal, sources=sources, memory=choice.keyframes, config=config)
     return choice.number, image
-
-
-def _focus(frame: Frame) -> float:
-    """1 for a sharp frame, and less for one that motion has blurred."""
-    return sharpness_of(np.asarray(frame.color)) ** 2

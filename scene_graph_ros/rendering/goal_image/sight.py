@@ -18,6 +18,7 @@ from scene_graph_ros.geometry.arrays import (
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.graph.model import Node, SceneGraph
+from scene_graph_ros.perception.sharpness import sharpness_of
 from scene_graph_ros.planning.goal import Goal
 from scene_graph_ros.planning.moves import same_thing
 from scene_graph_ros.sensors.frame import Frame
@@ -26,6 +27,7 @@ SEEN = 0.15  # the least share of an object that a frame must show
 LARGE = 0.35  # the share of the image's side at which a change is as large as it need be
 ITS_OWN = 0.08  # metres outside a box, within which a surface is of the thing in it
 IN_VIEW, UNSEEN = 2.0, 1e-3  # log odds for each log of a place's prominence; the least of that
+SLIVER = 0.33  # of a box that is in the image
 BORDER = 0.04  # of the image's side; a thing that is nearer to its border seems cut off
 LEAN = 0.45  # radians by which an upright thing may lean in the image, at half the worth
 ROLL = 0.35  # and by which the camera may be rolled
@@ -137,10 +139,17 @@ def fitness(
             # A replacement and the thing that it replaces must both be in the picture.
             boxes = [Box.around(np.vstack([box.corners() for box in boxes]), boxes[1].yaw)]
         first, *rest = (_prominence(frame, box.row[None], ITS_OWN)[0] for box in boxes)
+        # A sliver of the old place at the border shows nothing, and is hard to outline.
+        first *= 0.5 if rest and 0 < share_in_image(frame, boxes[1]) < SLIVER else 1
         # The result matters most, but it reads best beside the place that the thing has left.
         scores.append((1e-4 + first) * (0.15 + rest[0] if rest else 1) ** 0.7)
     named = np.prod([0.5 + share_seen(frame, box) for box in beside])
     return float(np.exp(np.log(scores).mean()) * named * _upright(frame)) if scores else 1.0
+
+
+def focus(frame: Frame) -> float:
+    """1 for a sharp frame, and less for one that motion has blurred."""
+    return sharpness_of(np.asarray(frame.color)) ** 2
 
 
 def room_in_view(graph: SceneGraph, frame: Frame) -> float:

@@ -45,6 +45,7 @@ class SolidScene:
         self._frame, self._goal, self._config, self._pictures = frame, goal, config, pictures
         self._rises: dict[int, float] = {}  # by which each node that was drawn has been settled
         self._shown: dict[int, bool] = {}  # false where the frame has a bare surface for a node
+        self._waiting: list[list[Alteration]] = []  # still to be drawn, each with what it carries
         self.notes: list[str] = []
 
     def changed(self, views: Sequence[KeptFrame]) -> Canvas:
@@ -64,8 +65,9 @@ class SolidScene:
         # Other frames have drifted with this one, so only new places use the registered pose.
         target = registered(frame, before) if any(new for _, new in changes) else frame
         canvas = self._without(things, views, target)
-        for group in _moving_together(changes, before):
-            self._draw(canvas, group, views)
+        self._waiting = _moving_together(changes, before)
+        while self._waiting:
+            self._draw(canvas, self._waiting.pop(0), views)
         bare = (before.node(i) for i, shown in self._shown.items() if not shown)
         self.notes += [f'this frame shows a bare surface at {n.label} {n.id}' for n in bare]
         return canvas
@@ -97,7 +99,7 @@ class SolidScene:
         if not group[0].is_move:
             sprite, surface = self._made(canvas, node)
             gain = min(gain, canvas.dimness(box))
-        elif drawn := self._moved(canvas, [old for old, _ in group if old], node, views):
+        elif drawn := self._moved(canvas, group, node, views):
             sprite, surface = drawn
             gain = math.sqrt(gain / BRIGHTEST)  # its own colours have some shade already
         else:
@@ -121,19 +123,22 @@ class SolidScene:
         return node.at(node.solid.moved(np.array([0, 0, rise])))
 
     def _moved(
-        self, canvas: Canvas, nodes: Sequence[Node], goal: Node, views: Sequence[KeptFrame]
+        self, canvas: Canvas, group: Sequence[Alteration], goal: Node, views: Sequence[KeptFrame]
     ) -> tuple[Sprite | None, Points | None] | None:
         """A thing at its goal, and points on it. None if its node is only a patch of a surface.
 
         A fragment of a thing would seem to float, so one that no frame shows well is a model.
         """
+        nodes = [old for old, _ in group if old]
         thing = MovedThing(self._goal.before, nodes, goal.solid, self._frame, canvas.frame)
-        model = models.model_of(goal, self._goal.graph) if len(nodes) == 1 else None
+        model = models.model_of(goal, self._goal.graph)
         shown, name = self._shown.get(goal.id), f'{goal.label} {goal.id}'
-        if cut := thing.cut_out(bool(shown), views, self._config, WHOLE if model else 0):
+        least = WHOLE if model and len(nodes) == 1 else 0
+        if cut := thing.cut_out(bool(shown), views, self._config, least):
             self.notes += [f'no frame shows all of {name}'] * (cut.seen < WHOLE)
             self._shown.pop(goal.id, None)  # another view shows it, so it is no bare surface
             return thing.sprite(cut, canvas.optics), goal.points
+        self._waiting[:0] = [[load] for load in group[1:]]
         if shown is False:
             return None
         self.notes.append(f'no frame shows {name} well, so a model is drawn')
