@@ -64,6 +64,15 @@ def test_only_a_soft_thing_lies_across_the_lumps_of_a_bed():
         put(graph, size, 'on', 2)
 
 
+def test_a_load_stays_in_place_on_a_replacement_even_if_its_boxes_overlap():
+    loads = [node(i, 'book', x, 0, 0.86, (0.2, 0.2, 0.1)) for i, x in ((3, 0), (4, 0.15))]
+    graph = room(node(2, 'cabinet', 0, 0, 0, (0.6, 1.2, 0.86)), *loads)
+    goal = sg.imagine(graph, ['replace cabinet with desk']).graph
+    for load in loads:
+        assert goal.node(load.id).box.row == pytest.approx(load.box.row)
+    assert goal.node(2).box.top == pytest.approx(0.86)
+
+
 def test_a_new_chair_by_a_wall_does_not_face_that_wall():
     wall, door = (
         node(2, 'wall', 2, 0, 0, (0.1, 4, 2.4)),

@@ -17,6 +17,7 @@ from scene_graph_ros.planning.sizes import believable, has_usual_size, usual_siz
 from scene_graph_ros.planning.solver.ranking import network_of
 
 LEAST_SCALE = 0.7  # of its usual size, that a replacement shrinks to
+TALLER = 0.3  # of its usual height, by which a new top may differ to meet the old one's load
 NEIGHBOURS = 7  # the manipulator learned from parts of rooms of about this many objects
 
 
@@ -54,9 +55,12 @@ def _fitted(size: Vector, node: Node, graph: SceneGraph) -> Vector:
     if not (old := next((one.box for one in graph.nodes if one.id == node.id), None)):
         return size
     kind, (width, length) = node.kind, sorted(old.size[:2])
-    if kind.holds == 'top' and any(edge.object == node.id for edge in graph.supports().values()):
-        # What stood on the old top needs as much room on the new one.
-        return float(np.clip(width, *kind.width)), float(np.clip(length, *kind.length)), size[2]
+    loads = [graph.node(i).box for i, edge in graph.supports().items() if edge.object == node.id]
+    if kind.holds == 'top' and (feet := [box.bottom for box in loads if box]):
+        # What stood on the old top needs as much room on the new one, and may stay at its height.
+        height = float(np.median(feet)) - old.bottom
+        height = height if abs(height / size[2] - 1) < TALLER else size[2]
+        return float(np.clip(width, *kind.width)), float(np.clip(length, *kind.length)), height
     scale = min(width / min(size[:2]), length / max(size[:2]))
     least = max(LEAST_SCALE, kind.length[0] / max(size[:2]), kind.height[0] / size[2])
     return tuple(np.multiply(size, min(max(scale, least), 1)).tolist())

@@ -18,6 +18,7 @@ HOLDING = SUPPORT | {'inside'}
 WALL_REACH = 0.15  # metres from a room's outline to its walls
 TALL = 0.5  # metres; a taller thing that stands on the floor stays on a floor
 ELONGATED = 1.2  # a footprint with this ratio of its sides has a long one
+SETTLING = 0.1  # metres by which a load may rise or sink onto a replacement
 STABLE = 1.5  # a thing topples out if it is this many times taller than its holder is wide
 
 
@@ -163,6 +164,8 @@ class Problem:
         another matter: it is free only for a chair, and only while there is a table.
         """
         old, new = self.replaced.get(node_id), self.world.nodes[node_id]
+        if node_id in self._beneath and self.world.holders.get(node_id) in self.replaced:
+            return self._overlaps_of_load(node_id)
         if old is None or (old.is_a('table') and not new.is_a('table')):
             return {}
         return {
@@ -170,6 +173,16 @@ class Problem:
             for i, other in self.world.nodes.items()
             if i not in self.loose and (shared := old.solid.shared_volume(other.solid))
             if new.is_a('chair') or not other.is_a('table')
+        }
+
+    def _overlaps_of_load(self, node_id: int) -> dict[int, float]:
+        """What stays on a replacement may overlap as it did, even if it is a little higher now."""
+        box = self.before.nodes[node_id].solid
+        column = box.spanning(box.bottom - SETTLING, box.top + SETTLING)
+        return {
+            i: column.shared_volume(other.solid)
+            for i, other in self.before.nodes.items()
+            if i != node_id and i not in self.replaced and box.shared_volume(other.solid)
         }
 
     def group(self, node_id: int) -> list[int]:

@@ -32,7 +32,8 @@ from scene_graph_ros.rendering.removal.seeds import OWN, Seeds, things_of_nodes
 from scene_graph_ros.sensors.frame import Frame
 
 WHOLE = 0.75  # with a smaller share of a moved thing in view, parts of it are missing
-BARELY, BARELY_TURNED = 0.03, 0.1  # metres and radians; the map is no more exact than this
+# A map is no more exact than this: metres sideways, metres up or down, and radians.
+BARELY, BARELY_UP, BARELY_TURNED = 0.04, 0.08, 0.1
 RESTING = 'standing on', 'lying on'
 
 
@@ -46,6 +47,7 @@ class SolidScene:
         self._rises: dict[int, float] = {}  # by which each node that was drawn has been settled
         self._shown: dict[int, bool] = {}  # false where the frame has a bare surface for a node
         self._waiting: list[list[Alteration]] = []  # still to be drawn, each with what it carries
+        self._under_kept = set[int]()  # they must meet a load that keeps its pixels
         self.notes: list[str] = []
 
     def changed(self, views: Sequence[KeptFrame]) -> Canvas:
@@ -65,6 +67,8 @@ class SolidScene:
         # Other frames have drifted with this one, so only new places use the registered pose.
         target = registered(frame, before) if any(new for _, new in changes) else frame
         canvas = self._without(things, views, target)
+        redrawn, supports = {new.id for _, new in changes if new}, self._goal.graph.supports()
+        self._under_kept = {edge.object for i, edge in supports.items() if i not in redrawn}
         self._waiting = _moving_together(changes, before)
         while self._waiting:
             self._draw(canvas, self._waiting.pop(0), views)
@@ -117,8 +121,10 @@ class SolidScene:
         """
         if holder in self._rises:
             rise = self._rises[holder]
+        elif resting and node.id not in self._under_kept:
+            rise = rise_to_ground(canvas.frame, canvas.measured(), node.solid)
         else:
-            rise = rise_to_ground(canvas.frame, canvas.measured(), node.solid) if resting else 0.0
+            rise = 0.0
         self._rises[node.id] = rise
         return node.at(node.solid.moved(np.array([0, 0, rise])))
 
@@ -192,7 +198,8 @@ def _barely_moves(change: Alteration) -> bool:
     if not (change.old and change.new and change.is_move):
         return False
     old, new = change.old.solid, change.new.solid
-    near = old.size == new.size and math.dist(old.center, new.center) < BARELY
+    x, y, z = np.subtract(new.center, old.center).tolist()
+    near = old.size == new.size and math.hypot(x, y) < BARELY and abs(z) < BARELY_UP
     return near and abs(wrap(new.yaw - old.yaw)) < BARELY_TURNED
 
 
