@@ -20,6 +20,7 @@ from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.mapping.single import Views
 from scene_graph_ros.planning.edits import resolved
 from scene_graph_ros.planning.goal import Goal, imagine, steps_of
+from scene_graph_ros.rendering.borders import blank_border
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image.cutouts import Sources, cutouts
 from scene_graph_ros.rendering.goal_image.flat_graph import graph_of
@@ -115,6 +116,8 @@ def _result(
     frame: Frame, color: ColorImage, disparity: DisparityImage, goal: Goal, notes: list[str]
 ) -> GoalImage:
     rgb = (color + 0.5).clip(0, 255).astype(np.uint8)
+    border = blank_border(frame)
+    rgb[border] = np.asarray(frame.color)[border]
     changed, depth = (rgb != frame.color).any(axis=2), reciprocal(disparity)
     depth = np.where(changed, depth, frame.depth) if frame.measured else depth
     return GoalImage(rgb, depth, changed, frame, goal, tuple(notes))

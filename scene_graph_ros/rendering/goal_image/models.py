@@ -18,6 +18,7 @@ from scene_graph_ros.geometry.arrays import (
 )
 from scene_graph_ros.geometry.camera import Camera, resized
 from scene_graph_ros.geometry.poses import transform
+from scene_graph_ros.geometry.triangles import face_normals
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image import raster
@@ -83,8 +84,7 @@ def rendered(
 
 def _normals(vertices: Points, faces: Faces) -> tuple[Directions, Directions, Mask]:
     """The normals of the faces and of the vertices, and which faces are on a smooth surface."""
-    a, b, c = vertices[faces].swapaxes(0, 1)
-    flat = _unit(np.cross(b - a, c - a) * 1e3).astype(np.float32)
+    flat = face_normals(vertices, faces).astype(np.float32)
     # A vertex is repeated where two textures meet, and its copies must share a normal.
     same = np.unique(vertices @ (1, np.pi, np.e**2), return_inverse=True)[1]
     corners = same[faces].ravel()

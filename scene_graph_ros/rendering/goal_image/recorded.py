@@ -109,8 +109,6 @@ def from_recording(
 
     `solve` gives the goal, for a preference between the places that its edits allow.
     """
-    if isinstance(given := solve, Goal):
-        solve = lambda _: given  # noqa: E731
     goal, recalled = solve(None), config.ldi.memory
     choice = choose_frame(path, goal.before, worth_for(goal, recalled), number, config)
     frames = [one.frame for one in choice.keyframes.kept] if number is None else [choice.frame]
