@@ -13,14 +13,14 @@ from scene_graph_ros.geometry.arrays import (
     Raster,
     fast_kernel,
 )
-from scene_graph_ros.rendering.disparity import reciprocal, step
+from scene_graph_ros.rendering.disparity import NOISE, reciprocal, step
 from scene_graph_ros.rendering.filling import HOLE, KNOWN, fill_all, unlikeness
 
 SNAP = 3  # pixels by which a depth edge may miss the colour edge
 EDGE = 2  # steps; a smaller jump is left where it is
 CONTRAST = 40  # the least difference of colour that can place an edge
 CLEAR = 4  # how many times better the front's colour must fit, for a pixel to join it
-MIXED = 2.5  # a pixel with this fraction of the front's colour moves with it; tuned on Middlebury
+MIXED = 0.25  # a pixel with this share of the front's colour moves with it; tuned on Middlebury
 
 
 def halved(image: Raster) -> Raster:
@@ -36,6 +36,7 @@ def repaired(color: ColorImage, depth: DepthImage, focal: float) -> DisparityIma
     grounded = _without_flying(disparity, f32(focal))
     disparity = grounded if grounded.any() else disparity
     small, small_color = shrunk(disparity), halved(color)
+    _keep_farthest(color, disparity, small_color, small)
     roles = np.where(small > 0, np.uint8(KNOWN), np.uint8(HOLE))
     small = fill_all(small_color, small, roles, focal / 2, guided=True).disparity
     _enlarge(small, small_color, color, disparity)
@@ -53,6 +54,34 @@ def shrunk(disparity: DisparityImage) -> DisparityImage:
             out[u] = max(out[u], row[2 * u], row[2 * u + 1])
         out[-1] = max(out[-1], row[-1])
     return small
+
+
+@fast_kernel
+def _keep_farthest(
+    color: ColorImage, disparity: DisparityImage, small_color: ColorImage, small: DisparityImage
+) -> None:
+    """Give a half-size pixel on an outline the farthest surface that it covers, in its own colour.
+
+    Holes are matched to surfaces by colour, and a blend across an outline matches neither side.
+    """
+    apart = NOISE + NOISE
+    for y in range(len(disparity) // 2):
+        upper, lower = disparity[2 * y], disparity[2 * y + 1]
+        for x in range(len(upper) // 2):
+            four = upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1]
+            if small[y, x] - min(four) <= apart:
+                continue
+            far, count, red, green, blue = small[y, x], 0, 0, 0, 0
+            for level in four:
+                far = min(far, level) if level > 0 else far
+            for i in range(4):
+                if far <= four[i] <= far + apart:
+                    v, u, count = 2 * y + i // 2, 2 * x + i % 2, count + 1
+                    red, green = red + color[v, u, 0], green + color[v, u, 1]
+                    blue += color[v, u, 2]
+            small[y, x] = far
+            for k, total in enumerate((red, green, blue)):
+                small_color[y, x, k] = (total + count // 2) // count
 
 
 @fast_kernel
@@ -132,11 +161,26 @@ def _snap(levels: Array, rgb: Colors, out: Array, at: int, stride: int) -> None:
         while -SNAP < last <= 0 and _belongs(rgb, at + last * stride, outer, inner, 2 * CLEAR):
             out[at + last * stride], last = back, last - 1
     rim = at + (last + 1) * stride
-    mixed = MIXED * unlikeness(rgb, rim, rgb, rim + stride) >= unlikeness(
-        rgb, rim - stride, rgb, rim + stride
-    )
+    near, far = rim - stride, rim + stride
+    if abs(levels[near - stride] - front) < (front - back) / 3 and (
+        unlikeness(rgb, near - stride, rgb, far) > unlikeness(rgb, near, rgb, far)
+    ):
+        near -= stride  # the front's last pixel is a blend too
+    slit = last == 0 and abs(levels[far + stride] - back) > (front - back) / 3  # it must stay open
+    clear = unlikeness(rgb, near, rgb, far) > CONTRAST
+    mixed = clear and not slit and _opacity(rgb, rim, near, far) >= MIXED
     for i in range(min(last, 0) + 1, last + 1 + mixed):
         out[at + i * stride] = max(out[at + i * stride], front)
+
+
+@fast_kernel
+def _opacity(rgb: Colors, at: int, near: int, far: int) -> float:
+    """The share of the near colour in a pixel, if that is a blend of the near and the far one."""
+    along, length = 0.0, 0.0
+    for k in range(3):
+        span = f32(rgb[near, k]) - f32(rgb[far, k])
+        along, length = along + span * (f32(rgb[at, k]) - f32(rgb[far, k])), length + span * span
+    return along / length
 
 
 @fast_kernel

@@ -12,6 +12,7 @@ import scene_graph_ros as sg
 from scene_graph_ros.evaluation.views import psnr
 from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.rendering.ldi.packing import pack, unpack
+from scene_graph_ros.rendering.ldi.repair import repaired
 from scene_graph_ros.research.tables.stereo import read_pairs
 
 RED, BLUE = (200, 30, 30), (30, 30, 200)
@@ -129,6 +130,13 @@ def test_a_sensors_faults_are_repaired(fault):
     ldi = sg.build_ldi(frame)
     depth = ldi.layer(0).depth[ldi.margin : -ldi.margin, ldi.margin : -ldi.margin]
     assert (abs(depth - panel().depth) > 0.05).sum() < 40
+
+
+@pytest.mark.parametrize(('rim', 'depth'), [((128, 0, 127), 1), ((0, 200, 255), 3)])
+def test_a_pixel_beside_an_outline_joins_the_front_only_if_it_has_that_colour_in_it(rim, depth):
+    frame = panel()
+    frame.color[80:160, 200] = rim
+    assert repaired(frame.color, frame.depth, CAMERA.fx)[120, 200] == pytest.approx(1 / depth)
 
 
 def test_a_file_holds_it_all_and_a_corrupt_one_is_refused(tmp_path):
