@@ -55,7 +55,7 @@ class Source(ABC):
     def search(self, text: str) -> Found:
         index = index_of(self.graph, self._config)
         hits = [(match.node.id, match.score) for match in index.search(text, HITS)]
-        return Found(question_of(text, index.scene).reading, hits)
+        return Found(question_of(text, index).reading, hits)
 
     def send(self, goal: Goal | None) -> None:
         """Give the robot a goal, or take its goal back."""

@@ -30,7 +30,7 @@ class Resolver:
 
     With `strict`, each node is judged by its own label and attributes alone. Otherwise a `table` of
     the right size may be `the coffee table`, and `the big table` is the biggest one. If no label
-    fits, `by_look` is asked.
+    fits, `resembling` is asked.
     """
 
     def __init__(
@@ -132,6 +132,10 @@ class Resolver:
                 found = self.compared(word, found, wanted.plural)
         return found
 
+    def resembling(self, wanted: Description) -> list[Node]:
+        """The nodes that look like a thing that no label names. A subclass may know of some."""
+        return self._by_look(wanted)
+
     def with_room(self, wanted: Description) -> Description:
         """Rewrite `the bedroom chair` as `the chair in the bedroom`."""
         if wanted.anchor and self.is_room(wanted.anchor):  # be it in, from or at the room
@@ -216,7 +220,7 @@ class Resolver:
                 found += [node for node in nodes if may_be(node, kind) and kind.rarity < 2]
             if not (found or self._strict) and kind.name in lexicon.LOOSELY:
                 found = [node for node in nodes if node.is_a(lexicon.LOOSELY[kind.name])]
-        return found or self._by_look(wanted)
+        return found or self.resembling(wanted)
 
     def _with_label(self, fits: Callable[[str], bool]) -> list[Node]:
         ids = {node.id for label, nodes in self.labels.items() if fits(label) for node in nodes}

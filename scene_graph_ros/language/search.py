@@ -1,7 +1,6 @@
 """Finding things by name, look or purpose, or by an example picture."""
 
 import math
-import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -78,20 +77,18 @@ def index_of(graph: SceneGraph, config: Config | None = None) -> 'SearchIndex':
     """The graph's index. The last one is cached, since a graph is usually searched many times."""
     device = config.compute.device if config else 'auto'
     for index in _latest[:]:
-        if index.scene.graph is graph and index.device == device:
+        if index.graph is graph and index.device == device:
             return index
     fresh = SearchIndex(graph, device)
     _latest[:] = [fresh]
     return fresh
 
 
-class SearchIndex:
+class SearchIndex(Resolver):
     """Searches one graph. Each step scores every node, by its label and by its embedding."""
 
     def __init__(self, graph: SceneGraph, device: str = 'auto') -> None:
-        # A reference cycle would keep each searched graph's points until a full garbage collection.
-        index = weakref.proxy(self)
-        self.scene = Resolver(graph, by_look=lambda thing: index._resembling(thing))
+        super().__init__(graph)
         self.device = device
         self._nodes, self._model = graph.nodes, graph.embedding_model or MODEL
         self._kinds = Kinds([node.label for node in graph.nodes])
@@ -101,7 +98,7 @@ class SearchIndex:
         if top < 1:
             raise InputError(f'top is how many matches to return, so it cannot be {top}')
         if isinstance(query, str):
-            question = question_of(query, self.scene)
+            question = question_of(query, self)
             found = self._answers(question) if self._nodes else []
         else:
             picture = _checked(query)
@@ -115,11 +112,11 @@ class SearchIndex:
         chances = self._chances(_narrower(thing.kind))
         return [n for n, p in zip(self._nodes, chances, strict=True) if p >= SURE and n.kind.broad]
 
-    def _resembling(self, thing: Description) -> list[Node]:
+    def resembling(self, wanted: Description) -> list[Node]:
         """The nodes that look like a class, for `the cup on the table` if no label says table."""
-        if not (thing.kind and self._seen.any()):
+        if not (wanted.kind and self._seen.any()):
             return []
-        return [match.node for match in self._matches(self._of_class(thing.kind))]
+        return [match.node for match in self._matches(self._of_class(wanted.kind))]
 
     def _answers(self, question: Question) -> list[SearchMatch]:
         thing = question.thing
@@ -129,10 +126,10 @@ class SearchIndex:
             words = (*thing.modifiers, *thing.anchor.name.split()) if thing.anchor else ()
             thing = replace(thing, anchor=None, modifiers=words, name=thing.text)
         found = self._matches(self._fitting(thing))
-        found = _among(found, self.scene.placed(thing, [match.node for match in found]))
+        found = _among(found, self.placed(thing, [match.node for match in found]))
         for word in (word for word in thing.modifiers if word in lexicon.EXTREMES):
             likely = [match.node for match in found if match.score >= RIVAL * found[0].score]
-            found = _among(found, self.scene.compared(word, likely, thing.plural))
+            found = _among(found, self.compared(word, likely, thing.plural))
         return found
 
     def _is_feature(self, thing: Description) -> bool:
@@ -141,8 +138,8 @@ class SearchIndex:
         if not anchor or not thing.noun or thing.negated or thing.relation == 'standing in':
             return False
         if thing.relation == 'holding':
-            return not self.scene.candidates(thing)
-        return anchor.id is None and not anchor.kind and not self.scene.candidates(anchor)
+            return not self.candidates(thing)
+        return anchor.id is None and not anchor.kind and not self.candidates(anchor)
 
     def _matches(self, scores: Scores) -> list[SearchMatch]:
         found = [
@@ -161,7 +158,7 @@ class SearchIndex:
             scores = self._of_class(thing.kind, odds)
         else:
             bare = Description(thing.noun, thing.noun, id=thing.id, plural=thing.plural)
-            ids = {node.id for node in self.scene.candidates(bare)}
+            ids = {node.id for node in self.candidates(bare)}
             scores = np.array([node.id in ids for node in self._nodes], float)
             if not ids and thing.noun and self._seen.any():
                 return self._appearance.of_text(self._embedded(thing.name))

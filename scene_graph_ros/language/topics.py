@@ -20,24 +20,23 @@ _NOT_NOUNS = ('can', 'stand', 'place', 'clean', 'top', 'back', 'right', 'left', 
 def relevant(graph: SceneGraph, question: str, config: Config | None = None) -> list[Node]:
     """What each of its nouns and ids fits, what serves its purpose, and what is in its rooms."""
     index = index_of(graph, config)
-    scene = index.scene
-    words = corrected(words_of(question), scene.own_words)
+    words = corrected(words_of(question), index.own_words)
     phrases = {' '.join(words[i : i + n]) for i in range(len(words)) for n in (1, 2, 3)}
-    rooms = {phrase for phrase in phrases if phrase != 'room' and scene.rooms.named(phrase)}
+    rooms = {phrase for phrase in phrases if phrase != 'room' and index.rooms.named(phrase)}
     nouns = {
         phrase
         for phrase in phrases - {*_NOT_NOUNS, *lexicon.ANYTHING, *lexicon.EVERYTHING}
-        if named(phrase) or any(one in scene.labels for one in singulars(phrase))
+        if named(phrase) or any(one in index.labels for one in singulars(phrase))
     }
     found = [[node for node in graph.nodes if str(node.id) in words]]
     places = set[int | None]()
     for _, phrase, _ in occurrences(words, nouns | rooms):
         if phrase in rooms:
-            places.update(room.id for room in scene.rooms.named(phrase))
+            places.update(room.id for room in index.rooms.named(phrase))
         else:
             found.append([match.node for match in index.search(phrase, MOST)])
     if not (found[0] or found[1:] or places) or (
-        not places and question_of(question, scene).purpose
+        not places and question_of(question, index).purpose
     ):
         found.append([match.node for match in index.search(question, MOST)])
     useful = serving(words)  # `make me a coffee` names nothing, and takes the coffee machine

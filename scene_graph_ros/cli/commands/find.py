@@ -34,8 +34,8 @@ def find(
         asked, matches = picture.name, index.search(read_color(picture), top)
     else:
         words = ' '.join(text or ())
-        asked, matches = question_of(words, index.scene).reading, index.search(words, top)
+        asked, matches = question_of(words, index).reading, index.search(words, top)
     print(f'{"Matches for" if matches else "Nothing here fits"} {asked}{":" if matches else "."}')
     for match in matches:
-        print(f'{match.score:.2f}  {index.scene.described(match.node)}')
+        print(f'{match.score:.2f}  {index.described(match.node)}')
     raise Exit(not matches)

@@ -25,7 +25,7 @@ class Search:
         if request.picture.data:
             asked, matches = 'the picture', index.search(decode_color(request.picture), request.top)
         else:
-            asked = question_of(request.text, index.scene).reading
+            asked = question_of(request.text, index).reading
             matches = index.search(request.text, request.top)
         response.nodes = [node_message(match.node) for match in matches]
         response.scores = [match.score for match in matches]
