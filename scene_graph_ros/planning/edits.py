@@ -1,8 +1,7 @@
 """Edits as users write them, and with their names resolved to ids."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
@@ -153,14 +152,28 @@ def _commands(edit: _Written, scene: Resolver) -> list[Command]:
     return [Command(edit.op, subject, predicate, place, edit.label) for subject in subjects]
 
 
+class _EditedScene(Resolver):
+    """What some edits have left of a graph. Its unnamed nodes may be named by their look."""
+
+    def __init__(self, left: SceneGraph, original: SceneGraph, edits: Sequence[Edit]) -> None:
+        super().__init__(left)
+        self.original, self._edits = original, edits
+
+    def resembling(self, wanted: Description) -> list[Node]:
+        if all(node.embedding is None for node in self.original.nodes):
+            return []
+        from scene_graph_ros.language.search import index_of
+
+        changed = {edit.subject for edit in self._edits if edit.op in ('remove', 'replace')}
+        return [node for node in index_of(self.original).surely(wanted) if node.id not in changed]
+
+
 class _Editing:
     """The edits so far, and the things that the next one may name."""
 
     def __init__(self, graph: SceneGraph) -> None:
         self.edits: list[Edit] = []
-        # A method here would make a reference cycle, which would keep the graph's points in memory.
-        self._by_look = partial(_by_look, graph, self.edits)
-        self.scene = Resolver(graph, by_look=self._by_look)
+        self.scene = _EditedScene(graph, graph, self.edits)
         self._fresh = unused_ids(node.id for node in graph.nodes)
 
     def apply(
@@ -188,15 +201,5 @@ class _Editing:
                 added.append(nodes[subject.id])
         if added or len(nodes) < len(graph.nodes):
             left = replace(graph.among(nodes), nodes=list(nodes.values()))
-            self.scene = Resolver(left, by_look=self._by_look)
+            self.scene = _EditedScene(left, self.scene.original, self.edits)
             self.scene.mentioned = added or mentioned
-
-
-def _by_look(graph: SceneGraph, edits: list[Edit], thing: Description) -> list[Node]:
-    """The nodes that surely look like `thing`, but for those that an edit has taken away."""
-    if all(node.embedding is None for node in graph.nodes):
-        return []
-    from scene_graph_ros.language.search import index_of
-
-    changed = {edit.subject for edit in edits if edit.op in ('remove', 'replace')}
-    return [node for node in index_of(graph).surely(thing) if node.id not in changed]
