@@ -13,11 +13,12 @@ from scene_graph_ros.geometry.arrays import ColorImage, Pixels, Scores
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import Window
 from scene_graph_ros.nets.pretrained import Pretrained
+from scene_graph_ros.nets.sam_decoder import decode
 
 SETTING = 'images.segmenter'
 TILE = 224  # pixels; the encoder's attention windows divide this without padding
 CELL = 16  # pixels of the encoder's input to each of its coarsest features
-INSIDE, TOP_LEFT, BOTTOM_RIGHT = 1, 2, 3  # the kinds of prompt point
+PADDING, INSIDE, TOP_LEFT, BOTTOM_RIGHT = -1, 1, 2, 3  # the kinds of prompt point
 
 
 class ImageFeatures(NamedTuple):
@@ -45,13 +46,6 @@ class ImageFeatures(NamedTuple):
         return ImageFeatures(*parts), (pixels[0], pixels[1])
 
 
-class Prompt(NamedTuple):
-    """Points on a thing, and its top left and bottom right corners, as fractions of the image."""
-
-    inside: Pixels
-    bounds: Pixels | None = None
-
-
 class Sam:
     """`embed` is slow and runs once for an image. `masks` is quick and runs for each prompt."""
 
@@ -65,18 +59,26 @@ class Sam:
         small = resized(color, TILE * max(round(tiles / rows), 1), TILE * rows)
         return self._net.run(self._embed, torch.from_numpy(small)[None])
 
-    def masks(self, features: ImageFeatures, prompts: Sequence[Prompt]) -> tuple[Scores, Scores]:
-        """The (3N, H, W) logits of three masks for each prompt, and the IoU expected of each.
+    def masks(
+        self, features: ImageFeatures, prompts: Sequence[tuple[Pixels, Pixels | None]]
+    ) -> tuple[Scores, Scores]:
+        """The (4N, H, W) logits of four masks for each prompt, and the IoU expected of each.
 
-        The prompts are decoded as one batch, so they must have the same form.
+        A prompt is points on a thing, and perhaps its top left and bottom right corners, all as
+        fractions of the image.
+
+        The first of the four is meant for a prompt that leaves no doubt. The others are a thing
+        and its parts. Prompts are padded to one length, so short ones are quicker on their own.
         """
-        inside, bounds = prompts[0]
-        kinds = ([] if bounds is None else [TOP_LEFT, BOTTOM_RIGHT]) + [INSIDE] * len(inside)
-        points = [np.vstack([part for part in one[::-1] if part is not None]) for one in prompts]
-        batch = torch.tensor(np.array(points), dtype=torch.float32)
-        logits, qualities = self._net.run(
-            self._decode, features, batch, torch.tensor([kinds] * len(prompts))
-        )
+        longest = max(len(inside) + 2 * (bounds is not None) for inside, bounds in prompts)
+        points = torch.zeros(len(prompts), longest, 2)
+        kinds = torch.full(points.shape[:2], PADDING)
+        for number, (inside, bounds) in enumerate(prompts):
+            given = inside if bounds is None else np.vstack([bounds, inside])
+            points[number, : len(given)], kinds[number, : len(given)] = torch.tensor(given), INSIDE
+            if bounds is not None:
+                kinds[number, :2] = torch.tensor([TOP_LEFT, BOTTOM_RIGHT])
+        logits, qualities = self._net.run(self._decode, features, points, kinds)
         return np.asarray(logits), np.asarray(qualities)
 
     def _embed(self, images: Tensor) -> ImageFeatures:
@@ -97,18 +99,12 @@ class Sam:
         their positions as they never were in training, and spoil the masks of a small window.
         """
         model, (fine, middle, coarse) = self._net.model, features
-        prompts, decoder = model.prompt_encoder, model.mask_decoder
+        prompts = model.prompt_encoder
         size = CELL * points.new_tensor(coarse.shape[:1:-1])
         sparse, _ = prompts((points * size)[None], kinds[None], None, None)
         v, u = (torch.arange(n, device=points.device) + 0.5 for n in coarse.shape[2:])
         grid = torch.stack(torch.meshgrid(u, v, indexing='xy'), dim=-1)
         positions = model.shared_image_embedding(grid * CELL / prompts.input_image_size)
-        logits, qualities, *_ = decoder(
-            image_embeddings=coarse,
-            image_positional_embeddings=positions.permute(2, 0, 1)[None],
-            sparse_prompt_embeddings=sparse,
-            dense_prompt_embeddings=prompts.no_mask_embed.weight.view(1, -1, 1, 1),
-            multimask_output=True,
-            high_resolution_features=[fine, middle],
-        )
-        return logits[0].flatten(0, 1), qualities[0].flatten()
+        levels = fine, middle, coarse + prompts.no_mask_embed.weight.view(1, -1, 1, 1)
+        logits, qualities = decode(model.mask_decoder, sparse[0], levels, positions.flatten(0, 1))
+        return logits.flatten(0, 1), qualities.flatten()

@@ -95,16 +95,6 @@ def _apart(one: Colors, other: Colors, scale: Weights | float = 1) -> Costs:
     return np.asarray(((scale * (shades_of(one) - shades_of(other))) ** 2).sum(axis=1))
 
 
-def trimmed(mask: Mask, color: ColorImage) -> Mask:
-    """Without the fringe of its old background, which would show where a thing is drawn next."""
-    kept, window = mask.copy(), around(mask, 0, 0)
-    inner = core(mask[window], slack(mask))
-    rim = mask[window] & ~core(mask[window], slack(mask) - 2)
-    rim &= grown(inner, slack(mask) + 1)  # a thin leg may have a colour of its own
-    kept[window][rim] = ~_unlike(color[window], inner, rim)
-    return without_specks(kept, 1)
-
-
 def _unlike(color: ColorImage, inner: Mask, where: Mask) -> Mask:
     """For each pixel `where` is set, whether it differs from the nearest part of `inner`."""
     return _apart(color[where], interpolated(color, inner)[where]) > UNLIKE

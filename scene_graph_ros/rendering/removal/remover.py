@@ -20,7 +20,6 @@ from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.inpainting import FAST, Effort, fill_with
 from scene_graph_ros.rendering.keyframes import KeptFrame
 from scene_graph_ros.rendering.removal.cast import lift_cast_shadow
-from scene_graph_ros.rendering.removal.limbs import with_limbs
 from scene_graph_ros.rendering.removal.margins import bitten, hole_of, in_front
 from scene_graph_ros.rendering.removal.parts import part_areas, slack
 from scene_graph_ros.rendering.removal.recall import recall
@@ -111,7 +110,7 @@ def _cleared(
         if not fast:
             lift_cast_shadow(fitted, frame, disparity, seeds, mask)
         front = in_front(mask, seeds, disparity)
-        hole |= hole_of(with_limbs(mask, seeds, fitted, disparity), seeds, fitted, front, fast)
+        hole |= hole_of(mask, seeds, fitted, front, fast)
         avoid |= front | (seeds.roles == NEIGHBOUR)
     for deep in [lift_shadow(color, seeds, hole) for seeds, _ in shown]:
         hole |= grown(deep & grown(hole, 2 * reach) & ~hole, reach - 1) & ~avoid

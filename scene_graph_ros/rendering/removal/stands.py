@@ -68,8 +68,8 @@ def _pedestal(site: Site, shown: Points, points: Points, body: Mask) -> tuple[Bo
     """
     box, screen = fit_box(shown, 0.05), site.kind.is_a('screen')
     tallest = (1 + SCREEN_STAND) * box.size[2] if screen else site.kind.height[1]
-    sides = np.maximum(box.size[:2] if screen else [max(box.size[:2])] * 2, NARROWEST)
-    box = Box(box.center, (*sides.tolist(), box.size[2]), box.yaw)
+    # Only the front of a round shade is seen, so it is taken to be as deep as it is wide.
+    box = _scaled(box, 1, NARROWEST if screen else max(*box.size[:2], NARROWEST))
     axis = _scaled(box, 0, NARROWEST / 3).spanning(box.top - tallest, box.center[2])
     stem = parts_at(_seen(axis, site.eye, points) | body, body) & ~body
     heights = site.eye[2] + crossing(axis, site.eye, points)[0] * (points[..., 2] - site.eye[2])
@@ -79,8 +79,8 @@ def _pedestal(site: Site, shown: Points, points: Points, body: Mask) -> tuple[Bo
 
 def _scaled(box: Box, share: float, least: float) -> Box:
     """With a share of its footprint's sides, but of at least so many metres."""
-    sides = np.multiply(box.size[:2], share).clip(least)
-    return Box(box.center, (*sides.tolist(), box.size[2]), box.yaw)
+    length, width = (max(share * side, least) for side in box.size[:2])
+    return Box(box.center, (length, width, box.size[2]), box.yaw)
 
 
 def widened(box: Box, margin: float) -> Box:

@@ -10,13 +10,10 @@ from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.rendering.ldi.repair import repaired
-from scene_graph_ros.rendering.removal.alignment import on_wall
 from scene_graph_ros.rendering.removal.cast import lift_cast_shadow
 from scene_graph_ros.rendering.removal.hiding import Hider, hide_live
-from scene_graph_ros.rendering.removal.limbs import with_limbs
 from scene_graph_ros.rendering.removal.margins import bitten
-from scene_graph_ros.rendering.removal.masking import outliner, watershed_outline
-from scene_graph_ros.rendering.removal.seeds import BACKGROUND, GROUND, OWN, Seeds, seeds_of_node
+from scene_graph_ros.rendering.removal.seeds import GROUND, seeds_of_node
 from scene_graph_ros.rendering.removal.shadows import lift_glow
 
 EDGES = sg.Config(images={'segmenter': 'none'})
@@ -35,36 +32,6 @@ def points_of(frame):
 
 def without_the_box(frame, **options):
     return sg.goal_image(frame, [f'remove {BOX.id}'], GRAPH, config=EDGES, **options)
-
-
-def test_the_network_outlines_a_thing_whose_depth_is_shifted_and_partly_missing():
-    depth = np.roll(FRAME.depth, 3, axis=1)
-    rows = np.nonzero(OWN_PIXELS)[0]
-    depth[rows.min() - 3 : rows.min() + 8] = 0
-    roles = seeds_of_node(replace(FRAME, depth=depth), GRAPH, GRAPH.node(BOX.id), ()).roles
-    assert (roles == OWN)[OWN_PIXELS].mean() < 0.85
-    mask = outliner(sg.Config())(FRAME.color, repaired(FRAME.color, depth, FRAME.camera.fx), roles)
-    assert mask[OWN_PIXELS].mean() > 0.96
-    assert not mask[~grown(OWN_PIXELS, 5)].any()
-
-
-def test_the_network_finds_the_rest_of_a_thing_from_a_part_of_it():
-    roles = seeds_of_node(FRAME, GRAPH, GRAPH.node(BOX.id), ()).roles
-    lower = roles[int(np.quantile(np.nonzero(OWN_PIXELS)[0], 0.75)) :]
-    lower[lower == OWN] = BACKGROUND
-    assert outliner(sg.Config())(FRAME.color, DISPARITY, roles)[OWN_PIXELS].mean() > 0.95
-
-
-def test_seeds_on_a_bare_wall_outline_nothing():
-    roles = np.full(OWN_PIXELS.shape, BACKGROUND, np.uint8)
-    roles[15:35, 140:165] = OWN
-    assert not np.isin(FRAME.masks.ids[roles == OWN], [item.id for item in ROOM.items]).any()
-    assert not outliner(sg.Config())(FRAME.color, DISPARITY, roles).any()
-
-
-def test_a_segmenter_that_cannot_be_loaded_is_reported_and_done_without(tmp_path, caplog):
-    assert outliner(sg.Config(images={'segmenter': str(tmp_path)})) is watershed_outline
-    assert 'images.segmenter' in caplog.text
 
 
 def test_a_shadow_and_a_strap_go_too_but_a_neighbour_stays():
@@ -92,15 +59,6 @@ def test_the_shadow_that_a_shape_explains_is_lifted_and_a_bare_floor_is_left_alo
     assert error(lit, bare, shadow) < 2
 
 
-def test_a_slab_of_wall_in_a_node_is_told_from_the_thing():
-    wall = (FRAME.masks.ids > 1) & ~np.isin(FRAME.masks.ids, [item.id for item in ROOM.items])
-    slab = np.zeros_like(wall)
-    slab[15:35, 140:165] = True
-    found = on_wall(FRAME, slab | OWN_PIXELS, wall & ~slab)
-    assert found[slab].mean() > 0.9
-    assert not found[OWN_PIXELS].any()
-
-
 def test_a_neighbour_that_the_rim_covered_is_given_back():
     seen, (thing, neighbour) = np.full((240, 320, 3), 200, np.uint8), np.zeros((2, 240, 320), bool)
     thing[100:140, 100:140], neighbour[100:140, 140:180] = True, True
@@ -121,20 +79,6 @@ def test_a_vivid_things_glow_goes_but_a_floor_of_its_hue_keeps_its_colour():
         lift_glow(color, seeds, OWN_PIXELS)
     assert pale[near].min(axis=1).mean() > 180
     assert error(wooden, FRAME.color, near) < 2
-
-
-def test_a_chairs_leg_with_no_depth_is_found_on_a_plain_floor_only():
-    seat, leg, under = np.zeros((3, 240, 320), bool)
-    seat[60:100, 130:190], leg[100:150, 140:142], under[100:160, 125:195] = True, True, True
-    roles = np.where(seat, OWN, BACKGROUND).astype(np.uint8)
-    seeds, level = Seeds(roles, 0 * roles, 0.0 * roles, under=under), np.ones(seat.shape, 'f4')
-    plain = np.full((*seat.shape, 3), 180, np.uint8)
-    patterned = np.random.default_rng(0).integers(60, 250, plain.shape, np.uint8)
-    plain[seat | leg] = patterned[seat | leg] = 30
-    whole = with_limbs(seat, seeds, plain, level)
-    assert whole[leg].mean() > 0.9
-    assert not whole[~grown(seat | leg, 2)].any()
-    assert np.array_equal(with_limbs(seat, seeds, patterned, level), seat)
 
 
 def test_what_another_frame_saw_is_copied_despite_its_exposure_and_pose():
