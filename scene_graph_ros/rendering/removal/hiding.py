@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -18,7 +19,6 @@ from scene_graph_ros.geometry.arrays import (
 )
 from scene_graph_ros.graph.bearing import false_loads
 from scene_graph_ros.graph.model import Node, SceneGraph
-from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.language.references import Resolver
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.keyframes import KeptFrame, SourceFrames, at_most
@@ -28,10 +28,12 @@ from scene_graph_ros.rendering.ldi.instances import find_instances
 from scene_graph_ros.rendering.ldi.repair import repaired
 from scene_graph_ros.rendering.ldi.sheets import Canvas, Instances
 from scene_graph_ros.rendering.prediction import predict
+from scene_graph_ros.rendering.removal.contents import contents_of, outlined
 from scene_graph_ros.rendering.removal.masking import outliner, watershed_outline
 from scene_graph_ros.rendering.removal.remover import remove
 from scene_graph_ros.rendering.removal.room import bare_room
 from scene_graph_ros.rendering.removal.seeds import Seeds, seeds_of_mask, things_of_nodes
+from scene_graph_ros.rendering.removal.shell import Face, faces_of, shell_of
 from scene_graph_ros.sensors.frame import Frame
 
 LIVE_VIEWS = 12  # keyframes that are asked, live, what they saw behind a thing
@@ -117,7 +119,7 @@ class Hider:
                 self._ldi(self._color, self._front, np.zeros_like(self._front, bool), graph), {}
             )
         outline = watershed_outline if self._live else outliner(self._config)
-        masks = [outline(self._color, self._front, seeds.roles) for seeds in things.values()]
+        masks = [outline(self._color, self._front, seeds) for seeds in things.values()]
         color, disparity, hole = remove(
             self._frame, self._front, [*things.values()], masks, views, self._live
         )
@@ -125,21 +127,24 @@ class Hider:
         rest = graph.among([node.id for node in graph.nodes if node.id not in gone])
         return Hidden(self._ldi(color, disparity, hole, rest), gone)
 
-    def room(self) -> Ldi:
-        """The floor, the walls and the ceiling alone, with what lies flat on them."""
+    def room(self, views: Sequence[KeptFrame] = ()) -> Ldi:
+        """The floor, the walls and the ceiling alone, with what lies flat on them.
+
+        Other `views` may show a floor that this frame does not.
+        """
         instances = self._instances()
-        ids = self._enlarged(instances.cores)
-        fixed = [i for i, label in instances.labels.items() if kind_of(label).flat == 'upright']
         graph = self._graph or SceneGraph()
         structure = graph.among([node.id for node in graph.nodes if node.kind.structural])
+        mapped = faces_of(structure, self._frame) if self._graph else []
+        shell = shell_of(self._frame, self._front, mapped or [*map(Face, instances.planes)])
+        ids = self._enlarged(instances.cores)
+        contents = contents_of(self._frame, self._front, shell, ids, instances.labels)
+        if self._graph and not self._live:
+            outline = partial(outliner(self._config), self._color, self._front)
+            contents = outlined(contents, self._frame, graph, outline)
+        others = [view.frame for view in views]
         color, disparity, hole = bare_room(
-            self._frame,
-            self._front,
-            instances.planes,
-            ids,
-            np.isin(ids, fixed),
-            structure,
-            self._live,
+            self._frame, self._front, shell, contents, others, self._live
         )
         return self._ldi(color, disparity, hole, structure)
 

@@ -19,7 +19,6 @@ from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.poses import UP, invert, transform
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.rendering.disparity import NOISE, reciprocal
-from scene_graph_ros.rendering.goal_image.sight import uprightness
 from scene_graph_ros.rendering.keyframes import at_most
 from scene_graph_ros.rendering.removal.parts import slack
 from scene_graph_ros.rendering.smoothing import without_specks
@@ -144,6 +143,7 @@ def room_in_view(graph: SceneGraph, frame: Frame) -> float:
     floor, wall = (np.array([f.is_a(one) for f in shell.faces], bool) for one in ('floor', 'wall'))
     *_, second, first = sorted([0, 0, *shown[wall]])
     guessed = (hidden**2 / (hidden + shown).clip(1e-6))[wall].sum()
+    right, down = np.asarray(frame.world_T_camera)[2, :2]
     merits = (
         min((shown + hidden)[floor].sum(), 0.15) + 0.01,
         min(shown[floor].sum(), 0.08) + 0.04,
@@ -151,8 +151,9 @@ def room_in_view(graph: SceneGraph, frame: Frame) -> float:
         min(second, 0.15) + 0.1,
         min(hidden.sum(), 0.15) + 0.005,
         (1 - guessed) ** 8 * (1 - hidden.sum()),
-        ((things | bare).sum() / max(measured.sum(), 1)) ** 6,  # the map explains what it shows
-        uprightness(frame),
+        ((things | bare).sum() / max(int(measured.sum()), 1))
+        ** 6,  # the map explains what it shows
+        1000 ** (-down / max(np.hypot(right, down), 0.2) - 1),  # a rolled room is hard to read
     )
     return float(np.prod(merits))
 
