@@ -33,10 +33,10 @@ def outline_of(
 ) -> Mask | None:
     """Of a thing and what it carries, which `box` holds. None if no clean one is found."""
     color, ids = np.asarray(source.color), [node.id for node in nodes]
-    seeds = [seeds_of_node(source, graph, node, ids).roles for node in nodes]
+    seeds = [seeds_of_node(source, graph, node, ids) for node in nodes]
     outline = outliner(config, cut_out=True, crop=crop)
     disparity = repaired(color, source.depth, source.camera.fx)
-    found = [outline(color, disparity, one) for one in seeds if (one == OWN).any()]
+    found = [outline(color, disparity, one) for one in seeds if (one.roles == OWN).any()]
     if not found or not (mask := np.any(found, axis=0)).any():
         return None
     # The outline may take in the gaps between leaves, or flood a wall that is like the thing.
@@ -47,7 +47,7 @@ def outline_of(
     beyond = without_specks(beyond & (source.depth > 0), slack(mask) - 1)
     if nodes[0].is_a('furniture'):  # the floor that shows between its legs must stay behind
         beyond |= without_specks(
-            (seeds[0] == BACKGROUND) & grown(mask, 2 * slack(mask)), 2 * slack(mask)
+            (seeds[0].roles == BACKGROUND) & grown(mask, 2 * slack(mask)), 2 * slack(mask)
         )
     mask &= ~beyond & silhouettes(source, [box.corners()], DRIFT)
     if not mask.any():

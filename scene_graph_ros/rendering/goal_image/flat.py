@@ -148,7 +148,7 @@ class FlatScene:
         chances = {node.id: self._likely(node) for node in self._before.nodes[2:]}
         things = [seeds_in_image(node, self._before, chances, self._seen) for node in nodes]
         outline = outliner(self._config)
-        masks = [outline(self._seen, self.disparity, seeds.roles) for seeds in things]
+        masks = [outline(self._seen, self.disparity, seeds) for seeds in things]
         # A small thing may seem flush with its wall in predicted depth, but the detector saw it.
         masks = [m if m.any() else s.roles == OWN for m, s in zip(masks, things, strict=True)]
         removal = remove(self._frame, self.disparity, things, masks)
