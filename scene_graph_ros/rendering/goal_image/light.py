@@ -12,10 +12,11 @@ WHITE, EXPOSURE = 205, 0.45  # a well-lit room's bright pixels; the power of the
 PALE = 0.3  # the log of a ratio of two channels; a more vivid pixel says little of the light
 PAINTED = 0.09  # the same; a fainter tint is more likely the walls' paint than the light's
 SOFT_RANGE, HARDEST = 7, 1.7  # a softly lit image's bright over its dark; the most contrast
+SOFTEST = 0.3  # the share of a hard light's side and highlights that the softest has
 BLACK = 8  # the most that a black surface is lifted by flare
-AMBIENT, FACING, ABOVE, BELOW, ASIDE = 0.6, 0.2, 0.24, 0.15, 0.08  # shares of a surface's light
+AMBIENT, FACING, ABOVE, BELOW, ASIDE = 0.6, 0.2, 0.24, 0.15, 0.1  # shares of a surface's light
 USUAL = 0.85  # the share that more contrast leaves as it is
-HIGHLIGHT, SHININESS = 55, 40  # levels on a glossy surface, and the exponent of its lobe
+HIGHLIGHT, SHININESS = 70, 40  # levels on a glossy surface, and the exponent of its lobe
 FEWEST, SAME_HUE = 10, 0.12  # pixels of a support; the log of a ratio of two channels
 DIMMEST, BRIGHTEST = 0.8, 1.07  # a thing's gain in deep shade, and in full light
 
@@ -62,13 +63,15 @@ class Light(NamedTuple):
         """
         up, facing = up.astype(np.float32), np.einsum('ij,ij->i', normals, towards)
         upward = normals @ up
-        shade = AMBIENT + FACING * facing + ASIDE * self.side * normals[:, 0]
+        # Soft light comes from all round, so it has little side, and gives faint highlights.
+        hard = SOFTEST + (1 - SOFTEST) * (self.contrast - 1) / (HARDEST - 1)
+        shade = AMBIENT + FACING * facing + ASIDE * hard * self.side * normals[:, 0]
         shade += upward * np.where(upward > 0, np.float32(ABOVE), np.float32(BELOW))
         shade = USUAL * (shade / USUAL) ** self.contrast
         key = 0.4 * up + np.array([0.6 * self.side, 0, -0.7], np.float32)
         half = towards + key / np.linalg.norm(key)
         mirrored = np.einsum('ij,ij->i', normals, half) / np.linalg.norm(half, axis=1).clip(1e-6)
-        shine = HIGHLIGHT * gloss * np.exp(SHININESS * (mirrored - 1))
+        shine = HIGHLIGHT * hard * gloss * np.exp(SHININESS * (mirrored - 1))
         return np.asarray((paint * shade[:, None] + shine[:, None]) * self.gain + self.black)
 
     def matched(self, rgba: RgbaImage) -> RgbaImage:

@@ -31,13 +31,13 @@ from scene_graph_ros.rendering.removal.parts import slack
 from scene_graph_ros.rendering.removal.recall import exposure_gain, within
 from scene_graph_ros.sensors.frame import Frame
 
-MOST_YAW, MOST_PITCH = 0.3, 0.4  # radians by which a view is turned; more would bend the thing
+MOST_YAW, MOST_PITCH = 0.35, 0.5  # radians by which a view is turned; more would bend the thing
 OTHER_SIDE = 0.7  # radians of yaw from the side that is wanted, at which turning does no good
-UNTURNED = 0.2  # what a view from such a side is worth
-BEND = 0.25  # radians of turning, beyond which a thing's relief is flattened
+UNTURNED = 0.04  # what a view from such a side is worth
+BEND = 0.35  # radians of turning, beyond which a thing's relief is flattened
 MOST_ZOOM = 2.5  # a thing that is drawn larger than this many times its view is only a blur
 FLAT = 0.25  # of its length; a lower thing is nearly all top, and can be turned any way
-SMALL = 0.2  # metres across; the shape of such a thing is lost in the noise of its depth
+SMALL = 0.15  # metres across; the shape of such a thing is lost in the noise of its depth
 MOSTLY = 0.75  # of a box in view, for which its thing counts as whole; the rest is often empty
 SHORTLIST = 10  # views whose sharpness is measured
 OWN_VIEW = 1.5  # the frame itself is preferred: its light and its pose are exactly right
