@@ -33,13 +33,8 @@ class Resolver:
     fits, `resembling` is asked.
     """
 
-    def __init__(
-        self,
-        graph: SceneGraph,
-        strict: bool = False,
-        by_look: Callable[[Description], list[Node]] = lambda _: [],
-    ) -> None:
-        self.graph, self._strict, self._by_look = graph, strict, by_look
+    def __init__(self, graph: SceneGraph, strict: bool = False) -> None:
+        self.graph, self._strict = graph, strict
         self.mentioned: list[Node] = []  # what `it`, `them` and `the other one` go by
         self.rooms = RoomNames(graph)
         self.labels = defaultdict[str, list[Node]](list)
@@ -134,7 +129,7 @@ class Resolver:
 
     def resembling(self, wanted: Description) -> list[Node]:
         """The nodes that look like a thing that no label names. A subclass may know of some."""
-        return self._by_look(wanted)
+        return []
 
     def with_room(self, wanted: Description) -> Description:
         """Rewrite `the bedroom chair` as `the chair in the bedroom`."""
