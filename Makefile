@@ -16,6 +16,10 @@ unexport $(if $(ROS_DISTRO),LD_LIBRARY_PATH)
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 export PATH := $(BIN):$(PATH)
 
+# Freed memory is kept for reuse, in huge pages, which halves the page faults of array code.
+MALLOC := hugetlb=1 mmap_threshold=33554432 trim_threshold=536870912 top_pad=67108864
+REUSING := GLIBC_TUNABLES=$(subst $() ,:,$(addprefix glibc.malloc.,$(MALLOC)))
+
 .PHONY: system setup demo test test-mapping test-rest test-nodes lint colcon lock
 setup: $(VENV)/.ready
 
@@ -30,7 +34,7 @@ test: setup
 	$(if $(ARGS),pytest $(ARGS),$(MAKE) --no-print-directory --jobs 3 --output-sync test-nodes test-mapping test-rest)
 
 MAPPING := test/cli test/evaluation test/localization test/mapping
-ASIDE := OMP_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 nice -n 5
+ASIDE := $(REUSING) OMP_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 nice -n 5
 # Idle threads would otherwise spin on the cores that the other tests need.
 NO_SPINNING := OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=4
 
@@ -49,9 +53,10 @@ lint: setup
 	$(ASIDE) mypy
 	lint-imports
 
-# The build that a robot uses, here against the rclpy wheels.
+# The build that a robot uses, here against the rclpy wheels. At the lowest priority, it takes
+# the core that is idle while the last tests finish.
 colcon: setup
-	$(ASIDE) tools/colcon_check.sh "$(abspath $(VENV))"
+	$(ASIDE) nice -n 14 tools/colcon_check.sh "$(abspath $(VENV))"
 
 # Needs uv, which make setup installs.
 lock:
@@ -90,4 +95,4 @@ messages:
 	"$(BIN)/python" -m pip install --quiet --no-deps --no-build-isolation --editable .
 
 prepare: $(VENV)/.torch
-	"$(BIN)/python" -m scene_graph_ros prepare
+	$(REUSING) "$(BIN)/python" -m scene_graph_ros prepare

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -10,6 +11,9 @@ os.environ.update(
 )
 if os.environ.get('ROS_DISTRO') == 'humble':
     os.environ['ROS_LOCALHOST_ONLY'] = '1'
+
+# With torch imported, the default threshold spends over a twentieth of the time on collections.
+gc.set_threshold(50_000)
 
 pytest.register_assert_rewrite('graphs', 'scenes', 'network')
 settings.register_profile(
