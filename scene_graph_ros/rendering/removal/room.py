@@ -13,6 +13,7 @@ from scene_graph_ros.rendering.removal.parts import part_areas, parts_at, slack
 from scene_graph_ros.rendering.removal.remover import STILL, Removal
 from scene_graph_ros.rendering.removal.shell import PROUD, Face, Shell
 from scene_graph_ros.rendering.removal.swatch import tiled_floor
+from scene_graph_ros.rendering.smoothing import interpolated
 from scene_graph_ros.sensors.frame import Frame
 
 SCRAP = 0.01  # of the image; less of the room than this, seen between things, is repainted too
@@ -20,6 +21,7 @@ GLIMPSE, VIEW = 0.25, 0.03  # of a face, and of the image; less than both is onl
 TOUCHING = 0.015  # the share of its range by which a thing's edge is still in front of a plane
 FEWEST_SEEN = 0.01  # of the image, to paint a plane from
 UNLIKE = 0.3  # the log ratio to a plane's usual colour at which a pixel is a shadow or a picture
+SHADE, FADE = 0.9, 14  # the largest log ratio that light explains; slacks over which it fades
 BLOT = 0.003  # of the image; a larger patch of another colour on a wall may be a picture
 NEAR, LEFT_OVER = 6, 0.7  # times the slack round the hole, in which this share of a blot lies
 
@@ -55,11 +57,28 @@ def bare_room(
             color[own] = tiles[own]
         else:
             color[own] = _paint(face, paint if len(paint) else thin(seen[:, 0], 2000))
+        if not fast:
+            _match_light(color, own, bare & where & ~hole)
     if (rest := hole & (room == 0)).any():
         color, filled = fill_with(effort, color, filled, rest, fittings)
     # Shadows are not copied, so a seam would show wherever the hole ends in one.
     share = (2 * cv2.blur(hole.astype(np.float32), (2 * slack(hole) + 1,) * 2) - 1).clip(0) * hole
     return Removal(cv2.blendLinear(color, seen, share, 1 - share), filled, hole)
+
+
+def _match_light(color: ColorImage, painted: Mask, real: Mask) -> None:
+    """Shade a face's paint, in place, to meet the light on the `real` pixels beside it.
+
+    The paint has the face's usual colour, and would show as a patch beside a lamp or a shadow.
+    """
+    reach, light = slack(color), np.log(color + np.float32(12))
+    steps = light - interpolated(light, painted, blur=3)
+    rim = real & grown(painted, 3 * reach)
+    rim &= (np.ptp(steps, axis=2) < UNLIKE) & (abs(steps).max(axis=2) < SHADE)
+    if rim.any():
+        settled = painted & ~grown(rim, FADE * reach)
+        shade = interpolated(steps * rim[..., None], rim | settled, blur=3)
+        color[painted] = (np.exp(light + shade)[painted] - 12).clip(0, 255)
 
 
 def _paint(face: Face, walls: Colors) -> Colors:

@@ -33,6 +33,7 @@ DRIFTS = 0.2, 0.1, 0.05  # metres from a plane within which points are fitted, p
 WELL_SEEN = 0.03  # of the image, to fit a plane's tilt to; a third of it will do for its distance
 PARALLEL, SAME_TILT = 0.85, 0.99  # least cosines to a face's normal: of a point's, and of a fit's
 HEADROOM = 0.5  # metres over the camera; walls that end lower were not seen to their tops
+FARTHEST = 20  # metres; a plane that the whole frame meets further away is left out
 GLANCE = 64  # pixels across, at which frames are compared
 
 
@@ -75,7 +76,7 @@ class Shell(NamedTuple):
 
 
 def faces_of(graph: SceneGraph, frame: Frame) -> list[Face]:
-    """The camera's own floor and ceiling, and the large walls between them."""
+    """The camera's own floor and ceiling and the large walls between them, if it faces them."""
     world_T_camera = np.asarray(frame.world_T_camera)
     eye, camera_T_world = world_T_camera[:3, 3], invert(world_T_camera)
     near = [n for n in graph.nodes if n.box and n.kind.structural]
@@ -101,7 +102,9 @@ def faces_of(graph: SceneGraph, frame: Frame) -> list[Face]:
     # A ceiling that the map lacks would seem to be a thing in front of the walls.
     if not ceilings and (headroom := max([0, *(n.solid.top - eye[2] for n in walls)])) > HEADROOM:
         faces.append(Face(up / headroom))
-    return faces
+    corners = frame.camera.resized(2, 2).unproject(np.ones((2, 2))).reshape(4, 3)
+    corners[:, :2] += corners[:, :2] - corners[:, :2].mean(axis=0)  # from each quarter's middle
+    return [face for face in faces if (corners @ face.plane).max() > 1 / FARTHEST]
 
 
 def shell_of(frame: Frame, disparity: DisparityImage, faces: Sequence[Face]) -> Shell:
