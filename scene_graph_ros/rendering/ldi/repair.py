@@ -176,11 +176,11 @@ def _snap(levels: Array, rgb: Colors, out: Array, at: int, stride: int) -> None:
 @fast_kernel
 def _opacity(rgb: Colors, at: int, near: int, far: int) -> float:
     """The share of the near colour in a pixel, if that is a blend of the near and the far one."""
-    along, length = 0.0, 0.0
+    along = length = f32(0)
     for k in range(3):
         span = f32(rgb[near, k]) - f32(rgb[far, k])
         along, length = along + span * (f32(rgb[at, k]) - f32(rgb[far, k])), length + span * span
-    return along / length
+    return float(along / length)
 
 
 @fast_kernel
