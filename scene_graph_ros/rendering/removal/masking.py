@@ -69,7 +69,6 @@ def _segmenter(name: str, device: str) -> 'Sam | None':
 
 def watershed_outline(color: ColorImage, _disparity: DisparityImage, seeds: Seeds) -> Mask:
     """Flood from the seeds and from the background until they meet at a colour edge."""
-    seeds = _as_seeds(seeds)
     own, reach, mask = seeds.roles == OWN, slack(color), np.zeros(color.shape[:2], bool)
     window = around(own, 0.2, 4 * reach)
     own, roles = own[window].copy(), seeds.roles[window]
@@ -106,7 +105,6 @@ def _sam_outline(
     disparity: DisparityImage,
     seeds: Seeds,
 ) -> Mask:
-    seeds = _as_seeds(seeds)
     roles, window = seeds.roles, _window(disparity, seeds, crop)
     own, reach, mask = roles == OWN, slack(color), np.zeros(roles.shape, bool)
     if crop:
@@ -133,10 +131,6 @@ def _sam_outline(
         return mask | _thin_parts(mask, disparity, roles) if leafy else mask
     mask = grown(grown(mask, 2), -2)
     return parts_at(mask, core(mask, 3 * reach))
-
-
-def _as_seeds(given: Seeds | Ids) -> Seeds:
-    return given if isinstance(given, Seeds) else Seeds(given, given, given)
 
 
 def _is_flush(own: Mask, surface: Mask, disparity: DisparityImage) -> bool:
