@@ -102,8 +102,8 @@ def goal_image(
     else:
         goal = imagine(graph or SceneGraph(), edits, seed, config, partial(in_view, {frame: 1.0}))
     scene = SolidScene(frame, goal, config, pictures)
-    canvas = scene.changed(memory.kept if memory else ())
-    return _result(frame, canvas.color, canvas.disparity, goal, scene.notes)
+    image = scene.changed(memory.kept if memory else ())
+    return _result(frame, image.color, image.disparity, goal, scene.notes)
 
 
 @lru_cache(1)

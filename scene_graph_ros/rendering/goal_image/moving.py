@@ -19,12 +19,13 @@ from scene_graph_ros.geometry.box import Box, wrap
 from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.geometry.poses import invert, transform, yaw_pose
 from scene_graph_ros.graph.model import Node, SceneGraph
+from scene_graph_ros.perception.sharpness import sharpness_of
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image import sprites
 from scene_graph_ros.rendering.goal_image.cutting import outline_of, surface_of
 from scene_graph_ros.rendering.goal_image.optics import Optics, blur_of, bounded
 from scene_graph_ros.rendering.goal_image.registration import registered, rise_to_ground
-from scene_graph_ros.rendering.goal_image.sight import SEEN, focus, share_in_image, share_seen
+from scene_graph_ros.rendering.goal_image.sight import SEEN, share_in_image, share_seen
 from scene_graph_ros.rendering.keyframes import KeptFrame
 from scene_graph_ros.rendering.removal.alignment import DRIFT
 from scene_graph_ros.rendering.removal.parts import slack
@@ -33,14 +34,14 @@ from scene_graph_ros.sensors.frame import Frame
 
 MOST_YAW, MOST_PITCH = 0.35, 0.5  # radians by which a view is turned; more would bend the thing
 OTHER_SIDE = 0.7  # radians of yaw from the side that is wanted, at which turning does no good
-UNTURNED = 0.04  # what a view from such a side is worth
+UNTURNED, WRONG_WAY = 0.2, 0.04  # what such a view is worth; the same, of a thing with a front
 BEND = 0.35  # radians of turning, beyond which a thing's relief is flattened
 MOST_ZOOM = 2.5  # a thing that is drawn larger than this many times its view is only a blur
 FLAT = 0.25  # of its length; a lower thing is nearly all top, and can be turned any way
 SMALL = 0.15  # metres across; the shape of such a thing is lost in the noise of its depth
 MOSTLY = 0.75  # of a box in view, for which its thing counts as whole; the rest is often empty
 SHORTLIST = 10  # views whose sharpness is measured
-OWN_VIEW = 1.5  # the frame itself is preferred: its light and its pose are exactly right
+OWN_VIEW = 2.5  # the frame itself is preferred: its light is right, and SAM 2 has read it already
 
 
 class CutOut(NamedTuple):
@@ -81,7 +82,9 @@ class MovedThing:
         offers = sorted((one for one in offers if one[0]), key=lambda one: -one[0])[:SHORTLIST]
         if not offers:
             return None
-        source = max(offers, key=lambda one: one[0] * focus(one[1]))[1]
+        source = max(offers, key=lambda one: one[0] * sharpness_of(np.asarray(one[1].color)) ** 2)[
+            1
+        ]
         if (seen := share_seen(source, self._box) / MOSTLY) < least:
             return None
         own = source.color is frame.color
@@ -142,7 +145,8 @@ class MovedThing:
             return 0.0
         yaw, pitch = self._wanted_turn(source)
         aside = 0 if self._round or self._flat else yaw / OTHER_SIDE
-        fit = (UNTURNED + (1 - UNTURNED) * math.exp(-2 * aside**2)) / (1 + (pitch / 0.4) ** 2)
+        least = WRONG_WAY if self._nodes[0].kind.backed else UNTURNED
+        fit = (least + (1 - least) * math.exp(-2 * aside**2)) / (1 + (pitch / 0.4) ** 2)
         whole = seen**3 * share_in_image(source, self._box) ** 6
         return whole * fit / max(1.3 * self._zoom(source), 1) ** 1.5
 

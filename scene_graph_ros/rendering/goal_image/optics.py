@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import ColorImage, Colors, Covariance, Raster, thin
+from scene_graph_ros.perception.sharpness import sharpness_of
 
 SIDE = 720  # pixels; of a larger image only the middle is measured
 COARSE = 2.5  # pixels of further blur, which flattens a sharp edge far more than a blurred one
@@ -14,6 +15,7 @@ STRONG, FEWEST = 2.5, 30  # an edge's least coarse gradient in levels a pixel; p
 SHARPEST = 0.6  # the quantile of edges that counts; shadows have soft edges in any image
 THIN = 1.6  # blur is this much more than it seems, since thin lines pass for sharp edges
 LEAST, MOST = 0.35, 25.0  # square pixels; no camera is as sharp as a drawing
+TOLERATED = 1.5  # square pixels of blur that halve an image's focus
 _DIRECTIONS = np.array([(1, 0), (0.5**0.5, 0.5**0.5), (0, 1), (-(0.5**0.5), 0.5**0.5)])
 
 
@@ -64,6 +66,13 @@ def blur_of(color: ColorImage) -> Covariance:
     x, y = _DIRECTIONS.T
     xx, xy, yy = np.linalg.lstsq(np.c_[x * x, 2 * x * y, y * y], variances, rcond=None)[0]
     return bounded(THIN * np.array([[xx, xy], [xy, yy]]), LEAST)
+
+
+def focus(color: ColorImage) -> float:
+    """1 for a sharp image, and less for one that motion has blurred."""
+    # The one measure sees slight blur, and the other is the surer about much of it.
+    slight = (np.linalg.eigvalsh(blur_of(color))[1] - LEAST) / TOLERATED
+    return float(sharpness_of(color) ** 2 / (1 + slight))
 
 
 def bounded(blur: Covariance, least: float) -> Covariance:

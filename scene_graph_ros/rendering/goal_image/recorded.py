@@ -14,11 +14,11 @@ from scene_graph_ros.planning.goal import Goal
 from scene_graph_ros.planning.solver.ranking import Preference
 from scene_graph_ros.rendering.goal_image.cutouts import Sources
 from scene_graph_ros.rendering.goal_image.drawing import GoalImage, goal_image
+from scene_graph_ros.rendering.goal_image.optics import focus
 from scene_graph_ros.rendering.goal_image.sight import (
     OutOfView,
     changes_of,
     fitness,
-    focus,
     in_view,
     unseen,
 )
@@ -27,6 +27,7 @@ from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.recordings.recording import Recording
 
 BETTER = 1.4  # times the worth, for which a goal is placed anew and the recording is read again
+POOR = 0.03  # a frame of less worth hardly shows the change, so it is no reason to
 Solver = Callable[[Preference | None], Goal]
 
 
@@ -64,7 +65,7 @@ def choose_frame(
             if graph:
                 graph.check_frame(recording.frame_id)
             score = worth(frame) if worth and frame.color is not None else 0
-            score *= focus(frame) if score else 0
+            score *= focus(np.asarray(frame.color)) if score else 0
             if len(scores) == number or (number is None and score > max(scores, default=-1)):
                 chosen = frame, len(scores), score
             scores.append(score)
@@ -93,13 +94,13 @@ def better_shown(
     """
     if not frames or not any(change.new for change in changes_of(goal)):
         return None
-    focuses = {frame: focus(frame) for frame in frames if frame.color is not None}
+    focuses = {frame: focus(frame.color) for frame in frames if frame.color is not None}
     try:
         other = solve(partial(in_view, focuses))
     except Infeasible:  # one edit's place may leave none for the next
         return None
-    worth_of = worth_for(other, recalled)
-    return other if any(worth_of(f) * one > BETTER * worth for f, one in focuses.items()) else None
+    worth_of, least = worth_for(other, recalled), max(BETTER * worth, POOR)
+    return other if any(worth_of(f) * one > least for f, one in focuses.items()) else None
 
 
 def from_recording(

@@ -11,7 +11,7 @@ from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.localization.surfaces import nudged
-from scene_graph_ros.rendering.goal_image.canvas import points_round
+from scene_graph_ros.rendering.goal_image.composite import points_round
 from scene_graph_ros.rendering.removal.alignment import facing_up, height_over_ground
 from scene_graph_ros.sensors.frame import Frame
 

@@ -18,7 +18,6 @@ from scene_graph_ros.geometry.arrays import (
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.graph.model import Node, SceneGraph
-from scene_graph_ros.perception.sharpness import sharpness_of
 from scene_graph_ros.planning.goal import Goal
 from scene_graph_ros.planning.moves import same_thing
 from scene_graph_ros.sensors.frame import Frame
@@ -145,11 +144,6 @@ def fitness(
         scores.append((1e-4 + first) * (0.15 + rest[0] if rest else 1) ** 0.7)
     named = np.prod([0.5 + share_seen(frame, box) for box in beside])
     return float(np.exp(np.log(scores).mean()) * named * _upright(frame)) if scores else 1.0
-
-
-def focus(frame: Frame) -> float:
-    """1 for a sharp frame, and less for one that motion has blurred."""
-    return sharpness_of(np.asarray(frame.color)) ** 2
 
 
 def room_in_view(graph: SceneGraph, frame: Frame) -> float:

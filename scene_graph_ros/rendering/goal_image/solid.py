@@ -8,17 +8,18 @@ import numpy as np
 from scene_graph_ros.catalogue.models import Mesh
 from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import Points
-from scene_graph_ros.geometry.box import BOX_FACES, Box, wrap
+from scene_graph_ros.geometry.box import BOX_FACES, Box
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.geometry.triangles import sample_faces
-from scene_graph_ros.graph.model import Node, SceneGraph
+from scene_graph_ros.graph.model import Node
 from scene_graph_ros.graph.palette import color_of
 from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.planning.goal import Goal
 from scene_graph_ros.planning.meshes import meshes_of
 from scene_graph_ros.rendering.arrays import RgbaImage
 from scene_graph_ros.rendering.goal_image import models, shadows, sprites
-from scene_graph_ros.rendering.goal_image.canvas import Canvas
+from scene_graph_ros.rendering.goal_image.composite import Composite
+from scene_graph_ros.rendering.goal_image.grouping import barely_moves, moving_together
 from scene_graph_ros.rendering.goal_image.light import BRIGHTEST
 from scene_graph_ros.rendering.goal_image.moving import MovedThing
 from scene_graph_ros.rendering.goal_image.registration import registered, rise_to_ground
@@ -32,8 +33,6 @@ from scene_graph_ros.rendering.removal.seeds import OWN, Seeds, things_of_nodes
 from scene_graph_ros.sensors.frame import Frame
 
 WHOLE = 0.75  # with a smaller share of a moved thing in view, parts of it are missing
-# A map is no more exact than this: metres sideways, metres up or down, and radians.
-BARELY, BARELY_UP, BARELY_TURNED = 0.04, 0.08, 0.1
 RESTING = 'standing on', 'lying on'
 
 
@@ -50,14 +49,14 @@ class SolidScene:
         self._under_kept = set[int]()  # they must meet a load that keeps its pixels
         self.notes: list[str] = []
 
-    def changed(self, views: Sequence[KeptFrame]) -> Canvas:
+    def changed(self, views: Sequence[KeptFrame]) -> Composite:
         """Take away all that goes or moves, and then draw each thing in its new place."""
         frame, before, changes = self._frame, self._goal.before, list(changes_of(self._goal))
         if not changes:
             self.notes.append('the edits already hold, so nothing changes')
-        slight = [one.old for one in changes if one.old and _barely_moves(one)]
+        slight = [one.old for one in changes if one.old and barely_moves(one)]
         self.notes += [f'{n.label} {n.id} barely moves, so it is left as it is' for n in slight]
-        changes = [one for one in changes if not _barely_moves(one)]
+        changes = [one for one in changes if not barely_moves(one)]
         if missed := unseen(frame, changes, bool(views)):
             raise OutOfView(missed)
         things = things_of_nodes(frame, before, [old for old, _ in changes if old])
@@ -66,55 +65,55 @@ class SolidScene:
             raise OutOfView(missed)
         # Other frames have drifted with this one, so only new places use the registered pose.
         target = registered(frame, before) if any(new for _, new in changes) else frame
-        canvas = self._without(things, views, target)
+        image = self._without(things, views, target)
         redrawn, supports = {new.id for _, new in changes if new}, self._goal.graph.supports()
         self._under_kept = {edge.object for i, edge in supports.items() if i not in redrawn}
-        self._waiting = _moving_together(changes, before)
+        self._waiting = moving_together(changes, before)
         while self._waiting:
-            self._draw(canvas, self._waiting.pop(0), views)
+            self._draw(image, self._waiting.pop(0), views)
         bare = (before.node(i) for i, shown in self._shown.items() if not shown)
         self.notes += [f'this frame shows a bare surface at {n.label} {n.id}' for n in bare]
-        return canvas
+        return image
 
     def _without(
         self, things: dict[int, Seeds], views: Sequence[KeptFrame], target: Frame
-    ) -> Canvas:
+    ) -> Composite:
         color, frame = np.asarray(self._frame.color), self._frame
         disparity = repaired(color, frame.depth, frame.camera.fx)
         if not things:
-            return Canvas(target, color, disparity, np.zeros(disparity.shape, bool))
+            return Composite(target, color, disparity, np.zeros(disparity.shape, bool))
         outline = outliner(self._config)
         masks = {i: outline(color, disparity, seeds) for i, seeds in things.items()}
         removal = remove(frame, disparity, [*things.values()], [*masks.values()], views)
         # The old thing's depth may linger where its outline has missed, and must hide nothing.
         filled = removal.hole | np.any([s.roles == OWN for s in things.values()], axis=0)
         self._shown = {i: bool(mask.any()) for i, mask in masks.items()}
-        return Canvas(target, removal.color, removal.disparity, filled)
+        return Composite(target, removal.color, removal.disparity, filled)
 
     def _draw(
-        self, canvas: Canvas, group: Sequence[Alteration], views: Sequence[KeptFrame]
+        self, image: Composite, group: Sequence[Alteration], views: Sequence[KeptFrame]
     ) -> None:
         """A thing in its new place, with what it carries."""
         assert group[0].new
         holder = self._goal.graph.supports().get(group[0].new.id)
         resting = holder is not None and holder.predicate in RESTING
-        node = self._settled(canvas, group[0].new, holder.object if holder else None, resting)
-        gain, box = canvas.lit_share(node.solid), node.solid
+        node = self._settled(image, group[0].new, holder.object if holder else None, resting)
+        gain, box = image.lit_share(node.solid), node.solid
         if not group[0].is_move:
-            sprite, surface = self._made(canvas, node)
-            gain = min(gain, canvas.dimness(box))
-        elif drawn := self._moved(canvas, group, node, views):
+            sprite, surface = self._made(image, node)
+            gain = min(gain, image.dimness(box))
+        elif drawn := self._moved(image, group, node, views):
             sprite, surface = drawn
             gain = math.sqrt(gain / BRIGHTEST)  # its own colours have some shade already
         else:
             return
         if surface is None or len(surface) < 20:
             surface = sample_faces(box.corners(), BOX_FACES, 3000)[0]
-        canvas.shade(box, surface, self._lamps(box))
-        if sprite is None or not canvas.stand(sprite.dimmed(gain), box, resting):
+        image.shade(box, surface, self._lamps(box))
+        if sprite is None or not image.stand(sprite.dimmed(gain), box, resting):
             self.notes.append(f'the new place of {node.label} {node.id} is out of view')
 
-    def _settled(self, canvas: Canvas, node: Node, holder: int | None, resting: bool) -> Node:
+    def _settled(self, image: Composite, node: Node, holder: int | None, resting: bool) -> Node:
         """A node raised or lowered onto the level surface that this frame shows round its foot.
 
         The map's heights are a few centimetres off, and a thing that sinks in is drawn torn.
@@ -122,37 +121,37 @@ class SolidScene:
         if holder in self._rises:
             rise = self._rises[holder]
         elif resting and node.id not in self._under_kept:
-            rise = rise_to_ground(canvas.frame, canvas.measured(), node.solid)
+            rise = rise_to_ground(image.frame, image.measured(), node.solid)
         else:
             rise = 0.0
         self._rises[node.id] = rise
         return node.at(node.solid.moved(np.array([0, 0, rise])))
 
     def _moved(
-        self, canvas: Canvas, group: Sequence[Alteration], goal: Node, views: Sequence[KeptFrame]
+        self, image: Composite, group: Sequence[Alteration], goal: Node, views: Sequence[KeptFrame]
     ) -> tuple[Sprite | None, Points | None] | None:
         """A thing at its goal, and points on it. None if its node is only a patch of a surface.
 
         A fragment of a thing would seem to float, so one that no frame shows well is a model.
         """
         nodes = [old for old, _ in group if old]
-        thing = MovedThing(self._goal.before, nodes, goal.solid, self._frame, canvas.frame)
+        thing = MovedThing(self._goal.before, nodes, goal.solid, self._frame, image.frame)
         model = models.model_of(goal, self._goal.graph)
         shown, name = self._shown.get(goal.id), f'{goal.label} {goal.id}'
         least = WHOLE if model and len(nodes) == 1 else 0
         if cut := thing.cut_out(bool(shown), views, self._config, least):
             self.notes += [f'no frame shows all of {name}'] * (cut.seen < WHOLE)
             self._shown.pop(goal.id, None)  # another view shows it, so it is no bare surface
-            return thing.sprite(cut, canvas.optics), goal.points
+            return thing.sprite(cut, image.optics), goal.points
         self._waiting[:0] = [[load] for load in group[1:]]
         if shown is False:
             return None
         self.notes.append(f'no frame shows {name} well, so a model is drawn')
         return self._of_mesh(
-            canvas, goal, models.recolored(model or self._shape(goal), goal.colors, canvas.light)
+            image, goal, models.recolored(model or self._shape(goal), goal.colors, image.light)
         )
 
-    def _made(self, canvas: Canvas, node: Node) -> tuple[Sprite | None, Points | None]:
+    def _made(self, image: Composite, node: Node) -> tuple[Sprite | None, Points | None]:
         """A new object, and points on it."""
         box, camera = node.solid, self._frame.camera
         if (picture := self._pictures.get(plain(node.label))) is None:
@@ -160,23 +159,23 @@ class SolidScene:
                 self.notes.append(
                     f'there is no textured model of {node.label}; give a picture of one'
                 )
-            return self._of_mesh(canvas, node, model or self._shape(node))
+            return self._of_mesh(image, node, model or self._shape(node))
         corners = box.center + 0.9 * (box.corners() - box.center)
-        points = transform(invert(np.asarray(canvas.frame.world_T_camera)), corners)
+        points = transform(invert(np.asarray(image.frame.world_T_camera)), corners)
         if points[:, 2].min() < 0.1:
             return None, None
         pixels = camera.project(points)
         bounds, level = np.append(pixels.min(axis=0), pixels.max(axis=0)), 1 / points[:, 2].min()
-        sprite = sprites.of_picture(canvas.light.matched(picture), bounds, level, camera)
-        return sprite and sprite.through(canvas.optics, self._frame.depth.shape), node.points
+        sprite = sprites.of_picture(image.light.matched(picture), bounds, level, camera)
+        return sprite and sprite.through(image.optics, self._frame.depth.shape), node.points
 
-    def _of_mesh(self, canvas: Canvas, node: Node, mesh: Mesh) -> tuple[Sprite | None, Points]:
+    def _of_mesh(self, image: Composite, node: Node, mesh: Mesh) -> tuple[Sprite | None, Points]:
         """A model as this camera would see it, and points on it."""
-        surface, view = sample_faces(mesh.vertices, mesh.faces, 3000)[0], canvas.frame
+        surface, view = sample_faces(mesh.vertices, mesh.faces, 3000)[0], image.frame
         camera_T_world = invert(np.asarray(view.world_T_camera))
-        if sprite := models.rendered(node, mesh, camera_T_world, view.camera, canvas.light):
-            sprite = canvas.self_shaded(sprite, node.solid, surface, self._lamps(node.solid))
-            sprite = sprite.through(canvas.optics, view.depth.shape)
+        if sprite := models.rendered(node, mesh, camera_T_world, view.camera, image.light):
+            sprite = image.self_shaded(sprite, node.solid, surface, self._lamps(node.solid))
+            sprite = sprite.through(image.optics, view.depth.shape)
         return sprite, surface
 
     def _shape(self, node: Node) -> Mesh:
@@ -191,34 +190,3 @@ class SolidScene:
             default=None,
         )
         return shadows.lamps_over(box, floor)
-
-
-def _barely_moves(change: Alteration) -> bool:
-    """As does what stood on a thing, once that is replaced by one of the same height."""
-    if not (change.old and change.new and change.is_move):
-        return False
-    old, new = change.old.solid, change.new.solid
-    x, y, z = np.subtract(new.center, old.center).tolist()
-    near = old.size == new.size and math.hypot(x, y) < BARELY and abs(z) < BARELY_UP
-    return near and abs(wrap(new.yaw - old.yaw)) < BARELY_TURNED
-
-
-def _moving_together(changes: Sequence[Alteration], graph: SceneGraph) -> list[list[Alteration]]:
-    """What comes to a new place, lowest first. A moved thing is followed by what it carries."""
-    groups: dict[int, list[Alteration]] = {}
-    found, supports = list[list[Alteration]](), graph.supports()
-    coming = [(change.new, change) for change in changes if change.new]
-    for node, change in sorted(coming, key=lambda pair: pair[0].solid.bottom):
-        group = groups.get(supports[node.id].object) if node.id in supports else None
-        if not (group and _carries(group[0], change)):
-            found.append(group := [])
-        group.append(change)
-        groups[node.id] = group
-    return found
-
-
-def _carries(holder: Alteration, change: Alteration) -> bool:
-    if not (holder.old and holder.new and change.old and change.new):
-        return False
-    place = holder.new.solid.placed(holder.old.solid.local(np.array(change.old.solid.center)))
-    return holder.is_move and change.is_move and math.dist(place, change.new.solid.center) < 0.02

@@ -32,7 +32,7 @@ CLIPPING = 235  # the level from which a camera's response flattens
 SHADOW_PIXELS = 12_000  # shadows are soft, so they are worked out on no more
 
 
-class Canvas:
+class Composite:
     """`color` is float RGB. What is `filled` was made up behind a thing, so it hides nothing."""
 
     def __init__(
