@@ -15,6 +15,7 @@ STRONG, FEWEST = 2.5, 30  # an edge's least coarse gradient in levels a pixel; p
 SHARPEST = 0.6  # the quantile of edges that counts; shadows have soft edges in any image
 THIN = 1.6  # blur is this much more than it seems, since thin lines pass for sharp edges
 LEAST, MOST = 0.35, 25.0  # square pixels; no camera is as sharp as a drawing
+GRAINIEST = 2.5  # levels; more than this is texture, and not noise
 TOLERATED = 1.5  # square pixels of blur that halve an image's focus
 _DIRECTIONS = np.array([(1, 0), (0.5**0.5, 0.5**0.5), (0, 1), (-(0.5**0.5), 0.5**0.5)])
 
@@ -32,8 +33,9 @@ class Optics(NamedTuple):
         slope = cv2.morphologyEx(smooth[..., 1], cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
         # Clipping hides the noise in what is white or black.
         slope = (slope + 255 * (abs(smooth[..., 1] - 128) > 118))[::4, ::4]
-        grain = (middle[::4, ::4] - smooth[::4, ::4])[slope <= np.quantile(slope, 0.3)]
-        return cls(blur_of(color), thin(grain, 4000))
+        grain = (middle[::4, ::4] - smooth[::4, ::4])[slope <= np.quantile(slope, 0.1)]
+        grain = thin(grain, 4000) * (GRAINIEST / max(float(grain.std()), GRAINIEST))
+        return cls(blur_of(color), grain)
 
     def noise(self, shape: tuple[int, ...]) -> ColorImage:
         """An image of grain, the same each time."""

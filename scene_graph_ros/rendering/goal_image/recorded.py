@@ -27,7 +27,7 @@ from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.recordings.recording import Recording
 
 BETTER = 1.4  # times the worth, for which a goal is placed anew and the recording is read again
-POOR = 0.03  # a frame of less worth hardly shows the change, so it is no reason to
+POOR = 0.03  # a frame of less worth is a reason only if no frame shows the first goal at all
 Solver = Callable[[Preference | None], Goal]
 
 
@@ -99,7 +99,7 @@ def better_shown(
         other = solve(partial(in_view, focuses))
     except Infeasible:  # one edit's place may leave none for the next
         return None
-    worth_of, least = worth_for(other, recalled), max(BETTER * worth, POOR)
+    worth_of, least = worth_for(other, recalled), max(BETTER * worth, POOR) if worth else 0
     return other if any(worth_of(f) * one > least for f, one in focuses.items()) else None
 
 

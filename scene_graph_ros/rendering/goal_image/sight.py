@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from scene_graph_ros.errors import InputError
@@ -17,7 +16,7 @@ from scene_graph_ros.geometry.arrays import (
 )
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.poses import invert, transform
-from scene_graph_ros.graph.model import Node, SceneGraph
+from scene_graph_ros.graph.model import Node
 from scene_graph_ros.planning.goal import Goal
 from scene_graph_ros.planning.moves import same_thing
 from scene_graph_ros.sensors.frame import Frame
@@ -144,20 +143,6 @@ def fitness(
         scores.append((1e-4 + first) * (0.15 + rest[0] if rest else 1) ** 0.7)
     named = np.prod([0.5 + share_seen(frame, box) for box in beside])
     return float(np.exp(np.log(scores).mean()) * named * _upright(frame)) if scores else 1.0
-
-
-def room_in_view(graph: SceneGraph, frame: Frame) -> float:
-    """Higher for a frame that shows much bare floor and wall, and also some things to hide."""
-    size = 40, 30
-    depth = cv2.resize(frame.depth, size, interpolation=cv2.INTER_NEAREST_EXACT)
-    rays = frame.camera.resized(*size).unproject(depth)[depth > 0]
-    points, shares = transform(np.asarray(frame.world_T_camera), rays), []
-    for label in 'floor', 'wall':
-        inside = [node.box.contains(points, 0.03) for node in graph.find(label) if node.box]
-        shares.append(np.any(inside, axis=0).sum() / depth.size)
-    things = max(len(points) / depth.size - sum(shares), 0)
-    bare = (shares[0] + 0.01) * (shares[1] + 0.01)
-    return float(bare * min(things + 0.01, 0.2) * _upright(frame))
 
 
 def _upright(frame: Frame) -> float:
