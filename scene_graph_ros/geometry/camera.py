@@ -54,6 +54,12 @@ class Camera:
         width, height = self.width + 2 * margin, self.height + 2 * margin
         return replace(self, width=width, height=height, cx=self.cx + margin, cy=self.cy + margin)
 
+    def cropped(self, window: tuple[slice, slice]) -> 'Camera':
+        """The camera that sees only these rows and columns."""
+        rows, columns = range(self.height)[window[0]], range(self.width)[window[1]]
+        cx, cy = self.cx - columns.start, self.cy - rows.start
+        return replace(self, width=len(columns), height=len(rows), cx=cx, cy=cy)
+
     def unproject(self, depth: DepthImage) -> Points:
         """(H, W) depth to (H, W, 3) points in the camera's frame."""
         points = np.empty((*depth.shape, 3), np.float32)

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import (
+    Indices,
     Mask,
     Raster,
 )
@@ -17,10 +18,16 @@ def without_specks(mask: Mask, radius: int) -> Mask:
 
 def nearest_known(values: Raster, known: Mask) -> tuple[Raster, Raster]:
     """The value of the nearest known pixel, and how far that is. There must be one."""
+    numbers, distance = nearest_numbers(known, cv2.DIST_L2)
+    return values[known].take(numbers, axis=0), distance
+
+
+def nearest_numbers(known: Mask, metric: int) -> tuple[Indices, Raster]:
+    """Which of the known pixels, in raster order, is nearest to each pixel, and how far it is."""
     distance, numbers = cv2.distanceTransformWithLabels(
-        (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+        (~known).view(np.uint8), metric, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
-    return values[known].take(np.asarray(numbers, np.int32) - 1, axis=0), distance
+    return numbers.astype(np.intp) - 1, distance
 
 
 def roughly(values: Raster, known: Mask) -> Raster:

@@ -22,7 +22,7 @@ from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image import shadows
 from scene_graph_ros.rendering.goal_image.light import Light, lit_share
 from scene_graph_ros.rendering.goal_image.optics import Optics
-from scene_graph_ros.rendering.goal_image.sprites import Sprite, cropped, framed
+from scene_graph_ros.rendering.goal_image.sprites import Sprite, framed
 from scene_graph_ros.sensors.frame import Frame
 
 SLACK = 0.04  # metres; a thing must not sink into what it rests on, where depth is noisy
@@ -113,7 +113,7 @@ class Composite:
         np.minimum(color, kept * (color + (color - CLIPPING).clip(0)), out=color)
 
     def _points(self, window: Window, disparity: Raster) -> Points:
-        camera = cropped(self.frame.camera, window)
+        camera = self.frame.camera.cropped(window)
         return transform(self._world_T_camera, camera.unproject(reciprocal(disparity.copy())))
 
 

@@ -86,7 +86,7 @@ def _normals(vertices: Points, faces: Faces) -> tuple[Directions, Directions, Ma
     """The normals of the faces and of the vertices, and which faces are on a smooth surface."""
     flat = face_normals(vertices, faces).astype(np.float32)
     # A vertex is repeated where two textures meet, and its copies must share a normal.
-    same = np.unique(vertices @ (1, np.pi, np.e**2), return_inverse=True)[1]
+    same = np.unique(vertices @ np.sqrt([1, 10, 55]), return_inverse=True)[1]
     corners = same[faces].ravel()
     sums = [np.bincount(corners, np.repeat(part, 3), len(vertices)) for part in flat.T]
     smooth = _unit(np.column_stack(sums).astype(np.float32))[same]

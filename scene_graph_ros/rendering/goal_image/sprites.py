@@ -1,6 +1,5 @@
 """An object as a camera sees it: from its own pixels, or from a picture."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -102,14 +101,7 @@ def framed(points: Points, camera: Camera, margin: int = 3) -> tuple[Window, Cam
     if min(right - left, bottom - top) < 2:
         return None
     window = np.s_[top:bottom, left:right]
-    return window, cropped(camera, window)
-
-
-def cropped(camera: Camera, window: Window) -> Camera:
-    """The camera that sees only a window, which lies within its image."""
-    rows, columns = window
-    size = {'width': columns.stop - columns.start, 'height': rows.stop - rows.start}
-    return replace(camera, **size, cx=camera.cx - columns.start, cy=camera.cy - rows.start)
+    return window, camera.cropped(window)
 
 
 def of_surface(

@@ -14,6 +14,7 @@ from scene_graph_ros.geometry.arrays import (
 )
 from scene_graph_ros.rendering.arrays import LookImage
 from scene_graph_ros.rendering.holes.planes import Planes, find_planes
+from scene_graph_ros.rendering.smoothing import nearest_numbers
 
 ROUGHNESS = 20.0  # scales the roughness channel so that it compares with RGB from 0 to 255
 _UNKNOWN = np.float32(99)
@@ -38,12 +39,7 @@ class Surroundings:
     ) -> 'Surroundings':
         """At least one source pixel must have depth."""
         measured = source & (disparity > 0)
-        numbers = (
-            cv2.distanceTransformWithLabels(
-                (~measured).view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL
-            )[1].astype(np.intp)
-            - 1
-        )
+        numbers = nearest_numbers(measured, cv2.DIST_L1)[0]
         places = cv2.findNonZero(measured.view(np.uint8)).reshape(-1, 2)
         origin, roughness = places.take(numbers, axis=0), _roughness(color, source)
         # So that a blur brings in no colour from a pixel that is not a source.

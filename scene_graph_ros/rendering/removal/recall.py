@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -55,7 +54,7 @@ def recall(
     assert frame.color is not None and frame.world_T_camera is not None
     color, disparity, hole = frame.color.copy(), reciprocal(frame.depth), hole.copy()
     window = around(hole, 0, 2 * RING)
-    left, camera = hole[window], _cropped(frame.camera, hole[window].shape, window)
+    left, camera = hole[window], frame.camera.cropped(window)
     rows, columns = thin(np.argwhere(left), 400).T
     rays = camera.unproject(reciprocal(expected[window].copy()))[rows, columns]
     targets, wanted = transform(frame.world_T_camera, rays), np.ones(len(rays), bool)
@@ -83,11 +82,6 @@ def exposure_gain(source: Frame, frame: Frame) -> Colors:
     return np.asarray(
         np.median((here[both] + np.float32(1)) / (there[both] + np.float32(1)), axis=0)
     )
-
-
-def _cropped(camera: Camera, shape: tuple[int, ...], window: tuple[slice, slice]) -> Camera:
-    cx, cy = camera.cx - window[1].start, camera.cy - window[0].start
-    return replace(camera, width=shape[1], height=shape[0], cx=cx, cy=cy)
 
 
 def _offer(view: KeptFrame, targets: Points, frame: Frame, things: Sequence[Points]) -> Scores:
