@@ -32,7 +32,7 @@ from scene_graph_ros.rendering.removal.stands import stand_space
 if TYPE_CHECKING:
     from scene_graph_ros.nets.sam import ImageFeatures, Sam
 
-# From a frame's colour, its disparity with no holes, and a thing's seeds, to its a mask.
+# From a frame's colour, its disparity with no holes, and a thing's seeds, to its mask.
 Outliner = Callable[[ColorImage, DisparityImage, Seeds], Mask]
 FRAME_TILES, CROP_TILES = 6, 4  # SAM's input size; each tile takes 0.2 s on one core
 SURROUNDINGS = 0.7  # of the seeds' size, within which the rest of a thing is looked for
@@ -67,7 +67,7 @@ def _segmenter(name: str, device: str) -> 'Sam | None':
         return None
 
 
-def watershed_outline(color: ColorImage, _disparity: DisparityImage, seeds: Seeds) -> Mask:
+def watershed_outline(color: ColorImage, disparity: DisparityImage, seeds: Seeds) -> Mask:
     """Flood from the seeds and from the background until they meet at a colour edge."""
     own, reach, mask = seeds.roles == OWN, slack(color), np.zeros(color.shape[:2], bool)
     window = around(own, 0.2, 4 * reach)
@@ -77,7 +77,7 @@ def watershed_outline(color: ColorImage, _disparity: DisparityImage, seeds: Seed
     markers[core(own, reach)] = 2
     flooded = cv2.watershed(np.pad(color[window], ((1, 1), (1, 1), (0, 0))), np.pad(markers, 1))
     mask[window] = (flooded[1:-1, 1:-1] == 2) | own
-    return with_limbs(mask, seeds, color)
+    return with_limbs(mask, seeds, color, disparity)
 
 
 @lru_cache(6)
@@ -126,7 +126,8 @@ def _sam_outline(
         mask = watershed_outline(color, disparity, seeds)
     mask &= parts_at(grown(mask, reach), bulk(own & mask))  # a foot may be a little apart
     if not cut_out:
-        mask = with_limbs(mask | (part_areas(~mask) < PINHOLE * mask.sum()), seeds, color)
+        mask |= part_areas(~mask) < PINHOLE * mask.sum()
+        mask = with_limbs(mask, seeds, color, disparity)
         leafy = seeds.site is None or seeds.site.kind.is_a('plant')
         return mask | _thin_parts(mask, disparity, roles) if leafy else mask
     mask = grown(grown(mask, 2), -2)

@@ -12,7 +12,7 @@ from scene_graph_ros.rendering.ldi.repair import repaired
 from scene_graph_ros.rendering.removal.alignment import on_wall
 from scene_graph_ros.rendering.removal.limbs import with_limbs
 from scene_graph_ros.rendering.removal.masking import _segmenter, outliner, watershed_outline
-from scene_graph_ros.rendering.removal.seeds import BACKGROUND, OWN, Seeds, seeds_of_node
+from scene_graph_ros.rendering.removal.seeds import BACKGROUND, LOOSE, OWN, Seeds, seeds_of_node
 from scene_graph_ros.rendering.removal.stands import stand_space
 
 FRAME, GRAPH = shot(2), ROOM.graph()
@@ -115,12 +115,23 @@ def test_a_chairs_leg_with_no_depth_is_found_on_a_plain_floor_only():
     plain = np.full((*seat.shape, 3), 180, np.uint8)
     patterned = np.random.default_rng(0).integers(60, 250, plain.shape, np.uint8)
     plain[seat | leg] = patterned[seat | leg] = 30
-    whole = with_limbs(seat, seeds, plain)
+    whole = with_limbs(seat, seeds, plain, level := np.ones(seat.shape))
     assert whole[leg].mean() > 0.9
     assert not whole[~grown(seat | leg, 2)].any()
-    assert np.array_equal(with_limbs(seat, seeds, patterned), seat)
+    assert np.array_equal(with_limbs(seat, seeds, patterned, level), seat)
 
 
 def test_a_segmenter_that_cannot_be_loaded_is_reported_and_done_without(tmp_path, caplog):
     assert outliner(sg.Config(images={'segmenter': str(tmp_path)})) is watershed_outline
     assert 'images.segmenter' in caplog.text
+
+
+def test_an_armrest_goes_with_its_chair_but_a_patch_of_its_colour_on_the_wall_stays():
+    back, arm = np.zeros((2, 240, 320), bool)
+    back[60:160, 100:180], arm[120:130, 180:215] = True, True
+    roles = np.where(back, OWN, np.where(arm, LOOSE, BACKGROUND)).astype(np.uint8)
+    seeds = Seeds(roles, 0 * roles, 0.0 * roles, under=np.zeros_like(back))
+    color = np.where((back | arm)[..., None], 20, np.full((240, 320, 3), 180)).astype(np.uint8)
+    floating, flush = (np.where(near, 0.5, 0.3) for near in (back | arm, back))
+    assert with_limbs(back, seeds, color, floating)[arm].mean() > 0.9
+    assert np.array_equal(with_limbs(back, seeds, color, flush), back)
