@@ -138,7 +138,7 @@ def train(
         str,
         Argument(
             help='instances, affinity, sgpn, shapes, layout, tidy, graphs, priors, inpaint, '
-            'objects, depth or simsg.'
+            'objects, depth, simsg or shadows.'
         ),
     ],
     data: Annotated[

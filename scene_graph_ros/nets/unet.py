@@ -1,5 +1,7 @@
-"""The U-Net and the patch discriminator that the image networks are made of (thesis 3.2.4)."""
+"""The U-Nets and the patch discriminator that the image networks are made of (thesis 3.2.4)."""
 
+from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 import torch
@@ -58,6 +60,33 @@ class UNet(nn.Module):
             wide = interpolate(self.narrow[level](features), skip.shape[2:], mode='bilinear')
             features = leaky_relu(self.up[level](wide + skip), LEAK)
         return pixel_shuffle(self.head(features).float(), 2)
+
+
+class DeepUNet(nn.Module):
+    """A U-Net of four levels, whose coarsest attends to the whole image."""
+
+    STRIDE = 16  # an image's sides are multiples of this
+
+    def __init__(self, inputs: int, outputs: int, widths: Sequence[int]) -> None:
+        super().__init__()
+        self.stem, self.head = conv(4 * inputs, widths[0]), silent(conv(widths[0], 4 * outputs))
+        self.down = nn.ModuleList(conv(a, b, 2) for a, b in pairwise(widths))
+        self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in pairwise(widths))
+        self.before, self.after = (nn.ModuleList(map(Block, widths[1:])) for _ in range(2))
+        layer = partial(nn.TransformerEncoderLayer, dropout=0, batch_first=True, norm_first=True)
+        self.attention = nn.Sequential(*(layer(widths[-1], 2, 2 * widths[-1]) for _ in range(2)))
+
+    def forward(self, images: Tensor) -> Tensor:
+        images = pixel_unshuffle(images, 2).contiguous(memory_format=torch.channels_last)
+        skips = [self.stem(images)]
+        for down, block in zip(self.down, self.before, strict=True):
+            skips.append(block(down(leaky_relu(skips[-1], LEAK))))
+        cells = skips.pop().permute(0, 2, 3, 1)
+        features = self.attention(cells.flatten(1, 2)).view_as(cells).permute(0, 3, 1, 2)
+        for level, skip in reversed(list(enumerate(skips))):
+            narrow = self.narrow[level](self.after[level](features))
+            features = interpolate(narrow, scale_factor=2.0) + skip
+        return pixel_shuffle(self.head(leaky_relu(features, LEAK)), 2).float()
 
 
 class Critic(nn.Sequential):

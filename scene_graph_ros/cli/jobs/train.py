@@ -21,7 +21,7 @@ OF_IMAGES = {
     'simsg': ('simsg', 'SimsgTask'),
 }
 OF_MAPS = ('instances', 'affinity', 'sgpn')
-MODELS = (*OF_MAPS, 'shapes', 'layout', 'tidy', 'graphs', 'priors', *OF_IMAGES)
+MODELS = (*OF_MAPS, 'shapes', 'layout', 'tidy', 'graphs', 'priors', 'shadows', *OF_IMAGES)
 
 
 def job_of(model: str, recipe: 'Recipe', steps: int | None, seed: int) -> Job:
@@ -58,7 +58,9 @@ def train_to(model: str, recipe: 'Recipe', steps: int | None, seed: int) -> None
             torch.manual_seed(seed)
             task = in_turn(lambda: _task_for(model, recipe, steps))
             path = fit(task, recipe.out, steps or task.steps, device, seed)
-    group = 'images' if model in OF_IMAGES else 'detector' if model in OF_MAPS else 'goal'
+    group = (
+        'detector' if model in OF_MAPS else 'images' if model in (*OF_IMAGES, 'shadows') else 'goal'
+    )
     switch = {'layout': ' --set goal.network=true', 'shapes': ' --set goal.shapes=generated'}
     print(f'wrote {path}; use it with --set {group}.weights={recipe.out}{switch.get(model, "")}')
 
@@ -68,12 +70,16 @@ def _task_for(model: str, recipe: 'Recipe', steps: int | None) -> 'TrainingTask'
     if model in OF_IMAGES:
         module, name = OF_IMAGES[model]
         return getattr(import_module(f'scene_graph_ros.research.training.{module}'), name)(recipe)
+    if data and model in ('instances', 'affinity', 'shadows'):
+        raise InputError(f'{model} learns from simulated rooms only; leave out --data {data}')
+    if model == 'shadows':
+        from scene_graph_ros.research.training.shadows.task import ShadowTask
+
+        return ShadowTask(out, steps)
     if model in ('instances', 'affinity'):
         from scene_graph_ros.research.training.affinity import AffinityTask
         from scene_graph_ros.research.training.instances import InstanceTask
 
-        if data:
-            raise InputError(f'{model} learns from simulated rooms only; leave out --data {data}')
         return (InstanceTask if model == 'instances' else AffinityTask)(out, recipe.config, steps)
     if model == 'shapes':
         from scene_graph_ros.research.training.shapes import ShapeTask

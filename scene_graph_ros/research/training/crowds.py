@@ -21,7 +21,7 @@ OVERLAP = 0.12  # the share of the smaller of two boxes that they may have in co
 def crowded_room(number: int, props: Props) -> tuple[SimulatedRoom, Renderer]:
     rng = np.random.default_rng([number, 12])
     width, depth = rng.uniform(3.4, 5.6, 2).tolist()
-    crowd = _Crowd(props, rng)
+    crowd = Crowd(props, rng)
     corners = np.array([(0, 0), (width, 0), (width, depth), (0, depth), (0, 0)])
     for start, end in pairwise(corners):
         crowd.line_wall(start, end)
@@ -34,7 +34,9 @@ def crowded_room(number: int, props: Props) -> tuple[SimulatedRoom, Renderer]:
     return room, Renderer(room, crowd.meshes.__getitem__, finishes)
 
 
-class _Crowd:
+class Crowd:
+    """Props as they are put into a room. `meshes` has each item's, by its `model`."""
+
     def __init__(self, props: Props, rng: np.random.Generator) -> None:
         self._props, self._rng = props, rng
         self.items: list[Item] = []

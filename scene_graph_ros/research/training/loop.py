@@ -34,6 +34,7 @@ class TrainingTask(nn.Module, ABC):
     steps: int  # as for the shipped weights
     rate: float
     mixed_precision = False  # convolutions gain by it; graph networks do not
+    optimizer: type[torch.optim.AdamW] = torch.optim.AdamW
     source: str  # a digest of the data, so that a checkpoint resumes only on the same
 
     def groups(self) -> list[Iterable[nn.Parameter]]:
@@ -81,7 +82,7 @@ def fit(task: TrainingTask, out: Path, steps: int, device: torch.device, seed: i
         else (0, 1)
     )
     groups = [list(group) for group in task.to(device).train().groups()]
-    optimizer = torch.optim.AdamW([{'params': group} for group in groups], weight_decay=0.01)
+    optimizer = task.optimizer([{'params': group} for group in groups], weight_decay=0.01)
     checkpoint, run = out / f'{task.model}.checkpoint', [task.source, steps, seed, size]
     start, saved = _resume(checkpoint, run, task, optimizer), time.monotonic()
     halved = task.mixed_precision and has_bfloat16(device)

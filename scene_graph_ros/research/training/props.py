@@ -54,20 +54,20 @@ class Props:
             self.textures += [one for one in self._loaded[key].textures if one.size > 3]
         mesh = self._loaded[key]
         if rng.random() < 0.5:
-            tint = _paint(rng) / 170
+            tint = paint(rng) / 170
             mesh = replace(mesh, textures=[(one * tint).clip(0, 255) for one in mesh.textures])
         size = piece.size * rng.lognormal(0, 0.08, 3)
         return Prop(mesh, size, float(piece['elevation'] or 0) / 100)
 
     def plain(self, label: str, rng: np.random.Generator) -> Prop:
-        mesh = _wrapped(*made(label, int(rng.integers(1000))), self._material(rng))
+        mesh = _wrapped(*made(label, int(rng.integers(1000))), self.material(rng))
         return Prop(mesh, PLAIN[label] * rng.lognormal(0, (0.15, 0.25, 0.05)))
 
     def block(self, size: Lengths, rng: np.random.Generator) -> Prop:
         """A book, a box, a sheet or a picture."""
         cube = trimesh.creation.box()
         cube.unmerge_vertices()
-        texture = self._print(rng) if rng.random() < 0.75 else self._material(rng)
+        texture = self._print(rng) if rng.random() < 0.75 else self.material(rng)
         return Prop(_wrapped(cube.vertices + np.array([0, 0, 0.5]), cube.faces, texture), size)
 
     def soft(self, size: Lengths, rng: np.random.Generator) -> Prop:
@@ -77,38 +77,36 @@ class Props:
         folds = np.sin(ball.vertices @ rng.normal(0, 5, (3, 6))).mean(axis=1, keepdims=True)
         points = points * (1 + rng.uniform(0.03, 0.4) * folds)
         unit = (points - points.min(axis=0)) / np.ptp(points, axis=0) - (0.5, 0.5, 0)
-        texture = self._print(rng) if rng.random() < 0.2 else self._material(rng)
+        texture = self._print(rng) if rng.random() < 0.2 else self.material(rng)
         return Prop(_wrapped(unit, ball.faces, texture), size)
 
-    def _material(self, rng: np.random.Generator) -> ColorImage:
+    def material(self, rng: np.random.Generator) -> ColorImage:
         """Wood, cloth or paint."""
         if self.textures and rng.random() < 0.4:
             return self.textures[rng.integers(len(self.textures))]
         texture = finish(self.textures, rng)
         if rng.random() < 0.15:
-            texture[np.arange(TEXTURE_SIDE) // rng.integers(4, 30) % 2 == 0] *= _paint(rng) / 200
-        return np.asarray((texture / texture.mean() * _paint(rng)).clip(0, 255))
+            texture[np.arange(TEXTURE_SIDE) // rng.integers(4, 30) % 2 == 0] *= paint(rng) / 200
+        return np.asarray((texture / texture.mean() * paint(rng)).clip(0, 255))
 
     def _print(self, rng: np.random.Generator) -> ColorImage:
         """A page or a poster: photographs, patches of colour and text, perhaps in a frame."""
         side = TEXTURE_SIDE
-        page = np.full((side, side, 3), _paint(rng) if rng.random() < 0.5 else 235, np.uint8)
+        page = np.full((side, side, 3), paint(rng) if rng.random() < 0.5 else 235, np.uint8)
         photos = [*self.photographs, *self.textures[:20]]
         for _ in range(rng.integers(0, 4)):
             width, height = rng.integers(side // 5, side, 2).tolist()
             left, top = rng.integers(side - width), rng.integers(side - height)
-            patch = _paint(rng)
+            patch = paint(rng)
             if photos and rng.random() < 0.7:
                 patch = resized(photos[rng.integers(len(photos))], width, height)
             page[top : top + height, left : left + width] = patch
-        ink, scale = (_paint(rng) * rng.random()).tolist(), rng.uniform(0.3, 1.3)
+        ink, scale = (paint(rng) * rng.random()).tolist(), rng.uniform(0.3, 1.3)
         for line in range(rng.integers(0, 9)):
             text = ''.join(rng.choice([*string.ascii_letters, *'      '], rng.integers(5, 30)))
             cv2.putText(page, text, (20, round(30 + 35 * scale * line)), 0, scale, ink, 2)
         if rng.random() < 0.5:
-            cv2.rectangle(
-                page, (0, 0), (side, side), _paint(rng).tolist(), int(rng.integers(6, 40))
-            )
+            cv2.rectangle(page, (0, 0), (side, side), paint(rng).tolist(), int(rng.integers(6, 40)))
         return page
 
 
@@ -126,7 +124,7 @@ def _roles(piece: Piece) -> list[str]:
     return ['furniture', *(role for role, names in uses.items() if kind.among(names))]
 
 
-def _paint(rng: np.random.Generator) -> Colors:
+def paint(rng: np.random.Generator) -> Colors:
     """An RGB colour. Most things indoors are nearly grey, or a little warm."""
     hue = rng.lognormal((0.06, 0, -0.08), 0.45 if rng.random() < 0.35 else 0.05)
     return np.asarray(hue / hue.max() * rng.uniform(25, 245))
