@@ -5,7 +5,7 @@ import pytest
 import torch
 from devices import DEVICES, GPU
 from graphs import study
-from scenes import BOX, clean_graph, visit
+from scenes import BOX, ROOM, clean_graph, visit
 
 import scene_graph_ros as sg
 from scene_graph_ros.nets.device import IN_USE
@@ -33,10 +33,16 @@ JOBS = {
     'simsg': lambda c: (
         sg.goal_image(photo(), ['add vase'], sg.SceneGraph(FLAT, frame_id=''), config=c).color
     ),
+    'shadows': lambda c: (
+        sg.goal_image(
+            visit()[0], [f'remove {BOX.id}'], sg.relate(ROOM.graph()), config=c.changed(EDGES)
+        ).color
+    ),
     'layout': lambda c: sg.imagine(study(), ['add chair on floor'], config=c).moves[0].end.size,
     'graphs': lambda c: np.add(list(sg.surprise(study(), c).values()), 1),
     'sgpn': lambda c: [n.confidence or 1 for n in named_by_points(clean_graph(), c)],
 }
+EDGES = {'images.segmenter': 'none'}
 FLAT = sg.Node(1, 'floor'), sg.Node(2, 'wall')
 
 

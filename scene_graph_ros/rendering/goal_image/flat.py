@@ -151,7 +151,7 @@ class FlatScene:
         masks = [outline(self._seen, self.disparity, seeds) for seeds in things]
         # A small thing may seem flush with its wall in predicted depth, but the detector saw it.
         masks = [m if m.any() else s.roles == OWN for m, s in zip(masks, things, strict=True)]
-        removal = remove(self._frame, self.disparity, things, masks)
+        removal = remove(self._frame, self.disparity, things, masks, self._config)
         filled = np.where(removal.disparity > 0, removal.disparity, self.disparity)
         self.color, self.disparity = removal.color.astype(np.float32), filled
         return {node.id: mask for node, mask in zip(nodes, masks, strict=True)}

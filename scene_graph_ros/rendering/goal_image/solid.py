@@ -84,7 +84,9 @@ class SolidScene:
             return Composite(target, color, disparity, np.zeros(disparity.shape, bool))
         outline = outliner(self._config)
         masks = {i: outline(color, disparity, seeds) for i, seeds in things.items()}
-        removal = remove(frame, disparity, [*things.values()], [*masks.values()], views)
+        removal = remove(
+            frame, disparity, [*things.values()], [*masks.values()], self._config, views
+        )
         # The old thing's depth may linger where its outline has missed, and must hide nothing.
         filled = removal.hole | np.any([s.roles == OWN for s in things.values()], axis=0)
         self._shown = {i: bool(mask.any()) for i, mask in masks.items()}

@@ -25,7 +25,7 @@ from scene_graph_ros.rendering.holes.surroundings import ROUGHNESS, Surroundings
 GUESSED = f32(0.3)  # the weight of a filled pixel in a comparison, beside a real one
 MOST_LIGHT = 20  # a larger correction would give a patch a colour that nothing here has
 USUAL_AREA = 16_000  # pixels
-GRAIN = 4.0  # the largest contrast of a surface's texture, over the mean of its finest
+GRAIN = 6.0  # the largest contrast of a surface's texture, over the mean of its finest
 SHADING = 9  # pixels; what is coarser than this blends gently from patch to patch
 SEAM = 7  # pixels over which a step in colour at the hole's outline is spread
 

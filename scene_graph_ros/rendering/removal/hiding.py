@@ -121,7 +121,7 @@ class Hider:
         outline = watershed_outline if self._live else outliner(self._config)
         masks = [outline(self._color, self._front, seeds) for seeds in things.values()]
         color, disparity, hole = remove(
-            self._frame, self._front, [*things.values()], masks, views, self._live
+            self._frame, self._front, [*things.values()], masks, self._config, views, self._live
         )
         gone = {i: labels[i] for i, mask in zip(things, masks, strict=True) if mask.any()}
         rest = graph.among([node.id for node in graph.nodes if node.id not in gone])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import (
     ColorImage,
     DisparityImage,
@@ -16,14 +17,14 @@ from scene_graph_ros.geometry.arrays import (
 )
 from scene_graph_ros.geometry.masks import disc, grown
 from scene_graph_ros.geometry.poses import transform
+from scene_graph_ros.rendering.borders import blank_border
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.inpainting import FAST, Effort, fill_with
 from scene_graph_ros.rendering.keyframes import KeptFrame
-from scene_graph_ros.rendering.removal.cast import lift_cast_shadow
 from scene_graph_ros.rendering.removal.margins import bitten, hole_of, in_front
 from scene_graph_ros.rendering.removal.parts import part_areas, slack
 from scene_graph_ros.rendering.removal.recall import recall
-from scene_graph_ros.rendering.removal.seams import even_out, fade_towards
+from scene_graph_ros.rendering.removal.seams import even_out
 from scene_graph_ros.rendering.removal.seeds import (
     LIT,
     NEIGHBOUR,
@@ -36,7 +37,6 @@ from scene_graph_ros.sensors.frame import Frame
 
 LIVE = FAST._replace(lines=4)  # a broken skirting board is the first fault that the eye finds
 STILL = Effort(lines=24, points=1500, rays=16, sides=(32, 16), tries=24, tidy=True)
-BLANK, BORDER = 240, 8  # a value, and pixels
 TRIES, FAST_TRIES = 3, 1  # other frames that are warped into the hole
 
 
@@ -53,6 +53,7 @@ def remove(
     disparity: DisparityImage,
     things: Sequence[Seeds],
     masks: Sequence[Mask],
+    config: Config,
     views: Sequence[KeptFrame] = (),
     fast: bool = False,
 ) -> Removal:
@@ -63,15 +64,15 @@ def remove(
     assert frame.color is not None
     things = [_corrected(seeds, mask) for seeds, mask in zip(things, masks, strict=True)]
     color, own = frame.color.copy(), np.any([seeds.roles == OWN for seeds in things], axis=0)
-    hole, avoid = _cleared(color, frame, disparity, things, masks, fast)
-    border, lit = _blank_border(frame), color.copy()
+    hole, avoid = _cleared(color, disparity, things, masks, config, fast)
+    border, lit = blank_border(frame), color.copy()
     # What the outline has left of a node may be a part of the thing, so it is not continued.
     avoid = (avoid | grown(border, 2) | without_specks(own & ~hole, slack(hole) // 2 + 1)) & ~hole
     # Depth outlines are wider than colour's, so the thing's depth lingers just outside the hole.
     fringe = own & ~hole & grown(hole, 2 * slack(hole))
     masked = np.any(masks, axis=0)
     level, left = np.where(hole & ~(own & masked) | fringe, np.float32(0), disparity), hole
-    if views and hole.any() and (spans := _spans(frame, disparity, things, masks)):
+    if views and hole.any() and (spans := _spans(frame, disparity, things, hole)):
         known = replace(frame, color=color, depth=reciprocal(level), masks=None)
         expected = roughly(disparity, ~(hole | avoid))
         color, level, left = recall(
@@ -94,10 +95,10 @@ def remove(
 
 def _cleared(
     color: ColorImage,
-    frame: Frame,
     disparity: DisparityImage,
     things: Sequence[Seeds],
     masks: Sequence[Mask],
+    config: Config,
     fast: bool,
 ) -> tuple[Mask, Mask]:
     """Lift glows and shadows in place. Returns the hole, and what must not be continued into it."""
@@ -105,39 +106,31 @@ def _cleared(
     shown = [(seeds, mask) for seeds, mask in zip(things, masks, strict=True) if mask.any()]
     for seeds, mask in shown:
         lift_glow(color, seeds, mask)
-    fitted = color.copy()
+    if shown and not fast:
+        from scene_graph_ros.rendering.removal.relighting import relight  # it loads PyTorch
+
+        relight(color, disparity, things, np.any(masks, axis=0), config)
     for seeds, mask in shown:
-        if not fast:
-            lift_cast_shadow(fitted, frame, disparity, seeds, mask)
         front = in_front(mask, seeds, disparity)
-        hole |= hole_of(mask, seeds, fitted, front, fast)
+        hole |= hole_of(mask, seeds, color, front, fast)
         avoid |= front | (seeds.roles == NEIGHBOUR)
     for deep in [lift_shadow(color, seeds, hole) for seeds, _ in shown]:
         hole |= grown(deep & grown(hole, 2 * reach) & ~hole, reach - 1) & ~avoid
-    if not fast:  # each method misses some shadows that the other finds
-        np.maximum(color, fitted, out=color)
-        fade_towards(color, np.asarray(frame.color), (frame.depth == 0) & ~grown(hole, 2 * reach))
     return hole | grown(hole, reach) & (part_areas(~hole) < (2 * reach) ** 2), avoid
 
 
 def _spans(
-    frame: Frame, disparity: DisparityImage, things: Sequence[Seeds], masks: Sequence[Mask]
+    frame: Frame, disparity: DisparityImage, things: Sequence[Seeds], hole: Mask
 ) -> list[Points]:
-    """World points of each node, and of its outline, which may hold more than the map does."""
+    """World points of each node, and of its hole, which may hold more of it than the map does."""
     points, spans = frame.camera.unproject(reciprocal(disparity)), []
-    for seeds, mask in zip(things, masks, strict=True):
+    inside = grown(hole, -3 * slack(hole))
+    for seeds in things:
         if seeds.points is not None:
-            shown = thin(points[grown(mask, -slack(mask)) & (seeds.gap < LIT)], 100)
+            shown = thin(points[inside & (seeds.gap < LIT)], 100)
             shown = transform(np.asarray(frame.world_T_camera), shown)
             spans.append(np.vstack([thin(seeds.points, 300), shown]))
     return spans
-
-
-def _blank_border(frame: Frame) -> Mask:
-    """The white frame that some cameras leave round a rectified image."""
-    border = (frame.depth == 0) & (np.asarray(frame.color)[..., 1] > BLANK)
-    border[BORDER:-BORDER, BORDER:-BORDER] = False
-    return border & (min(border[[0, -1]].mean(), border[:, [0, -1]].mean()) > 0.9)
 
 
 def _corrected(seeds: Seeds, mask: Mask) -> Seeds:

@@ -7,24 +7,11 @@ from scene_graph_ros.geometry.arrays import ColorImage, Mask
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import around
 from scene_graph_ros.rendering.removal.shadows import DARK, brighten
-from scene_graph_ros.rendering.smoothing import without_specks
 
 STRIDE = 3  # pixels between samples; light is smooth
 MARK = 24  # pixels within which a faint mark is evened out
-FADE = 40  # pixels over which a change of light dies away
 FAINTEST_EDGE = 0.05  # the log of a ratio; a stronger step is an edge, and no mark
 PLAIN = 0.005  # the median fine contrast, as the log of a ratio, up to which a surface is plain
-
-
-def fade_towards(color: ColorImage, seen: ColorImage, blind: Mask) -> None:
-    """Let a change of light die away before each large patch that is `blind`, in place.
-
-    No shadow is lifted where there is no depth, so the patch's outline would show as a step.
-    """
-    blind = without_specks(blind[::STRIDE, ::STRIDE].copy(), 3)
-    apart = cv2.distanceTransform((~blind).view(np.uint8), cv2.DIST_L2, 3)
-    share = cv2.resize((apart * (STRIDE / FADE)).clip(max=1), color.shape[1::-1])
-    cv2.blendLinear(color, seen, share, 1 - share, color)
 
 
 def even_out(color: ColorImage, changed: Mask) -> None:

@@ -58,7 +58,10 @@ def lift_shadow(color: ColorImage, seeds: Seeds, hole: Mask) -> Mask:
 
 def brighten(color: ColorImage, gains: Raster, least: float = UNSEEN) -> None:
     """Apply a small image of log gains in place, where they change more levels than `least`."""
-    change = (color + np.float32(DARK)) * np.expm1(cv2.resize(gains, color.shape[1::-1]))
+    # Adding light to a smoothed copy leaves the sensor's noise as faint as it is round the shadow.
+    change = (cv2.medianBlur(color, 5) + np.float32(DARK)) * np.expm1(
+        cv2.resize(gains, color.shape[1::-1])
+    )
     seen = cv2.blur(cv2.transform(abs(change), np.full((1, 3), 1 / 3)), (5, 5)) > least
     np.copyto(color, cv2.add(color, change, dtype=cv2.CV_8U), where=seen[..., None])
 

@@ -10,9 +10,9 @@ from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.rendering.ldi.repair import repaired
-from scene_graph_ros.rendering.removal.cast import lift_cast_shadow
 from scene_graph_ros.rendering.removal.hiding import Hider, hide_live
 from scene_graph_ros.rendering.removal.margins import bitten
+from scene_graph_ros.rendering.removal.relighting import relight
 from scene_graph_ros.rendering.removal.seeds import GROUND, seeds_of_node
 from scene_graph_ros.rendering.removal.shadows import lift_glow
 
@@ -48,13 +48,14 @@ def test_a_shadow_and_a_strap_go_too_but_a_neighbour_stays():
     assert not image.changed[np.isin(FRAME.masks.ids, (TABLE.id, VASE.id))].any()
 
 
-def test_the_shadow_that_a_shape_explains_is_lifted_and_a_bare_floor_is_left_alone():
+def test_the_network_lifts_a_things_shadow_and_leaves_a_lit_floor_alone():
     seeds = seeds_of_node(FRAME, GRAPH, GRAPH.node(BOX.id), ())
     bare = shot(2, replace(ROOM, items=(SOFA, TABLE, VASE))).color
     shadow = (FRAME.masks.ids == 1) & (FRAME.color[..., 1] < 0.88 * bare[..., 1])
     shaded, lit = FRAME.color.copy(), bare.copy()
+    lit[OWN_PIXELS] = FRAME.color[OWN_PIXELS]
     for color in (shaded, lit):
-        lift_cast_shadow(color, FRAME, DISPARITY, seeds, OWN_PIXELS)
+        relight(color, DISPARITY, [seeds], OWN_PIXELS, EDGES)
     assert error(shaded, bare, shadow) < 0.8 * error(FRAME.color, bare, shadow)
     assert error(lit, bare, shadow) < 2
 
