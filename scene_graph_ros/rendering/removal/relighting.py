@@ -20,8 +20,8 @@ from scene_graph_ros.rendering.smoothing import interpolated
 SURROUNDINGS = 0.5  # of a thing's size; the network learned from windows that reach as far
 MOST_PARTS = 4  # an outline in more parts than this is read as one
 FADE = 0.12  # of the window's side, over which a change of light dies away at its border
-NEAR = 1, 3  # times the slack from the outline, between which the network's word comes into doubt
-FOLDS = 0.3  # the log of a ratio of brightness that an uneven surface may have of its own
+NEAR = 1, 2.5  # times the slack from the outline, between which the network's word comes into doubt
+FOLDS = 0.8  # the log of a ratio of brightness that an uneven surface may have of its own
 PLAIN, PATTERN = 0.012, 25  # a plain surface's fine contrast; the shadow that each unit more hides
 
 

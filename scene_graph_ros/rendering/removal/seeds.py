@@ -162,6 +162,8 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
     even = np.zeros_like(roles)
     on_top = holder is not None and graph.node(holder.object).kind.holds == 'top'
     even[near] = on_room | (surfaces_near == GROUND) & on_top
+    if not on_top and any(_shares_shadow(other, node) for other in nodes):
+        even[surfaces == GROUND] = 0
     roles, surfaces, gap, even = (
         cv2.resize(image.reshape(shape), full, interpolation=cv2.INTER_NEAREST_EXACT)
         for image in (roles, surfaces, np.minimum(gap / shadow, 9).astype(np.float32), even)
@@ -221,6 +223,11 @@ def _is_piece(other: Node, node: Node) -> bool:
     length = max(fit_box(np.vstack([node.points, other.points])).size[:2])
     alike = abs(colors[0] - colors[1]).max() < UNLIKE
     return bool(joined and alike and length <= node.kind.length[1])
+
+
+def _shares_shadow(other: Node, node: Node) -> bool:
+    """Whether a seat is pushed in at a table. Most of the shadow under it is then the table's."""
+    return node.is_a('seat') and other.is_a('table') and other.solid.shared_volume(node.solid) > 0
 
 
 def _is_shell(node: Node) -> bool:
