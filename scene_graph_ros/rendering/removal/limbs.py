@@ -12,7 +12,6 @@ from scene_graph_ros.rendering.removal.seeds import FURNITURE, LOOSE, NEIGHBOUR,
 LENGTH, AREA = 0.55, 0.15  # of the chair's size and area, which an armrest does not exceed
 CLEAR, ARM = 0.15, 0.4  # metres before its backdrop, at least; and from the chair's range, at most
 USUAL, ALIKE = 0.15, 2  # the least share of a material; the largest squared distance from it
-TALL = 1.6  # times its width; a taller part is the leg of a table
 LEG = 0.15  # the log of the least ratio between a leg's colour and the floor's
 PLAIN = 0.2  # if more of a floor than this is lines, they are its pattern
 
@@ -47,8 +46,7 @@ def _arms(
     sized = (areas > 2 * reach**2) & (areas < AREA * own.sum())
     for number in np.flatnonzero(sized & (touching > 0) & (going_on == 0)):
         behind = grown(arm := numbers == number, 3 * reach) & ~arm & (apart > reach)
-        width, height = cv2.boundingRect(arm.view(np.uint8))[2:]
-        if behind.any() and height < TALL * width and (roles[arm] == FURNITURE).mean() < 0.1:
+        if behind.any() and (roles[arm] == FURNITURE).mean() < 0.1:
             near, far = 1 / np.quantile(level[arm], 0.7), 1 / np.median(level[behind])
             arms |= arm & (far - near > CLEAR and abs(near - 1 / np.median(level[own])) < ARM)
     return arms

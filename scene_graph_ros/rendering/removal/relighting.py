@@ -38,6 +38,8 @@ def relight(
     """
     even = np.any([outline, *(one.even for one in things if one.even is not None)], axis=0)
     reach = slack(outline)
+    # The map gives a thing the strip of floor or wall that is nearest to it.
+    even = grown(grown(even, 3 * reach), -3 * reach)
     for part in islands(outline, 12 * reach, MOST_PARTS):
         window, inside = around(part, SURROUNDINGS, 8 * reach), np.zeros(outline.shape, np.uint8)
         inside[window], own = 1, outline[window]
@@ -61,7 +63,7 @@ def _pattern(color: ColorImage, outline: Mask, reach: int) -> Raster:
     """The fine contrast above that of a plain surface. An edge is a thin band, so it has none."""
     light = cv2.blur(np.log(color[..., 1] + np.float32(DARK)), (3, 3))
     contrast = cv2.blur(abs(light - cv2.blur(light, (7, 7))), (5, 5))
-    band = np.ones((3 * reach,) * 2, np.uint8)
+    band = np.ones((5 * reach,) * 2, np.uint8)
     return np.asarray(cv2.dilate((cv2.erode(contrast * ~outline, band) - PLAIN).clip(0), band))
 
 
