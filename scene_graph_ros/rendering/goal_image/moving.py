@@ -37,6 +37,7 @@ OTHER_SIDE = 0.7  # radians of yaw from the side that is wanted, at which turnin
 UNTURNED, WRONG_WAY = 0.2, 0.04  # what such a view is worth; the same, of a thing with a front
 BEND = 0.35  # radians of turning, beyond which a thing's relief is flattened
 MOST_ZOOM = 2.5  # a thing that is drawn larger than this many times its view is only a blur
+CLOSER = 1.15  # a thing that is drawn larger than this needs the finer outline of a crop
 FLAT = 0.25  # of its length; a lower thing is nearly all top, and can be turned any way
 SMALL = 0.15  # metres across; the shape of such a thing is lost in the noise of its depth
 MOSTLY = 0.75  # of a box in view, for which its thing counts as whole; the rest is often empty
@@ -88,7 +89,8 @@ class MovedThing:
         if (seen := share_seen(source, self._box) / MOSTLY) < least:
             return None
         own = source.color is frame.color
-        mask = outline_of(source, self._graph, self._nodes, self._whole, config, crop=not own)
+        crop = not own or self._zoom(source) > CLOSER
+        mask = outline_of(source, self._graph, self._nodes, self._whole, config, crop)
         # A plane keeps straight edges straight, however far it is turned.
         bend = max(math.hypot(*self._bearable_turn(source)) / BEND, 1)
         relief = 0.0 if self._flat else self._relief / bend**2
