@@ -27,7 +27,9 @@ class Muon(torch.optim.AdamW):
                     alike[weight.shape].append(weight)
             for weights in alike.values():
                 slopes = torch.stack([weight.grad for weight in weights])
-                mean = self.state[weights[0]].setdefault('momentum', torch.zeros_like(slopes))
+                state = self.state[weights[0]]
+                state.setdefault('step', torch.zeros(()))  # AdamW looks for it as it resumes
+                mean = state.setdefault('momentum', torch.zeros_like(slopes))
                 ahead = slopes.lerp(mean.lerp_(slopes, 1 - MOMENTUM), MOMENTUM).flatten(2)
                 steps = (
                     _orthogonal(ahead).view(slopes.shape) * AS_ADAM * max(ahead.shape[1:]) ** 0.5
