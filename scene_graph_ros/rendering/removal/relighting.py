@@ -6,22 +6,26 @@ import cv2
 import numpy as np
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import ColorImage, DisparityImage, Mask, Raster
+from scene_graph_ros.geometry.arrays import ColorImage, DisparityImage, Ids, Mask, Raster, distinct
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import around, grown, islands
 from scene_graph_ros.nets.running import planes, trained
 from scene_graph_ros.nets.shadows import DARK, MODEL, ShadowNet, light_of
 from scene_graph_ros.nets.unet import DeepUNet
-from scene_graph_ros.rendering.removal.parts import slack
+from scene_graph_ros.rendering.removal.parts import sampled, slack
 from scene_graph_ros.rendering.removal.seeds import Seeds
 from scene_graph_ros.rendering.removal.shadows import brighten
 from scene_graph_ros.rendering.smoothing import interpolated
 
 SURROUNDINGS = 0.5  # of a thing's size; the network learned from windows that reach as far
 MOST_PARTS = 4  # an outline in more parts than this is read as one
-FADE = 0.12  # of the window's side, over which a change of light dies away at its border
+FADE = 0.25  # the last share of that reach, over which a change of light dies away
 NEAR = 1, 2.5  # times the slack from the outline, between which the network's word comes into doubt
 FOLDS = 0.8  # the log of a ratio of brightness that an uneven surface may have of its own
+FAINT = 0.06  # and that any surface may have, at the end of the network's reach
+LIT_SHARE, SPARE = 0.6, 0.01  # the quantile that is lit; the log ratio by which it may be passed
+SCRAP = 0.05  # of the window; a smaller surface may be all in shadow
+UNLIMITED = 9.0  # a log gain that is never reached
 PLAIN, PATTERN = 0.012, 25  # a plain surface's fine contrast; the shadow that each unit more hides
 
 
@@ -37,26 +41,53 @@ def relight(
     A little way from it, a faint gain is believed only on surfaces that are even and plain.
     """
     even = np.any([outline, *(one.even for one in things if one.even is not None)], axis=0)
-    reach = slack(outline)
+    reach, surfaces = slack(outline), np.max([one.surfaces for one in things], axis=0)
     # The map gives a thing the strip of floor or wall that is nearest to it.
     even = grown(grown(even, 3 * reach), -3 * reach)
     for part in islands(outline, 12 * reach, MOST_PARTS):
-        window, inside = around(part, SURROUNDINGS, 8 * reach), np.zeros(outline.shape, np.uint8)
-        inside[window], own = 1, outline[window]
+        furthest = max(
+            round(SURROUNDINGS * np.mean(cv2.boundingRect(part.view('u1'))[2:])), 8 * reach
+        )
+        own = outline[window := around(part, 0, furthest)]
         gains = _gains(color[window], disparity[window], own, config)
-        border, apart, uneven, pattern = (
-            resized(image, *gains.shape[1::-1])
+        size = gains.shape[1::-1]
+        apart, uneven, pattern = (
+            resized(image, *size)
             for image in (
-                cv2.distanceTransform(inside, cv2.DIST_L2, 3)[window],
-                cv2.distanceTransform((~own).view(np.uint8), cv2.DIST_L2, 3),
+                cv2.distanceTransform((~part[window]).view(np.uint8), cv2.DIST_L2, 3),
                 cv2.stackBlur((~even[window]).astype(np.float32), (4 * reach + 1,) * 2),
                 _pattern(color[window], own, reach),
             )
         )
         doubt = np.interp(apart / reach, NEAR, (0, 1)) * (FOLDS * uneven + PATTERN * pattern)
-        share = (1 - doubt / abs(gains).max(axis=2).clip(1e-6)).clip(0)
-        share *= (border / (FADE * max(own.shape))).clip(max=1)
-        brighten(color[window], (gains * share[..., None]).astype(np.float32))
+        doubt += FAINT * apart / furthest
+        spare = _missing(color[window], surfaces[window] * ~own, size) + SPARE
+        share = np.min(
+            [
+                1 - doubt / abs(gains).max(axis=2).clip(1e-6),
+                spare / gains.mean(axis=2).clip(1e-6),
+                (1 - apart / furthest) / FADE,
+            ],
+            axis=0,
+        )
+        brighten(color[window], (gains * share.clip(0)[..., None]).astype(np.float32))
+
+
+def _missing(color: ColorImage, surfaces: Ids, size: tuple[int, ...]) -> Raster:
+    """How much darker each pixel is than the lit part of its surface, at the network's size.
+
+    The network expects a shadow wherever things usually cast one, also where this one casts none.
+    """
+    light, surfaces = (
+        np.log(resized(color, *size) + np.float32(DARK)).mean(axis=2),
+        sampled(surfaces, size),
+    )
+    missing = np.full_like(light, UNLIMITED)
+    for number in distinct(surfaces[surfaces > 0]):
+        if (own := surfaces == number).mean() > SCRAP:
+            missing[own] = (np.quantile(light[own], LIT_SHARE) - light[own]).clip(0)
+    # The strip beside the thing is on no surface, and is taken to be like the pixels next to it.
+    return np.where(surfaces > 0, missing, cv2.erode(missing, np.ones((5, 5), np.uint8)))
 
 
 def _pattern(color: ColorImage, outline: Mask, reach: int) -> Raster:

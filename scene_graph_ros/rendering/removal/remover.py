@@ -106,16 +106,18 @@ def _cleared(
     shown = [(seeds, mask) for seeds, mask in zip(things, masks, strict=True) if mask.any()]
     for seeds, mask in shown:
         lift_glow(color, seeds, mask)
+    relit = color.copy()
     if shown and not fast:
         from scene_graph_ros.rendering.removal.relighting import relight  # it loads PyTorch
 
-        relight(color, disparity, things, np.any(masks, axis=0), config)
+        relight(relit, disparity, things, np.any(masks, axis=0), config)
     for seeds, mask in shown:
         front = in_front(mask, seeds, disparity)
         hole |= hole_of(mask, seeds, color, front, fast)
         avoid |= front | (seeds.roles == NEIGHBOUR)
     for deep in [lift_shadow(color, seeds, hole) for seeds, _ in shown]:
         hole |= grown(deep & grown(hole, 2 * reach) & ~hole, reach - 1) & ~avoid
+    np.maximum(color, relit, out=color)  # the network misses hard shadows, and the search soft ones
     return hole | grown(hole, reach) & (part_areas(~hole) < (2 * reach) ** 2), avoid
 
 

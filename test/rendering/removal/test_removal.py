@@ -52,12 +52,13 @@ def test_the_network_lifts_a_things_shadow_and_leaves_a_lit_floor_alone():
     seeds = seeds_of_node(FRAME, GRAPH, GRAPH.node(BOX.id), ())
     bare = shot(2, replace(ROOM, items=(SOFA, TABLE, VASE))).color
     shadow = (FRAME.masks.ids == 1) & (FRAME.color[..., 1] < 0.88 * bare[..., 1])
+    shadow &= ~grown(OWN_PIXELS, 3)  # the rim is filled in afterwards
     shaded, lit = FRAME.color.copy(), bare.copy()
     lit[OWN_PIXELS] = FRAME.color[OWN_PIXELS]
     for color in (shaded, lit):
         relight(color, DISPARITY, [seeds], OWN_PIXELS, EDGES)
-    assert error(shaded, bare, shadow) < 0.8 * error(FRAME.color, bare, shadow)
-    assert error(lit, bare, shadow) < 2
+    assert error(shaded, bare, shadow) < 0.5 * error(FRAME.color, bare, shadow)
+    assert error(lit, bare, shadow) < 0.15 * error(FRAME.color, bare, shadow)
 
 
 def test_a_neighbour_that_the_rim_covered_is_given_back():
