@@ -37,12 +37,12 @@ if TYPE_CHECKING:
     from scene_graph_ros.planning.synthesis.generating import generate as generate
     from scene_graph_ros.planning.tidying.tidier import tidy as tidy
     from scene_graph_ros.rendering.goal_image.drawing import goal_image as goal_image
-    from scene_graph_ros.rendering.goal_image.sight import OutOfView as OutOfView
     from scene_graph_ros.rendering.inpainting import inpaint as inpaint
     from scene_graph_ros.rendering.ldi.building import build_ldi as build_ldi
     from scene_graph_ros.rendering.ldi.image import Ldi as Ldi
     from scene_graph_ros.rendering.ldi.memory import Memory as Memory
     from scene_graph_ros.rendering.prediction import predict_depth as predict_depth
+    from scene_graph_ros.rendering.sight import OutOfView as OutOfView
     from scene_graph_ros.sensors.frame import Cloud as Cloud
     from scene_graph_ros.sensors.frame import Frame as Frame
     from scene_graph_ros.sensors.frame import Masks as Masks
@@ -67,7 +67,7 @@ _HOMES = {
     'Memory': 'rendering.ldi.memory',
     'Navigator': 'planning.approach',
     'Node': 'graph.model',
-    'OutOfView': 'rendering.goal_image.sight',
+    'OutOfView': 'rendering.sight',
     'merge_maps': 'localization.merging',
     'Places': 'localization.places',
     'SavedMap': 'mapping.corrections.saved',

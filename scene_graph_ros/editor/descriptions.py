@@ -18,7 +18,7 @@ from scene_graph_ros.perception.classes import class_table
 from scene_graph_ros.perception.embedding import MODEL
 from scene_graph_ros.planning.goal import Goal
 from scene_graph_ros.planning.moves import Move
-from scene_graph_ros.rendering.goal_image.sight import changes_of
+from scene_graph_ros.rendering.sight import changes_of
 
 NAMES, LEAST_CHANCE = 5, 0.02
 

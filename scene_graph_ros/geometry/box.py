@@ -86,6 +86,10 @@ class Box:
         size = (*self.size[:2], max(top - bottom, MIN_SIZE))
         return Box((*self.center[:2], (bottom + top) / 2), size, self.yaw)
 
+    def widened(self, margin: float) -> 'Box':
+        """By so many metres at each face."""
+        return Box(self.center, tuple(np.add(self.size, 2 * margin).tolist()), self.yaw)
+
     def nearest(self, point: Points) -> Points:
         """The point of the box that is nearest to another."""
         half = np.divide(self.size, 2)
@@ -163,6 +167,12 @@ def half_extents(rows: BoxRows, yaw: float = 0.0) -> Lengths:
     turns = rows[:, 6] - yaw
     cos, sin, (x, y, z) = abs(np.cos(turns)), abs(np.sin(turns)), rows[:, 3:6].T
     return np.column_stack([cos * x + sin * y, sin * x + cos * y, z]) / 2
+
+
+def placed_in(rows: BoxRows, offsets: Points) -> Points:
+    """(N, P, 3) world points, from (N, P, 3) offsets in the axes of each of N boxes."""
+    plan = (offsets[..., 0] + 1j * offsets[..., 1]) * np.exp(1j * rows[:, 6:])
+    return np.asarray(rows[:, None, :3] + np.dstack([plan.real, plan.imag, offsets[..., 2]]))
 
 
 def near_pairs(

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Mask
+from scene_graph_ros.geometry.arrays import ColorImage, Ids, Mask
 
 Window = tuple[slice, slice]
 
@@ -32,6 +32,13 @@ def islands(mask: Mask, gap: int, most: int) -> list[Mask]:
     joined = cv2.dilate(mask.view(np.uint8), np.ones((gap, gap), np.uint8))
     count, labels = cv2.connectedComponents(joined)
     return [mask] if count > most + 1 else [mask & (labels == i) for i in range(1, count)]
+
+
+def watershed(color: ColorImage, inside: Mask, outside: Mask) -> Ids:
+    """Flood from two masks until they meet at a colour edge: 1 inside, -1 outside, and 0 on it."""
+    markers = np.pad(np.where(inside, 2, outside).astype(np.int32), 1)  # OpenCV skips the border
+    flooded = cv2.watershed(np.pad(color, ((1, 1), (1, 1), (0, 0))), markers)[1:-1, 1:-1]
+    return np.asarray((flooded == 2).astype(np.int8) - (flooded == 1))
 
 
 def hull(mask: Mask) -> Mask:

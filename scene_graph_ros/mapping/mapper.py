@@ -26,7 +26,6 @@ from scene_graph_ros.geometry.poses import pose, transform
 from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.relations import Relations
-from scene_graph_ros.mapping.blas import one_blas_thread
 from scene_graph_ros.mapping.context import in_context
 from scene_graph_ros.mapping.corrections import records
 from scene_graph_ros.mapping.corrections.corrector import Corrector
@@ -50,6 +49,7 @@ from scene_graph_ros.mapping.saving import storage
 from scene_graph_ros.mapping.scene import Scene
 from scene_graph_ros.mapping.stages import Stages as Stages
 from scene_graph_ros.mapping.tracking.events import Event, EventLog
+from scene_graph_ros.nets.blas import one_blas_thread
 from scene_graph_ros.perception.classes import class_table
 from scene_graph_ros.perception.detection import Detect
 from scene_graph_ros.perception.embedding import MODEL

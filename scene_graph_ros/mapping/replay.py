@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from scene_graph_ros.config import Config
 from scene_graph_ros.graph.model import SceneGraph
-from scene_graph_ros.mapping.blas import one_blas_thread
 from scene_graph_ros.mapping.mapper import Mapper
+from scene_graph_ros.nets.blas import one_blas_thread
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.poses.gravity import pose_of
 from scene_graph_ros.sensors.recordings.recording import Recording

@@ -29,8 +29,8 @@ from scene_graph_ros.mapping.replay import Replay
 from scene_graph_ros.planning.goal import imagine
 from scene_graph_ros.planning.tidying.tidier import tidy
 from scene_graph_ros.rendering.goal_image.drawing import GoalImage, goal_image
-from scene_graph_ros.rendering.goal_image.sight import OutOfView, changes_of, fitness
 from scene_graph_ros.rendering.keyframes import SourceFrames
+from scene_graph_ros.rendering.sight import OutOfView, changes_of, fitness
 from scene_graph_ros.report.goal import GOAL_FILES, PICTURES, edits_picture, write_goal
 from scene_graph_ros.report.layers import LDI_FILES, write_ldi
 from scene_graph_ros.report.outputs import MAP_FILES, write_outputs

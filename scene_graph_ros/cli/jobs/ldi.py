@@ -11,13 +11,13 @@ from scene_graph_ros.cli.output import Job, Output
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.graph.model import Node, SceneGraph
-from scene_graph_ros.rendering.goal_image.sight import Alteration, fitness
 from scene_graph_ros.rendering.keyframes import KeptFrame
 from scene_graph_ros.rendering.ldi.building import build_ldi
 from scene_graph_ros.rendering.ldi.image import Ldi
 from scene_graph_ros.rendering.ldi.memory import Memory
 from scene_graph_ros.rendering.removal.hiding import Hider, nodes_named
 from scene_graph_ros.rendering.removal.shell import room_in_view
+from scene_graph_ros.rendering.sight import Alteration, fitness
 from scene_graph_ros.report.layers import LDI_FILES, write_ldi
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.recordings.pairs import read_pair

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import BoxRows, Mask, Points, Scores
-from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.geometry.box import Box, placed_in
 from scene_graph_ros.planning.solver.spots import Spots
 
 MARGINS = -0.02, 0.05, 0.12, 0.22  # metres outside a footprint, at which the surface is probed
@@ -36,9 +36,8 @@ def openness(rows: BoxRows, walls: Sequence[Box], things: Sequence[Box]) -> Scor
 
 def _placed(rows: BoxRows, offsets: Points) -> Points:
     """World points, level with each box's bottom, from (N, P) offsets x + iy in its own axes."""
-    plan = offsets * np.exp(1j * rows[:, 6:]) + rows[:, :1] + 1j * rows[:, 1:2]
-    heights = np.broadcast_to(rows[:, 2:3] - rows[:, 5:6] / 2, plan.shape)
-    return np.dstack([plan.real, plan.imag, heights]).reshape(-1, 3)
+    local = np.broadcast_arrays(offsets.real, offsets.imag, -rows[:, 5:6] / 2)
+    return placed_in(rows, np.dstack(local)).reshape(-1, 3)
 
 
 def _within(boxes: Iterable[Box], points: Points, margin: float = 0.0) -> Mask:

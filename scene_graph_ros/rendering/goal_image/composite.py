@@ -1,7 +1,6 @@
 """A posed frame's colour and disparity, and standing things in them with their shadows."""
 
 import math
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -21,8 +20,8 @@ from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image import shadows
 from scene_graph_ros.rendering.goal_image.light import Light, lit_share
-from scene_graph_ros.rendering.goal_image.optics import Optics
 from scene_graph_ros.rendering.goal_image.sprites import Sprite, framed
+from scene_graph_ros.rendering.removal.alignment import world_points
 from scene_graph_ros.sensors.frame import Frame
 
 SLACK = 0.04  # metres; a thing must not sink into what it rests on, where depth is noisy
@@ -36,18 +35,11 @@ class Composite:
     """`color` is float RGB. What is `filled` was made up behind a thing, so it hides nothing."""
 
     def __init__(
-        self, frame: Frame, color: ColorImage, disparity: DisparityImage, filled: Mask
+        self, frame: Frame, light: Light, color: ColorImage, disparity: DisparityImage, filled: Mask
     ) -> None:
-        self.frame, self.color, self.disparity = frame, color.astype(np.float32), disparity
-        self._filled, self._world_T_camera = filled, np.asarray(frame.world_T_camera)
-
-    @cached_property
-    def light(self) -> Light:
-        return Light.of(np.asarray(self.frame.color))
-
-    @cached_property
-    def optics(self) -> Optics:
-        return Optics.of(np.asarray(self.frame.color))
+        self.frame, self.light, self._filled = frame, light, filled
+        self.color, self.disparity = color.astype(np.float32), disparity.copy()
+        self._world_T_camera = np.asarray(frame.world_T_camera)
 
     def measured(self) -> DisparityImage:
         """The disparity, less what was filled in."""
@@ -125,13 +117,11 @@ def points_round(
     frame: Frame, box: Box, disparity: DisparityImage, most: float = SHADOW_PIXELS
 ) -> tuple[Window, Points] | None:
     """The window round a box, and the (H, W, 3) world points of its pixels, or of fewer."""
-    world_T_camera = np.asarray(frame.world_T_camera)
-    corners = transform(invert(world_T_camera), box.corners())
+    corners = transform(invert(np.asarray(frame.world_T_camera)), box.corners())
     corners[:, 2] = corners[:, 2].clip(0.1)
     if (found := framed(corners, frame.camera)) is None:
         return None
     window, camera = found
     scale = min(math.sqrt(most / (camera.width * camera.height)), 1)
     size = math.ceil(scale * camera.width), math.ceil(scale * camera.height)
-    level = cv2.resize(disparity[window], size, interpolation=cv2.INTER_NEAREST_EXACT)
-    return window, transform(world_T_camera, camera.resized(*size).unproject(reciprocal(level)))
+    return window, world_points(frame, disparity, window, size)

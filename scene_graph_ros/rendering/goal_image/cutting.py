@@ -5,19 +5,17 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import ColorImage, DisparityImage, Mask
 from scene_graph_ros.geometry.box import Box
 from scene_graph_ros.geometry.masks import around, grown
 from scene_graph_ros.geometry.poses import transform
-from scene_graph_ros.graph.model import Node, SceneGraph
+from scene_graph_ros.graph.model import Node
 from scene_graph_ros.rendering.disparity import NOISE, reciprocal
-from scene_graph_ros.rendering.ldi.repair import repaired
+from scene_graph_ros.rendering.goal_image.study import Study
 from scene_graph_ros.rendering.removal.alignment import DRIFT
-from scene_graph_ros.rendering.removal.masking import outliner
 from scene_graph_ros.rendering.removal.parts import bulk, part_areas, slack
 from scene_graph_ros.rendering.removal.recall import silhouettes
-from scene_graph_ros.rendering.removal.seeds import BACKGROUND, OWN, seeds_of_node
+from scene_graph_ros.rendering.removal.seeds import BACKGROUND
 from scene_graph_ros.rendering.smoothing import interpolated, without_specks
 from scene_graph_ros.sensors.frame import Frame
 
@@ -28,16 +26,10 @@ CONTRAST = 0.1  # the log of the ratio of two colours that makes an edge
 EDGED = 0.75  # an outline with a smaller share on edges runs across a wall or another thing
 
 
-def outline_of(
-    source: Frame, graph: SceneGraph, nodes: Sequence[Node], box: Box, config: Config, crop: bool
-) -> Mask | None:
+def outline_of(study: Study, nodes: Sequence[Node], box: Box, crop: bool) -> Mask | None:
     """Of a thing and what it carries, which `box` holds. None if no clean one is found."""
-    color, ids = np.asarray(source.color), [node.id for node in nodes]
-    seeds = [seeds_of_node(source, graph, node, ids) for node in nodes]
-    outline = outliner(config, cut_out=True, crop=crop)
-    disparity = repaired(color, source.depth, source.camera.fx)
-    found = [outline(color, disparity, one) for one in seeds if (one.roles == OWN).any()]
-    if not found or not (mask := np.any(found, axis=0)).any():
+    source, found = study.frame, study.outlines(nodes, crop)
+    if not found or not (mask := np.any([one.clean for one in found.values()], axis=0)).any():
         return None
     # The outline may take in the gaps between leaves, or flood a wall that is like the thing.
     points = source.camera.unproject(source.depth)[mask]
@@ -45,15 +37,15 @@ def outline_of(
     beyond[mask] = ~box.contains(transform(np.asarray(source.world_T_camera), points), DRIFT)
     # Depth misses colour by a few pixels, so a thin strip of it would only fray the outline.
     beyond = without_specks(beyond & (source.depth > 0), slack(mask) - 1)
-    if nodes[0].is_a('furniture'):  # the floor that shows between its legs must stay behind
-        beyond |= without_specks(
-            (seeds[0].roles == BACKGROUND) & grown(mask, 2 * slack(mask)), 2 * slack(mask)
-        )
+    # The floor that shows between its legs must stay behind.
+    if nodes[0].is_a('furniture') and nodes[0].id in found:
+        floor, reach = found[nodes[0].id].seeds.roles == BACKGROUND, 2 * slack(mask)
+        beyond |= without_specks(floor & grown(mask, reach), reach)
     mask &= ~beyond & silhouettes(source, [box.corners()], DRIFT)
     if not mask.any():
         return None
     mask = bulk(mask | (part_areas(~mask) < PINHOLE * mask.sum()))
-    return mask if share_on_edges(mask, color, disparity) >= EDGED else None
+    return mask if share_on_edges(mask, study.color, study.disparity) >= EDGED else None
 
 
 def share_on_edges(mask: Mask, color: ColorImage, disparity: DisparityImage) -> float:

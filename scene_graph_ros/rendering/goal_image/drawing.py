@@ -18,16 +18,17 @@ from scene_graph_ros.geometry.arrays import (
 )
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.mapping.single import Views
+from scene_graph_ros.nets.blas import one_blas_thread
 from scene_graph_ros.planning.edits import resolved
 from scene_graph_ros.planning.goal import Goal, imagine, steps_of
 from scene_graph_ros.rendering.borders import blank_border
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image.cutouts import Sources, cutouts
 from scene_graph_ros.rendering.goal_image.flat_graph import graph_of
-from scene_graph_ros.rendering.goal_image.sight import in_view
 from scene_graph_ros.rendering.goal_image.solid import SolidScene
 from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.rendering.ldi.building import check_size
+from scene_graph_ros.rendering.sight import in_view
 from scene_graph_ros.sensors.frame import Frame
 
 _views = lru_cache(1)(Views)
@@ -50,6 +51,7 @@ class GoalImage:
         return self.frame.measured
 
 
+@one_blas_thread()
 def goal_image(
     frame: Frame,
     edits: Goal | Iterable[Mapping[str, Any] | str],

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -79,6 +79,10 @@ class FlatScene:
         self.notes: list[str] = []
         self._chances = self._read(graph, set(), set()).masks.sigmoid().numpy()
 
+    @cached_property
+    def _optics(self) -> Optics:
+        return Optics.of(self._seen)
+
     def change(self, edits: list[Edit]) -> None:
         self.graph, loose, fresh = edited(self._before, edits)
         supports, there = self._before.supports(), {node.id for node in self.graph.nodes}
@@ -114,7 +118,7 @@ class FlatScene:
                 sprite, textured = self._made(
                     node, box, None if i in loose else cut[i], ground, nodes.masks[row]
                 )
-                sprite = sprite and sprite.through(Optics.of(self._seen), self.disparity.shape)
+                sprite = sprite and sprite.through(self._optics, self.disparity.shape)
             else:
                 sprite, textured = self._moved(cut[i], box_of(node), box, ground), True
             if sprite and i not in riders and self.graph.supports()[i].object != WALL:
@@ -148,7 +152,7 @@ class FlatScene:
         chances = {node.id: self._likely(node) for node in self._before.nodes[2:]}
         things = [seeds_in_image(node, self._before, chances, self._seen) for node in nodes]
         outline = outliner(self._config)
-        masks = [outline(self._seen, self.disparity, seeds) for seeds in things]
+        masks = [outline(self._seen, self.disparity, seeds).whole for seeds in things]
         # A small thing may seem flush with its wall in predicted depth, but the detector saw it.
         masks = [m if m.any() else s.roles == OWN for m, s in zip(masks, things, strict=True)]
         removal = remove(self._frame, self.disparity, things, masks, self._config)

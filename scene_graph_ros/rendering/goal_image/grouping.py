@@ -7,7 +7,7 @@ import numpy as np
 
 from scene_graph_ros.geometry.box import wrap
 from scene_graph_ros.graph.model import SceneGraph
-from scene_graph_ros.rendering.goal_image.sight import Alteration
+from scene_graph_ros.rendering.sight import Alteration
 
 # A map is no more exact than this: metres sideways, metres up or down, and radians.
 BARELY, BARELY_UP, BARELY_TURNED = 0.04, 0.08, 0.1

@@ -13,23 +13,23 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import DisparityImage, Mask, Pose
 from scene_graph_ros.geometry.box import Box, wrap
 from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.geometry.poses import invert, transform, yaw_pose
-from scene_graph_ros.graph.model import Node, SceneGraph
+from scene_graph_ros.graph.model import Node
 from scene_graph_ros.perception.sharpness import sharpness_of
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image import sprites
 from scene_graph_ros.rendering.goal_image.cutting import outline_of, surface_of
-from scene_graph_ros.rendering.goal_image.optics import Optics, blur_of, bounded
-from scene_graph_ros.rendering.goal_image.registration import registered, rise_to_ground
-from scene_graph_ros.rendering.goal_image.sight import SEEN, share_in_image, share_seen
+from scene_graph_ros.rendering.goal_image.optics import Optics, bounded
+from scene_graph_ros.rendering.goal_image.registration import rise_to_ground
+from scene_graph_ros.rendering.goal_image.study import Study, study_of
 from scene_graph_ros.rendering.keyframes import KeptFrame
 from scene_graph_ros.rendering.removal.alignment import DRIFT
 from scene_graph_ros.rendering.removal.parts import slack
-from scene_graph_ros.rendering.removal.recall import exposure_gain, within
+from scene_graph_ros.rendering.removal.recall import exposure_gain
+from scene_graph_ros.rendering.sight import SEEN, share_in_image, share_seen
 from scene_graph_ros.sensors.frame import Frame
 
 MOST_YAW, MOST_PITCH = 0.35, 0.5  # radians by which a view is turned; more would bend the thing
@@ -46,9 +46,9 @@ OWN_VIEW = 2.5  # the frame itself is preferred: its light is right, and SAM 2 h
 
 
 class CutOut(NamedTuple):
-    """A thing in one registered view. `seen` is the share of it that the mask holds."""
+    """A thing in one view. `seen` is the share of it that the mask holds."""
 
-    source: Frame
+    view: Study
     mask: Mask
     disparity: DisparityImage
     seen: float
@@ -57,22 +57,17 @@ class CutOut(NamedTuple):
 class MovedThing:
     """`nodes` are a thing and what it carries, as they are now. `goal` is where its box goes.
 
-    It is drawn for `frame`, which is `target` once it has been registered with the map.
+    It is drawn for the frame of the `study`.
     """
 
-    def __init__(
-        self, graph: SceneGraph, nodes: Sequence[Node], goal: Box, frame: Frame, target: Frame
-    ) -> None:
-        self._graph, self._nodes, self._goal = graph, nodes, goal
-        self._frame, self._target = frame, target
+    def __init__(self, study: Study, nodes: Sequence[Node], goal: Box) -> None:
+        self._study, self._frame, self._nodes, self._goal = study, study.frame, nodes, goal
         self._box, self._round = nodes[0].solid, len(nodes) == 1 and _is_round(nodes[0])
         self._whole = Box.around(np.vstack([n.solid.corners() for n in nodes]), self._box.yaw)
         self._flat = self._whole.size[2] < FLAT * max(self._whole.size[:2])
         self._relief = float(np.clip(math.hypot(*self._whole.size) / SMALL - 1, 0, 1))
 
-    def cut_out(
-        self, shown: bool, views: Sequence[KeptFrame], config: Config, least: float
-    ) -> CutOut | None:
+    def cut_out(self, shown: bool, views: Sequence[KeptFrame], least: float) -> CutOut | None:
         """From the best view. `shown` says whether the frame itself shows the thing.
 
         Returns None if that view shows less than a share of `least`, or gives no clean outline.
@@ -88,21 +83,21 @@ class MovedThing:
         ]
         if (seen := share_seen(source, self._box) / MOSTLY) < least:
             return None
-        own = source.color is frame.color
-        crop = not own or self._zoom(source) > CLOSER
-        mask = outline_of(source, self._graph, self._nodes, self._whole, config, crop)
+        own, study = source.color is frame.color, self._study
+        study = study if own else study_of(source, study.graph, study.config)
+        mask = outline_of(study, self._nodes, self._whole, not own or self._zoom(source) > CLOSER)
         # A plane keeps straight edges straight, however far it is turned.
         bend = max(math.hypot(*self._bearable_turn(source)) / BEND, 1)
         relief = 0.0 if self._flat else self._relief / bend**2
         if mask is None or (level := surface_of(source, mask, self._whole, relief)) is None:
             return None
-        source = self._target if own else registered(source, self._graph)
+        source = study.registered
         seen = min(seen, self._covered(source, mask), self._height_held(source, mask, level))
-        return CutOut(source, mask, level, seen) if seen >= least else None
+        return CutOut(study, mask, level, seen) if seen >= least else None
 
-    def sprite(self, cut: CutOut, optics: Optics) -> sprites.Sprite | None:
+    def sprite(self, cut: CutOut) -> sprites.Sprite | None:
         """The thing at its goal, as blurred as the frame is. None if that is out of view."""
-        source, frame = cut.source, self._target
+        source, frame, optics = cut.view.registered, self._study.registered, self._study.optics
         color, zoom = np.asarray(source.color, np.float32), self._zoom(source)
         if source is not frame:
             color *= exposure_gain(source, frame)
@@ -112,7 +107,7 @@ class MovedThing:
         sprite = sprites.of_surface(
             color, cut.disparity, cut.mask, source.camera, move, frame.camera
         )
-        missing = bounded(optics.blur - zoom**2 * blur_of(np.asarray(source.color)), 0.12)
+        missing = bounded(optics.blur - zoom**2 * cut.view.optics.blur, 0.12)
         return sprite and sprite.through(Optics(missing, 0.5 * optics.grain), frame.depth.shape)
 
     def _covered(self, source: Frame, mask: Mask) -> float:
@@ -120,7 +115,10 @@ class MovedThing:
         points = self._nodes[0].points
         if points is None or not len(points):
             return 1.0
-        return len(within(source, points, grown(mask, slack(mask)))) / len(points)
+        local = transform(invert(np.asarray(source.world_T_camera)), points)
+        pixels = source.camera.project(np.maximum(local, (-1e3, -1e3, 1e-2)))
+        u, v = pixels.clip(0, np.subtract(mask.shape[::-1], 1)).astype(int).T
+        return float(grown(mask, slack(mask))[v, u].mean())
 
     def _height_held(self, source: Frame, mask: Mask, disparity: DisparityImage) -> float:
         """The share of the thing's height down to which an outline goes. Legs are often hidden."""
@@ -175,7 +173,7 @@ class MovedThing:
             @ tilt
             @ yaw_pose((0, 0, 0), new.yaw + spare_yaw)
         )
-        eyes = np.asarray(self._target.world_T_camera), np.asarray(source.world_T_camera)
+        eyes = np.asarray(self._study.registered.world_T_camera), np.asarray(source.world_T_camera)
         return np.asarray(invert(eyes[0]) @ placed @ to_foot @ eyes[1])
 
 

@@ -15,14 +15,14 @@ from scene_graph_ros.planning.solver.ranking import Preference
 from scene_graph_ros.rendering.goal_image.cutouts import Sources
 from scene_graph_ros.rendering.goal_image.drawing import GoalImage, goal_image
 from scene_graph_ros.rendering.goal_image.optics import focus
-from scene_graph_ros.rendering.goal_image.sight import (
+from scene_graph_ros.rendering.keyframes import SourceFrames
+from scene_graph_ros.rendering.sight import (
     OutOfView,
     changes_of,
     fitness,
     in_view,
     unseen,
 )
-from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.recordings.recording import Recording
 

@@ -27,7 +27,7 @@ def rise_to_ground(frame: Frame, disparity: DisparityImage, box: Box) -> float:
 
     It is 0 if there is none, or if it is so near that only noise parts them.
     """
-    wide = Box(box.center, tuple(np.add(box.size, 2 * FOOT).tolist()), box.yaw)
+    wide = box.widened(FOOT)
     if (found := points_round(frame, wide, disparity)) is None:
         return 0.0
     points = found[1].reshape(-1, 3)

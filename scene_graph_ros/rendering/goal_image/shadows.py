@@ -5,7 +5,7 @@ import numpy as np
 
 from scene_graph_ros.geometry.arrays import Fractions, Points, Raster
 from scene_graph_ros.geometry.box import Box
-from scene_graph_ros.rendering.shadow_map import shadow_of
+from scene_graph_ros.rendering.goal_image.shadow_map import shadow_of
 from scene_graph_ros.rendering.smoothing import interpolated
 
 SOFT, UNDER = 0.3, 0.07  # the light that an object takes from all lamps, and from right under it

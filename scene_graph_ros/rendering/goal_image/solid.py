@@ -22,14 +22,13 @@ from scene_graph_ros.rendering.goal_image.composite import Composite
 from scene_graph_ros.rendering.goal_image.grouping import barely_moves, moving_together
 from scene_graph_ros.rendering.goal_image.light import BRIGHTEST
 from scene_graph_ros.rendering.goal_image.moving import MovedThing
-from scene_graph_ros.rendering.goal_image.registration import registered, rise_to_ground
-from scene_graph_ros.rendering.goal_image.sight import Alteration, OutOfView, changes_of, unseen
+from scene_graph_ros.rendering.goal_image.registration import rise_to_ground
 from scene_graph_ros.rendering.goal_image.sprites import Sprite
+from scene_graph_ros.rendering.goal_image.study import study_of
 from scene_graph_ros.rendering.keyframes import KeptFrame
-from scene_graph_ros.rendering.ldi.repair import repaired
-from scene_graph_ros.rendering.removal.masking import outliner
-from scene_graph_ros.rendering.removal.remover import remove
-from scene_graph_ros.rendering.removal.seeds import OWN, Seeds, things_of_nodes
+from scene_graph_ros.rendering.removal.masking import Outline
+from scene_graph_ros.rendering.removal.seeds import OWN
+from scene_graph_ros.rendering.sight import Alteration, OutOfView, changes_of, unseen
 from scene_graph_ros.sensors.frame import Frame
 
 WHOLE = 0.75  # with a smaller share of a moved thing in view, parts of it are missing
@@ -43,6 +42,7 @@ class SolidScene:
         self, frame: Frame, goal: Goal, config: Config, pictures: dict[str, RgbaImage]
     ) -> None:
         self._frame, self._goal, self._config, self._pictures = frame, goal, config, pictures
+        self._study = study_of(frame, goal.before, config)
         self._rises: dict[int, float] = {}  # by which each node that was drawn has been settled
         self._shown: dict[int, bool] = {}  # false where the frame has a bare surface for a node
         self._waiting: list[list[Alteration]] = []  # still to be drawn, each with what it carries
@@ -59,12 +59,12 @@ class SolidScene:
         changes = [one for one in changes if not barely_moves(one)]
         if missed := unseen(frame, changes, bool(views)):
             raise OutOfView(missed)
-        things = things_of_nodes(frame, before, [old for old, _ in changes if old])
+        things = self._study.outlines([old for old, _ in changes if old])
         needed = [one.old for one in changes if one.old and not (one.is_move and views)]
         if missed := [node for node in needed if node.id not in things]:
             raise OutOfView(missed)
         # Other frames have drifted with this one, so only new places use the registered pose.
-        target = registered(frame, before) if any(new for _, new in changes) else frame
+        target = self._study.registered if any(new for _, new in changes) else frame
         image = self._without(things, views, target)
         redrawn, supports = {new.id for _, new in changes if new}, self._goal.graph.supports()
         self._under_kept = {edge.object for i, edge in supports.items() if i not in redrawn}
@@ -76,21 +76,16 @@ class SolidScene:
         return image
 
     def _without(
-        self, things: dict[int, Seeds], views: Sequence[KeptFrame], target: Frame
+        self, things: dict[int, Outline], views: Sequence[KeptFrame], target: Frame
     ) -> Composite:
-        color, frame = np.asarray(self._frame.color), self._frame
-        disparity = repaired(color, frame.depth, frame.camera.fx)
-        if not things:
-            return Composite(target, color, disparity, np.zeros(disparity.shape, bool))
-        outline = outliner(self._config)
-        masks = {i: outline(color, disparity, seeds) for i, seeds in things.items()}
-        removal = remove(
-            frame, disparity, [*things.values()], [*masks.values()], self._config, views
-        )
-        # The old thing's depth may linger where its outline has missed, and must hide nothing.
-        filled = removal.hole | np.any([s.roles == OWN for s in things.values()], axis=0)
-        self._shown = {i: bool(mask.any()) for i, mask in masks.items()}
-        return Composite(target, removal.color, removal.disparity, filled)
+        study = self._study
+        color, disparity, filled = study.color, study.disparity, np.zeros(target.depth.shape, bool)
+        if things:
+            color, disparity, hole = study.without([*things.values()], views)
+            # The old thing's depth may linger where its outline has missed, and must hide nothing.
+            filled = hole | np.any([one.seeds.roles == OWN for one in things.values()], axis=0)
+        self._shown = {i: bool(one.whole.any()) for i, one in things.items()}
+        return Composite(target, study.light, color, disparity, filled)
 
     def _draw(
         self, image: Composite, group: Sequence[Alteration], views: Sequence[KeptFrame]
@@ -137,14 +132,14 @@ class SolidScene:
         A fragment of a thing would seem to float, so one that no frame shows well is a model.
         """
         nodes = [old for old, _ in group if old]
-        thing = MovedThing(self._goal.before, nodes, goal.solid, self._frame, image.frame)
+        thing = MovedThing(self._study, nodes, goal.solid)
         model = models.model_of(goal, self._goal.graph)
         shown, name = self._shown.get(goal.id), f'{goal.label} {goal.id}'
         least = WHOLE if model and len(nodes) == 1 else 0
-        if cut := thing.cut_out(bool(shown), views, self._config, least):
+        if cut := thing.cut_out(bool(shown), views, least):
             self.notes += [f'no frame shows all of {name}'] * (cut.seen < WHOLE)
             self._shown.pop(goal.id, None)  # another view shows it, so it is no bare surface
-            return thing.sprite(cut, image.optics), goal.points
+            return thing.sprite(cut), goal.points
         self._waiting[:0] = [[load] for load in group[1:]]
         if shown is False:
             return None
@@ -169,7 +164,7 @@ class SolidScene:
         pixels = camera.project(points)
         bounds, level = np.append(pixels.min(axis=0), pixels.max(axis=0)), 1 / points[:, 2].min()
         sprite = sprites.of_picture(image.light.matched(picture), bounds, level, camera)
-        return sprite and sprite.through(image.optics, self._frame.depth.shape), node.points
+        return sprite and sprite.through(self._study.optics, self._frame.depth.shape), node.points
 
     def _of_mesh(self, image: Composite, node: Node, mesh: Mesh) -> tuple[Sprite | None, Points]:
         """A model as this camera would see it, and points on it."""
@@ -177,7 +172,7 @@ class SolidScene:
         camera_T_world = invert(np.asarray(view.world_T_camera))
         if sprite := models.rendered(node, mesh, camera_T_world, view.camera, image.light):
             sprite = image.self_shaded(sprite, node.solid, surface, self._lamps(node.solid))
-            sprite = sprite.through(image.optics, view.depth.shape)
+            sprite = sprite.through(self._study.optics, view.depth.shape)
         return sprite, surface
 
     def _shape(self, node: Node) -> Mesh:

@@ -16,7 +16,7 @@ from scene_graph_ros.geometry.arrays import (
     Raster,
 )
 from scene_graph_ros.geometry.camera import Camera, resized
-from scene_graph_ros.geometry.masks import Window, around, disc, grown
+from scene_graph_ros.geometry.masks import Window, around, disc, grown, watershed
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.rendering.arrays import ImageBox, RgbaImage
 from scene_graph_ros.rendering.disparity import NOISE, SLOPE
@@ -80,11 +80,9 @@ class Sprite(NamedTuple):
 
 def _snapped(hidden: Mask, shown: Mask, color: ColorImage) -> Raster:
     """From 0 to 1: what is in front, with its ragged depth outline moved to the colour's edge."""
-    markers = core(hidden, RAGGED) * np.int32(2) + core(shown, RAGGED)
-    image = np.pad(color.clip(0, 255).astype(np.uint8), ((1, 1), (1, 1), (0, 0)))
-    flooded = cv2.watershed(image, np.pad(markers, 1))[1:-1, 1:-1]
+    side = watershed(color.clip(0, 255).astype(np.uint8), core(hidden, RAGGED), core(shown, RAGGED))
     # A cable or a chair's leg is too thin to hold a marker.
-    front = np.where(hidden, (flooded != 1) | ~without_specks(hidden, RAGGED), flooded == 2)
+    front = np.where(hidden, (side >= 0) | ~without_specks(hidden, RAGGED), side > 0)
     front &= grown(hidden, RAGGED)
     return cv2.GaussianBlur(front.astype(np.float32), (5, 5), 0.8)
 

@@ -6,6 +6,7 @@ from scipy.spatial import KDTree
 
 from scene_graph_ros.geometry.arrays import (
     Directions,
+    DisparityImage,
     Indices,
     Lengths,
     Mask,
@@ -14,10 +15,13 @@ from scene_graph_ros.geometry.arrays import (
     thin,
 )
 from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.geometry.masks import Window
+from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.holes.planes import find_planes
 from scene_graph_ros.rendering.holes.shades import SHADED, Materials, shades_of
+from scene_graph_ros.rendering.removal.parts import sampled
 from scene_graph_ros.sensors.frame import Frame
 
 ON_NODE = 0.05  # metres from a node's points or box, within which a pixel shows that node
@@ -25,6 +29,14 @@ DRIFT = 0.12  # metres by which the frame's pose may disagree with the map
 LEAN = 0.3  # the sine of the angle by which a wall may seem to lean
 USUAL = 0.2  # of a wall; a rarer colour is of something on it
 SURROUNDINGS = 0.75  # metres round the box, within which the map's points are searched
+
+
+def world_points(
+    frame: Frame, disparity: DisparityImage, window: Window, size: tuple[int, ...]
+) -> Points:
+    """The (H, W, 3) world points of a window of a posed frame, at this width and height."""
+    camera, level = frame.camera.cropped(window).resized(*size), sampled(disparity[window], size)
+    return transform(np.asarray(frame.world_T_camera), camera.unproject(reciprocal(level)))
 
 
 def owners_of(nodes: list[Node], points: Points, box: Box) -> tuple[Indices, Directions]:

@@ -20,7 +20,7 @@ from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import Window, around
 from scene_graph_ros.rendering.removal.parts import inset, sampled
 from scene_graph_ros.rendering.removal.seeds import FURNITURE, LOOSE, NEIGHBOUR, OWN, PEER, Seeds
-from scene_graph_ros.rendering.removal.stands import crossing, widened
+from scene_graph_ros.rendering.removal.stands import crossing
 
 if TYPE_CHECKING:
     from scene_graph_ros.nets.sam import ImageFeatures, Sam
@@ -88,7 +88,7 @@ class Closeup:
             self.points, known = site.points(disparity, window, size), site.frame.depth > 0
             in_view = known.any(axis=0) & known.any(axis=1, keepdims=True)  # of the depth sensor
             self.unmeasured = sampled((in_view & ~known)[window], size)
-            enters, leaves = crossing(widened(site.box, IN_BOX), site.eye, self.points)
+            enters, leaves = crossing(site.box.widened(IN_BOX), site.eye, self.points)
             for rival in site.rivals if (self.unmeasured & (enters < leaves)).any() else ():
                 near, far = crossing(rival, site.eye, self.points)
                 ahead = (near < enters) | (PEER * rival.volume < site.box.volume)

@@ -9,11 +9,12 @@ from scene_graph_ros.geometry.arrays import DisparityImage, Ids, Mask
 from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import kind_of
-from scene_graph_ros.rendering.goal_image.sight import SEEN, share_seen
 from scene_graph_ros.rendering.ldi.image import ROOM
+from scene_graph_ros.rendering.removal.masking import Outline
 from scene_graph_ros.rendering.removal.parts import slack
 from scene_graph_ros.rendering.removal.seeds import OWN, Seeds, is_fitting, seeds_of_node
 from scene_graph_ros.rendering.removal.shell import PROUD, Shell
+from scene_graph_ros.rendering.sight import SEEN, share_seen
 from scene_graph_ros.sensors.frame import Frame
 
 HUNG = 0.15  # metres from its wall, within which a fitting is
@@ -47,7 +48,7 @@ def contents_of(
 
 
 def outlined(
-    found: Contents, frame: Frame, graph: SceneGraph, outline: Callable[[Seeds], Mask]
+    found: Contents, frame: Frame, graph: SceneGraph, outline: Callable[[Seeds], Outline]
 ) -> Contents:
     """With what depth cannot tell from the room: small or thin things, and fittings' edges."""
     things, fittings = found.things.copy(), found.fittings.copy()
@@ -59,9 +60,9 @@ def outlined(
         own = seeds.roles == OWN
         if is_fitting(node.kind):
             if beside[own].any():
-                fittings |= outline(seeds) & ~found.clear
+                fittings |= outline(seeds).whole & ~found.clear
         elif own.any() and things[own].mean() < FOUND and _rests(node, graph):
-            mask = outline(seeds)
+            mask = outline(seeds).whole
             things |= mask & (mask.mean() < SMALL)
     return Contents(things & ~fittings, fittings, found.clear)
 

@@ -20,6 +20,7 @@ from scene_graph_ros.geometry.arrays import (
 from scene_graph_ros.graph.bearing import false_loads
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.language.references import Resolver
+from scene_graph_ros.nets.blas import one_blas_thread
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.keyframes import KeptFrame, SourceFrames, at_most
 from scene_graph_ros.rendering.ldi.building import build_ldi
@@ -29,7 +30,7 @@ from scene_graph_ros.rendering.ldi.repair import repaired
 from scene_graph_ros.rendering.ldi.sheets import Canvas, Instances
 from scene_graph_ros.rendering.prediction import predict
 from scene_graph_ros.rendering.removal.contents import contents_of, outlined
-from scene_graph_ros.rendering.removal.masking import outliner, watershed_outline
+from scene_graph_ros.rendering.removal.masking import Outline, outliner
 from scene_graph_ros.rendering.removal.remover import remove
 from scene_graph_ros.rendering.removal.room import bare_room
 from scene_graph_ros.rendering.removal.seeds import Seeds, seeds_of_mask, things_of_nodes
@@ -96,6 +97,7 @@ class Hider:
         self._color = np.asarray(self._frame.color)
         self._front = repaired(self._color, self._frame.depth, self._frame.camera.fx)
 
+    @one_blas_thread()
     def without(self, names: Sequence[int | str], views: Sequence[KeptFrame] = ()) -> Hidden:
         """Ids and words name nodes of the graph, or else the objects that its LDI would have."""
         graph, things, labels = self._graph or SceneGraph(), dict[int, Seeds](), dict[int, str]()
@@ -118,8 +120,8 @@ class Hider:
             return Hidden(
                 self._ldi(self._color, self._front, np.zeros_like(self._front, bool), graph), {}
             )
-        outline = watershed_outline if self._live else outliner(self._config)
-        masks = [outline(self._color, self._front, seeds) for seeds in things.values()]
+        outline = Outline if self._live else outliner(self._config)
+        masks = [outline(self._color, self._front, seeds).whole for seeds in things.values()]
         color, disparity, hole = remove(
             self._frame, self._front, [*things.values()], masks, self._config, views, self._live
         )
@@ -127,6 +129,7 @@ class Hider:
         rest = graph.among([node.id for node in graph.nodes if node.id not in gone])
         return Hidden(self._ldi(color, disparity, hole, rest), gone)
 
+    @one_blas_thread()
     def room(self, views: Sequence[KeptFrame] = ()) -> Ldi:
         """The floor, the walls and the ceiling alone, with what lies flat on them.
 

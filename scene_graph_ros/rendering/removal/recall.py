@@ -118,14 +118,6 @@ def silhouettes(frame: Frame, things: Sequence[Points], metres: float = MARGIN) 
     return covered.view(bool)
 
 
-def within(frame: Frame, points: Points, mask: Mask) -> Points:
-    """Those of some world points that a frame shows inside a mask; a node may hold others."""
-    local = transform(invert(np.asarray(frame.world_T_camera)), points)
-    pixels = frame.camera.project(np.maximum(local, (-1e3, -1e3, 1e-2)))
-    u, v = pixels.clip(0, np.subtract(mask.shape[::-1], 1)).astype(int).T
-    return np.asarray(points[mask[v, u]])
-
-
 def _warped(
     source: Frame, world_T_camera: Pose, camera: Camera, things: Sequence[Points]
 ) -> tuple[ColorImage, DisparityImage]:

@@ -23,15 +23,14 @@ from scene_graph_ros.geometry.masks import Window, grown
 from scene_graph_ros.geometry.poses import transform
 from scene_graph_ros.graph.model import Edge, Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import Kind
-from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.keyframes import at_most
 from scene_graph_ros.rendering.removal.alignment import (
     facing_up,
     height_over_ground,
     on_wall,
     owners_of,
+    world_points,
 )
-from scene_graph_ros.rendering.removal.parts import sampled
 from scene_graph_ros.rendering.removal.recall import silhouettes
 from scene_graph_ros.sensors.frame import Frame
 
@@ -70,11 +69,7 @@ class Site(NamedTuple):
 
     def points(self, disparity: DisparityImage, window: Window, size: tuple[int, ...]) -> Points:
         """The (H, W, 3) world points of a window of the frame, at this width and height."""
-        level, whole = disparity[window], self.frame.camera
-        (height, width), top, left = level.shape, window[0].start or 0, window[1].start or 0
-        camera = replace(whole, width=width, height=height, cx=whole.cx - left, cy=whole.cy - top)
-        rays = camera.resized(*size).unproject(reciprocal(sampled(level, size)))
-        return transform(np.asarray(self.frame.world_T_camera), rays)
+        return world_points(self.frame, disparity, window, size)
 
 
 class Seeds(NamedTuple):

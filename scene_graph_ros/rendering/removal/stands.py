@@ -45,9 +45,9 @@ def stand_space(site: Site, points: Points, body: Mask) -> StandSpace | None:
     else:
         guesses = Box.around(shown, box.yaw, 0.03), _scaled(box, SNUG, 0)
         extents = [one.spanning(box.bottom, box.bottom + box.size[2] / 3) for one in guesses]
-    space = _seen(widened(box, SPLAY), site.eye, points)
+    space = _seen(box.widened(SPLAY), site.eye, points)
     space = parts_at(space | body, body) & ~body
-    solid = widened(extents[0] if pedestal else box, SPLAY)
+    solid = (extents[0] if pedestal else box).widened(SPLAY)
     filled = space & solid.contains(points.reshape(-1, 3)).reshape(body.shape)
     return StandSpace(
         space, filled, [space & _seen(one, site.eye, points) for one in extents], foot
@@ -81,10 +81,6 @@ def _scaled(box: Box, share: float, least: float) -> Box:
     """With a share of its footprint's sides, but of at least so many metres."""
     length, width = (max(share * side, least) for side in box.size[:2])
     return Box(box.center, (length, width, box.size[2]), box.yaw)
-
-
-def widened(box: Box, margin: float) -> Box:
-    return Box(box.center, tuple(np.add(box.size, 2 * margin).tolist()), box.yaw)
 
 
 def crossing(box: Box, eye: Points, points: Points) -> Fractions:

@@ -18,7 +18,7 @@ from scene_graph_ros.catalogue.layouts import layouts
 from scene_graph_ros.config import Config
 from scene_graph_ros.evaluation.processes import command, mebibytes, timed_command
 from scene_graph_ros.mapping.replay import replay
-from scene_graph_ros.rendering.goal_image.sight import changes_of, fitness
+from scene_graph_ros.rendering.sight import changes_of, fitness
 from scene_graph_ros.research.inputs import hall
 from scene_graph_ros.research.training.graphs import Variants
 from scene_graph_ros.sensors.frame import Frame

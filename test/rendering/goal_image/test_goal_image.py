@@ -19,7 +19,7 @@ from scene_graph_ros.rendering.goal_image.flat_graph import box_of, graph_of
 from scene_graph_ros.rendering.goal_image.light import Light, lit_share
 from scene_graph_ros.rendering.goal_image.recorded import better_shown, worth_for
 from scene_graph_ros.rendering.goal_image.registration import registered
-from scene_graph_ros.rendering.goal_image.sight import Alteration, fitness, share_in_image
+from scene_graph_ros.rendering.sight import Alteration, fitness, share_in_image
 from scene_graph_ros.research.tables import editing
 from scene_graph_ros.sim.walk import CAMERA
 
@@ -67,6 +67,27 @@ def test_each_edit_looks_like_the_room_after_it(frame, edit):
     assert np.array_equal(image.color[~image.changed], frame.color[~image.changed])
     assert np.array_equal(image.depth[~image.changed], frame.depth[~image.changed])
     assert not image.changed[~grown(region, 130)].any()
+
+
+def test_an_edit_gives_the_same_picture_whatever_was_drawn_before_it(frame):
+    graph = clean_graph()
+    box, vase, table = (node_at(graph, item).id for item in (BOX, VASE, TABLE))
+    edits = f'{box} on {table}', f'replace {box} with plant', f'remove {box}', f'remove {vase}'
+    draw = partial(sg.goal_image, graph=graph, config=CONFIG)
+    in_turn = [draw(frame, [edit]) for edit in edits]
+    for edit, image in zip(edits, in_turn, strict=True):
+        alone = draw(replace(frame), [edit])
+        assert np.array_equal(image.color, alone.color)
+        assert np.array_equal(image.depth, alone.depth)
+
+
+def test_a_frame_whose_pixels_were_overwritten_is_drawn_anew(frame):
+    graph, own = clean_graph(), replace(frame, color=frame.color.copy())
+    edits = [f'remove {node_at(graph, BOX).id}']
+    sg.goal_image(own, edits, graph, config=EDGES)
+    own.color[:] //= 2
+    again, alone = (sg.goal_image(one, edits, graph, config=EDGES) for one in (own, replace(own)))
+    assert np.array_equal(again.color, alone.color)
 
 
 def test_a_moved_thing_comes_whole_from_a_frame_that_saw_it(frame):

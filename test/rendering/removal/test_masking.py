@@ -11,7 +11,7 @@ from scene_graph_ros.nets.sam_decoder import decode
 from scene_graph_ros.rendering.ldi.repair import repaired
 from scene_graph_ros.rendering.removal.alignment import on_wall
 from scene_graph_ros.rendering.removal.limbs import with_limbs
-from scene_graph_ros.rendering.removal.masking import _segmenter, outliner, watershed_outline
+from scene_graph_ros.rendering.removal.masking import Outline, _segmenter, outliner
 from scene_graph_ros.rendering.removal.seeds import BACKGROUND, LOOSE, OWN, Seeds, seeds_of_node
 from scene_graph_ros.rendering.removal.stands import stand_space
 
@@ -35,7 +35,7 @@ def seeds_of(label, *items):
 
 
 def outline(label, *items):
-    return outliner(CONFIG)(STILL_LIFE.color, LEVEL, seeds_of(label, *items))
+    return outliner(CONFIG)(STILL_LIFE.color, LEVEL, seeds_of(label, *items)).whole
 
 
 def test_a_lamp_goes_with_the_stem_that_its_node_lacks():
@@ -79,7 +79,9 @@ def test_the_network_outlines_a_thing_whose_depth_is_shifted_and_partly_missing(
     depth[rows.min() - 3 : rows.min() + 8] = 0
     seeds = seeds_of_node(replace(FRAME, depth=depth), GRAPH, GRAPH.node(BOX.id), ())
     assert (seeds.roles == OWN)[OWN_PIXELS].mean() < 0.85
-    mask = outliner(sg.Config())(FRAME.color, repaired(FRAME.color, depth, FRAME.camera.fx), seeds)
+    mask = outliner(sg.Config())(
+        FRAME.color, repaired(FRAME.color, depth, FRAME.camera.fx), seeds
+    ).whole
     assert mask[OWN_PIXELS].mean() > 0.96
     assert not mask[~grown(OWN_PIXELS, 5)].any()
 
@@ -88,14 +90,14 @@ def test_the_network_finds_the_rest_of_a_thing_from_a_part_of_it():
     seeds = seeds_of_node(FRAME, GRAPH, GRAPH.node(BOX.id), ())
     lower = seeds.roles[int(np.quantile(np.nonzero(OWN_PIXELS)[0], 0.75)) :]
     lower[lower == OWN] = BACKGROUND
-    assert outliner(sg.Config())(FRAME.color, DISPARITY, seeds)[OWN_PIXELS].mean() > 0.95
+    assert outliner(sg.Config())(FRAME.color, DISPARITY, seeds).whole[OWN_PIXELS].mean() > 0.95
 
 
 def test_seeds_on_a_bare_wall_outline_nothing():
     roles = np.full(OWN_PIXELS.shape, BACKGROUND, np.uint8)
     roles[15:35, 140:165] = OWN
     assert not np.isin(FRAME.masks.ids[roles == OWN], [item.id for item in ROOM.items]).any()
-    assert not outliner(sg.Config())(FRAME.color, DISPARITY, Seeds(roles, roles, roles)).any()
+    assert not outliner(sg.Config())(FRAME.color, DISPARITY, Seeds(roles, roles, roles)).whole.any()
 
 
 def test_a_slab_of_wall_in_a_node_is_told_from_the_thing():
@@ -122,7 +124,7 @@ def test_a_chairs_leg_with_no_depth_is_found_on_a_plain_floor_only():
 
 
 def test_a_segmenter_that_cannot_be_loaded_is_reported_and_done_without(tmp_path, caplog):
-    assert outliner(sg.Config(images={'segmenter': str(tmp_path)})) is watershed_outline
+    assert outliner(sg.Config(images={'segmenter': str(tmp_path)})) is Outline
     assert 'images.segmenter' in caplog.text
 
 

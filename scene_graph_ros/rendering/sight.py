@@ -14,7 +14,7 @@ from scene_graph_ros.geometry.arrays import (
     Points,
     Scores,
 )
-from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.geometry.box import Box, placed_in
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.graph.model import Node
 from scene_graph_ros.planning.goal import Goal
@@ -77,7 +77,7 @@ def in_view(frames: Mapping[Frame, float], rows: BoxRows) -> Scores:
 
 def _shares_seen(frame: Frame, rows: BoxRows, own: float) -> Fractions:
     """A surface within `own` metres of a box is the thing in it. With 0, none is."""
-    pixels, inside, points = _projected(frame, _placed(rows, _SAMPLES))
+    pixels, inside, points = _projected(frame, placed_in(rows, _SAMPLES * rows[:, None, 3:6]))
     u, v = np.moveaxis(pixels * inside[..., None], -1, 0).astype(int)
     depth = frame.depth[v, u]
     clear = depth > points[..., 2]
@@ -86,13 +86,6 @@ def _shares_seen(frame: Frame, rows: BoxRows, own: float) -> Fractions:
         surfaces = transform(np.asarray(frame.world_T_camera), surfaces)
         clear |= [Box.from_row(r).contains(s, own) for r, s in zip(rows, surfaces, strict=True)]
     return np.asarray((inside * np.where(depth == 0, 0.5, clear)).mean(axis=1))
-
-
-def _placed(rows: BoxRows, shares: Points) -> Points:
-    """(N, P, 3) world points, from (P, 3) offsets as shares of each box's size."""
-    x, y, z = np.moveaxis(shares * rows[:, None, 3:6], -1, 0)
-    plan = (x + 1j * y) * np.exp(1j * rows[:, 6:])
-    return np.asarray(rows[:, None, :3] + np.dstack([plan.real, plan.imag, z]))
 
 
 def share_in_image(frame: Frame, box: Box) -> float:
@@ -157,7 +150,7 @@ def _prominence(frame: Frame, rows: BoxRows, own: float) -> Scores:
     """Up to 1, for a box that is wholly in view, central, and neither small nor overwhelming."""
     if not (seen := _shares_seen(frame, rows, own)).any():
         return seen
-    pixels = _projected(frame, _placed(rows, _CORNERS))[0]
+    pixels = _projected(frame, placed_in(rows, _CORNERS * rows[:, None, 3:6]))[0]
     shares = pixels / frame.depth.shape[::-1]
     spans = np.ptp(shares, axis=1).clip(1e-3)
     side = spans.prod(axis=1) ** 0.5

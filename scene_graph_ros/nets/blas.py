@@ -11,6 +11,6 @@ _controller = cache(ThreadpoolController)
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """After each product, OpenBLAS's other threads spin on the cores that SigLIP 2 needs."""
+    """After each product, OpenBLAS's other threads spin on the cores that a network needs."""
     with _controller().limit(limits=1, user_api='blas'):
         yield
