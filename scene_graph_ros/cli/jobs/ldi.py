@@ -11,11 +11,12 @@ from scene_graph_ros.cli.output import Job, Output
 from scene_graph_ros.config import Config
 from scene_graph_ros.errors import InputError
 from scene_graph_ros.graph.model import Node, SceneGraph
+from scene_graph_ros.rendering.frame_choice import choose_frame
 from scene_graph_ros.rendering.keyframes import KeptFrame
 from scene_graph_ros.rendering.ldi.building import build_ldi
 from scene_graph_ros.rendering.ldi.image import Ldi
 from scene_graph_ros.rendering.ldi.memory import Memory
-from scene_graph_ros.rendering.removal.hiding import Hider, nodes_named
+from scene_graph_ros.rendering.removal.hiding import Hidden, Hider, nodes_named
 from scene_graph_ros.rendering.removal.shell import room_in_view
 from scene_graph_ros.rendering.sight import Alteration, fitness
 from scene_graph_ros.report.layers import LDI_FILES, write_ldi
@@ -43,7 +44,7 @@ def ldi_to(
         if depth or source.suffix.lower() in SUFFIXES:
             frame = read_pair(source, depth, config.input) if depth else read_photo(source, config)
             ldi = (
-                _hidden(Hider(frame, nodes, config), names, nodes)
+                _reported(_drawn(Hider(frame, nodes, config), names), names, nodes)
                 if names
                 else build_ldi(frame, layers=config.ldi.layers, graph=nodes, config=config)
             )
@@ -83,8 +84,6 @@ def _hidden_in_recording(
     path: Path, number: int | None, graph: SceneGraph | None, names: Names, config: Config
 ) -> Ldi:
     """By default in the frame that shows those things best, or the most of the bare room."""
-    from scene_graph_ros.rendering.goal_image.recorded import choose_frame  # it imports the mapper
-
     nodes = [] if _is_all(names) or not graph else nodes_named(graph, names)
     if changes := [Alteration(node, None) for node in nodes if node.box]:
         worth = partial(_share_hidden, changes)
@@ -93,9 +92,14 @@ def _hidden_in_recording(
     else:  # with no graph, ids are those that the middle frame's LDI has
         worth = None
     choice = choose_frame(path, graph, worth, number, config)
-    print(f'Shown in frame {choice.number}')
-    hider = Hider(choice.frame, graph, config)
-    return _hidden(hider, names, graph, choice.keyframes.kept, choice.advice if changes else '')
+    views = choice.keyframes.kept
+
+    def draw(frame: Frame) -> Hidden:
+        return _drawn(Hider(frame, graph, config), names, views)
+
+    number, hidden = choice.neatest(draw)
+    print(f'Shown in frame {number}')
+    return _reported(hidden, names, graph, choice.advice if changes else '')
 
 
 def _share_hidden(changes: Sequence[Alteration], frame: Frame) -> float:
@@ -103,18 +107,14 @@ def _share_hidden(changes: Sequence[Alteration], frame: Frame) -> float:
     return sum(fitness(frame, [change]) for change in changes)
 
 
-def _hidden(
-    hider: Hider,
-    names: Names,
-    graph: SceneGraph | None,
-    views: Sequence[KeptFrame] = (),
-    advice: str = '',
-) -> Ldi:
-    if _is_all(names):
-        return hider.room(views)
-    ldi, gone = hider.without(names, views)
-    _report(gone, names, graph, advice)
-    return ldi
+def _drawn(hider: Hider, names: Names, views: Sequence[KeptFrame] = ()) -> Hidden:
+    return Hidden(hider.room(views), {}) if _is_all(names) else hider.without(names, views)
+
+
+def _reported(hidden: Hidden, names: Names, graph: SceneGraph | None, advice: str = '') -> Ldi:
+    if not _is_all(names):
+        _report(hidden.gone, names, graph, advice)
+    return hidden.ldi
 
 
 def _hidden_in_file(ldi: Ldi, names: Names, graph: SceneGraph | None, config: Config) -> Ldi:
@@ -129,7 +129,7 @@ def _hidden_in_file(ldi: Ldi, names: Names, graph: SceneGraph | None, config: Co
             name: getattr(ldi, name) for name in ('camera', 'world_T_camera', 'stamp', 'measured')
         }
         frame = Frame(color=rgba[..., :3], depth=depth, **where)
-        return _hidden(Hider(frame, graph, config), names, graph)
+        return _reported(_drawn(Hider(frame, graph, config), names), names, graph)
     if _is_all(names):
         return ldi.room()
     rest = ldi.hide(*names, graph=graph)

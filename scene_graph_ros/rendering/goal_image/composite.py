@@ -32,13 +32,17 @@ SHADOW_PIXELS = 12_000  # shadows are soft, so they are worked out on no more
 
 
 class Composite:
-    """`color` is float RGB. What is `filled` was made up behind a thing, so it hides nothing."""
+    """`color` is float RGB. What is `filled` was made up behind a thing, so it hides nothing.
+
+    `covered` is where things have been drawn.
+    """
 
     def __init__(
         self, frame: Frame, light: Light, color: ColorImage, disparity: DisparityImage, filled: Mask
     ) -> None:
         self.frame, self.light, self._filled = frame, light, filled
         self.color, self.disparity = color.astype(np.float32), disparity.copy()
+        self.covered = np.zeros_like(filled)
         self._world_T_camera = np.asarray(frame.world_T_camera)
 
     def measured(self) -> DisparityImage:
@@ -96,6 +100,7 @@ class Composite:
             self._darken(window, lost * (beneath | self._filled[window]))
         spared = beneath | box.contains(points.reshape(-1, 3)).reshape(shape) | self._filled[window]
         alpha = sprite.draw(self.color, self.disparity, np.where(spared, 1e3, SLACK))
+        self.covered[window] |= alpha >= 0.5
         self._filled[window] &= alpha < 0.5
         return bool(alpha.any())
 

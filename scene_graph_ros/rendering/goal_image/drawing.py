@@ -36,7 +36,10 @@ _views = lru_cache(1)(Views)
 
 @dataclass(frozen=True, eq=False)
 class GoalImage:
-    """`color` is (H, W, 3) uint8 RGB. It and `depth` are the frame's own where not `changed`."""
+    """`color` is (H, W, 3) uint8 RGB. It and `depth` are the frame's own where not `changed`.
+
+    `blemishes` compares pictures of one goal: it grows as what was made up catches the eye.
+    """
 
     color: ColorImage
     depth: DepthImage
@@ -44,6 +47,7 @@ class GoalImage:
     frame: Frame
     goal: Goal
     notes: tuple[str, ...]
+    blemishes: float = 0.0
 
     @property
     def measured(self) -> bool:
@@ -105,7 +109,8 @@ def goal_image(
         goal = imagine(graph or SceneGraph(), edits, seed, config, partial(in_view, {frame: 1.0}))
     scene = SolidScene(frame, goal, config, pictures)
     image = scene.changed(memory.kept if memory else ())
-    return _result(frame, image.color, image.disparity, goal, scene.notes)
+    result = _result(frame, image.color, image.disparity, goal, scene.notes)
+    return replace(result, blemishes=scene.blemishes)
 
 
 @lru_cache(1)

@@ -1,21 +1,17 @@
-"""Choosing the frame of a recording that shows a change best."""
+"""The goal image of a recording: a goal that it shows well, in the frame that does so best."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
-
-import numpy as np
 
 from scene_graph_ros.config import Config
-from scene_graph_ros.errors import Infeasible, InputError
-from scene_graph_ros.graph.model import SceneGraph
+from scene_graph_ros.errors import Infeasible
 from scene_graph_ros.planning.goal import Goal
 from scene_graph_ros.planning.solver.ranking import Preference
+from scene_graph_ros.rendering.frame_choice import choose_frame
 from scene_graph_ros.rendering.goal_image.cutouts import Sources
 from scene_graph_ros.rendering.goal_image.drawing import GoalImage, goal_image
 from scene_graph_ros.rendering.goal_image.optics import focus
-from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.rendering.sight import (
     OutOfView,
     changes_of,
@@ -24,58 +20,10 @@ from scene_graph_ros.rendering.sight import (
     unseen,
 )
 from scene_graph_ros.sensors.frame import Frame
-from scene_graph_ros.sensors.recordings.recording import Recording
 
 BETTER = 1.4  # times the worth, for which a goal is placed anew and the recording is read again
 POOR = 0.03  # a frame of less worth is a reason only if no frame shows the first goal at all
 Solver = Callable[[Preference | None], Goal]
-
-
-class FrameChoice(NamedTuple):
-    """A frame, its number, and the recording's keyframes. `best` is None if no frame would do.
-
-    `worth` is that of the frame.
-    """
-
-    frame: Frame
-    number: int
-    worth: float
-    best: int | None
-    keyframes: SourceFrames
-
-    @property
-    def advice(self) -> str:
-        """For a frame that does not show what was asked."""
-        return 'no frame shows it' if self.best is None else f'frame {self.best} shows it'
-
-
-def choose_frame(
-    path: Path,
-    graph: SceneGraph | None,
-    worth: Callable[[Frame], float] | None,
-    number: int | None,
-    config: Config,
-) -> FrameChoice:
-    """Frame `number`, or the one of most `worth` allowing for blur, or else the middle one."""
-    scores: list[float] = []
-    chosen, keyframes = None, SourceFrames()
-    with Recording(path, config.input, depthless=graph is None) as recording:
-        number = recording.count // 2 if number is None and worth is None else number
-        for frame in recording.frames():
-            if graph:
-                graph.check_frame(recording.frame_id)
-            score = worth(frame) if worth and frame.color is not None else 0
-            score *= focus(np.asarray(frame.color)) if score else 0
-            if len(scores) == number or (number is None and score > max(scores, default=-1)):
-                chosen = frame, len(scores), score
-            scores.append(score)
-            if graph and config.ldi.memory:
-                keyframes.keep(frame)
-    if chosen is None:
-        raise InputError(
-            f'{path} has {len(scores)} usable frames; give --frame from 0 to {len(scores) - 1}'
-        )
-    return FrameChoice(*chosen, int(np.argmax(scores)) if max(scores) else None, keyframes)
 
 
 def worth_for(goal: Goal, recalled: bool) -> Callable[[Frame], float]:
@@ -112,14 +60,16 @@ def from_recording(
     """
     goal, recalled = solve(None), config.ldi.memory
     choice = choose_frame(path, goal.before, worth_for(goal, recalled), number, config)
-    frames = [one.frame for one in choice.keyframes.kept] if number is None else [choice.frame]
-    if other := better_shown(goal, choice.worth, solve, frames, recalled):
+    first = choice.shortlist[0]
+    frames = [one.frame for one in choice.keyframes.kept] if number is None else [first.frame]
+    if other := better_shown(goal, first.worth, solve, frames, recalled):
         goal = other
         if number is None:
             choice = choose_frame(path, goal.before, worth_for(goal, recalled), None, config)
     changes = list(changes_of(goal))
-    if missed := unseen(choice.frame, changes, recalled):
+    if missed := unseen(choice.shortlist[0].frame, changes, recalled):
         several = choice.best is None and len(changes) > 1
         raise OutOfView(missed, 'no frame shows all that is edited' if several else choice.advice)
-    image = goal_image(choice.frame, goal, sources=sources, memory=choice.keyframes, config=config)
-    return choice.number, image
+    return choice.neatest(
+        partial(goal_image, edits=goal, sources=sources, memory=choice.keyframes, config=config)
+    )

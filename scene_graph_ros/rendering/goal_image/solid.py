@@ -9,6 +9,7 @@ from scene_graph_ros.catalogue.models import Mesh
 from scene_graph_ros.config import Config
 from scene_graph_ros.geometry.arrays import Points
 from scene_graph_ros.geometry.box import BOX_FACES, Box
+from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.geometry.triangles import sample_faces
 from scene_graph_ros.graph.model import Node
@@ -26,12 +27,15 @@ from scene_graph_ros.rendering.goal_image.registration import rise_to_ground
 from scene_graph_ros.rendering.goal_image.sprites import Sprite
 from scene_graph_ros.rendering.goal_image.study import study_of
 from scene_graph_ros.rendering.keyframes import KeptFrame
+from scene_graph_ros.rendering.removal.blemishes import blemishes
 from scene_graph_ros.rendering.removal.masking import Outline
-from scene_graph_ros.rendering.removal.seeds import OWN
+from scene_graph_ros.rendering.removal.seeds import seeded
 from scene_graph_ros.rendering.sight import Alteration, OutOfView, changes_of, unseen
 from scene_graph_ros.sensors.frame import Frame
 
 WHOLE = 0.75  # with a smaller share of a moved thing in view, parts of it are missing
+CLEAR = 5  # pixels from a drawn thing, out to which its own edge shows
+STAND_IN = 10.0  # the blemishes that a model counts for, in place of a moved thing
 RESTING = 'standing on', 'lying on'
 
 
@@ -48,6 +52,7 @@ class SolidScene:
         self._waiting: list[list[Alteration]] = []  # still to be drawn, each with what it carries
         self._under_kept = set[int]()  # they must meet a load that keeps its pixels
         self.notes: list[str] = []
+        self.blemishes = 0.0
 
     def changed(self, views: Sequence[KeptFrame]) -> Composite:
         """Take away all that goes or moves, and then draw each thing in its new place."""
@@ -71,6 +76,10 @@ class SolidScene:
         self._waiting = moving_together(changes, before)
         while self._waiting:
             self._draw(image, self._waiting.pop(0), views)
+        if things:
+            hole = self._study.without([*things.values()], views).hole
+            own = seeded([one.seeds for one in things.values()])
+            self.blemishes += blemishes(image.color, hole & ~grown(image.covered, CLEAR), own)
         bare = (before.node(i) for i, shown in self._shown.items() if not shown)
         self.notes += [f'this frame shows a bare surface at {n.label} {n.id}' for n in bare]
         return image
@@ -83,7 +92,7 @@ class SolidScene:
         if things:
             color, disparity, hole = study.without([*things.values()], views)
             # The old thing's depth may linger where its outline has missed, and must hide nothing.
-            filled = hole | np.any([one.seeds.roles == OWN for one in things.values()], axis=0)
+            filled = hole | seeded([one.seeds for one in things.values()])
         self._shown = {i: bool(one.whole.any()) for i, one in things.items()}
         return Composite(target, study.light, color, disparity, filled)
 
@@ -143,6 +152,7 @@ class SolidScene:
         self._waiting[:0] = [[load] for load in group[1:]]
         if shown is False:
             return None
+        self.blemishes += STAND_IN
         self.notes.append(f'no frame shows {name} well, so a model is drawn')
         return self._of_mesh(
             image, goal, models.recolored(model or self._shape(goal), goal.colors, image.light)

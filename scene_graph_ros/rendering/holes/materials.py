@@ -57,6 +57,7 @@ def paint_materials(scene: Surroundings, points: int) -> None:
     spread, trust = _walks(free, rim), np.where(real[rim], 1, DRAWN)[:, None]
     distances = materials.distances(SHADED * shades[rim], planes[rim])
     members = distances <= distances.min(axis=1, keepdims=True).clip(max=NEAR)
+    members &= real[rim][:, None] | (distances < SURE)
     priors, solid = _priors(materials.planes, shown, real)
     scores = _read((spread(trust * members) + LEAK) * priors, places)
     scores *= _unhidden(scene.planes, materials.planes, pixels, _read(solid, places) > 0.5)
@@ -71,7 +72,10 @@ def paint_materials(scene: Surroundings, points: int) -> None:
         weights = kinship[:, number] / (1 + ((shades[rim] - usual) ** 2).sum(axis=1) / BLEND)
         weighted = (weights[:, None] + LEAK) * values
         sums = _read(spread(weighted), places[own]) + LEAK * weighted.mean(axis=0)
-        scene.look[rows[own], columns[own]] = sums[:, :-1] / sums[:, -1:]
+        painted = sums[:, :-1] / sums[:, -1:]
+        # A socket or a cable at the rim makes that rough, but the material itself is not.
+        painted[:, 3] = painted[:, 3].clip(max=np.median(look[..., 3][shown[..., number]]))
+        scene.look[rows[own], columns[own]] = painted
     scene.look[rows, columns] = cv2.GaussianBlur(scene.look, (3, 3), 0)[rows, columns]
 
 

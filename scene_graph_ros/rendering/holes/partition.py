@@ -6,13 +6,21 @@ edge or a crease, or else it is not drawn at all.
 """
 
 from itertools import combinations, permutations
-from math import inf
+from math import cos, inf
 from typing import NamedTuple
 
 import numpy as np
 
 from scene_graph_ros.geometry.arrays import Mask
-from scene_graph_ros.rendering.holes.lines import HALF_WIDTH, Line, at, draw, meeting, origins_of
+from scene_graph_ros.rendering.holes.lines import (
+    HALF_WIDTH,
+    Line,
+    at,
+    draw,
+    meeting,
+    normal_of,
+    origins_of,
+)
 from scene_graph_ros.rendering.holes.segments import ASIDE, BEND, entering_lines
 from scene_graph_ros.rendering.holes.shades import logs_of
 from scene_graph_ros.rendering.holes.surroundings import Surroundings
@@ -24,7 +32,10 @@ BRIDGE = 2.5  # times the length of two ends, across which they may be of one ed
 SAME = 0.2  # the log of the ratio of two colours that are of one surface
 LARGE_PLANE = 0.08  # its share of all planes in the window; a smaller one's creases are noise
 PARALLEL, BESIDE = 0.2, 25  # the sine, and the distance, up to which an edge runs along a crease
-ALONG = 2  # an edge along a crease counts as this many times as long
+BAND = 25  # the width of a rail, a frame or a skirting board, at most
+OVERRUN = 15  # by which an edge is drawn on where it goes out of sight
+UPRIGHT = 0.1  # the sine of the lean of a corner or a door's frame
+ALONG = 2  # a long upright edge, or one along a crease, counts as this many times as long
 
 
 class Course(NamedTuple):
@@ -49,8 +60,18 @@ def partition(scene: Surroundings, most: int) -> None:
         course = courses.pop(line := min(failed, key=lambda line: courses[line].weight))
         if course.crease < course.end:
             courses[line] = course._replace(end=course.crease)
+    hidden = [line for line in courses if line.reach >= line.crossing]
     for line in (*crossing, *sorted(courses, key=lambda line: -line.seen)):
+        # A material must not get round an edge's end, behind whatever hides that.
+        if line in courses and any(_of_one_band(line, other) for other in hidden):
+            line.reach = line.crossing + OVERRUN
         draw(scene, line)
+
+
+def _of_one_band(line: Line, other: Line) -> bool:
+    """Whether two edges run side by side, as those of a door's frame do, or are the same."""
+    aside = abs(normal_of(other.direction) @ (line.start - other.start))
+    return bool(line.direction @ other.direction > cos(2 * BEND) and aside < BAND)
 
 
 def _paired(lines: list[Line]) -> tuple[list[Line], list[Line]]:
@@ -99,13 +120,13 @@ def _course(scene: Surroundings, line: Line, large: Mask) -> Course:
             beside = True
         elif HALF_WIDTH < apart < closing * line.crossing:
             meets = min(meets, float(apart / closing))
+    upright = abs(line.direction[0]) < UPRIGHT and line.seen > 2 * USUAL
+    weight = line.seen * (ALONG if beside or upright else 1)
     if beside:
-        return Course(min(line.crossing, meets), meets, ALONG * line.seen)
+        return Course(min(line.crossing, meets), meets, weight)
     beyond = line.start + (line.crossing + HALF_WIDTH) * line.direction
     hidden = ((beyond < 0) | (beyond >= labels.shape[::-1])).any() or not at(scene.source, beyond)
-    return Course(
-        line.crossing if hidden and line.crossing < 2 * line.seen else inf, meets, line.seen
-    )
+    return Course(line.crossing if hidden and line.crossing < 2 * weight else inf, meets, weight)
 
 
 def _grow(crossing: list[Line], courses: dict[Line, Course]) -> list[Line]:

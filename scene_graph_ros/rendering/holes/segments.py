@@ -23,6 +23,7 @@ SHORTEST = 9
 GAP = 14  # by which an edge may stop short of the hole, or of its next piece
 ASIDE, BEND = 1.5, 0.05  # by which a piece may be off an edge's course, and more for each pixel
 BOLD = 0.13  # the log of the least ratio across an edge; a fainter one would make a seam
+FADED = 0.35  # of its contrast, below which it has ended
 GAIN = 105  # from logs to the detector's bytes
 MOST_PIECES = 80  # the longest are kept
 
@@ -37,7 +38,18 @@ def entering_lines(scene: Surroundings, most: int) -> list[Line]:
         _line(scene, chains[i], directions[i], float(lengths[i]))
         for i in wanted[np.argsort(-lengths[wanted])][:most]
     ]
-    return [line for line in lines if np.ptp(logs_of(line.profile[:, :3]), axis=0).max() > BOLD]
+    bold = (line for line in lines if np.ptp(logs_of(line.profile[:, :3]), axis=0).max() > BOLD)
+    return [line for line in bold if not _has_ended(scene, line)]
+
+
+def _has_ended(scene: Surroundings, line: Line) -> bool:
+    """Whether it fades before it reaches the hole, as a picture's side does at its corner."""
+    across = np.arange(-HALF_WIDTH, HALF_WIDTH + 1)[:, None] * normal_of(line.direction)
+    sections = line.start + np.arange(GAP)[:, None, None] * line.direction + across
+    if not len(sections := sections[at(scene.source, sections).all(axis=1).cumprod() > 0][1:]):
+        return False
+    last, usual = logs_of(at(scene.look, sections[-1])[:, :3]), logs_of(line.profile[:, :3])
+    return bool(np.ptp(last, axis=0).max() < FADED * np.ptp(usual, axis=0).max())
 
 
 def _pieces(scene: Surroundings) -> Pixels:

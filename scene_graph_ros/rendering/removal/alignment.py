@@ -5,6 +5,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from scene_graph_ros.geometry.arrays import (
+    Array,
     Directions,
     DisparityImage,
     Indices,
@@ -100,21 +101,27 @@ def on_wall(frame: Frame, own: Mask, around: Mask) -> Mask:
     return wall
 
 
+def ground_plane(points: Points, level: Mask, box: Box, reach: float = DRIFT) -> Array | None:
+    """The plane that a box stands on, fitted to those points that are on `level` surfaces.
+
+    It is looked for up to `reach` metres above and below the box's bottom. Its product with
+    (x, y, z, 1) is that point's height over it.
+    """
+    sample = thin(points[level & (abs(points[:, 2] - box.bottom) < reach)], 500)
+    if len(sample) < 20:
+        return None
+    terms = np.column_stack([sample[:, :2] - box.center[:2], np.ones(len(sample))])
+    fit = np.array([0, 0, np.median(sample[:, 2])])
+    for _ in range(3):
+        errors = abs(terms @ fit - sample[:, 2])
+        close = errors <= 1.5 * np.median(errors)
+        fit = np.linalg.lstsq(terms[close], sample[close, 2], rcond=None)[0]
+    return np.array([-fit[0], -fit[1], 1, fit[:2] @ box.center[:2] - fit[2]])
+
+
 def height_over_ground(
     points: Points, level: Mask, box: Box, reach: float = DRIFT
 ) -> Lengths | None:
-    """Above the plane that a box stands on, fitted to those points that are on `level` surfaces.
-
-    The plane is looked for up to `reach` metres above and below the box's bottom.
-    """
-    local = points - (*box.center[:2], box.bottom)
-    sample = thin(local[level & (abs(local[:, 2]) < reach)], 500)
-    if len(sample) < 20:
-        return None
-    terms = np.column_stack([sample[:, :2], np.ones(len(sample))])
-    plane = np.array([0, 0, np.median(sample[:, 2])])
-    for _ in range(3):
-        errors = abs(terms @ plane - sample[:, 2])
-        close = errors <= 1.5 * np.median(errors)
-        plane = np.linalg.lstsq(terms[close], sample[close, 2], rcond=None)[0]
-    return np.asarray(local[:, 2] - local[:, :2] @ plane[:2] - plane[2])
+    """Of each point, over the `ground_plane`."""
+    plane = ground_plane(points, level, box, reach)
+    return None if plane is None else np.asarray(points @ plane[:3] + plane[3])

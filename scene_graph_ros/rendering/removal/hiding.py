@@ -29,11 +29,12 @@ from scene_graph_ros.rendering.ldi.instances import find_instances
 from scene_graph_ros.rendering.ldi.repair import repaired
 from scene_graph_ros.rendering.ldi.sheets import Canvas, Instances
 from scene_graph_ros.rendering.prediction import predict
+from scene_graph_ros.rendering.removal.blemishes import blemishes
 from scene_graph_ros.rendering.removal.contents import contents_of, outlined
 from scene_graph_ros.rendering.removal.masking import Outline, outliner
 from scene_graph_ros.rendering.removal.remover import remove
 from scene_graph_ros.rendering.removal.room import bare_room
-from scene_graph_ros.rendering.removal.seeds import Seeds, seeds_of_mask, things_of_nodes
+from scene_graph_ros.rendering.removal.seeds import Seeds, seeded, seeds_of_mask, things_of_nodes
 from scene_graph_ros.rendering.removal.shell import Face, faces_of, shell_of
 from scene_graph_ros.sensors.frame import Frame
 
@@ -44,10 +45,14 @@ LIVE_SIDE, LIVE_ROOM_SIDE = 320, 192
 
 
 class Hidden(NamedTuple):
-    """The LDI, and the label of each thing that was in view and is gone, by id."""
+    """The LDI, and the label of each thing that was in view and is gone, by id.
+
+    `blemishes` is as for a goal image. Live, it is not measured.
+    """
 
     ldi: Ldi
     gone: dict[int, str]
+    blemishes: float = 0.0
 
 
 def nodes_named(graph: SceneGraph, names: Sequence[int | str], strict: bool = True) -> list[Node]:
@@ -127,7 +132,8 @@ class Hider:
         )
         gone = {i: labels[i] for i, mask in zip(things, masks, strict=True) if mask.any()}
         rest = graph.among([node.id for node in graph.nodes if node.id not in gone])
-        return Hidden(self._ldi(color, disparity, hole, rest), gone)
+        found = 0.0 if self._live else blemishes(color, hole, seeded([*things.values()]))
+        return Hidden(self._ldi(color, disparity, hole, rest), gone, found)
 
     @one_blas_thread()
     def room(self, views: Sequence[KeptFrame] = ()) -> Ldi:

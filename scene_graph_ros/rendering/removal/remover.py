@@ -30,8 +30,10 @@ from scene_graph_ros.rendering.removal.seeds import (
     NEIGHBOUR,
     OWN,
     Seeds,
+    seeded,
 )
 from scene_graph_ros.rendering.removal.shadows import lift_glow, lift_shadow
+from scene_graph_ros.rendering.removal.tops import top_under
 from scene_graph_ros.rendering.smoothing import roughly, without_specks
 from scene_graph_ros.sensors.frame import Frame
 
@@ -63,7 +65,7 @@ def remove(
     """
     assert frame.color is not None
     things = [_corrected(seeds, mask) for seeds, mask in zip(things, masks, strict=True)]
-    color, own = frame.color.copy(), np.any([seeds.roles == OWN for seeds in things], axis=0)
+    color, own = frame.color.copy(), seeded(things)
     hole, avoid = _cleared(color, disparity, things, masks, config, fast)
     border, lit = blank_border(frame), color.copy()
     # What the outline has left of a node may be a part of the thing, so it is not continued.
@@ -78,6 +80,11 @@ def remove(
         color, level, left = recall(
             known, hole, expected, spans, views, FAST_TRIES if fast else TRIES
         )
+    for seeds, mask in zip(things, masks, strict=True) if not fast else ():
+        if (top := top_under(seeds, mask, hole, lit, disparity)) and (own := left & top.area).any():
+            color = fill_with(STILL, color, top.disparity * ~own, own, ~top.bare)[0]
+            level, left = np.where(own, top.disparity, level), left & ~own
+            avoid = avoid | (grown(top.area, slack(hole)) & ~left)
     if left.any():
         color, level = fill_with(LIVE if fast else STILL, color, level, left, avoid)
     if not fast and hole.any():

@@ -62,6 +62,7 @@ class Site(NamedTuple):
     box: Box
     kind: Kind
     rivals: Sequence[Box] = ()
+    on_furniture: bool = False  # which has a hard top
 
     @property
     def eye(self) -> Points:
@@ -171,7 +172,7 @@ def seeds_of_node(frame: Frame, graph: SceneGraph, node: Node, going: Collection
     )
     others = (n for n in nodes if not (n in pieces or n.id in going or _is_shell(n)))
     rivals = [n.solid.moved(-drift) for n in others if n.solid.volume < PEER * box.volume]
-    site = Site(frame, box.moved(-drift), node.kind, rivals)
+    site = Site(frame, box.moved(-drift), node.kind, rivals, _has_top(graph, holder))
     return Seeds(roles, surfaces, gap, np.vstack(spans), under, even.view(bool), site)
 
 
@@ -180,6 +181,11 @@ def seeds_of_mask(own: Mask, others: Mask) -> Seeds:
     roles = np.where(others, NEIGHBOUR, np.where(grown(own, 6), LOOSE, BACKGROUND)).astype(np.uint8)
     roles[own] = OWN
     return Seeds(roles, np.zeros_like(roles), np.zeros(roles.shape, np.float32))
+
+
+def seeded(things: Sequence[Seeds]) -> Mask:
+    """The pixels that the map gives to any of some things."""
+    return np.asarray(np.any([one.roles == OWN for one in things], axis=0))
 
 
 def is_fitting(kind: Kind) -> bool:
@@ -223,6 +229,11 @@ def _is_piece(other: Node, node: Node) -> bool:
 def _shares_shadow(other: Node, node: Node) -> bool:
     """Whether a seat is pushed in at a table. Most of the shadow under it is then the table's."""
     return node.is_a('seat') and other.is_a('table') and other.solid.shared_volume(node.solid) > 0
+
+
+def _has_top(graph: SceneGraph, holder: Edge | None) -> bool:
+    under = holder and graph.node(holder.object)
+    return bool(under and under.is_a('furniture') and not (under.is_a('seat') or under.is_a('bed')))
 
 
 def _is_shell(node: Node) -> bool:

@@ -1,0 +1,78 @@
+"""The top of the table or the cabinet that a thing stands on, where the thing hides its edge.
+
+The map's box of that furniture is too rough to draw by. But a top is nearly always a rectangle, and
+it holds both what is seen of it and the thing's own footprint.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from scene_graph_ros.geometry.arrays import ColorImage, DisparityImage, Mask, thin
+from scene_graph_ros.geometry.box import fit_box
+from scene_graph_ros.geometry.camera import resized
+from scene_graph_ros.geometry.masks import around, grown
+from scene_graph_ros.geometry.poses import invert, transform
+from scene_graph_ros.rendering.holes.shades import SHADED, Materials, shades_of
+from scene_graph_ros.rendering.removal.alignment import facing_up, ground_plane
+from scene_graph_ros.rendering.removal.parts import core, parts_at, sampled, slack
+from scene_graph_ros.rendering.removal.seeds import GROUND, OWN, Seeds
+
+SUNKEN = 0.2  # metres above or below a box's bottom, within which its support is looked for
+ABOVE = 0.1  # metres; from any lower, the camera sees too little of a top
+FLUSH = 0.04  # metres off the top's plane, within which a pixel of its colour shows it
+BEHIND = 0.04  # metres by which a top is taken to reach past the thing
+ALIKE = 1.5  # the squared distance between two shades of the top
+LEAST = 0.25  # of the hole; if less is past the top's edge, that edge is in view on both sides
+
+
+class Top(NamedTuple):
+    """The pixels that its rectangle covers, those that show it bare, and its disparity at each."""
+
+    area: Mask
+    bare: Mask
+    disparity: DisparityImage
+
+
+def top_under(
+    seeds: Seeds, mask: Mask, hole: Mask, color: ColorImage, disparity: DisparityImage
+) -> Top | None:
+    """Of the thing with this outline. None unless the top ends behind it, in the `hole`."""
+    if not (site := seeds.site) or not site.on_furniture or not mask.any():
+        return None
+    frame, reach, window = site.frame, slack(mask), around(mask, 0.7, 0)
+    size = tuple(max(side // 2, 1) for side in mask[window].shape[::-1])
+    grid = site.points(disparity, window, size)
+    free, ground, own = (
+        sampled((one & (frame.depth > 0))[window], size)
+        for one in (~hole, seeds.surfaces == GROUND, core(mask, reach) & (seeds.roles == OWN))
+    )
+    beside = grown(sampled(hole[window], size), reach)
+    level = parts_at(ground & free, beside) & facing_up(grid).reshape(own.shape)
+    plane = ground_plane(grid.reshape(-1, 3), level.ravel(), site.box, SUNKEN)
+    if plane is None or not own.any() or (height := site.eye @ plane[:3] + plane[3]) < ABOVE:
+        return None
+    shades, heights = SHADED * shades_of(resized(color[window], *size)), grid @ plane[:3] + plane[3]
+    alike = Materials.usual(shades[level], 0).distances(shades)[..., 0] < ALIKE
+    bare = parts_at(alike & free & (abs(heights) < FLUSH), level)
+    # Colour places an edge better than depth does, so each pixel goes where its ray meets the top.
+    rays = grid - site.eye
+    flush = bare & (heights > -FLUSH / 3)  # the rest may be its front
+    seen = site.eye + rays[flush] * (height / (height - heights[flush]))[:, None]
+    feet = grid[own] + BEHIND * rays[own] / np.linalg.norm(rays[own], axis=1, keepdims=True)
+    corners = fit_box(np.vstack([thin(seen, 600), thin(feet, 300)]), 0.005).corners()[:4]
+    corners[:, 2] -= corners @ plane[:3] + plane[3]
+    corners = transform(invert(world_T_camera := np.asarray(frame.world_T_camera)), corners)
+    if corners[:, 2].min() < 0.1:
+        return None
+    pixels = np.rint(frame.camera.project(corners)).astype(np.int32)
+    area = cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), pixels, (1,)).view(bool)
+    shown = np.zeros_like(mask)
+    shown[window] = sampled(bare, shown[window].shape[::-1])
+    rim, shown = grown(hole, reach) & ~hole & area, shown & ~hole
+    if shown[rim].sum() <= LEAST * rim.sum() or (hole & ~area).sum() < LEAST * hole.sum():
+        return None
+    local = plane @ world_T_camera
+    levels = frame.camera.unproject(np.ones_like(disparity)) @ (-local[:3] / local[3])
+    return Top(area, shown, levels.astype(np.float32).clip(0))
