@@ -71,6 +71,20 @@ def hole_of(mask: Mask, seeds: Seeds, color: ColorImage, front: Mask, fast: bool
     return least | feet | smooth & ~front
 
 
+def bare_among(neighbours: Mask, hole: Mask, color: ColorImage) -> Mask:
+    """Those pixels that have the colour of a bare surface round a hole.
+
+    The map gives a picture the strip of wall that is nearest to it, which a fill needs.
+    """
+    bare, reach = np.zeros_like(hole), slack(hole)
+    window = around(hole, 0, 8 * reach)
+    shades, own = SHADED * shades_of(cv2.blur(color[window], (3, 3))), neighbours[window]
+    if own.any() and (others := ~own & ~hole[window]).any():
+        alike = Materials.usual(shades[others], USUAL).least(shades) < 1
+        bare[window] = parts_at(without_specks(alike & ~hole[window], 1), others)
+    return bare
+
+
 def bitten(seen: ColorImage, filled: ColorImage, hole: Mask, things: Mask) -> Mask:
     """The pixels of a hole's rim that showed a neighbour, and were painted with something else.
 
@@ -105,7 +119,8 @@ def _feet(mask: Mask, seeds: Seeds, color: ColorImage, levels: Sequence[float]) 
 
     They differ from it in colour, touch the thing, and end near it, as a skirting board does not.
     """
-    feet, near = np.zeros_like(mask), (seeds.surfaces > 0) & (seeds.gap < 1) & ~grown(mask, 2)
+    feet, seeds = np.zeros_like(mask), _over_gaps(seeds, mask)
+    near = (seeds.surfaces > 0) & (seeds.gap < 1) & ~grown(mask, 2)
     if not near.any():
         return feet
     window, far = around(near, 0, 0), seeds.gap > UNDER
@@ -119,6 +134,19 @@ def _feet(mask: Mask, seeds: Seeds, color: ColorImage, levels: Sequence[float]) 
         ending = unlike & ~parts_at(unlike, far) | blots
         feet[window] |= parts_at(ending & ~grown(parts_at(blots, grown(far, 3)), 2), touching)
     return feet
+
+
+def _over_gaps(seeds: Seeds, mask: Mask) -> Seeds:
+    """With the ground continued where there is no depth, as on a black and glossy foot."""
+    window = around(mask, 0.5, 0)
+    surfaces, gap, roles = seeds.surfaces.copy(), seeds.gap.copy(), seeds.roles[window]
+    gaps, ground = (roles == UNSURE) & (surfaces[window] == 0), surfaces[window] == GROUND
+    known = ~gaps & ~grown(mask[window], slack(mask)) & (roles != OWN)
+    if gaps.any() and ground[known].any():
+        nearest = nearest_known(np.dstack([ground, gap[window]]), known)[0]
+        taken = (gaps | mask[window]) & (nearest[..., 0] > 0)
+        surfaces[window][taken], gap[window][taken] = GROUND, nearest[taken, 1]
+    return seeds._replace(surfaces=surfaces, gap=gap)
 
 
 def _contrasts(logs: Raster, surfaces: Ids) -> Raster:

@@ -25,6 +25,7 @@ FOLDS = 0.8  # the log of a ratio of brightness that an uneven surface may have 
 FAINT = 0.06  # and that any surface may have, at the end of the network's reach
 LIT_SHARE, SPARE = 0.6, 0.01  # the quantile that is lit; the log ratio by which it may be passed
 SCRAP = 0.05  # of the window; a smaller surface may be all in shadow
+TINT = 0.4  # of a gain, by which one channel of it may be corrected
 UNLIMITED = 9.0  # a log gain that is never reached
 PLAIN, PATTERN = 0.012, 25  # a plain surface's fine contrast; the shadow that each unit more hides
 
@@ -61,7 +62,8 @@ def relight(
         )
         doubt = np.interp(apart / reach, NEAR, (0, 1)) * (FOLDS * uneven + PATTERN * pattern)
         doubt += FAINT * apart / furthest
-        spare = _missing(color[window], surfaces[window] * ~own, size) + SPARE
+        missing = _missing(color[window], surfaces[window] * ~own, size)
+        spare = missing.mean(axis=2).clip(0) + SPARE
         share = np.min(
             [
                 1 - doubt / abs(gains).max(axis=2).clip(1e-6),
@@ -70,24 +72,30 @@ def relight(
             ],
             axis=0,
         )
-        brighten(color[window], (gains * share.clip(0)[..., None]).astype(np.float32))
+        brighten(color[window], _tinted(gains * share.clip(0)[..., None], missing))
+
+
+def _tinted(gains: Raster, missing: Raster) -> Raster:
+    """Gains that also undo the shadow's own hue, which the network often misses."""
+    depth, lost = (one.mean(axis=2, keepdims=True) for one in (gains, missing))
+    change = (missing * depth / lost.clip(1e-3) - gains).clip(-TINT * abs(depth), TINT * abs(depth))
+    return np.asarray(gains + change * ((lost > 0) & (lost < UNLIMITED)), np.float32)
 
 
 def _missing(color: ColorImage, surfaces: Ids, size: tuple[int, ...]) -> Raster:
-    """How much darker each pixel is than the lit part of its surface, at the network's size.
+    """How much darker each channel is than on the lit part of its surface, at the network's size.
 
     The network expects a shadow wherever things usually cast one, also where this one casts none.
     """
-    light, surfaces = (
-        np.log(resized(color, *size) + np.float32(DARK)).mean(axis=2),
-        sampled(surfaces, size),
-    )
-    missing = np.full_like(light, UNLIMITED)
+    light, surfaces = np.log(resized(color, *size) + np.float32(DARK)), sampled(surfaces, size)
+    missing, grey = np.full_like(light, UNLIMITED), light.mean(axis=2)
     for number in distinct(surfaces[surfaces > 0]):
         if (own := surfaces == number).mean() > SCRAP:
-            missing[own] = (np.quantile(light[own], LIT_SHARE) - light[own]).clip(0)
+            lit = light[own][grey[own] >= np.quantile(grey[own], 2 * LIT_SHARE - 1)]
+            missing[own] = np.median(lit, axis=0) - light[own]
     # The strip beside the thing is on no surface, and is taken to be like the pixels next to it.
-    return np.where(surfaces > 0, missing, cv2.erode(missing, np.ones((5, 5), np.uint8)))
+    beside = cv2.erode(missing, np.ones((5, 5), np.uint8))
+    return np.where(surfaces[..., None] > 0, missing, beside)
 
 
 def _pattern(color: ColorImage, outline: Mask, reach: int) -> Raster:
@@ -102,10 +110,10 @@ def _gains(color: ColorImage, disparity: DisparityImage, outline: Mask, config: 
     """For a window, at the network's own size. It is read mirrored too, which steadies it."""
     run = trained(MODEL, ShadowNet, config.images.weights, config.compute.device)
     scale, stride = run.net.side / outline.size**0.5, DeepUNet.STRIDE
-    size = [stride * max(round(scale * side / stride), 2) for side in outline.shape[::-1]]
+    size = tuple(stride * max(round(scale * side / stride), 2) for side in outline.shape[::-1])
     small = np.dstack([
         resized(color, *size),
-        cv2.resize(disparity, size, interpolation=cv2.INTER_NEAREST_EXACT),
+        sampled(disparity, size),
         resized(outline.astype(np.float32), *size).round(),
     ])  # fmt: skip
     rgb, level, own = planes([small, small[:, ::-1]]).split([3, 1, 1], dim=1)

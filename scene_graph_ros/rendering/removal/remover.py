@@ -21,10 +21,10 @@ from scene_graph_ros.rendering.borders import blank_border
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.inpainting import FAST, Effort, fill_with
 from scene_graph_ros.rendering.keyframes import KeptFrame
-from scene_graph_ros.rendering.removal.margins import bitten, hole_of, in_front
+from scene_graph_ros.rendering.removal.margins import bare_among, bitten, hole_of, in_front
 from scene_graph_ros.rendering.removal.parts import part_areas, slack
 from scene_graph_ros.rendering.removal.recall import recall
-from scene_graph_ros.rendering.removal.seams import even_out
+from scene_graph_ros.rendering.removal.seams import despeckle, even_out
 from scene_graph_ros.rendering.removal.seeds import (
     LIT,
     NEIGHBOUR,
@@ -90,9 +90,10 @@ def remove(
     if not fast and hole.any():
         hole &= ~(bites := bitten(lit, color, hole, masked))
         color[bites] = lit[bites]
+        despeckle(color, hole)
         even_out(color, hole | (color != frame.color).any(axis=2))
     # The hole's outline is antialiased, as a camera's edges are.
-    outline = grown(hole, 1) & ~grown(hole, -1)
+    outline = grown(hole, 1) & ~grown(hole, -1) | grown(left, 1) & ~grown(left, -1) & hole
     color = cv2.copyTo(cv2.GaussianBlur(color, (3, 3), 0.6), outline.view(np.uint8), color)
     color[border] = frame.color[border]
     if fringe.any():
@@ -121,7 +122,8 @@ def _cleared(
     for seeds, mask in shown:
         front = in_front(mask, seeds, disparity)
         hole |= hole_of(mask, seeds, color, front, fast)
-        avoid |= front | (seeds.roles == NEIGHBOUR)
+        neighbours = seeds.roles == NEIGHBOUR
+        avoid |= front | (neighbours if fast else neighbours & ~bare_among(neighbours, hole, color))
     for deep in [lift_shadow(color, seeds, hole) for seeds, _ in shown]:
         hole |= grown(deep & grown(hole, 2 * reach) & ~hole, reach - 1) & ~avoid
     np.maximum(color, relit, out=color)  # the network misses hard shadows, and the search soft ones

@@ -5,13 +5,28 @@ import numpy as np
 
 from scene_graph_ros.geometry.arrays import ColorImage, Mask
 from scene_graph_ros.geometry.camera import resized
-from scene_graph_ros.geometry.masks import around
+from scene_graph_ros.geometry.masks import around, grown
+from scene_graph_ros.rendering.holes.shades import logs_of
+from scene_graph_ros.rendering.removal.parts import part_areas, parts_at, slack
 from scene_graph_ros.rendering.removal.shadows import DARK, brighten
 
 STRIDE = 3  # pixels between samples; light is smooth
 MARK = 24  # pixels within which a faint mark is evened out
 FAINTEST_EDGE = 0.05  # the log of a ratio; a stronger step is an edge, and no mark
-PLAIN = 0.005  # the median fine contrast, as the log of a ratio, up to which a surface is plain
+PLAIN = 0.9  # the median fine contrast, in levels, up to which a surface is plain
+SPECK, ALONE = 0.12, 0.12  # the log of a speck's contrast; the share of specks round it, at most
+
+
+def despeckle(color: ColorImage, hole: Mask) -> None:
+    """Paint over the specks that an outline has missed, in place, such as the tip of a corner."""
+    reach = slack(hole)
+    window = around(hole, 0, 4 * reach)
+    seen, rim = color[window], (grown(hole, 2 * reach) & ~grown(hole, -reach))[window]
+    usual = cv2.medianBlur(seen, 2 * reach + 1)
+    odd = abs(logs_of(cv2.blur(seen, (2, 2))) - logs_of(usual)).mean(axis=2) > SPECK
+    crowded = cv2.blur(odd.astype(np.float32), (5 * reach,) * 2) > ALONE
+    specks = odd & ~parts_at(odd, ~rim | crowded) & (part_areas(odd) < 2 * reach**2)
+    np.copyto(seen, usual, where=grown(specks, 2)[..., None])
 
 
 def even_out(color: ColorImage, changed: Mask) -> None:
@@ -24,7 +39,8 @@ def even_out(color: ColorImage, changed: Mask) -> None:
     size = tuple(max(side // STRIDE, 1) for side in full)
     light = np.log(resized(color[window], *size) + np.float32(DARK))
     even = cv2.bilateralFilter(light, 2 * MARK // STRIDE + 1, 3 * FAINTEST_EDGE, MARK / STRIDE)
-    grain = cv2.medianBlur(abs(light[..., 1] - cv2.blur(light[..., 1], (3, 3))), 5)
+    green = resized(color[window][..., 1].astype(np.float32), *size)
+    grain = cv2.medianBlur(abs(green - cv2.blur(green, (3, 3))), 5)
     grain = cv2.medianBlur(cv2.convertScaleAbs(grain, alpha=100 / PLAIN), 11) / np.float32(100)
     evened = color[window].copy()
     brighten(evened, (even - light) * (2 - grain).clip(0, 1)[..., None], 0)
