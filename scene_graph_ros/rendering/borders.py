@@ -5,7 +5,7 @@ import numpy as np
 from scene_graph_ros.geometry.arrays import Mask
 from scene_graph_ros.sensors.frame import Frame
 
-BLANK, BORDER = 240, 8  # a value, and pixels
+BLANK, BORDER = 200, 8  # a value that allows for JPEG ringing, and pixels
 
 
 def blank_border(frame: Frame) -> Mask:

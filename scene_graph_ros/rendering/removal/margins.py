@@ -85,23 +85,24 @@ def bare_among(neighbours: Mask, hole: Mask, color: ColorImage) -> Mask:
     return bare
 
 
-def bitten(seen: ColorImage, filled: ColorImage, hole: Mask, things: Mask) -> Mask:
+def bitten(seen: ColorImage, filled: ColorImage, hole: Mask, things: Mask, relit: Mask) -> Mask:
     """The pixels of a hole's rim that showed a neighbour, and were painted with something else.
 
-    They are unlike the fill and the `things`, and like the pixels just outside the hole.
+    They are unlike the fill and the `things`, and like the pixels just outside the hole. What has
+    been `relit` was a shadow.
     """
     bites, reach = np.zeros_like(hole), slack(hole)
     window = around(hole, 0, 2 * reach)
     seen, hole, things = seen[window], hole[window], things[window]
-    rim = hole & ~grown(things, 1) & ~grown(hole, -2 * reach)
+    rim = hole & ~grown(things, 1) & ~grown(hole, -2 * reach) & ~relit[window]
     rim[rim] = _apart(seen[rim], filled[window][rim], SHADED) > UNLIKE / 2
     if rim.any() and things.any():
         soft = cv2.medianBlur(seen, 3)
         outside, inside = (nearest_known(soft, one)[0][rim] for one in (~hole, core(things, 2)))
         rim[rim] = _apart(seen[rim], outside) < np.minimum(_apart(seen[rim], inside), UNLIKE)
-    bites[window] = parts_at(
-        rim & (cv2.medianBlur((rim | ~hole).view(np.uint8), 5) > 0), grown(~hole, 1)
-    )
+    # A neighbour's outline is smooth, so what is too thin to be a part of it is noise.
+    kept = cv2.medianBlur((rim | ~hole).view(np.uint8), reach + 2 | 1) > 0
+    bites[window] = parts_at(kept & hole & grown(rim, 1) & ~grown(things, 1), grown(~hole, 1))
     return bites
 
 

@@ -88,7 +88,7 @@ def remove(
     if left.any():
         color, level = fill_with(LIVE if fast else STILL, color, level, left, avoid)
     if not fast and hole.any():
-        hole &= ~(bites := bitten(lit, color, hole, masked))
+        hole &= ~(bites := bitten(lit, color, hole, masked, (lit != frame.color).any(axis=2)))
         color[bites] = lit[bites]
         despeckle(color, hole)
         even_out(color, hole | (color != frame.color).any(axis=2))

@@ -65,7 +65,7 @@ def test_a_neighbour_that_the_rim_covered_is_given_back():
     seen, (thing, neighbour) = np.full((240, 320, 3), 200, np.uint8), np.zeros((2, 240, 320), bool)
     thing[100:140, 100:140], neighbour[100:140, 140:180] = True, True
     seen[thing], seen[neighbour], hole = (30, 30, 160), (160, 30, 30), grown(thing, 5)
-    bites = bitten(seen, np.where(hole[..., None], np.uint8(200), seen), hole, thing)
+    bites = bitten(seen, np.where(hole[..., None], np.uint8(200), seen), hole, thing, hole & False)
     assert bites[105:135, 142:145].all()
     assert not bites[~neighbour].any()
 
