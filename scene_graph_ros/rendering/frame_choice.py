@@ -1,7 +1,6 @@
 """Choosing the frame of a recording that shows a change best, and most neatly."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -57,13 +56,16 @@ class FrameChoice(NamedTuple):
 
         An outline or a filling that goes wrong in one frame is often right in the next.
         """
-        first, *others = self.shortlist
-        drawn = [(first, draw(first.frame))]
-        for other in others:
-            if drawn[-1][1].blemishes < NEAT:
+        drawn, errors = list[tuple[Candidate, _Drawn]](), list[OutOfView]()
+        for one in self.shortlist:
+            try:
+                drawn.append((one, draw(one.frame)))
+            except OutOfView as error:
+                errors.append(error)
+            if drawn and drawn[-1][1].blemishes < NEAT:
                 break
-            with suppress(OutOfView):
-                drawn.append((other, draw(other.frame)))
+        if not drawn:
+            raise errors[0]
         chosen, picture = max(drawn, key=lambda one: one[0].worth ** 0.5 / (1 + one[1].blemishes))
         return chosen.number, picture
 

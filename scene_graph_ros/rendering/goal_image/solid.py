@@ -27,7 +27,7 @@ from scene_graph_ros.rendering.goal_image.registration import rise_to_ground
 from scene_graph_ros.rendering.goal_image.sprites import Sprite
 from scene_graph_ros.rendering.goal_image.study import study_of
 from scene_graph_ros.rendering.keyframes import KeptFrame
-from scene_graph_ros.rendering.removal.blemishes import blemishes
+from scene_graph_ros.rendering.removal.blemishes import MISSED, blemishes
 from scene_graph_ros.rendering.removal.masking import Outline
 from scene_graph_ros.rendering.removal.seeds import seeded
 from scene_graph_ros.rendering.sight import Alteration, OutOfView, changes_of, unseen
@@ -80,7 +80,8 @@ class SolidScene:
             hole = self._study.without([*things.values()], views).hole
             own = seeded([one.seeds for one in things.values()])
             self.blemishes += blemishes(image.color, hole & ~grown(image.covered, CLEAR), own)
-        bare = (before.node(i) for i, shown in self._shown.items() if not shown)
+        bare = [before.node(i) for i, shown in self._shown.items() if not shown]
+        self.blemishes += MISSED * len(bare)
         self.notes += [f'this frame shows a bare surface at {n.label} {n.id}' for n in bare]
         return image
 

@@ -9,6 +9,7 @@ from scene_graph_ros.geometry.masks import around, grown
 DARK = np.float32(40)  # added to each value, since a ratio of dark values is mostly noise
 HUE = 0.5  # the weight of a change of hue, beside one of brightness
 FAINT, BOLD = 0.012, 0.05  # slopes of log light, between which an edge comes to count in full
+MISSED = 30.0  # the blemishes that it counts for when a thing is not found in the frame
 STRAIGHT = 5  # pixels over which an edge's direction is compared
 
 

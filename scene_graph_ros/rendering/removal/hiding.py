@@ -29,7 +29,7 @@ from scene_graph_ros.rendering.ldi.instances import find_instances
 from scene_graph_ros.rendering.ldi.repair import repaired
 from scene_graph_ros.rendering.ldi.sheets import Canvas, Instances
 from scene_graph_ros.rendering.prediction import predict
-from scene_graph_ros.rendering.removal.blemishes import blemishes
+from scene_graph_ros.rendering.removal.blemishes import MISSED, blemishes
 from scene_graph_ros.rendering.removal.contents import contents_of, outlined
 from scene_graph_ros.rendering.removal.masking import Outline, outliner
 from scene_graph_ros.rendering.removal.remover import remove
@@ -122,9 +122,8 @@ class Hider:
                 if (own := ids == node.id).any():
                     things[node.id], labels[node.id] = seeds_of_mask(own, ids != ROOM), node.label
         if not things:
-            return Hidden(
-                self._ldi(self._color, self._front, np.zeros_like(self._front, bool), graph), {}
-            )
+            nothing = np.zeros_like(self._front, bool)
+            return Hidden(self._ldi(self._color, self._front, nothing, graph), {}, MISSED)
         outline = Outline if self._live else outliner(self._config)
         masks = [outline(self._color, self._front, seeds).whole for seeds in things.values()]
         color, disparity, hole = remove(
@@ -133,7 +132,7 @@ class Hider:
         gone = {i: labels[i] for i, mask in zip(things, masks, strict=True) if mask.any()}
         rest = graph.among([node.id for node in graph.nodes if node.id not in gone])
         found = 0.0 if self._live else blemishes(color, hole, seeded([*things.values()]))
-        return Hidden(self._ldi(color, disparity, hole, rest), gone, found)
+        return Hidden(self._ldi(color, disparity, hole, rest), gone, found if gone else MISSED)
 
     @one_blas_thread()
     def room(self, views: Sequence[KeptFrame] = ()) -> Ldi:

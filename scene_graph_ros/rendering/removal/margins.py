@@ -38,6 +38,8 @@ CLEAR = 0.15  # metres in front of a thing at which a pixel of no node is someth
 CONTRASTS = 0.12, 0.3, 0.7  # logs of the ratios to a surface's colour at which blots are traced
 SCRAP = 0.1  # of the largest surface; a smaller one may be all blot, so it has no usual colour
 USUAL = 0.25  # of the pixels round a thing; a rarer material is a neighbour's
+SURROUNDS = 0.35  # of a hole's rim; a neighbour that makes up more is behind it
+MOSTLY = 0.8  # of a material, which the neighbours must have for it to be theirs
 UNLIKE = 4  # the squared distance between the shades of two different materials
 
 
@@ -71,18 +73,26 @@ def hole_of(mask: Mask, seeds: Seeds, color: ColorImage, front: Mask, fast: bool
     return least | feet | smooth & ~front
 
 
-def bare_among(neighbours: Mask, hole: Mask, color: ColorImage) -> Mask:
-    """Those pixels that have the colour of a bare surface round a hole.
+def backdrops(neighbours: Mask, hole: Mask, color: ColorImage) -> Mask:
+    """Those of the `neighbours`' pixels that a fill needs after all.
 
-    The map gives a picture the strip of wall that is nearest to it, which a fill needs.
+    One may surround the hole, as a board does a notice. And the map gives a picture the strip of
+    wall that is nearest to it, which has the colour of the rest of that wall.
     """
-    bare, reach = np.zeros_like(hole), slack(hole)
+    found, reach = np.zeros_like(hole), slack(hole)
     window = around(hole, 0, 8 * reach)
-    shades, own = SHADED * shades_of(cv2.blur(color[window], (3, 3))), neighbours[window]
-    if own.any() and (others := ~own & ~hole[window]).any():
+    shades, free = SHADED * shades_of(cv2.blur(color[window], (3, 3))), ~hole[window]
+    rim = grown(hole, 2 * reach)[window] & free
+    if not (own := neighbours[window] & free).any() or not rim.any():
+        return found
+    for distances in np.moveaxis(Materials.usual(shades[rim], SURROUNDS).distances(shades), 2, 0):
+        alike = parts_at(without_specks((distances < 1) & free, 1), rim)
+        if (alike & own)[rim].sum() > MOSTLY * alike[rim].sum():
+            found[window] |= grown(alike, reach)  # with its edges
+    if (others := free & ~own).any():
         alike = Materials.usual(shades[others], USUAL).least(shades) < 1
-        bare[window] = parts_at(without_specks(alike & ~hole[window], 1), others)
-    return bare
+        found[window] |= parts_at(without_specks(alike & free, 1), others)
+    return found
 
 
 def bitten(seen: ColorImage, filled: ColorImage, hole: Mask, things: Mask, relit: Mask) -> Mask:

@@ -21,7 +21,7 @@ from scene_graph_ros.rendering.borders import blank_border
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.inpainting import FAST, Effort, fill_with
 from scene_graph_ros.rendering.keyframes import KeptFrame
-from scene_graph_ros.rendering.removal.margins import bare_among, bitten, hole_of, in_front
+from scene_graph_ros.rendering.removal.margins import backdrops, bitten, hole_of, in_front
 from scene_graph_ros.rendering.removal.parts import part_areas, slack
 from scene_graph_ros.rendering.removal.recall import recall
 from scene_graph_ros.rendering.removal.seams import despeckle, even_out
@@ -39,6 +39,7 @@ from scene_graph_ros.sensors.frame import Frame
 
 LIVE = FAST._replace(lines=4)  # a broken skirting board is the first fault that the eye finds
 STILL = Effort(lines=24, points=1500, rays=16, sides=(32, 16), tries=24, tidy=True)
+LIFTED = 15  # levels by which a pixel was brightened, if it is surely a shadow
 TRIES, FAST_TRIES = 3, 1  # other frames that are warped into the hole
 
 
@@ -88,7 +89,11 @@ def remove(
     if left.any():
         color, level = fill_with(LIVE if fast else STILL, color, level, left, avoid)
     if not fast and hole.any():
-        hole &= ~(bites := bitten(lit, color, hole, masked, (lit != frame.color).any(axis=2)))
+        hole &= ~(
+            bites := bitten(
+                lit, color, hole, masked, cv2.subtract(lit, frame.color)[..., 1] > LIFTED
+            )
+        )
         color[bites] = lit[bites]
         despeckle(color, hole)
         even_out(color, hole | (color != frame.color).any(axis=2))
@@ -123,7 +128,7 @@ def _cleared(
         front = in_front(mask, seeds, disparity)
         hole |= hole_of(mask, seeds, color, front, fast)
         neighbours = seeds.roles == NEIGHBOUR
-        avoid |= front | (neighbours if fast else neighbours & ~bare_among(neighbours, hole, color))
+        avoid |= front | (neighbours if fast else neighbours & ~backdrops(neighbours, hole, color))
     for deep in [lift_shadow(color, seeds, hole) for seeds, _ in shown]:
         hole |= grown(deep & grown(hole, 2 * reach) & ~hole, reach - 1) & ~avoid
     np.maximum(color, relit, out=color)  # the network misses hard shadows, and the search soft ones

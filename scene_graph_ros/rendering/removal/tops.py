@@ -24,6 +24,7 @@ ABOVE = 0.1  # metres; from any lower, the camera sees too little of a top
 FLUSH = 0.04  # metres off the top's plane, within which a pixel of its colour shows it
 BEHIND = 0.04  # metres by which a top is taken to reach past the thing
 ALIKE = 1.5  # the squared distance between two shades of the top
+GOES_ON = 0.15  # of the rim past the rectangle; if the top is seen in more, that is not its edge
 LEAST = 0.25  # of the hole; if less is past the top's edge, that edge is in view on both sides
 
 
@@ -68,6 +69,9 @@ def top_under(
         return None
     pixels = np.rint(frame.camera.project(corners)).astype(np.int32)
     area = cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), pixels, (1,)).view(bool)
+    past = beside & free & ~grown(sampled(area[window], size), reach // 2)
+    if (alike & (abs(heights) < 2 * FLUSH))[past].sum() > GOES_ON * past.sum():
+        return None
     shown = np.zeros_like(mask)
     shown[window] = sampled(bare, shown[window].shape[::-1])
     rim, shown = grown(hole, reach) & ~hole & area, shown & ~hole
