@@ -34,6 +34,11 @@ def islands(mask: Mask, gap: int, most: int) -> list[Mask]:
     return [mask] if count > most + 1 else [mask & (labels == i) for i in range(1, count)]
 
 
+def differing(one: ColorImage, other: ColorImage) -> Mask:
+    """Where two uint8 RGB images differ at all."""
+    return cv2.inRange(cv2.absdiff(one, other), np.zeros(3), np.zeros(3)) == 0
+
+
 def watershed(color: ColorImage, inside: Mask, outside: Mask) -> Ids:
     """Flood from two masks until they meet at a colour edge: 1 inside, -1 outside, and 0 on it."""
     markers = np.pad(np.where(inside, 2, outside).astype(np.int32), 1)  # OpenCV skips the border

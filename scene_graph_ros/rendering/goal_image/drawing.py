@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any
 
+import cv2
 import numpy as np
 
 from scene_graph_ros.config import Config
@@ -16,6 +17,7 @@ from scene_graph_ros.geometry.arrays import (
     Mask,
     Pose,
 )
+from scene_graph_ros.geometry.masks import differing
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.mapping.single import Views
 from scene_graph_ros.nets.blas import one_blas_thread
@@ -122,9 +124,9 @@ def _described(frame: Frame, config: Config) -> tuple[SceneGraph, Pose]:
 def _result(
     frame: Frame, color: ColorImage, disparity: DisparityImage, goal: Goal, notes: list[str]
 ) -> GoalImage:
-    rgb = (color + 0.5).clip(0, 255).astype(np.uint8)
+    rgb = cv2.convertScaleAbs(color.clip(min=0))
     border = blank_border(frame)
     rgb[border] = np.asarray(frame.color)[border]
-    changed, depth = (rgb != frame.color).any(axis=2), reciprocal(disparity)
+    changed, depth = differing(rgb, np.asarray(frame.color)), reciprocal(disparity)
     depth = np.where(changed, depth, frame.depth) if frame.measured else depth
     return GoalImage(rgb, depth, changed, frame, goal, tuple(notes))

@@ -81,10 +81,11 @@ def backdrops(neighbours: Mask, hole: Mask, color: ColorImage) -> Mask:
     """
     found, reach = np.zeros_like(hole), slack(hole)
     window = around(hole, 0, 8 * reach)
-    shades, free = SHADED * shades_of(cv2.blur(color[window], (3, 3))), ~hole[window]
-    rim = grown(hole, 2 * reach)[window] & free
-    if not (own := neighbours[window] & free).any() or not rim.any():
+    free = ~hole[window]
+    own, rim = neighbours[window] & free, grown(hole, 2 * reach)[window] & free
+    if not (own & grown(rim, 2 * reach)).any():
         return found
+    shades = SHADED * shades_of(cv2.blur(color[window], (3, 3)))
     for distances in np.moveaxis(Materials.usual(shades[rim], SURROUNDS).distances(shades), 2, 0):
         alike = parts_at(without_specks((distances < 1) & free, 1), rim)
         if (alike & own)[rim].sum() > MOSTLY * alike[rim].sum():

@@ -21,10 +21,10 @@ from scene_graph_ros.rendering.borders import blank_border
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.inpainting import FAST, Effort, fill_with
 from scene_graph_ros.rendering.keyframes import KeptFrame
-from scene_graph_ros.rendering.removal.margins import backdrops, bitten, hole_of, in_front
+from scene_graph_ros.rendering.removal.margins import backdrops, hole_of, in_front
 from scene_graph_ros.rendering.removal.parts import part_areas, slack
 from scene_graph_ros.rendering.removal.recall import recall
-from scene_graph_ros.rendering.removal.seams import despeckle, even_out
+from scene_graph_ros.rendering.removal.seams import mend_seams
 from scene_graph_ros.rendering.removal.seeds import (
     LIT,
     NEIGHBOUR,
@@ -39,7 +39,7 @@ from scene_graph_ros.sensors.frame import Frame
 
 LIVE = FAST._replace(lines=4)  # a broken skirting board is the first fault that the eye finds
 STILL = Effort(lines=24, points=1500, rays=16, sides=(32, 16), tries=24, tidy=True)
-LIFTED = 15  # levels by which a pixel was brightened, if it is surely a shadow
+PLAIN = STILL._replace(lines=0, points=300)  # for one surface of one material
 TRIES, FAST_TRIES = 3, 1  # other frames that are warped into the hole
 
 
@@ -81,29 +81,26 @@ def remove(
         color, level, left = recall(
             known, hole, expected, spans, views, FAST_TRIES if fast else TRIES
         )
-    for seeds, mask in zip(things, masks, strict=True) if not fast else ():
-        if (top := top_under(seeds, mask, hole, lit, disparity)) and (own := left & top.area).any():
-            color = fill_with(STILL, color, top.disparity * ~own, own, ~top.bare)[0]
-            level, left = np.where(own, top.disparity, level), left & ~own
-            avoid = avoid | (grown(top.area, slack(hole)) & ~left)
+    for seeds, mask in () if fast else zip(things, masks, strict=True):
+        if (top := top_under(seeds, mask, hole, lit, disparity)) and (on := left & top.area).any():
+            color = fill_with(PLAIN, color, top.disparity * ~on, on, ~top.bare)[0]
+            level, left = np.where(on, top.disparity, level), left & ~on
+            avoid = avoid | grown(top.area, slack(hole)) & ~left
     if left.any():
         color, level = fill_with(LIVE if fast else STILL, color, level, left, avoid)
     if not fast and hole.any():
-        hole &= ~(
-            bites := bitten(
-                lit, color, hole, masked, cv2.subtract(lit, frame.color)[..., 1] > LIFTED
-            )
-        )
-        color[bites] = lit[bites]
-        despeckle(color, hole)
-        even_out(color, hole | (color != frame.color).any(axis=2))
+        hole = mend_seams(color, lit, frame.color, hole, masked)
     # The hole's outline is antialiased, as a camera's edges are.
-    outline = grown(hole, 1) & ~grown(hole, -1) | grown(left, 1) & ~grown(left, -1) & hole
+    outline = _outline(hole) | _outline(left) & hole
     color = cv2.copyTo(cv2.GaussianBlur(color, (3, 3), 0.6), outline.view(np.uint8), color)
     color[border] = frame.color[border]
     if fringe.any():
         level[fringe] = roughly(level, hole)[fringe]
     return Removal(color, np.where(hole | fringe, level, disparity), hole)
+
+
+def _outline(mask: Mask) -> Mask:
+    return grown(mask, 1) & ~grown(mask, -1)
 
 
 def _cleared(
@@ -119,11 +116,11 @@ def _cleared(
     shown = [(seeds, mask) for seeds, mask in zip(things, masks, strict=True) if mask.any()]
     for seeds, mask in shown:
         lift_glow(color, seeds, mask)
-    relit = color.copy()
+    relit = None
     if shown and not fast:
         from scene_graph_ros.rendering.removal.relighting import relight  # it loads PyTorch
 
-        relight(relit, disparity, things, np.any(masks, axis=0), config)
+        relight(relit := color.copy(), disparity, things, np.any(masks, axis=0), config)
     for seeds, mask in shown:
         front = in_front(mask, seeds, disparity)
         hole |= hole_of(mask, seeds, color, front, fast)
@@ -131,7 +128,8 @@ def _cleared(
         avoid |= front | (neighbours if fast else neighbours & ~backdrops(neighbours, hole, color))
     for deep in [lift_shadow(color, seeds, hole) for seeds, _ in shown]:
         hole |= grown(deep & grown(hole, 2 * reach) & ~hole, reach - 1) & ~avoid
-    np.maximum(color, relit, out=color)  # the network misses hard shadows, and the search soft ones
+    if relit is not None:  # the network misses hard shadows, and the search soft ones
+        np.maximum(color, relit, out=color)
     return hole | grown(hole, reach) & (part_areas(~hole) < (2 * reach) ** 2), avoid
 
 
