@@ -183,8 +183,9 @@ def test_imagine_shows_a_frame_of_a_bag_or_names_one_that_it_could(run, tmp_path
     line = 'imagine', 'bag', '--graph', 'room.json', '--edit', 'remove box', *EDGES
     refused = run(*line, '--frame', '0', cwd=tmp_path, refused=True)
     (named,) = re.findall(r'box 10 is out of view; frame (\d+) shows it', refused)
-    assert f'Shown in frame {named}' in run(*line, cwd=tmp_path)
+    assert f'Shown in frame {named}' in run(*line, '--frame', named, cwd=tmp_path)
+    (chosen,) = re.findall(r'Shown in frame (\d+)', run(*line, cwd=tmp_path))
     before, after = (cv2.imread(tmp_path / f'out/goal/{name}.png') for name in ('before', 'after'))
-    own = visit()[int(named)].masks.ids == BOX.id
+    own = visit()[int(chosen)].masks.ids == BOX.id
     assert (before != after).any(axis=2)[own].mean() > 0.95 > 0.15 > (before != after).mean()
     assert (tmp_path / 'out/goal/report.html').read_text().count('<img') == 2

@@ -113,7 +113,7 @@ def bitten(seen: ColorImage, filled: ColorImage, hole: Mask, things: Mask, relit
         rim[rim] = _apart(seen[rim], outside) < np.minimum(_apart(seen[rim], inside), UNLIKE)
     # A neighbour's outline is smooth, so what is too thin to be a part of it is noise.
     kept = cv2.medianBlur((rim | ~hole).view(np.uint8), reach + 2 | 1) > 0
-    bites[window] = parts_at(kept & hole & grown(rim, 1) & ~grown(things, 1), grown(~hole, 1))
+    bites[window] = parts_at(kept & rim, grown(~hole, 1))
     return bites
 
 

@@ -17,7 +17,6 @@ from scene_graph_ros.rendering.smoothing import interpolated, without_specks
 
 WORKING = 10_000  # pixels; a shadow is smooth, so it is measured on no more
 DARK = 12  # added to each value, since a ratio of dark values means little
-BLOTCH, HUE = 15, 1.15  # pixels across a blotch of colour noise, and its largest ratio
 UNSEEN = 4  # levels; a smaller change cannot be seen, so its pixels are left as they were
 # These are logs of ratios of brightness.
 FAINT = 0.03  # a fainter shadow cannot be told from noise
@@ -60,11 +59,9 @@ def lift_shadow(color: ColorImage, seeds: Seeds, hole: Mask) -> Mask:
 def brighten(color: ColorImage, gains: Raster, least: float = UNSEEN) -> None:
     """Apply a small image of log gains in place, where they change more levels than `least`."""
     # Adding light to a smoothed copy leaves the sensor's noise as faint as it is round the shadow.
-    smooth = cv2.medianBlur(color, 5) + np.float32(DARK)
-    hue = cv2.blur(smooth, (BLOTCH, BLOTCH))
-    hue *= (smooth[..., 1] / hue[..., 1])[..., None]
-    change = hue.clip(smooth / HUE, smooth * HUE)
-    change = change * np.expm1(cv2.resize(gains, color.shape[1::-1]))
+    change = (cv2.medianBlur(color, 5) + np.float32(DARK)) * np.expm1(
+        cv2.resize(gains, color.shape[1::-1])
+    )
     seen = cv2.blur(cv2.transform(abs(change), np.full((1, 3), 1 / 3)), (5, 5)) > least
     np.copyto(color, cv2.add(color, change, dtype=cv2.CV_8U), where=seen[..., None])
 
