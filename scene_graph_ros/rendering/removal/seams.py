@@ -8,8 +8,9 @@ from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import around, differing, grown
 from scene_graph_ros.rendering.holes.shades import logs_of
 from scene_graph_ros.rendering.removal.margins import bitten
-from scene_graph_ros.rendering.removal.parts import part_areas, parts_at, slack
+from scene_graph_ros.rendering.removal.parts import part_areas, parts_at, sampled, slack
 from scene_graph_ros.rendering.removal.shadows import DARK, brighten
+from scene_graph_ros.rendering.smoothing import interpolated
 
 LIFTED = 15  # levels by which a pixel was brightened, if it is surely a shadow
 STRIDE = 3  # pixels between samples; light is smooth
@@ -58,8 +59,14 @@ def _even_out(color: ColorImage, changed: Mask) -> None:
     light = np.log(resized(color[window], *size) + np.float32(DARK))
     even = cv2.bilateralFilter(light, 2 * MARK // STRIDE + 1, 3 * FAINTEST_EDGE, MARK / STRIDE)
     green = resized(color[window][..., 1].astype(np.float32), *size)
-    grain = cv2.medianBlur(abs(green - cv2.blur(green, (3, 3))), 5)
-    grain = cv2.medianBlur(cv2.convertScaleAbs(grain, alpha=100 / PLAIN), 11) / np.float32(100)
+    grain = cv2.medianBlur(
+        cv2.convertScaleAbs(green - cv2.blur(green, (3, 3)), alpha=100 / PLAIN), 5
+    )
+    # A filling is always plainer than its surface, so the real pixels near it count too.
+    real = ~sampled(changed[window], size)
+    least = cv2.erode(np.where(real, grain, np.uint8(255)), np.ones((3, 3), np.uint8))
+    grain = np.maximum(grain, interpolated(least, real, 2).astype(np.uint8))
+    grain = cv2.medianBlur(grain, 11) / np.float32(100)
     evened = color[window].copy()
     brighten(evened, (even - light) * (2 - grain).clip(0, 1)[..., None], 0)
     np.copyto(color[window], evened, where=changed[window][..., None])
