@@ -21,7 +21,8 @@ from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image import shadows
 from scene_graph_ros.rendering.goal_image.light import Light, lit_share
 from scene_graph_ros.rendering.goal_image.sprites import Sprite, framed
-from scene_graph_ros.rendering.removal.alignment import world_points
+from scene_graph_ros.rendering.removal.alignment import facing_up, world_points
+from scene_graph_ros.rendering.removal.stands import crossing
 from scene_graph_ros.sensors.frame import Frame
 
 SLACK = 0.04  # metres; a thing must not sink into what it rests on, where depth is noisy
@@ -48,6 +49,17 @@ class Composite:
     def measured(self) -> DisparityImage:
         """The disparity, less what was filled in."""
         return np.asarray(self.disparity * ~self._filled)
+
+    def afloat(self, box: Box) -> float:
+        """The share of a thing's foot through which this frame sees something lower down."""
+        foot = box.spanning(box.bottom, box.bottom)
+        if (found := points_round(self.frame, foot, self.disparity, SHADOW_PIXELS / 10)) is None:
+            return 0.0
+        points, level = found[1].reshape(-1, 3), facing_up(found[1])
+        under = np.less(*crossing(foot, self._world_T_camera[:3, 3], found[1])).ravel()
+        # Over a level surface, a small gap looks like a step further back.
+        lower = points[:, 2] < box.bottom - np.where(level, 4 * SLACK, SLACK)
+        return float(lower[under].mean()) if under.any() else 0.0
 
     def lit_share(self, box: Box) -> float:
         """How much of the room's light reaches a place, by the brightness of its support there."""

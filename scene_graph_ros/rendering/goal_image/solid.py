@@ -36,6 +36,7 @@ from scene_graph_ros.sensors.frame import Frame
 WHOLE = 0.75  # with a smaller share of a moved thing in view, parts of it are missing
 CLEAR = 5  # pixels from a drawn thing, out to which its own edge shows
 STAND_IN = 10.0  # the blemishes that a model counts for, in place of a moved thing
+AFLOAT = 10.0  # and that a thing counts for if the frame shows no support under it
 RESTING = 'standing on', 'lying on'
 
 
@@ -106,6 +107,7 @@ class SolidScene:
         resting = holder is not None and holder.predicate in RESTING
         node = self._settled(image, group[0].new, holder.object if holder else None, resting)
         gain, box = image.lit_share(node.solid), node.solid
+        self.blemishes += AFLOAT * image.afloat(box) if resting else 0
         if not group[0].is_move:
             sprite, surface = self._made(image, node)
             gain = min(gain, image.dimness(box))
@@ -118,6 +120,7 @@ class SolidScene:
             surface = sample_faces(box.corners(), BOX_FACES, 3000)[0]
         image.shade(box, surface, self._lamps(box))
         if sprite is None or not image.stand(sprite.dimmed(gain), box, resting):
+            self.blemishes += MISSED
             self.notes.append(f'the new place of {node.label} {node.id} is out of view')
 
     def _settled(self, image: Composite, node: Node, holder: int | None, resting: bool) -> Node:

@@ -211,6 +211,16 @@ def test_a_new_thing_whose_box_is_sunk_in_the_floor_is_drawn_standing_on_it():
     assert cv2.absdiff(images[0].color, images[1].color)[images[0].changed].mean() < 3
 
 
+def test_a_new_thing_that_the_frame_shows_in_mid_air_is_a_blemish(frame):
+    graph = sg.relate(ROOM.graph())
+    goal = sg.imagine(graph, [f'add cup on {TABLE.id}'], config=EDGES)
+    *others, cup = goal.graph.nodes
+    beside = cup.at(cup.solid.moved(np.array([0, 1.9 + 0.3 - cup.solid.center[1], 0])))
+    off = replace(goal, graph=replace(goal.graph, nodes=[*others, beside]))
+    assert sg.goal_image(frame, goal, config=EDGES).blemishes == 0
+    assert sg.goal_image(frame, off, config=EDGES).blemishes == pytest.approx(10, abs=1)
+
+
 def test_a_photos_pitch_and_the_heading_of_its_walls_come_from_its_edges(frame):
     x, y, z = frame.world_T_camera[:3, 2]
     pitch, heading = attitude(frame.color, CAMERA, 0.15 - np.arcsin(z))
