@@ -16,7 +16,7 @@ from scene_graph_ros.perception.upright import quarter_turns, turned
 from scene_graph_ros.planning.goal import Goal
 from scene_graph_ros.rendering.goal_image.drawing import goal_image
 from scene_graph_ros.rendering.keyframes import SourceFrames
-from scene_graph_ros.rendering.removal.masking import outliner
+from scene_graph_ros.rendering.removal.outlines.masking import outliner
 from scene_graph_ros.rendering.sight import SEEN, changes_of, fitness, share_seen, unseen
 from scene_graph_ros.sensors.frame import Frame
 from scene_graph_ros.sensors.recordings.recording import Recording

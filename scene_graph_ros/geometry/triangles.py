@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Areas, Directions, Faces, Points
+from scene_graph_ros.geometry.arrays import Areas, Directions, Faces, Mask, Points
+
+CURVED = 0.85  # the least cosine between the normals of a face and its corners, on a smooth surface
 
 
 def face_areas(vertices: Points, faces: Faces) -> Areas:
@@ -13,6 +15,18 @@ def face_normals(vertices: Points, faces: Faces) -> Directions:
     """Of unit length, or 0 for a face with no area."""
     crossed = _crossed(vertices, faces)
     return np.asarray(crossed / np.linalg.norm(crossed, axis=1, keepdims=True).clip(1e-20))
+
+
+def smooth_normals(vertices: Points, faces: Faces) -> tuple[Directions, Directions, Mask]:
+    """The normals of the faces and of the vertices, and which faces are on a smooth surface."""
+    flat = face_normals(vertices, faces).astype(np.float32)
+    # A vertex is repeated where two textures meet, and its copies must share a normal.
+    same = np.unique(vertices @ np.sqrt([1, 10, 55]), return_inverse=True)[1]
+    corners = same[faces].ravel()
+    sums = [np.bincount(corners, np.repeat(part, 3), len(vertices)) for part in flat.T]
+    smooth = np.column_stack(sums).astype(np.float32)[same]
+    smooth /= np.linalg.norm(smooth, axis=1, keepdims=True).clip(1e-9)
+    return flat, smooth, np.einsum('fcx,fx->fc', smooth[faces], flat).min(axis=1) > CURVED
 
 
 def sample_faces(vertices: Points, faces: Faces, count: int) -> tuple[Points, Directions]:

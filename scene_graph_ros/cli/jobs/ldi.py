@@ -16,8 +16,8 @@ from scene_graph_ros.rendering.keyframes import KeptFrame
 from scene_graph_ros.rendering.ldi.building import build_ldi
 from scene_graph_ros.rendering.ldi.image import Ldi
 from scene_graph_ros.rendering.ldi.memory import Memory
+from scene_graph_ros.rendering.removal.bare.shell import room_in_view
 from scene_graph_ros.rendering.removal.hiding import Hidden, Hider, nodes_named
-from scene_graph_ros.rendering.removal.shell import room_in_view
 from scene_graph_ros.rendering.sight import Alteration, fitness
 from scene_graph_ros.report.layers import LDI_FILES, write_ldi
 from scene_graph_ros.sensors.frame import Frame

@@ -26,7 +26,7 @@ from scene_graph_ros.planning.goal import Goal, imagine, steps_of
 from scene_graph_ros.rendering.borders import blank_border
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image.cutouts import Sources, cutouts
-from scene_graph_ros.rendering.goal_image.flat_graph import graph_of
+from scene_graph_ros.rendering.goal_image.flat.graph import graph_of
 from scene_graph_ros.rendering.goal_image.solid import SolidScene
 from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.rendering.ldi.building import check_size
@@ -83,7 +83,7 @@ def goal_image(
     check_size(frame)
     given = edits.before if isinstance(edits, Goal) else graph
     if not frame.measured and not isinstance(edits, Goal) and not (given and given.frame_id):
-        from scene_graph_ros.rendering.goal_image.flat import FlatScene
+        from scene_graph_ros.rendering.goal_image.flat.scene import FlatScene
 
         graph = graph or graph_of(_views(config).detect(frame.color))
         try:

@@ -10,15 +10,12 @@ from scene_graph_ros.geometry.arrays import (
     Colors,
     Directions,
     DisparityImage,
-    Faces,
     Fractions,
-    Mask,
-    Points,
     Pose,
 )
 from scene_graph_ros.geometry.camera import Camera, resized
 from scene_graph_ros.geometry.poses import transform
-from scene_graph_ros.geometry.triangles import face_normals
+from scene_graph_ros.geometry.triangles import smooth_normals
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.rendering.disparity import reciprocal
 from scene_graph_ros.rendering.goal_image import raster
@@ -27,7 +24,6 @@ from scene_graph_ros.rendering.goal_image.sprites import Sprite, framed, of_prem
 
 FINER = 2  # models are drawn this many times as large, for smooth outlines
 LARGEST = 300  # pixels a side, up to which they are
-CURVED = 0.85  # the least cosine between the normals of a face and its corners, on a smooth surface
 HOLLOW, DEEP = 0.3, 0.08  # the light that a hollow loses, if it is this share of the model deep
 MATT, SHEEN = ('textile', 'seat', 'bed', 'bag', 'toy', 'box'), 0.25  # classes, and their gloss
 
@@ -60,7 +56,7 @@ def rendered(
     window, own = found
     finer = FINER if max(own.width, own.height) < LARGEST else 1
     fine = own.resized(finer * own.width, finer * own.height)
-    flat, smooth, curved = _normals(vertices, mesh.faces)
+    flat, smooth, curved = smooth_normals(vertices, mesh.faces)
     drawn = raster.triangles(vertices, mesh.faces, np.hstack([mesh.uv, smooth]), fine)
     hit = drawn.disparity > 0
     faces, values = drawn.faces[hit], drawn.values[hit]
@@ -80,17 +76,6 @@ def rendered(
     sprite = of_premultiplied(window, resized(image, own.width, own.height), drawn.disparity)
     span = float(np.ptp(mesh.vertices, axis=0).max())
     return sprite.dimmed(1 - HOLLOW * _hollows(sprite.disparity, span))
-
-
-def _normals(vertices: Points, faces: Faces) -> tuple[Directions, Directions, Mask]:
-    """The normals of the faces and of the vertices, and which faces are on a smooth surface."""
-    flat = face_normals(vertices, faces).astype(np.float32)
-    # A vertex is repeated where two textures meet, and its copies must share a normal.
-    same = np.unique(vertices @ np.sqrt([1, 10, 55]), return_inverse=True)[1]
-    corners = same[faces].ravel()
-    sums = [np.bincount(corners, np.repeat(part, 3), len(vertices)) for part in flat.T]
-    smooth = _unit(np.column_stack(sums).astype(np.float32))[same]
-    return flat, smooth, np.einsum('fcx,fx->fc', smooth[faces], flat).min(axis=1) > CURVED
 
 
 def _hollows(disparity: DisparityImage, span: float) -> Fractions:

@@ -28,7 +28,7 @@ from scene_graph_ros.rendering.goal_image.sprites import Sprite
 from scene_graph_ros.rendering.goal_image.study import study_of
 from scene_graph_ros.rendering.keyframes import KeptFrame
 from scene_graph_ros.rendering.removal.blemishes import MISSED, blemishes
-from scene_graph_ros.rendering.removal.masking import Outline
+from scene_graph_ros.rendering.removal.outlines.masking import Outline
 from scene_graph_ros.rendering.removal.seeds import seeded
 from scene_graph_ros.rendering.sight import Alteration, OutOfView, changes_of, unseen
 from scene_graph_ros.sensors.frame import Frame

@@ -14,7 +14,7 @@ from scene_graph_ros.rendering.goal_image.optics import Optics
 from scene_graph_ros.rendering.goal_image.registration import registered
 from scene_graph_ros.rendering.keyframes import KeptFrame
 from scene_graph_ros.rendering.ldi.repair import repaired
-from scene_graph_ros.rendering.removal.masking import Outline, outliner
+from scene_graph_ros.rendering.removal.outlines.masking import Outline, outliner
 from scene_graph_ros.rendering.removal.remover import Removal, remove
 from scene_graph_ros.rendering.removal.seeds import things_of_nodes
 from scene_graph_ros.sensors.frame import Frame

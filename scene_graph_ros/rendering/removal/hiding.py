@@ -29,13 +29,13 @@ from scene_graph_ros.rendering.ldi.instances import find_instances
 from scene_graph_ros.rendering.ldi.repair import repaired
 from scene_graph_ros.rendering.ldi.sheets import Canvas, Instances
 from scene_graph_ros.rendering.prediction import predict
+from scene_graph_ros.rendering.removal.bare.contents import contents_of, outlined
+from scene_graph_ros.rendering.removal.bare.room import bare_room
+from scene_graph_ros.rendering.removal.bare.shell import Face, faces_of, shell_of
 from scene_graph_ros.rendering.removal.blemishes import MISSED, blemishes
-from scene_graph_ros.rendering.removal.contents import contents_of, outlined
-from scene_graph_ros.rendering.removal.masking import Outline, outliner
+from scene_graph_ros.rendering.removal.outlines.masking import Outline, outliner
 from scene_graph_ros.rendering.removal.remover import remove
-from scene_graph_ros.rendering.removal.room import bare_room
 from scene_graph_ros.rendering.removal.seeds import Seeds, seeded, seeds_of_mask, things_of_nodes
-from scene_graph_ros.rendering.removal.shell import Face, faces_of, shell_of
 from scene_graph_ros.sensors.frame import Frame
 
 LIVE_VIEWS = 12  # keyframes that are asked, live, what they saw behind a thing

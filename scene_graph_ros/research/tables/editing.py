@@ -22,7 +22,7 @@ from scene_graph_ros.mapping.mapper import Mapper
 from scene_graph_ros.perception.detection import Detection
 from scene_graph_ros.planning.goal import Goal, imagine
 from scene_graph_ros.rendering.goal_image.drawing import GoalImage, goal_image
-from scene_graph_ros.rendering.goal_image.flat_graph import FLOOR, graph_of
+from scene_graph_ros.rendering.goal_image.flat.graph import FLOOR, graph_of
 from scene_graph_ros.rendering.keyframes import SourceFrames
 from scene_graph_ros.rendering.sight import changes_of, fitness, share_seen
 from scene_graph_ros.sensors.frame import Frame

@@ -24,7 +24,7 @@ from scene_graph_ros.nets.tables import Table
 from scene_graph_ros.nets.unet import Critic
 from scene_graph_ros.perception.detection import Detection
 from scene_graph_ros.rendering.filling import HOLE, KNOWN, fill_all
-from scene_graph_ros.rendering.goal_image.flat_graph import box_of, graph_of
+from scene_graph_ros.rendering.goal_image.flat.graph import box_of, graph_of
 from scene_graph_ros.research.training.graphs import classes_of
 from scene_graph_ros.research.training.images import ImageTask, Recipe, encoded
 from scene_graph_ros.research.training.shots import Shot

@@ -13,9 +13,9 @@ from scene_graph_ros.geometry.poses import pose, separation
 from scene_graph_ros.graph.model import Edge
 from scene_graph_ros.perception.detection import Detection
 from scene_graph_ros.rendering.disparity import reciprocal
-from scene_graph_ros.rendering.goal_image.attitude import attitude
 from scene_graph_ros.rendering.goal_image.cutting import EDGED, share_on_edges
-from scene_graph_ros.rendering.goal_image.flat_graph import box_of, graph_of
+from scene_graph_ros.rendering.goal_image.flat.attitude import attitude
+from scene_graph_ros.rendering.goal_image.flat.graph import box_of, graph_of
 from scene_graph_ros.rendering.goal_image.light import Light, lit_share
 from scene_graph_ros.rendering.goal_image.recorded import better_shown, worth_for
 from scene_graph_ros.rendering.goal_image.registration import registered
@@ -215,7 +215,7 @@ def test_a_new_thing_that_the_frame_shows_in_mid_air_is_a_blemish(frame):
     graph = sg.relate(ROOM.graph())
     goal = sg.imagine(graph, [f'add cup on {TABLE.id}'], config=EDGES)
     *others, cup = goal.graph.nodes
-    beside = cup.at(cup.solid.moved(np.array([0, 1.9 + 0.3 - cup.solid.center[1], 0])))
+    beside = cup.at(cup.solid.moved(np.array([0, 2.2 - cup.solid.center[1], 0])))
     off = replace(goal, graph=replace(goal.graph, nodes=[*others, beside]))
     assert sg.goal_image(frame, goal, config=EDGES).blemishes == 0
     assert sg.goal_image(frame, off, config=EDGES).blemishes == pytest.approx(10, abs=1)

@@ -10,10 +10,10 @@ from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.nets.sam_decoder import decode
 from scene_graph_ros.rendering.ldi.repair import repaired
 from scene_graph_ros.rendering.removal.alignment import on_wall
-from scene_graph_ros.rendering.removal.limbs import with_limbs
-from scene_graph_ros.rendering.removal.masking import Outline, _segmenter, outliner
+from scene_graph_ros.rendering.removal.outlines.limbs import with_limbs
+from scene_graph_ros.rendering.removal.outlines.masking import Outline, _segmenter, outliner
+from scene_graph_ros.rendering.removal.outlines.stands import stand_space
 from scene_graph_ros.rendering.removal.seeds import BACKGROUND, LOOSE, OWN, Seeds, seeds_of_node
-from scene_graph_ros.rendering.removal.stands import stand_space
 
 FRAME, GRAPH = shot(2), ROOM.graph()
 DISPARITY = repaired(FRAME.color, FRAME.depth, FRAME.camera.fx)

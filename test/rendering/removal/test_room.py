@@ -7,9 +7,9 @@ from scipy.spatial.transform import Rotation
 import scene_graph_ros as sg
 from scene_graph_ros.geometry.poses import pose
 from scene_graph_ros.rendering.disparity import reciprocal
+from scene_graph_ros.rendering.removal.bare.shell import faces_of, room_in_view, shell_of
+from scene_graph_ros.rendering.removal.bare.swatch import tiled_floor
 from scene_graph_ros.rendering.removal.hiding import Hider
-from scene_graph_ros.rendering.removal.shell import faces_of, room_in_view, shell_of
-from scene_graph_ros.rendering.removal.swatch import tiled_floor
 
 FRAME, GRAPH = shot(2), ROOM.graph()
 BARE = shot(2, replace(ROOM, items=()))

@@ -16,11 +16,10 @@ from scene_graph_ros.geometry.arrays import (
     Points,
     kernel,
 )
-from scene_graph_ros.geometry.triangles import face_areas, face_normals
+from scene_graph_ros.geometry.triangles import smooth_normals
 
 LEAF = 4  # triangles, at most
 BITS = 8  # of each coordinate in a Morton code
-CREASE = 0.85  # the cosine between a face's normal and its vertex's, below which it is not smoothed
 
 
 class Triangles(NamedTuple):
@@ -73,10 +72,8 @@ def _morton(points: Points) -> Keys:
 
 
 def _normals(mesh: Mesh) -> Directions:
-    flat, smooth = face_normals(mesh.vertices, mesh.faces)[:, None], np.zeros(mesh.vertices.shape)
-    np.add.at(smooth, mesh.faces, flat * face_areas(mesh.vertices, mesh.faces)[:, None, None])
-    smooth = (smooth / np.linalg.norm(smooth, axis=1, keepdims=True).clip(1e-20))[mesh.faces]
-    return np.where((flat * smooth).sum(axis=-1, keepdims=True) > CREASE, smooth, flat)
+    flat, smooth, curved = smooth_normals(mesh.vertices, mesh.faces)
+    return np.where(curved[:, None, None], smooth[mesh.faces], flat[:, None])
 
 
 @kernel

@@ -18,9 +18,9 @@ from scene_graph_ros.geometry.arrays import (
 )
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import Window, around
+from scene_graph_ros.rendering.removal.outlines.stands import crossing
 from scene_graph_ros.rendering.removal.parts import inset, sampled
 from scene_graph_ros.rendering.removal.seeds import FURNITURE, LOOSE, NEIGHBOUR, OWN, PEER, Seeds
-from scene_graph_ros.rendering.removal.stands import crossing
 
 if TYPE_CHECKING:
     from scene_graph_ros.nets.sam import ImageFeatures, Sam

@@ -14,10 +14,15 @@ from scene_graph_ros.geometry.masks import Window, around, grown, watershed
 from scene_graph_ros.graph.vocabulary import plain
 from scene_graph_ros.rendering.disparity import NOISE
 from scene_graph_ros.rendering.image_key import ImageKey
-from scene_graph_ros.rendering.removal.candidates import FEWEST_SEEDS, candidates, consensus
-from scene_graph_ros.rendering.removal.closeup import Answers, Closeup
-from scene_graph_ros.rendering.removal.completion import LIKELY, completed
-from scene_graph_ros.rendering.removal.limbs import with_limbs
+from scene_graph_ros.rendering.removal.outlines.candidates import (
+    FEWEST_SEEDS,
+    candidates,
+    consensus,
+)
+from scene_graph_ros.rendering.removal.outlines.closeup import Answers, Closeup
+from scene_graph_ros.rendering.removal.outlines.completion import LIKELY, completed
+from scene_graph_ros.rendering.removal.outlines.limbs import with_limbs
+from scene_graph_ros.rendering.removal.outlines.stands import stand_space
 from scene_graph_ros.rendering.removal.parts import bulk, core, part_areas, parts_at, sampled, slack
 from scene_graph_ros.rendering.removal.seeds import (
     BACKGROUND,
@@ -27,7 +32,6 @@ from scene_graph_ros.rendering.removal.seeds import (
     UNSURE,
     Seeds,
 )
-from scene_graph_ros.rendering.removal.stands import stand_space
 
 if TYPE_CHECKING:
     from scene_graph_ros.nets.sam import ImageFeatures, Sam

@@ -19,8 +19,8 @@ from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.predicates import SUPPORT
 from scene_graph_ros.planning.edits import Edit
 from scene_graph_ros.rendering.arrays import ImageBox
-from scene_graph_ros.rendering.goal_image.attitude import attitude
-from scene_graph_ros.rendering.goal_image.flat_graph import FLOOR, RULES, WALL, box_of
+from scene_graph_ros.rendering.goal_image.flat.attitude import attitude
+from scene_graph_ros.rendering.goal_image.flat.graph import FLOOR, RULES, WALL, box_of
 from scene_graph_ros.sensors.frame import Frame
 
 CELLS = 96, 72

@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 
 from scene_graph_ros.geometry.arrays import Probabilities, Scores
 from scene_graph_ros.geometry.masks import grown
-from scene_graph_ros.rendering.removal.closeup import (
+from scene_graph_ros.rendering.removal.outlines.closeup import (
     SURE,
     Answers,
     Closeup,

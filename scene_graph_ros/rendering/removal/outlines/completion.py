@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from scene_graph_ros.geometry.arrays import Indices, Mask, Pixels, Probabilities
 from scene_graph_ros.geometry.masks import grown
-from scene_graph_ros.rendering.removal.closeup import (
+from scene_graph_ros.rendering.removal.outlines.closeup import (
     SURE,
     Answers,
     Closeup,
@@ -21,8 +21,8 @@ from scene_graph_ros.rendering.removal.closeup import (
     means,
     spread,
 )
+from scene_graph_ros.rendering.removal.outlines.stands import StandSpace, stand_space
 from scene_graph_ros.rendering.removal.parts import inset, part_areas, parts_at
-from scene_graph_ros.rendering.removal.stands import StandSpace, stand_space
 
 LIKELY = 0.4  # the chance at which a pixel is the thing's
 UNDOUBTED = 0.85  # and at which it is, even in a neighbour's outline or apart from the body

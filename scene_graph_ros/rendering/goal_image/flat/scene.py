@@ -31,15 +31,15 @@ from scene_graph_ros.planning.sizes import usual_size
 from scene_graph_ros.planning.solver.newcomers import LEAST_SCALE
 from scene_graph_ros.rendering.arrays import ImageBox, RgbaImage
 from scene_graph_ros.rendering.goal_image import models, sprites
-from scene_graph_ros.rendering.goal_image.flat_graph import FLOOR, WALL, box_of, edited
-from scene_graph_ros.rendering.goal_image.flat_seeds import UNSURE, seeds_in_image
+from scene_graph_ros.rendering.goal_image.flat.graph import FLOOR, WALL, box_of, edited
+from scene_graph_ros.rendering.goal_image.flat.placing import Ground, Sized
+from scene_graph_ros.rendering.goal_image.flat.seeds import UNSURE, seeds_in_image
 from scene_graph_ros.rendering.goal_image.light import Light
 from scene_graph_ros.rendering.goal_image.optics import Optics
-from scene_graph_ros.rendering.goal_image.placing import Ground, Sized
 from scene_graph_ros.rendering.goal_image.sprites import Sprite
 from scene_graph_ros.rendering.image_key import ImageKey
 from scene_graph_ros.rendering.prediction import Prediction, predict
-from scene_graph_ros.rendering.removal.masking import outliner
+from scene_graph_ros.rendering.removal.outlines.masking import outliner
 from scene_graph_ros.rendering.removal.parts import core
 from scene_graph_ros.rendering.removal.remover import remove
 from scene_graph_ros.rendering.removal.seeds import OWN

@@ -10,10 +10,10 @@ from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.graph.model import Node, SceneGraph
 from scene_graph_ros.graph.vocabulary import kind_of
 from scene_graph_ros.rendering.ldi.image import ROOM
-from scene_graph_ros.rendering.removal.masking import Outline
+from scene_graph_ros.rendering.removal.bare.shell import PROUD, Shell
+from scene_graph_ros.rendering.removal.outlines.masking import Outline
 from scene_graph_ros.rendering.removal.parts import slack
 from scene_graph_ros.rendering.removal.seeds import OWN, Seeds, is_fitting, seeds_of_node
-from scene_graph_ros.rendering.removal.shell import PROUD, Shell
 from scene_graph_ros.rendering.sight import SEEN, share_seen
 from scene_graph_ros.sensors.frame import Frame
 

@@ -8,11 +8,11 @@ import numpy as np
 from scene_graph_ros.geometry.arrays import ColorImage, Colors, DisparityImage, Mask, thin
 from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.rendering.inpainting import FAST, fill_with
-from scene_graph_ros.rendering.removal.contents import Contents
+from scene_graph_ros.rendering.removal.bare.contents import Contents
+from scene_graph_ros.rendering.removal.bare.shell import PROUD, Face, Shell
+from scene_graph_ros.rendering.removal.bare.swatch import tiled_floor
 from scene_graph_ros.rendering.removal.parts import part_areas, parts_at, slack
 from scene_graph_ros.rendering.removal.remover import STILL, Removal
-from scene_graph_ros.rendering.removal.shell import PROUD, Face, Shell
-from scene_graph_ros.rendering.removal.swatch import tiled_floor
 from scene_graph_ros.rendering.smoothing import interpolated
 from scene_graph_ros.sensors.frame import Frame
 

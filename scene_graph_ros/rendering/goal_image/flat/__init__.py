@@ -1,0 +1,1 @@
+"""Goal images from colour alone."""
