@@ -12,6 +12,7 @@ from scene_graph_ros.geometry.arrays import (
     Areas,
     BoxRows,
     Directions,
+    Fractions,
     Indices,
     Lengths,
     Mask,
@@ -173,6 +174,19 @@ def placed_in(rows: BoxRows, offsets: Points) -> Points:
     """(N, P, 3) world points, from (N, P, 3) offsets in the axes of each of N boxes."""
     plan = (offsets[..., 0] + 1j * offsets[..., 1]) * np.exp(1j * rows[:, 6:])
     return np.asarray(rows[:, None, :3] + np.dstack([plan.real, plan.imag, offsets[..., 2]]))
+
+
+def crossing(box: Box, eye: Points, points: Points) -> Fractions:
+    """Where the ray to each of (H, W, 3) points enters and leaves a box, as shares of its length.
+
+    A ray that misses the box leaves it before it enters.
+    """
+    start, half = box.local(eye), np.divide(box.size, 2)
+    rays = (box.local(points.reshape(-1, 3)) - start).T
+    with np.errstate(divide='ignore', invalid='ignore'):
+        one, other = ((side - start)[:, None] / rays for side in (-half, half))
+    ends = np.fmin(one, other).max(axis=0).clip(0), np.fmax(one, other).min(axis=0)
+    return np.reshape(ends, (2, *points.shape[:2]))
 
 
 def near_pairs(

@@ -13,7 +13,7 @@ from scene_graph_ros.geometry.arrays import (
     Raster,
     thin,
 )
-from scene_graph_ros.geometry.box import Box
+from scene_graph_ros.geometry.box import Box, crossing
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import Window
 from scene_graph_ros.geometry.poses import invert, transform
@@ -22,7 +22,6 @@ from scene_graph_ros.rendering.goal_image import shadows
 from scene_graph_ros.rendering.goal_image.light import Light, lit_share
 from scene_graph_ros.rendering.goal_image.sprites import Sprite, framed
 from scene_graph_ros.rendering.removal.alignment import facing_up, world_points
-from scene_graph_ros.rendering.removal.outlines.stands import crossing
 from scene_graph_ros.sensors.frame import Frame
 
 SLACK = 0.04  # metres; a thing must not sink into what it rests on, where depth is noisy

@@ -106,8 +106,10 @@ class Hider:
     def without(self, names: Sequence[int | str], views: Sequence[KeptFrame] = ()) -> Hidden:
         """Ids and words name nodes of the graph, or else the objects that its LDI would have."""
         graph, things, labels = self._graph or SceneGraph(), dict[int, Seeds](), dict[int, str]()
+        wanted = set[int]()
         if self._graph:
             nodes = [node for node in nodes_named(graph, names, not self._live) if node.box]
+            wanted = {node.id for node in nodes}
             things = things_of_nodes(self._frame, graph, nodes)
             labels = {i: graph.node(i).label for i in things}
             known = {node.id for node in graph.nodes}
@@ -123,7 +125,9 @@ class Hider:
                     things[node.id], labels[node.id] = seeds_of_mask(own, ids != ROOM), node.label
         if not things:
             nothing = np.zeros_like(self._front, bool)
-            return Hidden(self._ldi(self._color, self._front, nothing, graph), {}, MISSED)
+            return Hidden(
+                self._ldi(self._color, self._front, nothing, graph), {}, MISSED * len(wanted)
+            )
         outline = Outline if self._live else outliner(self._config)
         masks = [outline(self._color, self._front, seeds).whole for seeds in things.values()]
         color, disparity, hole = remove(
@@ -132,7 +136,8 @@ class Hider:
         gone = {i: labels[i] for i, mask in zip(things, masks, strict=True) if mask.any()}
         rest = graph.among([node.id for node in graph.nodes if node.id not in gone])
         found = 0.0 if self._live else blemishes(color, hole, seeded([*things.values()]))
-        return Hidden(self._ldi(color, disparity, hole, rest), gone, found if gone else MISSED)
+        found += MISSED * len(wanted - gone.keys())
+        return Hidden(self._ldi(color, disparity, hole, rest), gone, found)
 
     @one_blas_thread()
     def room(self, views: Sequence[KeptFrame] = ()) -> Ldi:

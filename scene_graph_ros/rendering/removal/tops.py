@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import ColorImage, DisparityImage, Mask, thin
+from scene_graph_ros.geometry.arrays import Array, ColorImage, DisparityImage, Mask, Points, thin
 from scene_graph_ros.geometry.box import fit_box
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import around, grown
@@ -18,6 +18,7 @@ from scene_graph_ros.rendering.holes.shades import SHADED, Materials, shades_of
 from scene_graph_ros.rendering.removal.alignment import facing_up, ground_plane
 from scene_graph_ros.rendering.removal.parts import core, parts_at, sampled, slack
 from scene_graph_ros.rendering.removal.seeds import GROUND, OWN, Seeds
+from scene_graph_ros.sensors.frame import Frame
 
 SUNKEN = 0.2  # metres above or below a box's bottom, within which its support is looked for
 ABOVE = 0.1  # metres; from any lower, the camera sees too little of a top
@@ -25,7 +26,8 @@ FLUSH = 0.04  # metres off the top's plane, within which a pixel of its colour s
 BEHIND = 0.04  # metres by which a top is taken to reach past the thing
 ALIKE = 1.5  # the squared distance between two shades of the top
 GOES_ON = 0.15  # of the rim past the rectangle; if the top is seen in more, that is not its edge
-LEAST = 0.25  # of the hole; if less is past the top's edge, that edge is in view on both sides
+HIDDEN = 0.25  # of the hole; if less is past the top's edge, that edge is in view on both sides
+BARE = 0.25  # of the rim within the rectangle, that shows the bare top, at least
 
 
 class Top(NamedTuple):
@@ -58,25 +60,34 @@ def top_under(
     alike = Materials.usual(shades[level], 0).distances(shades)[..., 0] < ALIKE
     bare = parts_at(alike & free & (abs(heights) < FLUSH), level)
     # Colour places an edge better than depth does, so each pixel goes where its ray meets the top.
-    rays = grid - site.eye
-    flush = bare & (heights > -FLUSH / 3)  # the rest may be its front
+    rays, flush = grid - site.eye, bare & (heights > -FLUSH / 3)  # what is lower may be its front
     seen = site.eye + rays[flush] * (height / (height - heights[flush]))[:, None]
     feet = grid[own] + BEHIND * rays[own] / np.linalg.norm(rays[own], axis=1, keepdims=True)
-    corners = fit_box(np.vstack([thin(seen, 600), thin(feet, 300)]), 0.005).corners()[:4]
-    corners[:, 2] -= corners @ plane[:3] + plane[3]
-    corners = transform(invert(world_T_camera := np.asarray(frame.world_T_camera)), corners)
-    if corners[:, 2].min() < 0.1:
-        return None
-    pixels = np.rint(frame.camera.project(corners)).astype(np.int32)
-    area = cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), pixels, (1,)).view(bool)
-    past = beside & free & ~grown(sampled(area[window], size), reach // 2)
-    if (alike & (abs(heights) < 2 * FLUSH))[past].sum() > GOES_ON * past.sum():
-        return None
+    area = _rectangle(frame, plane, np.vstack([thin(seen, 600), thin(feet, 300)]))
+
     shown = np.zeros_like(mask)
-    shown[window] = sampled(bare, shown[window].shape[::-1])
-    rim, shown = grown(hole, reach) & ~hole & area, shown & ~hole
-    if shown[rim].sum() <= LEAST * rim.sum() or (hole & ~area).sum() < LEAST * hole.sum():
+    shown[window] = sampled(bare, shown[window].shape[::-1]) & ~hole[window]
+    rim = grown(hole, reach) & ~hole & area
+    past = beside & free & ~grown(sampled(area[window], size), reach // 2)
+    if (
+        shown[rim].sum() <= BARE * rim.sum()
+        or (hole & ~area).sum() < HIDDEN * hole.sum()
+        or (alike & (abs(heights) < 2 * FLUSH))[past].sum() > GOES_ON * past.sum()
+    ):
         return None
-    local = plane @ world_T_camera
+    local = plane @ np.asarray(frame.world_T_camera)
     levels = frame.camera.unproject(np.ones_like(disparity)) @ (-local[:3] / local[3])
     return Top(area, shown, levels.astype(np.float32).clip(0))
+
+
+def _rectangle(frame: Frame, plane: Array, points: Points) -> Mask:
+    """The pixels of the least rectangle on a plane that lies under some points.
+
+    It is empty if that rectangle reaches behind the camera.
+    """
+    corners, area = fit_box(points, 0.005).corners()[:4], np.zeros(frame.depth.shape, np.uint8)
+    corners[:, 2] -= corners @ plane[:3] + plane[3]
+    corners = transform(invert(np.asarray(frame.world_T_camera)), corners)
+    if corners[:, 2].min() > 0.1:
+        cv2.fillConvexPoly(area, np.rint(frame.camera.project(corners)).astype(np.int32), (1,))
+    return area.view(bool)

@@ -138,7 +138,7 @@ def _features(w: Workload) -> dict[str, tuple[Callable[[], object] | None, list[
             ['imagine', 'hall.json', '--edit', w.edit],
         ),
         'goal image': (
-            lambda: sg.goal_image(w.frame, [w.edit], w.room, config=config),
+            lambda: sg.goal_image(replace(w.frame), [w.edit], w.room, config=config),
             ['imagine', 'bag', '--graph', 'room.json', '--edit', w.edit, '--out', 'image'],
         ),
         'goal image of a photo': (

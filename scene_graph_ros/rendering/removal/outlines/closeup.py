@@ -16,9 +16,9 @@ from scene_graph_ros.geometry.arrays import (
     Raster,
     Scores,
 )
+from scene_graph_ros.geometry.box import crossing
 from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import Window, around
-from scene_graph_ros.rendering.removal.outlines.stands import crossing
 from scene_graph_ros.rendering.removal.parts import inset, sampled
 from scene_graph_ros.rendering.removal.seeds import FURNITURE, LOOSE, NEIGHBOUR, OWN, PEER, Seeds
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene_graph_ros.geometry.arrays import Fractions, Mask, Points, thin
-from scene_graph_ros.geometry.box import Box, fit_box
+from scene_graph_ros.geometry.arrays import Mask, Points, thin
+from scene_graph_ros.geometry.box import Box, crossing, fit_box
 from scene_graph_ros.rendering.removal.parts import core, parts_at
 from scene_graph_ros.rendering.removal.seeds import Site
 
@@ -81,16 +81,3 @@ def _scaled(box: Box, share: float, least: float) -> Box:
     """With a share of its footprint's sides, but of at least so many metres."""
     length, width = (max(share * side, least) for side in box.size[:2])
     return Box(box.center, (length, width, box.size[2]), box.yaw)
-
-
-def crossing(box: Box, eye: Points, points: Points) -> Fractions:
-    """Where the ray to each point enters and leaves a box, as shares of the way to that point.
-
-    A ray that misses the box leaves it before it enters.
-    """
-    start, half = box.local(eye), np.divide(box.size, 2)
-    rays = (box.local(points.reshape(-1, 3)) - start).T
-    with np.errstate(divide='ignore', invalid='ignore'):
-        one, other = ((side - start)[:, None] / rays for side in (-half, half))
-    ends = np.fmin(one, other).max(axis=0).clip(0), np.fmax(one, other).min(axis=0)
-    return np.reshape(ends, (2, *points.shape[:2]))
