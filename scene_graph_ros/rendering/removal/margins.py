@@ -31,7 +31,6 @@ SMALL_RIM = 0.14  # of a small thing's size, down to half of that rim
 CLEAR = 0.15  # metres in front of a thing at which a pixel of no node is something else
 USUAL = 0.25  # of the pixels round a thing; a rarer material is a neighbour's
 SURROUNDS = 0.35  # of a hole's rim; a neighbour that makes up more is behind it
-MOSTLY = 0.8  # of a material, which the neighbours must have for it to be theirs
 UNLIKE = 4  # the squared distance between the shades of two different materials
 
 
@@ -78,13 +77,10 @@ def backdrops(neighbours: Mask, hole: Mask, color: ColorImage) -> Mask:
     if not (own & grown(rim, 2 * reach)).any():
         return found
     shades = SHADED * shades_of(cv2.blur(color[window], (3, 3)))
-    for distances in np.moveaxis(Materials.usual(shades[rim], SURROUNDS).distances(shades), 2, 0):
-        alike = parts_at(without_specks((distances < 1) & free, 1), rim)
-        if (alike & own)[rim].sum() > MOSTLY * alike[rim].sum():
-            found[window] |= grown(alike, reach)  # with its edges
-    if (others := free & ~own).any():
-        alike = Materials.usual(shades[others], USUAL).least(shades) < 1
-        found[window] |= parts_at(without_specks(alike & free, 1), others)
+    for where, share in (free & ~own, USUAL), (rim, SURROUNDS):
+        if where.any():
+            alike = Materials.usual(shades[where], share).least(shades) < 1
+            found[window] |= parts_at(without_specks(alike & free, 1), where)
     return found
 
 
