@@ -33,7 +33,7 @@ from scene_graph_ros.rendering.removal.seeds import (
     seeded,
 )
 from scene_graph_ros.rendering.removal.shadows import lift_glow, lift_shadow
-from scene_graph_ros.rendering.removal.tops import top_under
+from scene_graph_ros.rendering.removal.tops import Top, top_under
 from scene_graph_ros.rendering.smoothing import roughly, without_specks
 from scene_graph_ros.sensors.frame import Frame
 
@@ -81,22 +81,34 @@ def remove(
         color, level, left = recall(
             known, hole, expected, spans, views, FAST_TRIES if fast else TRIES
         )
+    edges = _outline(left)
     for seeds, mask in () if fast else zip(things, masks, strict=True):
-        if (top := top_under(seeds, mask, hole, lit, disparity)) and (on := left & top.area).any():
-            color = fill_with(PLAIN, color, top.disparity * ~on, on, ~top.bare)[0]
-            level, left = np.where(on, top.disparity, level), left & ~on
-            avoid = avoid | grown(top.area, slack(hole)) & ~left
+        if top := top_under(seeds, mask, hole, lit, disparity):
+            color, level = _filled_over(top, color, level, left & top.hole, avoid | left)
+            edges, left = edges | _outline(top.area) & left & top.hole, left & ~top.hole
     if left.any():
         color, level = fill_with(LIVE if fast else STILL, color, level, left, avoid)
     if not fast and hole.any():
         hole = mend_seams(color, lit, frame.color, hole, masked)
-    # The hole's outline is antialiased, as a camera's edges are.
-    outline = _outline(hole) | _outline(left) & hole
+    # Outlines are antialiased, as a camera's edges are.
+    outline = _outline(hole) | edges & hole
     color = cv2.copyTo(cv2.GaussianBlur(color, (3, 3), 0.6), outline.view(np.uint8), color)
     color[border] = frame.color[border]
     if fringe.any():
         level[fringe] = roughly(level, hole)[fringe]
     return Removal(color, np.where(hole | fringe, level, disparity), hole)
+
+
+def _filled_over(
+    top: Top, color: ColorImage, level: DisparityImage, hole: Mask, avoid: Mask
+) -> tuple[ColorImage, DisparityImage]:
+    """The top comes from its own pixels, and what is past its edge from all others."""
+    if (on := hole & top.area).any():
+        color = fill_with(PLAIN, color, top.disparity * ~on, on, ~top.bare)[0]
+        level = np.where(on, top.disparity, level)
+    if (past := hole & ~top.area).any():
+        color, level = fill_with(STILL, color, level, past, avoid | grown(top.area, slack(hole)))
+    return color, level
 
 
 def _outline(mask: Mask) -> Mask:

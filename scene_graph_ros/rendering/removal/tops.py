@@ -20,6 +20,7 @@ from scene_graph_ros.rendering.removal.parts import core, parts_at, sampled, sla
 from scene_graph_ros.rendering.removal.seeds import GROUND, OWN, Seeds
 from scene_graph_ros.sensors.frame import Frame
 
+SMALL = 0.25  # metres; behind a smaller thing, clutter would pass for the edge of the top
 SUNKEN = 0.2  # metres above or below a box's bottom, within which its support is looked for
 ABOVE = 0.1  # metres; from any lower, the camera sees too little of a top
 FLUSH = 0.04  # metres off the top's plane, within which a pixel of its colour shows it
@@ -31,25 +32,32 @@ BARE = 0.25  # of the rim within the rectangle, that shows the bare top, at leas
 
 
 class Top(NamedTuple):
-    """The pixels that its rectangle covers, those that show it bare, and its disparity at each."""
+    """The pixels that its rectangle covers, those that show it bare, and its disparity at each.
 
+    `hole` is the part of the hole that its thing leaves.
+    """
+
+    hole: Mask
     area: Mask
     bare: Mask
     disparity: DisparityImage
 
 
 def top_under(
-    seeds: Seeds, mask: Mask, hole: Mask, color: ColorImage, disparity: DisparityImage
+    seeds: Seeds, mask: Mask, holes: Mask, color: ColorImage, disparity: DisparityImage
 ) -> Top | None:
-    """Of the thing with this outline. None unless the top ends behind it, in the `hole`."""
+    """Of the thing with this outline. None unless the top ends behind it, in its own hole."""
     if not (site := seeds.site) or not site.on_furniture or not mask.any():
         return None
+    if max(site.box.size) < SMALL:
+        return None
     frame, reach, window = site.frame, slack(mask), around(mask, 0.7, 0)
+    hole = parts_at(holes, mask)
     size = tuple(max(side // 2, 1) for side in mask[window].shape[::-1])
     grid = site.points(disparity, window, size)
     free, ground, own = (
         sampled((one & (frame.depth > 0))[window], size)
-        for one in (~hole, seeds.surfaces == GROUND, core(mask, reach) & (seeds.roles == OWN))
+        for one in (~holes, seeds.surfaces == GROUND, core(mask, reach) & (seeds.roles == OWN))
     )
     beside = grown(sampled(hole[window], size), reach)
     level = parts_at(ground & free, beside) & facing_up(grid).reshape(own.shape)
@@ -66,8 +74,8 @@ def top_under(
     area = _rectangle(frame, plane, np.vstack([thin(seen, 600), thin(feet, 300)]))
 
     shown = np.zeros_like(mask)
-    shown[window] = sampled(bare, shown[window].shape[::-1]) & ~hole[window]
-    rim = grown(hole, reach) & ~hole & area
+    shown[window] = sampled(bare, shown[window].shape[::-1]) & ~holes[window]
+    rim = grown(hole, reach) & ~holes & area
     past = beside & free & ~grown(sampled(area[window], size), reach // 2)
     if (
         shown[rim].sum() <= BARE * rim.sum()
@@ -77,7 +85,7 @@ def top_under(
         return None
     local = plane @ np.asarray(frame.world_T_camera)
     levels = frame.camera.unproject(np.ones_like(disparity)) @ (-local[:3] / local[3])
-    return Top(area, shown, levels.astype(np.float32).clip(0))
+    return Top(hole, area, shown, levels.astype(np.float32).clip(0))
 
 
 def _rectangle(frame: Frame, plane: Array, points: Points) -> Mask:

@@ -52,6 +52,17 @@ def test_a_tables_top_ends_behind_the_thing_where_it_truly_does():
     assert np.median(abs(top.disparity * bare.depth - 1)[OWN & table & top.area]) < 0.02
 
 
+def test_another_things_hole_is_no_part_of_a_top():
+    other = region((150, 200), (220, 300))
+    level = repaired(FRAME.color, FRAME.depth, FRAME.camera.fx)
+    alone, beside = (
+        top_under(seeds_of(FRAME), OWN, holes, FRAME.color, level)
+        for holes in (grown(OWN, 3), grown(OWN, 3) | other)
+    )
+    assert np.array_equal(beside.hole, grown(OWN, 3))
+    assert np.array_equal(beside.area, alone.area)
+
+
 def seeds_of(frame):
     return seeds_of_node(frame, GRAPH, GRAPH.node(CRATE.id), ())
 
