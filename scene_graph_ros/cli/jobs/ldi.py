@@ -44,7 +44,7 @@ def ldi_to(
         if depth or source.suffix.lower() in SUFFIXES:
             frame = read_pair(source, depth, config.input) if depth else read_photo(source, config)
             ldi = (
-                _reported(_drawn(Hider(frame, nodes, config), names), names, nodes)
+                _hidden_in_frame(frame, names, nodes, config)
                 if names
                 else build_ldi(frame, layers=config.ldi.layers, graph=nodes, config=config)
             )
@@ -107,6 +107,10 @@ def _share_hidden(changes: Sequence[Alteration], frame: Frame) -> float:
     return sum(fitness(frame, [change]) for change in changes)
 
 
+def _hidden_in_frame(frame: Frame, names: Names, graph: SceneGraph | None, config: Config) -> Ldi:
+    return _reported(_drawn(Hider(frame, graph, config), names), names, graph)
+
+
 def _drawn(hider: Hider, names: Names, views: Sequence[KeptFrame] = ()) -> Hidden:
     return Hidden(hider.room(views), {}) if _is_all(names) else hider.without(names, views)
 
@@ -129,7 +133,7 @@ def _hidden_in_file(ldi: Ldi, names: Names, graph: SceneGraph | None, config: Co
             name: getattr(ldi, name) for name in ('camera', 'world_T_camera', 'stamp', 'measured')
         }
         frame = Frame(color=rgba[..., :3], depth=depth, **where)
-        return _reported(_drawn(Hider(frame, graph, config), names), names, graph)
+        return _hidden_in_frame(frame, names, graph, config)
     if _is_all(names):
         return ldi.room()
     rest = ldi.hide(*names, graph=graph)

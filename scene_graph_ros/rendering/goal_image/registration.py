@@ -12,12 +12,12 @@ from scene_graph_ros.geometry.surface import Surface
 from scene_graph_ros.graph.model import SceneGraph
 from scene_graph_ros.localization.surfaces import nudged
 from scene_graph_ros.rendering.goal_image.composite import points_round
-from scene_graph_ros.rendering.removal.alignment import facing_up, height_over_ground
+from scene_graph_ros.rendering.removal.alignment import SUNKEN, facing_up, height_over_ground
 from scene_graph_ros.sensors.frame import Frame
 
 NEAR, MOST_POINTS = 4.0, 40_000  # metres from the camera to the nodes that are used; their points
 REACHES = 0.025, 0.012, 0.006, 0.005  # metres off a surface at which a point fades, in each step
-FOOT, SUNKEN = 0.1, 0.2  # metres beside a box, and above or below its bottom, to its support
+FOOT = 0.1  # metres beside a box, within which its support is looked for
 NOISE, FEWEST = 0.015, 30  # metres, and points
 PULL = 10.0  # towards the recorded pose, as so many points; a bare wall leaves a direction free
 

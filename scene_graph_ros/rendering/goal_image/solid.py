@@ -7,7 +7,7 @@ import numpy as np
 
 from scene_graph_ros.catalogue.models import Mesh
 from scene_graph_ros.config import Config
-from scene_graph_ros.geometry.arrays import Points
+from scene_graph_ros.geometry.arrays import Mask, Points
 from scene_graph_ros.geometry.box import BOX_FACES, Box
 from scene_graph_ros.geometry.masks import grown
 from scene_graph_ros.geometry.poses import invert, transform
@@ -29,6 +29,7 @@ from scene_graph_ros.rendering.goal_image.study import study_of
 from scene_graph_ros.rendering.keyframes import KeptFrame
 from scene_graph_ros.rendering.removal.blemishes import MISSED, blemishes
 from scene_graph_ros.rendering.removal.outlines.masking import Outline
+from scene_graph_ros.rendering.removal.remover import Removal
 from scene_graph_ros.rendering.removal.seeds import seeded
 from scene_graph_ros.rendering.sight import Alteration, OutOfView, changes_of, unseen
 from scene_graph_ros.sensors.frame import Frame
@@ -71,32 +72,30 @@ class SolidScene:
             raise OutOfView(missed)
         # Other frames have drifted with this one, so only new places use the registered pose.
         target = self._study.registered if any(new for _, new in changes) else frame
-        image = self._without(things, views, target)
+        self._shown = {i: bool(one.whole.any()) for i, one in things.items()}
+        (color, disparity, hole), own = self._without([*things.values()], views)
+        # The old thing's depth may linger where its outline has missed, and must hide nothing.
+        image = Composite(target, self._study.light, color, disparity, hole | own)
         redrawn, supports = {new.id for _, new in changes if new}, self._goal.graph.supports()
         self._under_kept = {edge.object for i, edge in supports.items() if i not in redrawn}
         self._waiting = moving_together(changes, before)
         while self._waiting:
             self._draw(image, self._waiting.pop(0), views)
-        if things:
-            hole = self._study.without([*things.values()], views).hole
-            own = seeded([one.seeds for one in things.values()])
-            self.blemishes += blemishes(image.color, hole & ~grown(image.covered, CLEAR), own)
+        self.blemishes += blemishes(image.color, hole & ~grown(image.covered, CLEAR), own)
         bare = [before.node(i) for i, shown in self._shown.items() if not shown]
         self.blemishes += MISSED * len(bare)
         self.notes += [f'this frame shows a bare surface at {n.label} {n.id}' for n in bare]
         return image
 
     def _without(
-        self, things: dict[int, Outline], views: Sequence[KeptFrame], target: Frame
-    ) -> Composite:
+        self, things: Sequence[Outline], views: Sequence[KeptFrame]
+    ) -> tuple[Removal, Mask]:
+        """The frame without these things, and the pixels that the map gives them."""
         study = self._study
-        color, disparity, filled = study.color, study.disparity, np.zeros(target.depth.shape, bool)
         if things:
-            color, disparity, hole = study.without([*things.values()], views)
-            # The old thing's depth may linger where its outline has missed, and must hide nothing.
-            filled = hole | seeded([one.seeds for one in things.values()])
-        self._shown = {i: bool(one.whole.any()) for i, one in things.items()}
-        return Composite(target, study.light, color, disparity, filled)
+            return study.without(things, views), seeded([one.seeds for one in things])
+        nothing = np.zeros(study.disparity.shape, bool)
+        return Removal(study.color, study.disparity, nothing), nothing
 
     def _draw(
         self, image: Composite, group: Sequence[Alteration], views: Sequence[KeptFrame]

@@ -27,6 +27,7 @@ from scene_graph_ros.sensors.frame import Frame
 
 ON_NODE = 0.05  # metres from a node's points or box, within which a pixel shows that node
 DRIFT = 0.12  # metres by which the frame's pose may disagree with the map
+SUNKEN = 0.2  # metres above or below a box's bottom, within which a frame may show its support
 LEAN = 0.3  # the sine of the angle by which a wall may seem to lean
 USUAL = 0.2  # of a wall; a rarer colour is of something on it
 SURROUNDINGS = 0.75  # metres round the box, within which the map's points are searched

@@ -15,13 +15,12 @@ from scene_graph_ros.geometry.camera import resized
 from scene_graph_ros.geometry.masks import around, grown
 from scene_graph_ros.geometry.poses import invert, transform
 from scene_graph_ros.rendering.holes.shades import SHADED, Materials, shades_of
-from scene_graph_ros.rendering.removal.alignment import facing_up, ground_plane
+from scene_graph_ros.rendering.removal.alignment import SUNKEN, facing_up, ground_plane
 from scene_graph_ros.rendering.removal.parts import core, parts_at, sampled, slack
 from scene_graph_ros.rendering.removal.seeds import GROUND, OWN, Seeds
 from scene_graph_ros.sensors.frame import Frame
 
 SMALL = 0.25  # metres; behind a smaller thing, clutter would pass for the edge of the top
-SUNKEN = 0.2  # metres above or below a box's bottom, within which its support is looked for
 ABOVE = 0.1  # metres; from any lower, the camera sees too little of a top
 FLUSH = 0.04  # metres off the top's plane, within which a pixel of its colour shows it
 BEHIND = 0.04  # metres by which a top is taken to reach past the thing
